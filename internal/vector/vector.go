@@ -1,0 +1,208 @@
+package vector
+
+import (
+	"slices"
+	"unsafe"
+)
+
+// BatchRows is the number of rows that queries work on at a time: enough to hide the cost of choosing a kernel,
+// few enough that an expression's inputs and results stay in the processor's cache.
+const BatchRows = 2048
+
+// A Vector is a column of values of one type. Kernels use its fields directly; the accessors suit both forms.
+//
+// A flat vector uses Nulls and the fields of its type's class. The value under a null is unspecified.
+// A dictionary-coded vector uses only Codes and Dict, and its nulls are null entries of Dict.
+type Vector struct {
+	Type Type
+
+	Nulls   []bool // empty when no value is null, else one per row
+	Ints    []int64
+	Floats  []float64
+	Offsets []uint32 // row i spans Offsets[i]:Offsets[i+1]; the first need not be 0
+	Data    []byte
+	Elems   *Vector // flat, without nulls
+
+	Codes []uint32
+	// Dict is flat and never changes, so work done on its entries may be cached by pointer.
+	// It can hold entries that no row uses.
+	Dict *Vector
+}
+
+// New returns an empty flat vector.
+func New(t Type) *Vector {
+	v := &Vector{}
+	v.Reset(t)
+	return v
+}
+
+// Reset empties v and makes it flat, keeping its memory for reuse. v must own that memory.
+func (v *Vector) Reset(t Type) {
+	v.Type, v.Dict = t, nil
+	v.Nulls, v.Ints, v.Floats, v.Data, v.Codes = v.Nulls[:0], v.Ints[:0], v.Floats[:0], v.Data[:0], v.Codes[:0]
+	v.Offsets = v.Offsets[:0]
+	if t.Class() >= TextClass {
+		v.Offsets = append(v.Offsets, 0)
+	}
+	if t.IsList() {
+		if v.Elems == nil {
+			v.Elems = &Vector{}
+		}
+		v.Elems.Reset(t.Elem())
+	}
+}
+
+// Len returns the number of rows.
+func (v *Vector) Len() int {
+	switch class := v.Type.Class(); {
+	case v.Dict != nil:
+		return len(v.Codes)
+	case class == IntClass:
+		return len(v.Ints)
+	case class == FloatClass:
+		return len(v.Floats)
+	}
+	return len(v.Offsets) - 1
+}
+
+// At returns the flat vector and the place in it that hold row i.
+func (v *Vector) At(i int) (*Vector, int) {
+	if v.Dict != nil {
+		return v.Dict, int(v.Codes[i])
+	}
+	return v, i
+}
+
+// IsNull reports whether row i is null.
+func (v *Vector) IsNull(i int) bool {
+	v, i = v.At(i)
+	return len(v.Nulls) > 0 && v.Nulls[i]
+}
+
+// MayHaveNulls reports false only if no row is null.
+func (v *Vector) MayHaveNulls() bool {
+	if v.Dict != nil {
+		return len(v.Dict.Nulls) > 0
+	}
+	return len(v.Nulls) > 0
+}
+
+// Bytes returns row i of a vector of the text class. The result shares v's memory.
+func (v *Vector) Bytes(i int) []byte {
+	v, i = v.At(i)
+	return v.Data[v.Offsets[i]:v.Offsets[i+1]]
+}
+
+// Text is Bytes as a string, without a copy: clone it to keep it longer than v is lent.
+func (v *Vector) Text(i int) string {
+	b := v.Bytes(i)
+	return unsafe.String(unsafe.SliceData(b), len(b))
+}
+
+// Slice returns rows from:to as a read-only view that shares v's memory.
+// Appending to v afterwards leaves the view intact, so it may be read by another goroutine meanwhile.
+func (v *Vector) Slice(from, to int) *Vector {
+	s := &Vector{Type: v.Type}
+	if v.Dict != nil {
+		s.Codes, s.Dict = v.Codes[from:to:to], v.Dict
+		return s
+	}
+	if len(v.Nulls) > 0 {
+		s.Nulls = v.Nulls[from:to:to]
+	}
+	switch v.Type.Class() {
+	case IntClass:
+		s.Ints = v.Ints[from:to:to]
+	case FloatClass:
+		s.Floats = v.Floats[from:to:to]
+	case TextClass:
+		s.Offsets, s.Data = v.Offsets[from:to+1:to+1], slices.Clip(v.Data[:v.Offsets[to]])
+	case ListClass:
+		s.Offsets, s.Elems = v.Offsets[from:to+1:to+1], v.Elems.Slice(0, int(v.Offsets[to]))
+	}
+	return s
+}
+
+// Flat returns v if it is flat, else its values decoded into scratch.
+func (v *Vector) Flat(scratch *Vector) *Vector {
+	if v.Dict == nil {
+		return v
+	}
+	scratch.Reset(v.Type)
+	scratch.AppendRows(v.Dict, v.Codes)
+	return scratch
+}
+
+// Clone returns a flat copy that owns its memory.
+func (v *Vector) Clone() *Vector {
+	c := New(v.Type)
+	c.AppendAll(v)
+	return c
+}
+
+// Size returns the bytes that v's rows occupy, a dictionary left out.
+func (v *Vector) Size() int {
+	size := len(v.Nulls) + 8*(len(v.Ints)+len(v.Floats)) + 4*(len(v.Offsets)+len(v.Codes))
+	switch class := v.Type.Class(); {
+	case v.Dict != nil:
+	case class == TextClass:
+		size += int(v.Offsets[v.Len()] - v.Offsets[0])
+	case class == ListClass:
+		size += v.Elems.Slice(int(v.Offsets[0]), int(v.Offsets[v.Len()])).Size()
+	}
+	return size
+}
+
+// Resize returns s with length n, reallocating only if it is too short. The contents are unspecified.
+func Resize[T any](s []T, n int) []T {
+	return slices.Grow(s[:0], n)[:n]
+}
+
+// A Batch is a set of rows held as columns of equal length. It can have rows and no columns.
+type Batch struct {
+	Rows    int
+	Columns []*Vector
+}
+
+// NewBatch returns an empty batch with flat columns of the given types.
+func NewBatch(types []Type) *Batch {
+	b := &Batch{Columns: make([]*Vector, len(types))}
+	for i, t := range types {
+		b.Columns[i] = New(t)
+	}
+	return b
+}
+
+// AppendRows copies the given rows of src to the end of b.
+func (b *Batch) AppendRows(src *Batch, rows []uint32) {
+	for i, column := range b.Columns {
+		column.AppendRows(src.Columns[i], rows)
+	}
+	b.Rows += len(rows)
+}
+
+// AppendAll copies all of src to the end of b.
+func (b *Batch) AppendAll(src *Batch) {
+	for i, column := range b.Columns {
+		column.AppendAll(src.Columns[i])
+	}
+	b.Rows += src.Rows
+}
+
+// Slice returns rows from:to as a read-only view.
+func (b *Batch) Slice(from, to int) *Batch {
+	s := &Batch{Rows: to - from, Columns: make([]*Vector, len(b.Columns))}
+	for i, column := range b.Columns {
+		s.Columns[i] = column.Slice(from, to)
+	}
+	return s
+}
+
+// Size returns the bytes that b's rows occupy.
+func (b *Batch) Size() int {
+	size := 0
+	for _, column := range b.Columns {
+		size += column.Size()
+	}
+	return size
+}
