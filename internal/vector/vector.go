@@ -133,6 +133,17 @@ func (v *Vector) Flat(scratch *Vector) *Vector {
 	return scratch
 }
 
+// Take returns the given rows of v, built in scratch. A dictionary-coded vector stays so.
+func (v *Vector) Take(rows []uint32, scratch *Vector) *Vector {
+	scratch.Reset(v.Type)
+	if v.Dict != nil {
+		scratch.Codes, scratch.Dict = Gather(scratch.Codes, v.Codes, rows), v.Dict
+	} else {
+		scratch.AppendRows(v, rows)
+	}
+	return scratch
+}
+
 // Clone returns a flat copy that owns its memory.
 func (v *Vector) Clone() *Vector {
 	c := New(v.Type)
