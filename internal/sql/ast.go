@@ -1,0 +1,161 @@
+package sql
+
+import "github.com/gamay-db/gamay/internal/vector"
+
+// A Statement is one request: a query and the options written around it.
+type Statement struct {
+	Options []Option // weakest first: OPTION(...), then SET
+	Select  *Select
+}
+
+// An Option is a query option, as written but without quotes.
+type Option struct{ Key, Value string }
+
+// A Select is a query over at most one table.
+type Select struct {
+	Distinct bool
+	Items    []SelectItem
+	From     *TableRef // nil: no FROM
+	Where    Expr
+	GroupBy  []Expr
+	Having   Expr
+	OrderBy  []OrderItem
+	Limit    int64 // -1: none
+	Offset   int64
+}
+
+// A SelectItem is one entry of the select list.
+type SelectItem struct {
+	Expr  Expr // may be *Star
+	Alias string
+}
+
+// A TableRef names the table that a query reads.
+type TableRef struct {
+	Name, Alias string
+	Span        Span
+}
+
+// An OrderItem is one sort key. Unless the text says otherwise, nulls sort as the greatest values.
+type OrderItem struct {
+	Expr             Expr
+	Desc, NullsFirst bool
+}
+
+// An Expr is a *Column, *Star, *Literal, *Call, *Case or *Cast.
+type Expr interface {
+	Span() Span
+	place() *Node
+}
+
+// A Node is what all expressions have in common.
+type Node struct {
+	At     Span
+	height int // of the tree below
+}
+
+// Span returns where the expression stands in the text.
+func (n *Node) Span() Span { return n.At }
+
+func (n *Node) place() *Node { return n }
+
+// A Column is a name, with what stood before its last dot in Table.
+type Column struct {
+	Node
+	Table, Name string
+}
+
+// A Star is * or table.*, in a select list or as the argument of a call.
+type Star struct {
+	Node
+	Table string
+}
+
+// A Literal is a constant. A bare NULL has the type vector.Null.
+// A DOUBLE literal's shortest decimal form is exactly the number that was written.
+type Literal struct {
+	Node
+	Value vector.Value
+}
+
+// A Call applies a function, an aggregate or an operator.
+type Call struct {
+	Node
+	Name     string // as written, or one of the Op names
+	Args     []Expr
+	Distinct bool
+	Filter   Expr // FILTER (WHERE ...)
+}
+
+// The names of the calls that operators become. NOT IN, NOT BETWEEN and the like are OpNot of the plain form.
+const (
+	OpAnd            = "and" // two or more operands
+	OpOr             = "or"  // two or more operands
+	OpNot            = "not"
+	OpEq             = "equals"
+	OpNe             = "notEquals"
+	OpLt             = "lessThan"
+	OpLe             = "lessThanOrEqual"
+	OpGt             = "greaterThan"
+	OpGe             = "greaterThanOrEqual"
+	OpIn             = "in"      // the value, then the list
+	OpBetween        = "between" // the value, the low bound, the high bound
+	OpLike           = "like"    // the value, the pattern, perhaps the escape
+	OpILike          = "ilike"
+	OpIsNull         = "isNull"
+	OpIsNotNull      = "isNotNull"
+	OpIsTrue         = "isTrue"
+	OpIsFalse        = "isFalse"
+	OpIsDistinctFrom = "isDistinctFrom"
+	OpPlus           = "plus"
+	OpMinus          = "minus"
+	OpTimes          = "times"
+	OpDivide         = "divide"
+	OpMod            = "mod"
+	OpNegate         = "negate"
+	OpConcat         = "concat"
+	OpArray          = "arrayValueConstructor"
+)
+
+// A Case is CASE [Operand] WHEN ... THEN ... [ELSE ...] END.
+type Case struct {
+	Node
+	Operand Expr // nil in a searched CASE
+	Whens   []When
+	Else    Expr // may be nil
+}
+
+// A When is one arm of a Case.
+type When struct{ If, Then Expr }
+
+// A Cast is CAST(Arg AS Type) or Arg::Type.
+type Cast struct {
+	Node
+	Arg              Expr
+	Type             vector.Type
+	Precision, Scale int // of DECIMAL(p, s); Precision is 0 when none was written
+}
+
+// Walk visits e and, wherever visit returns true, the expressions inside it, in the order of the text.
+// A nil e is not visited.
+func Walk(e Expr, visit func(Expr) bool) {
+	if e == nil || !visit(e) {
+		return
+	}
+	switch e := e.(type) {
+	case *Call:
+		for _, arg := range e.Args {
+			Walk(arg, visit)
+		}
+		Walk(e.Filter, visit)
+	case *Case:
+		Walk(e.Operand, visit)
+		for _, when := range e.Whens {
+			Walk(when.If, visit)
+			Walk(when.Then, visit)
+		}
+		Walk(e.Else, visit)
+	case *Cast:
+		Walk(e.Arg, visit)
+	}
+}
