@@ -11,7 +11,7 @@ import (
 type Definition struct {
 	Name       string   // without the _REALTIME suffix
 	Columns    []Column // in the order of SELECT *
-	Key        []int    // the primary key, as places in Columns
+	Key        []int    // an upsert table's primary key, as places in Columns
 	TimeColumn int      // a place in Columns, or -1
 
 	Transforms []Transform // from the table config, and from the schema's fields that it does not override

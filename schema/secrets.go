@@ -1,0 +1,75 @@
+package schema
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/gamay-db/gamay/schema/internal/document"
+)
+
+// mask stands for a secret wherever a config is shown.
+const mask = "*****"
+
+var (
+	secretKey = regexp.MustCompile(
+		`(?i)passw(or)?d|secret|token$|jaas|credentials?$|user\.info$|(access|api|private|client|keystore|account)[._-]?key$`)
+	urlWithPassword = regexp.MustCompile(`://[^/@\s]*:[^/@\s]*@`)
+)
+
+func isSecret(n *document.Node) bool {
+	if !n.IsScalar() || n.IsEmpty() {
+		return false
+	}
+	if parts := variable.FindStringSubmatch(n.Text()); parts != nil && parts[2] == "" {
+		return false // only a name
+	}
+	return n.Text() == mask || secretKey.MatchString(n.Key()) || urlWithPassword.MatchString(n.Text())
+}
+
+func masked(n *document.Node) string {
+	if isSecret(n) {
+		return mask
+	}
+	return n.Text()
+}
+
+func findSecrets(root *document.Node) map[string]string {
+	secrets := map[string]string{}
+	for _, leaf := range root.Leaves() {
+		if isSecret(leaf) {
+			secrets[leaf.Path()] = leaf.Text()
+		}
+	}
+	return secrets
+}
+
+// WithSecretsOf returns t with each mask replaced by the secret that old has under the same key.
+func (t *Table) WithSecretsOf(old *Table) (*Table, error) {
+	root, err := document.Parse(t.json)
+	if err != nil {
+		return nil, err
+	}
+	for _, leaf := range root.Leaves() {
+		if secret, found := old.secrets[leaf.Path()]; found && leaf.Is(mask) {
+			leaf.SetText(secret)
+		}
+	}
+	restored, err := readTable(root)
+	if err != nil {
+		return nil, err
+	}
+	restored.notes = t.notes
+	return restored, nil
+}
+
+// checkSecrets keeps a mask from being stored as if it were the secret.
+func (t *Table) checkSecrets() error {
+	for _, path := range slices.Sorted(maps.Keys(t.secrets)) {
+		if t.secrets[path] == mask {
+			return fmt.Errorf("%s: %s is the mask of a secret that this table does not hold; write the secret itself", path, mask)
+		}
+	}
+	return nil
+}
