@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	kafka = "stream.kafka."
+	kafka    = "stream.kafka."
+	startKey = kafka + "consumer.prop.auto.offset.reset"
 
 	// highestPartition is what the key index has room for beside a row's version.
 	highestPartition = math.MaxUint16 - 1
@@ -47,12 +48,15 @@ func readStream(object *document.Node, upsert bool) (*Stream, Flush, error) {
 		}
 	}
 	object.Accept(streamTuningKeys...)
+	if bare := object.Get("auto.offset.reset"); bare.Exists() {
+		bare.Warnf("has no effect; the start is set by %q", startKey)
+	}
 	topic := s.get(kafka + "topic.name").Required()
 	stream := &Stream{
 		Topic:           topic.Text(),
 		Brokers:         readBrokers(s.get(kafka+"broker.list", "bootstrap.servers").Required()),
 		Partitions:      readPartitions(s.get(kafka + "partition.ids")),
-		Start:           readStart(s.get(kafka+"consumer.prop.auto.offset.reset"), upsert),
+		Start:           readStart(s.get(startKey), upsert),
 		ReadUncommitted: s.get(kafka+"isolation.level", "isolation.level").OneOf("read_committed", "read_uncommitted") == "read_uncommitted",
 	}
 	if !topicName.MatchString(stream.Topic) {

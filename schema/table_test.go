@@ -165,17 +165,19 @@ func TestHarmlessSettingsPass(t *testing.T) {
 		"segmentsConfig":{"retentionTimeUnit":"DAYS","retentionTimeValue":"5","replication":"3","schemaName":"t"},"upsertconfig":{"mode":"FULL"},
 		"task":{"taskTypeConfigsMap":{"UpsertCompactionTask":{"schedule":"x"}}},"tableIndexConfig":{"aggregateMetrics":false,"optimizeDictionary":true},
 		"ingestionConfig":{"continueOnError":"false","debeziumConfig":{"enabled":true,"deletes":"apply"},"streamIngestionConfig":{"streamConfigMaps":[{` +
-		topicAndBroker + `,"security.protocol":"PLAINTEXT","max.poll.records":5,"auto.offset.reset":"smallest",
+		topicAndBroker + `,"security.protocol":"PLAINTEXT","max.poll.records":5,"auto.offset.reset":"smallest","colour":1,
 		"stream.kafka.decoder.class.name":"org.apache.pinot.plugin.inputformat.json.JSONMessageDecoder"}]}}}`
 	mustDefine(t, orders, text)
 	table := must(ParseTable([]byte(text)))
 	notes := table.Notes()
 	if len(notes.Unrecognized) != 2 || notes.Unrecognized["/upsertconfig/mode"] == nil ||
-		notes.Unrecognized["/ingestionConfig/streamIngestionConfig/streamConfigMaps/0/auto.offset.reset"] == nil {
+		notes.Unrecognized["/ingestionConfig/streamIngestionConfig/streamConfigMaps/0/colour"] == nil {
 		t.Errorf("got unrecognized %s", notes.Unrecognized)
 	}
-	if all := strings.Join(notes.Warnings, "\n"); !strings.Contains(all, "retention is not enforced") || !strings.Contains(all, `did you mean "upsertConfig"?`) {
-		t.Errorf("got warnings %q", notes.Warnings)
+	for i, want := range []string{"retention is not enforced", "the start is set by", `did you mean "upsertConfig"?`} {
+		if len(notes.Warnings) != 3 || !strings.Contains(notes.Warnings[i], want) {
+			t.Fatalf("got warnings %q", notes.Warnings)
+		}
 	}
 	for _, want := range []string{`"tableName":"t_REALTIME"`, `"max.poll.records":"5"`, `"schedule":"x"`, `"metadata":{}`, `"continueOnError":false`} {
 		if !strings.Contains(string(table.JSON()), want) {

@@ -27,10 +27,10 @@ func (n *Node) EnsureObject() {
 }
 
 func (n *Node) set(k kind, value string) {
-	n.kind, n.text, n.children, n.known = k, value, nil, true
+	n.kind, n.text, n.children = k, value, nil
 	if n.parent.kind == object && !slices.Contains(n.parent.children, n) {
 		n.parent.Remove(n.key) // a null
-		n.parent.children = append(n.parent.children, n)
+		n.known, n.parent.children = true, append(n.parent.children, n)
 	}
 }
 
