@@ -1,0 +1,60 @@
+# build, run and test need only Go. The comment on each target says what else it needs.
+
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT ?= $(CURDIR)/bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+NODE_MODULES := web/console/node_modules/.package-lock.json
+
+.PHONY: build run test test-race test-e2e bench lint cross console check-console clean help
+
+build: ## Build bin/gamay
+	CGO_ENABLED=0 go build -o bin/gamay ./cmd/gamay
+
+run: build ## Start the server with a live demo shop
+	bin/gamay quickstart $(ARGS)
+
+test: ## Run the tests
+	CGO_ENABLED=0 go test ./...
+
+test-race: ## Run the tests under the race detector (needs a C compiler)
+	CGO_ENABLED=1 go test -race -timeout 20m ./...
+
+test-e2e: build ## Test the binary from outside, in a browser and against DuckDB (needs Chromium, curl and a C++ compiler)
+	go -C test test -count=1 ./...
+
+bench: build ## Time dashboard queries beside DuckDB; ARGS=-h lists the flags (needs a C++ compiler)
+	go -C test build -o ../bin/bench ./bench
+	bin/bench $(ARGS)
+
+lint: $(GOLANGCI_LINT) ## Vet and lint both Go modules, and check that they are tidy (needs a C compiler)
+	go vet ./...
+	go -C test vet ./...
+	$(GOLANGCI_LINT) run ./...
+	cd test && $(GOLANGCI_LINT) run ./...
+	go mod tidy -diff
+	go -C test mod tidy -diff
+
+cross: ## Check that the binary builds for macOS on arm64
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/gamay
+
+console: $(NODE_MODULES) ## Rebuild web/console/dist, which is committed (needs Node.js)
+	cd web/console && npm run --silent build -- --outdir=dist
+
+check-console: $(NODE_MODULES) ## Type-check the console, and check that dist is current (needs Node.js)
+	cd web/console && npm run --silent check
+	rm -rf bin/console
+	cd web/console && npm run --silent build -- --outdir=../../bin/console
+	@diff -rq bin/console web/console/dist || { echo 'web/console/dist is out of date: run make console'; exit 1; }
+
+clean: ## Remove what the other targets built or installed
+	rm -rf bin web/console/node_modules
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-14s %s\n", $$1, $$2 }' Makefile
+
+$(GOLANGCI_LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+$(NODE_MODULES): web/console/package-lock.json
+	cd web/console && npm ci --no-audit --no-fund
+	@# Some npm packages ship Go files. A go.mod keeps them out of ./... for the go command and the linter.
+	echo 'module ignored' > web/console/node_modules/go.mod

@@ -1,0 +1,72 @@
+import { request } from "./http";
+import { children, member, textOf } from "./json";
+
+/** A value as the server wrote it, digit for digit, or null for NULL. */
+export type Cell = string | null;
+
+export interface Result {
+  columns: { name: string; type: string }[];
+  rowCount: number;
+  row(index: number): Cell[];
+  timeMs: number;
+  rowsScanned: number;
+  rowsInTable: number;
+}
+
+/** Pinot's response, less its rows. */
+interface Envelope {
+  resultTable?: { dataSchema: { columnNames: string[]; columnDataTypes: string[] } };
+  exceptions: { message: string }[];
+  timeUsedMs: number;
+  numDocsScanned: number;
+  totalDocs: number;
+}
+
+/** How much of an answer is read before the page gets a turn. */
+const sliceBytes = 2 << 20;
+
+/** Runs SQL. A query that fails is an Error with the server's message. */
+export async function runQuery(sql: string, signal: AbortSignal): Promise<Result> {
+  const headers = { "Content-Type": "application/json" };
+  const response = await request("query/sql", { method: "POST", headers, body: JSON.stringify({ sql }), signal });
+  const json = new Uint8Array(await response.arrayBuffer());
+
+  const { starts, end } = await locateRows(json, signal);
+  const envelope = JSON.parse(textOf(json, [0, starts[0] ?? end]) + textOf(json, [end, json.length])) as Envelope;
+  if (!envelope.resultTable || envelope.exceptions.length > 0) {
+    throw new Error(envelope.exceptions.map(({ message }) => message).join("\n"));
+  }
+  const { columnNames, columnDataTypes } = envelope.resultTable.dataSchema;
+  return {
+    columns: columnNames.map((name, i) => ({ name, type: columnDataTypes[i] ?? "" })),
+    rowCount: starts.length,
+    row: (index) => Array.from(children(json, starts[index] ?? end), (extent) => cellOf(textOf(json, extent))),
+    timeMs: envelope.timeUsedMs,
+    rowsScanned: envelope.numDocsScanned,
+    rowsInTable: envelope.totalDocs,
+  };
+}
+
+/** Returns where each row begins, and where the last one ends. */
+async function locateRows(json: Uint8Array, signal: AbortSignal): Promise<{ starts: number[]; end: number }> {
+  const table = member(json, 0, "resultTable");
+  const rows = table && member(json, table, "rows");
+  const starts: number[] = [];
+  let end = 0;
+  let pausedAt = 0;
+  for (const [from, to] of rows ? children(json, rows) : []) {
+    starts.push(from);
+    end = to;
+    if (end - pausedAt > sliceBytes && !document.hidden) {
+      pausedAt = end;
+      await new Promise((resume) => setTimeout(resume));
+      signal.throwIfAborted();
+    }
+  }
+  return { starts, end };
+}
+
+function cellOf(json: string): Cell {
+  if (json === "null") return null;
+  return json.startsWith('"') ? (JSON.parse(json) as string) : json;
+}
