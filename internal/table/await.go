@@ -1,0 +1,107 @@
+package table
+
+import (
+	"context"
+	"sync"
+)
+
+// AwaitVisible returns once a batch is durable and every new snapshot shows it.
+func (t *Table) AwaitVisible(ctx context.Context, ticket Ticket) error {
+	return t.await(ctx, func() bool {
+		if t.shelf.latest().ticket >= ticket {
+			return true
+		}
+		nudge(t.hurry)
+		return false
+	})
+}
+
+// AwaitCursors returns once every new snapshot has cursors at or past the given offsets of the table's topic.
+func (t *Table) AwaitCursors(ctx context.Context, ends map[int32]int64) error {
+	def := t.Definition()
+	return t.await(ctx, func() bool {
+		if reached(t.shelf.latest().Cursors, def.Stream, ends) {
+			return true
+		}
+		if reached(t.Cursors(), def.Stream, ends) {
+			nudge(t.hurry) // no sooner, or a long catch-up would sync after every batch
+		}
+		return false
+	})
+}
+
+// Seal closes the consuming segment, if there is one, and returns once every closed segment is in its file.
+func (t *Table) Seal(ctx context.Context) error {
+	if err := t.lockWritable(ctx); err != nil {
+		return err
+	}
+	t.endSegmentEarly()
+	closed := t.state.closed
+	t.mu.Unlock()
+	nudge(t.wake)
+	return t.await(ctx, func() bool {
+		nudge(t.hurry)
+		return t.shelf.latest().sealed >= closed
+	})
+}
+
+// endSegmentEarly closes a segment that is not full. The table may be quiet, so it keeps no memory for the next.
+func (t *Table) endSegmentEarly() {
+	t.endSegment()
+	t.state.model = nil
+}
+
+// await returns once ready does, or can no longer come to.
+func (t *Table) await(ctx context.Context, ready func() bool) error {
+	for {
+		progress := t.progress.next()
+		if ready() {
+			return nil
+		}
+		if err := t.Err(); err != nil {
+			return err
+		}
+		select {
+		case <-progress:
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-t.done:
+			if ready() {
+				return nil
+			}
+			return ErrClosed
+		}
+	}
+}
+
+// A signal is a condition variable that a select can wait on. Take next before looking at the condition.
+type signal struct {
+	mu      sync.Mutex
+	channel chan struct{} // nil while nobody has asked
+}
+
+func (s *signal) next() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.channel == nil {
+		s.channel = make(chan struct{})
+	}
+	return s.channel
+}
+
+func (s *signal) raise() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.channel != nil {
+		close(s.channel)
+		s.channel = nil
+	}
+}
+
+// nudge leaves a token in a channel of capacity 1, unless one is there.
+func nudge(channel chan<- struct{}) {
+	select {
+	case channel <- struct{}{}:
+	default:
+	}
+}

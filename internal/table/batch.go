@@ -1,0 +1,46 @@
+package table
+
+import (
+	"time"
+
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/upsert"
+)
+
+// A Batch is what a table commits in one piece: all of it survives a crash, or none. Apply only borrows it.
+type Batch struct {
+	// Definition is what Columns was built for. It may be an older one than the table's.
+	Definition *schema.Definition
+	// Columns are flat and of their columns' types, with defaults applied and no null key. They may hold no rows,
+	// and may then be left out.
+	Columns []*vector.Vector
+	// Versions has one entry a row, in upsert tables only. A delete is a row with its key and Delete set.
+	Versions   []upsert.Version
+	Rejections []Rejection
+	Cursors    []Cursor // the partitions that moved
+}
+
+// A Cursor is how far one partition of a topic has been applied.
+type Cursor struct {
+	Topic     string
+	TopicID   [16]byte
+	Partition int32
+	Next      int64           // the offset to read next
+	Last      upsert.Position // the latest seen, for events that have none
+	State     []byte          // small, and the source's own
+}
+
+// A Rejection is a message that did not become a row.
+type Rejection struct {
+	Topic      string
+	Partition  int32
+	Offset     int64
+	Key, Value []byte // the table clips long ones
+	Size       int    // of the whole value, so more than len(Value) when that was clipped
+	Reason     string
+	At         time.Time
+}
+
+// A Ticket stands for a batch and all before it. The zero Ticket is always visible.
+type Ticket uint64

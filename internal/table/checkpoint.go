@@ -1,0 +1,61 @@
+package table
+
+import (
+	"io"
+	"slices"
+
+	"github.com/gamay-db/gamay/internal/vfs"
+	"github.com/gamay-db/gamay/segment"
+)
+
+// A checkpointResult hands over the files of newly sealed segments. Their mappings need closing even after an error.
+type checkpointResult struct {
+	files []segmentFile
+	err   error
+}
+
+// manifest captures the state. It copies no rows, and no bitmap that has not changed.
+func (s *state) manifest(key *segment.Layout) *manifest {
+	m := &manifest{
+		key: key, nextSequence: s.nextSequence, consuming: s.consuming() != nil, blockOpen: s.builder != nil,
+		cursors: slices.Clone(s.cursors), rejected: s.rejected, rejections: s.rejections,
+	}
+	for _, p := range s.parts {
+		m.segments = append(m.segments, manifestSegment{sequence: p.sequence, begun: p.begun, fileSize: p.fileSize, blocks: p.stored()})
+	}
+	return m
+}
+
+// checkpoint makes a manifest the table's new base: it writes the closed segments that have no file yet, then the
+// manifest, and then removes the logs that this replaces. Until the manifest is renamed into place the old one
+// and its logs stand, and the new files are orphans.
+func (d directory) checkpoint(m *manifest) (result checkpointResult) {
+	for i := range m.closed() {
+		if s := &m.segments[i]; s.fileSize == 0 {
+			file, err := d.writeSegment(s)
+			if err != nil {
+				result.err = err
+				return result
+			}
+			result.files = append(result.files, file)
+		}
+	}
+	if result.err = d.fs.SyncDir(d.path); result.err == nil {
+		result.err = vfs.StreamAtomic(d.fs, d.manifestPath(), m.write)
+	}
+	if result.err == nil {
+		result.err = d.removeLogsBefore(m.firstFrame)
+	}
+	return result
+}
+
+func (d directory) writeSegment(s *manifestSegment) (segmentFile, error) {
+	err := vfs.WriteSynced(d.fs, d.numbered(s.sequence, segmentSuffix), func(w io.Writer) (err error) {
+		s.fileSize, err = segment.Write(w, s.data())
+		return err
+	})
+	if err != nil {
+		return segmentFile{}, err
+	}
+	return d.openSegment(s)
+}

@@ -1,0 +1,178 @@
+package table
+
+import (
+	"errors"
+	"time"
+)
+
+const (
+	// syncPace is the least time between syncs that nobody waits for. A sync and a publish cost about the same for
+	// one batch as for twenty.
+	syncPace = 10 * time.Millisecond
+
+	// quietAfter is how long a table goes without a commit before it gives its buffers back.
+	quietAfter = time.Minute
+
+	// logToConsuming keeps checkpoints that seal nothing cheap: each copies the consuming segment, so it waits until
+	// the log is this many times as large.
+	logToConsuming = 4
+)
+
+// A committer is the goroutine that makes applied batches durable and then visible. Only it writes the log,
+// publishes snapshots and starts checkpoints.
+type committer struct {
+	*Table
+	writer *logWriter
+	spare  []byte // the memory of the frame before the pending one
+
+	lastCommit time.Time
+	checkpoint chan checkpointResult // nil unless one is under way
+}
+
+func (c *committer) run() {
+	alarm := time.NewTimer(quietAfter)
+	defer alarm.Stop()
+	for {
+		select {
+		case <-c.wake:
+			c.pace()
+		case <-alarm.C:
+		case result := <-c.checkpoint:
+			c.adopt(result)
+		case <-c.stop:
+			c.closeErr = c.finish()
+			close(c.done)
+			return
+		}
+		alarm.Reset(c.commit(false))
+	}
+}
+
+// pace lets more batches join the next commit, unless the last one is long ago or someone waits.
+func (c *committer) pace() {
+	if wait := syncPace - time.Since(c.lastCommit); wait > 0 {
+		select {
+		case <-time.After(wait):
+		case <-c.hurry:
+		case <-c.stop:
+		}
+	}
+}
+
+// commit cuts, syncs and publishes, and starts a checkpoint if one is due. It returns when to call it again at
+// the latest.
+func (c *committer) commit(final bool) time.Duration {
+	c.mu.Lock()
+	if c.Err() != nil { // under the lock, since the state may hold half a batch
+		c.mu.Unlock()
+		return quietAfter
+	}
+	again := c.closeIfDue()
+	if time.Since(c.lastCommit) >= quietAfter {
+		c.spare, c.hidden, c.state.model = nil, nil, nil
+	}
+	frame, snapshot := c.pending, c.state.cut(c.Definition().Name)
+	c.pending, snapshot.ticket = newFrame(c.spare), c.applied
+	var m *manifest
+	if c.checkpointDue(len(frame.data), final) {
+		m = c.state.manifest(keyOf(c.Definition()))
+	}
+	c.mu.Unlock()
+	c.progress.raise() // there is room in the pending frame
+
+	c.spare = nil
+	if !frame.empty() {
+		c.lastCommit = time.Now()
+		if err := c.writer.write(&frame); err != nil {
+			_ = c.fail(err)
+			return again
+		}
+	}
+	if time.Since(c.lastCommit) < quietAfter {
+		c.spare = frame.data
+	}
+	c.shelf.publish(snapshot)
+	c.progress.raise()
+	if m != nil {
+		c.startCheckpoint(m)
+	}
+	return again
+}
+
+// closeIfDue closes the consuming segment if it is past a threshold, and returns when to look again.
+func (c *committer) closeIfDue() time.Duration {
+	c.closeIfFull()
+	p, age := c.state.consuming(), c.Definition().Flush.Age
+	if p == nil || age <= 0 {
+		return quietAfter
+	}
+	if left := age - time.Since(p.begun); left > 0 {
+		return min(left, quietAfter)
+	}
+	c.endSegmentEarly()
+	return quietAfter
+}
+
+func (c *committer) checkpointDue(pendingBytes int, final bool) bool {
+	_, consuming := c.state.consumed()
+	limit := max(c.limits.logBytes, logToConsuming*consuming.bytes)
+	if final {
+		limit = c.limits.logBytesAtExit
+	}
+	return c.checkpoint == nil && (c.state.closed > c.state.sealed || c.writer.sinceCheckpoint+pendingBytes > limit)
+}
+
+// startCheckpoint writes, in the background, a manifest of the state after the frame that was just synced.
+func (c *committer) startCheckpoint(m *manifest) {
+	if err := c.writer.rotate(); err != nil {
+		_ = c.fail(err)
+		return
+	}
+	m.salt, m.firstFrame = c.writer.salt, c.writer.next
+	result := make(chan checkpointResult, 1)
+	c.checkpoint = result
+	go func() { result <- c.dir.checkpoint(m) }()
+}
+
+// adopt swaps the heap blocks of the segments that a checkpoint sealed for their files'.
+func (c *committer) adopt(result checkpointResult) {
+	c.checkpoint = nil
+	for _, file := range result.files {
+		c.shelf.keep(file.mapping)
+	}
+	if result.err != nil {
+		_ = c.fail(result.err)
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, file := range result.files {
+		c.state.seal(file)
+	}
+}
+
+// finish commits what is left, and returns the faults that this met.
+func (c *committer) finish() error {
+	known := c.Err()
+	for _, final := range []bool{true, false} { // the second round publishes what the first one sealed
+		if c.checkpoint != nil {
+			c.adopt(<-c.checkpoint)
+		}
+		c.commit(final)
+	}
+	if c.checkpoint != nil {
+		c.adopt(<-c.checkpoint)
+	}
+	if c.Err() == nil && c.writer.size > 0 {
+		// With a frame after it, damage to the last real one cannot be mistaken for a torn write.
+		last := newFrame(nil)
+		if err := c.writer.write(&last); err != nil {
+			_ = c.fail(err)
+		}
+	}
+	err := errors.Join(c.writer.file.Close(), c.shelf.close())
+	if known == nil {
+		err = errors.Join(c.Err(), err)
+	}
+	return err
+}

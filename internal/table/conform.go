@@ -1,0 +1,63 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/segment"
+	"github.com/gamay-db/gamay/upsert"
+)
+
+// conform checks a batch and returns its rows in the table's layout: with the columns that were added since the
+// batch was built, and the hidden ones. The result is lent until the next call.
+func (t *Table) conform(b *Batch) (*vector.Batch, error) {
+	if len(b.Columns) == 0 {
+		return &vector.Batch{}, nil
+	}
+	if b.Definition == nil || len(b.Columns) != len(b.Definition.Columns) {
+		return nil, errors.New("its columns do not match its definition")
+	}
+	def := t.Definition()
+	rows := &vector.Batch{Rows: b.Columns[0].Len(), Columns: make([]*vector.Vector, len(def.Columns), len(t.layout.Fields()))}
+	for i, v := range b.Columns {
+		name := b.Definition.Columns[i].Name
+		place, ok := t.layout.Find(name, v.Type)
+		switch {
+		case !ok || place >= len(def.Columns):
+			return nil, fmt.Errorf("there is no column %q of type %s", name, v.Type)
+		case v.Dict != nil || v.Len() != rows.Rows:
+			return nil, fmt.Errorf("column %q is not a flat vector of %d rows", name, rows.Rows)
+		}
+		rows.Columns[place] = v
+	}
+	for place, v := range rows.Columns {
+		if v == nil {
+			rows.Columns[place] = absentColumn(&def.Columns[place], rows.Rows)
+		}
+	}
+	if def.Upsert == nil {
+		return rows, nil
+	}
+	if len(b.Versions) != rows.Rows {
+		return nil, fmt.Errorf("it has %d rows and %d versions", rows.Rows, len(b.Versions))
+	}
+	for _, place := range def.Key {
+		if slices.Contains(rows.Columns[place].Nulls, true) {
+			return nil, fmt.Errorf("key column %q holds a null", def.Columns[place].Name)
+		}
+	}
+	t.hidden = upsert.Columns(t.hidden, b.Versions)
+	rows.Columns = append(rows.Columns, t.hidden...)
+	return rows, nil
+}
+
+func absentColumn(c *schema.Column, rows int) *vector.Vector {
+	v, value := vector.New(c.Type), segment.Absent(c)
+	for range rows {
+		v.AppendValue(value)
+	}
+	return v
+}

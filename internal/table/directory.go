@@ -1,0 +1,106 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/gamay-db/gamay/internal/codec"
+	"github.com/gamay-db/gamay/internal/vfs"
+	"github.com/gamay-db/gamay/segment"
+)
+
+const (
+	manifestName  = "manifest"
+	logSuffix     = ".log"
+	segmentSuffix = ".segment"
+)
+
+// A directory holds one table's files. They are named by numbers alone, and other files in it are left alone.
+type directory struct {
+	fs   vfs.FS
+	path string
+}
+
+func (d directory) manifestPath() string { return filepath.Join(d.path, manifestName) }
+
+func (d directory) numbered(number uint64, suffix string) string {
+	return filepath.Join(d.path, fmt.Sprintf("%016d%s", number, suffix))
+}
+
+// list returns the numbers of the files that have a suffix, in rising order.
+func (d directory) list(suffix string) ([]uint64, error) {
+	names, err := d.fs.List(d.path)
+	var numbers []uint64
+	for _, name := range names {
+		number, err := strconv.ParseUint(strings.TrimSuffix(name, suffix), 10, 64)
+		if err == nil && filepath.Base(d.numbered(number, suffix)) == name {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers, err
+}
+
+// createLog makes an empty log, durably.
+func (d directory) createLog(firstFrame uint64) (vfs.File, error) {
+	file, err := d.fs.Create(d.numbered(firstFrame, logSuffix))
+	if err != nil {
+		return nil, err
+	}
+	if err := d.fs.SyncDir(d.path); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// mapFile maps a file that has to be there.
+func (d directory) mapFile(path string) (vfs.Mapping, error) {
+	mapping, err := d.fs.Map(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, codec.Damage(path, 0, "it is missing")
+	}
+	return mapping, err
+}
+
+// A segmentFile is a sealed segment's blocks, and the mapping that they borrow.
+type segmentFile struct {
+	mapping vfs.Mapping
+	blocks  []*segment.Block
+}
+
+func (f segmentFile) size() int64 { return int64(len(f.mapping.Bytes())) }
+
+// openSegment maps a segment's file, and checks that it is the one that the manifest means.
+func (d directory) openSegment(s *manifestSegment) (segmentFile, error) {
+	path := d.numbered(s.sequence, segmentSuffix)
+	mapping, err := d.mapFile(path)
+	if err != nil {
+		return segmentFile{}, err
+	}
+	file := segmentFile{mapping: mapping}
+	if file.blocks, err = segment.Read(path, mapping.Bytes()); err == nil && (file.size() != s.fileSize || !s.describes(file.blocks)) {
+		err = codec.Damage(path, 0, "it is not the segment that the manifest describes")
+	}
+	if err != nil {
+		return segmentFile{}, errors.Join(err, mapping.Close())
+	}
+	return file, nil
+}
+
+// removeWhere removes the numbered files of one kind that a manifest has no use for.
+func (d directory) removeWhere(suffix string, unused func(number uint64) bool) error {
+	numbers, err := d.list(suffix)
+	for _, number := range numbers {
+		if err == nil && unused(number) {
+			err = d.fs.Remove(d.numbered(number, suffix))
+		}
+	}
+	return err
+}
+
+func (d directory) removeLogsBefore(firstFrame uint64) error {
+	return d.removeWhere(logSuffix, func(first uint64) bool { return first < firstFrame })
+}

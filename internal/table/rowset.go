@@ -1,0 +1,44 @@
+package table
+
+import "github.com/RoaringBitmap/roaring"
+
+// A rowSet is rows of one block, as a bitmap that never changes and the changes since. Apply only appends to
+// a list; the bitmap is copied once for all that a commit changed, and worked on while it is in the cache.
+type rowSet struct {
+	frozen         *roaring.Bitmap // nil when empty
+	added, removed []uint32
+}
+
+func (s *rowSet) add(row uint16) { s.added = append(s.added, uint32(row)) }
+
+// remove takes out a row, which is never added again.
+func (s *rowSet) remove(row uint16) { s.removed = append(s.removed, uint32(row)) }
+
+// freeze returns the set as a bitmap that any goroutine may keep and read, or nil if it is empty.
+func (s *rowSet) freeze() *roaring.Bitmap {
+	if len(s.added)+len(s.removed) == 0 {
+		return s.frozen
+	}
+	next := roaring.New()
+	if s.frozen != nil {
+		next = s.frozen.Clone()
+	}
+	next.AddMany(s.added)
+	for _, row := range s.removed {
+		next.Remove(row)
+	}
+	if next.IsEmpty() {
+		next = nil
+	}
+	*s = rowSet{frozen: next, added: emptied(s.added)}
+	return next
+}
+
+// emptied keeps a short list's memory for the next commit, and lets a long one's go.
+func emptied(rows []uint32) []uint32 {
+	const worthKeeping = 256
+	if cap(rows) > worthKeeping {
+		return nil
+	}
+	return rows[:0]
+}

@@ -1,0 +1,138 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/RoaringBitmap/roaring"
+
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/segment"
+	"github.com/gamay-db/gamay/upsert"
+)
+
+// A Snapshot is the table after some batch. All of it is durable, and all of it is read-only.
+type Snapshot struct {
+	Definition *schema.Definition
+	Segments   []*SegmentView // oldest first; none is without rows
+	Rows       int64          // live
+	Cursors    []Cursor       // by topic and partition
+	Rejected   int64          // since the table was created
+	Rejections []Rejection    // the latest, oldest first
+
+	ticket Ticket
+	sealed int    // how many of Segments are
+	table  *Table // set from Pin to Release
+}
+
+// A SegmentView is a segment as a snapshot sees it. Snapshots share the views that did not change between them.
+type SegmentView struct {
+	Name   string
+	Sealed bool
+	Bytes  int64
+	Blocks []BlockView
+
+	firstBlock uint32
+	live       int64
+}
+
+// A BlockView is a block and which of its rows count.
+type BlockView struct {
+	*segment.Block
+	Hidden *roaring.Bitmap // the rows that queries skip; nil for none
+	Live   int
+}
+
+// A Place is a row of a snapshot, as indexes into it.
+type Place struct{ Segment, Block, Row int }
+
+// Pin returns the latest published snapshot, whose blocks stay readable until Release.
+func (t *Table) Pin() (*Snapshot, error) {
+	latest, ok := t.shelf.pin()
+	if !ok {
+		return nil, ErrClosed
+	}
+	pinned := *latest
+	pinned.Definition, pinned.table = t.Definition(), t // read second, so it is never older than the rows
+	return &pinned, nil
+}
+
+// Release ends the use of the snapshot, and of every chunk and vector that was read from it.
+func (s *Snapshot) Release() {
+	t := s.table
+	if s.table = nil; t == nil {
+		return
+	}
+	if err := t.shelf.unpin(); err != nil {
+		t.log.Error("unmapping segment files failed", "error", err)
+	}
+}
+
+// Find looks row i of keys up in the key index. keys has a vector for each key column, of that column's type.
+// If sure is false, because the key has been written since the snapshot or there is no index, the caller scans.
+func (s *Snapshot) Find(keys []*vector.Vector, i int) (at Place, found, sure bool) {
+	if s.table.index == nil {
+		return Place{}, false, false
+	}
+	place, found, sure := s.table.index.Find(s.Definition, keys, i, func(place upsert.Place) *segment.Block {
+		_, block := s.locate(place)
+		return block
+	})
+	if found {
+		at, _ = s.locate(place)
+	}
+	return at, found, sure
+}
+
+// locate returns a nil block for a row that came after the snapshot.
+func (s *Snapshot) locate(place upsert.Place) (Place, *segment.Block) {
+	n := sort.Search(len(s.Segments), func(n int) bool { return s.Segments[n].firstBlock > place.Block }) - 1
+	if n < 0 {
+		return Place{}, nil
+	}
+	at, blocks := Place{Segment: n, Block: int(place.Block - s.Segments[n].firstBlock), Row: int(place.Row)}, s.Segments[n].Blocks
+	if at.Block >= len(blocks) || at.Row >= blocks[at.Block].Rows() {
+		return Place{}, nil
+	}
+	return at, blocks[at.Block].Block
+}
+
+// cut returns the state as a snapshot. It builds views only of the segments that changed since the last cut.
+func (s *state) cut(table string) *Snapshot {
+	if len(s.touched) > 0 {
+		views := make([]*SegmentView, len(s.parts))
+		copy(views, s.views)
+		for _, p := range s.touched {
+			if old := views[p.place]; old != nil {
+				s.live -= old.live
+			}
+			views[p.place], p.touched = p.view(table), false
+			s.live += views[p.place].live
+		}
+		s.views, s.touched = views, s.touched[:0]
+	}
+	return &Snapshot{
+		Segments: s.views, Rows: s.live, sealed: s.sealed,
+		Cursors: slices.Clone(s.cursors), Rejected: s.rejected, Rejections: slices.Clip(s.rejections),
+	}
+}
+
+func (p *part) view(table string) *SegmentView {
+	v := &SegmentView{
+		// Pinot's form, in which 0 is the partition. Here one segment takes the rows of all.
+		Name:   fmt.Sprintf("%s__0__%d__%s", table, p.sequence, p.begun.UTC().Format("20060102T1504Z")),
+		Sealed: p.fileSize > 0, Bytes: max(p.fileSize, int64(p.bytes)),
+		Blocks: make([]BlockView, len(p.blocks)), firstBlock: p.blocks[0].number,
+	}
+	for i, b := range p.blocks {
+		view := BlockView{Block: b.data, Hidden: b.hidden.freeze(), Live: b.data.Rows()}
+		if view.Hidden != nil {
+			view.Live -= int(view.Hidden.GetCardinality())
+		}
+		v.Blocks[i] = view
+		v.live += int64(view.Live)
+	}
+	return v
+}

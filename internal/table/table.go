@@ -1,0 +1,205 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gamay-db/gamay/internal/column"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/internal/vfs"
+	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/segment"
+	"github.com/gamay-db/gamay/upsert"
+)
+
+// ErrClosed is the error of any use of a table after Close.
+var ErrClosed = errors.New("the table is closed")
+
+// limits bound a table's memory and its work at start. Only tests use others than the defaults.
+type limits struct {
+	blockRows      int
+	blockBytes     int // before encoding
+	segmentBytes   int // a consuming segment is on the heap, so it closes here whatever the thresholds say
+	pendingBytes   int // of the frame that waits for the committer; Apply blocks above it
+	unsealedBytes  int // of closed segments behind the one being written; Apply blocks above it
+	unsealedCount  int // of closed segments; likewise
+	logBytes       int // a log may grow to this before its size alone causes a checkpoint
+	logBytesAtExit int // Close checkpoints a longer log, to spare the next start its replay
+}
+
+var defaultLimits = limits{
+	blockRows: column.MaxRows, blockBytes: 64 << 20, segmentBytes: 1 << 30,
+	pendingBytes: 32 << 20, unsealedBytes: 256 << 20, unsealedCount: 256,
+	logBytes: 256 << 20, logBytesAtExit: 16 << 20,
+}
+
+// A Table holds the rows of one table in one directory. It is safe for concurrent use.
+type Table struct {
+	dir    directory
+	log    *slog.Logger
+	limits limits
+	index  *upsert.Index // nil in an append-only table
+	shelf  shelf
+
+	definition atomic.Pointer[schema.Definition] // stored under mu
+	fault      atomic.Pointer[error]
+	progress   signal // raised after anything that a caller may be waiting for
+
+	wake, hurry chan struct{} // to the committer: there is work, and someone waits for it
+	stop, done  chan struct{} // Close has begun, and the committer has ended
+	closeErr    error         // set before done is closed
+
+	mu      sync.Mutex
+	closing bool
+	layout  *segment.Layout // of the definition
+	state   *state
+	pending frame // records what state has done since the committer's last cut
+	applied Ticket
+	hidden  []*vector.Vector // scratch for a batch's versions
+}
+
+// Open recovers the table in dir, or creates it. The caller must keep other processes out of dir.
+// A file that cannot be trusted gives a *codec.DamageError, and one of a later release a *codec.VersionError.
+func Open(fs vfs.FS, dir string, def *schema.Definition, log *slog.Logger) (*Table, error) {
+	return open(directory{fs: fs, path: dir}, def, log, defaultLimits)
+}
+
+func open(dir directory, def *schema.Definition, log *slog.Logger, limits limits) (*Table, error) {
+	if log == nil {
+		log = slog.New(slog.DiscardHandler)
+	}
+	t := &Table{
+		dir: dir, log: log.With("table", def.Name), limits: limits, pending: newFrame(nil),
+		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{}),
+	}
+	t.definition.Store(def)
+	var writer *logWriter
+	var err error
+	if t.layout, err = layoutOf(def); err == nil {
+		writer, err = t.recover()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open table %s: %w", def.Name, errors.Join(err, t.shelf.close()))
+	}
+	t.shelf.publish(t.state.cut(def.Name))
+	nudge(t.wake) // segments may have closed, or come of age, while the table was not open
+	go (&committer{Table: t, writer: writer}).run()
+	return t, nil
+}
+
+// Close commits what was applied and stops the table. Pinned snapshots stay readable until they are released.
+// It reports what fails now, not what Err already did.
+func (t *Table) Close() error {
+	t.mu.Lock()
+	first := !t.closing
+	t.closing = true
+	t.mu.Unlock()
+	if first {
+		close(t.stop)
+	}
+	<-t.done
+	return t.closeErr
+}
+
+// Definition returns the current definition.
+func (t *Table) Definition() *schema.Definition { return t.definition.Load() }
+
+// Redefine takes added columns and new thresholds into use. The next Pin shows them.
+func (t *Table) Redefine(def *schema.Definition) error {
+	layout, err := layoutOf(def)
+	if err != nil {
+		return err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.closing {
+		return ErrClosed
+	}
+	if err := checkKey(keyOf(t.Definition()), def); err != nil {
+		return err
+	}
+	t.layout = layout
+	t.definition.Store(def)
+	nudge(t.wake) // the consuming segment may be past the new thresholds
+	return nil
+}
+
+// Err returns the fault that stopped writes, if any. Opening the table again is the only cure.
+func (t *Table) Err() error {
+	if fault := t.fault.Load(); fault != nil {
+		return *fault
+	}
+	return nil
+}
+
+// IndexSize returns the keys in the key index, deleted ones included, and its bytes.
+func (t *Table) IndexSize() (keys int, bytes int64) {
+	if t.index == nil {
+		return 0, 0
+	}
+	return t.index.Size()
+}
+
+// fail stops writes, and returns the first fault. Nothing is retried: after a failed sync the system may have
+// dropped the data, and would report success the second time.
+func (t *Table) fail(cause error) error {
+	fault := fmt.Errorf("table %s stopped writing: %w", t.Definition().Name, cause)
+	if t.fault.CompareAndSwap(nil, &fault) {
+		t.log.Error("storage fault: writes have stopped, queries go on", "error", cause)
+		t.progress.raise()
+	}
+	return t.Err()
+}
+
+// layoutOf returns the fields to store for a definition, if it can be stored.
+func layoutOf(def *schema.Definition) (*segment.Layout, error) {
+	if len(def.Columns) == 0 || def.Upsert != nil && len(def.Key) == 0 {
+		return nil, errors.New("a table needs a column, and an upsert table a primary key")
+	}
+	fields, seen := upsert.Fields(def), map[string]bool{}
+	for _, f := range fields {
+		switch {
+		case seen[f.Name]:
+			return nil, fmt.Errorf("the column name %q is taken", f.Name)
+		case !f.Type.IsStorable():
+			return nil, fmt.Errorf("column %q cannot be stored as %s", f.Name, f.Type)
+		case f.Keyed && f.Type.IsList():
+			return nil, fmt.Errorf("column %q is multi-value, so it can neither be a key nor order upserts", f.Name)
+		}
+		seen[f.Name] = true
+	}
+	return segment.NewLayout(fields), nil
+}
+
+// keyOf returns the columns by which a table upserts: none, if it only appends.
+func keyOf(def *schema.Definition) *segment.Layout {
+	var fields []segment.Field
+	if def.Upsert != nil {
+		for _, place := range def.Key {
+			fields = append(fields, segment.Field{Name: def.Columns[place].Name, Type: def.Columns[place].Type, Keyed: true})
+		}
+	}
+	return segment.NewLayout(fields)
+}
+
+// checkKey refuses a definition under which the stored rows would mean something else.
+func checkKey(stored *segment.Layout, def *schema.Definition) error {
+	if key := keyOf(def); !key.Equal(stored) {
+		return fmt.Errorf("its rows are stored with %s, which cannot change to %s", describeKey(stored), describeKey(key))
+	}
+	return nil
+}
+
+func describeKey(key *segment.Layout) string {
+	if len(key.Fields()) == 0 {
+		return "no upserts"
+	}
+	var columns []string
+	for _, f := range key.Fields() {
+		columns = append(columns, f.Name+" "+f.Type.String())
+	}
+	return fmt.Sprintf("upserts by %q", columns)
+}

@@ -1,0 +1,126 @@
+package segment
+
+import (
+	"sync"
+
+	"github.com/gamay-db/gamay/internal/codec"
+	"github.com/gamay-db/gamay/internal/column"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/schema"
+)
+
+// A Block is at most column.MaxRows rows, column by column. It never changes, and is safe for concurrent use.
+type Block struct {
+	layout *Layout
+	rows   int
+	size   int
+	path   string // of the file that the chunks lie in; empty on the heap
+	chunks []chunk
+
+	absent sync.Map // absentColumn to *column.Chunk
+}
+
+// A chunk is one column of a block: either plain, or encoded in data.
+type chunk struct {
+	plain *vector.Vector
+
+	data     []byte
+	offset   int // in the file
+	checksum uint32
+	stats    column.Stats
+
+	once   sync.Once
+	opened *column.Chunk
+	err    error
+}
+
+// An absentColumn is a column that the block predates, with the value that it reads as.
+type absentColumn struct {
+	name, value string
+	typ         vector.Type
+	null        bool
+}
+
+// Rows returns the number of rows, hidden ones included.
+func (b *Block) Rows() int { return b.rows }
+
+// Size returns the bytes that the columns occupy.
+func (b *Block) Size() int { return b.size }
+
+// Column returns a column by its name and type, the same pointer each time. Its checksum is verified on first use.
+// A column that the block predates reads as null, or as its default if it is not nullable.
+func (b *Block) Column(c *schema.Column) (*column.Chunk, error) {
+	if i, ok := b.layout.Find(c.Name, c.Type); ok {
+		return b.open(i)
+	}
+	value := Absent(c)
+	key := absentColumn{name: c.Name, value: value.String(), typ: c.Type, null: value.Null}
+	constant, ok := b.absent.Load(key)
+	if !ok {
+		constant, _ = b.absent.LoadOrStore(key, column.Constant(value, b.rows))
+	}
+	return constant.(*column.Chunk), nil
+}
+
+// Keyed is Column for a caller that reads single rows. Text that was not stored for that is decoded on each call.
+func (b *Block) Keyed(c *schema.Column) (*column.Chunk, error) {
+	opened, err := b.Column(c)
+	i, stored := b.layout.Find(c.Name, c.Type)
+	if err != nil || !stored || b.layout.fields[i].Keyed || c.Type.Class() != vector.TextClass {
+		return opened, err
+	}
+	values, err := opened.Decode()
+	if err != nil {
+		return nil, err
+	}
+	return column.Wrap(values), nil
+}
+
+// Stats summarises a column without opening it. The rows of a builder's view have no bounds.
+func (b *Block) Stats(c *schema.Column) column.Stats {
+	i, ok := b.layout.Find(c.Name, c.Type)
+	if !ok {
+		stats := column.StatsOf(vector.Of(c.Type, Absent(c)))
+		stats.Nulls *= b.rows
+		return stats
+	}
+	stats := b.chunks[i].stats
+	if plain := b.chunks[i].plain; plain != nil {
+		for _, null := range plain.Nulls {
+			if null {
+				stats.Nulls++
+			}
+		}
+	}
+	return stats
+}
+
+// Absent returns what a column holds in the rows that were written without it.
+func Absent(c *schema.Column) vector.Value {
+	if c.Nullable {
+		return vector.NullValue(c.Type)
+	}
+	value := c.Default
+	value.Type = c.Type
+	return value
+}
+
+func (b *Block) open(i int) (*column.Chunk, error) {
+	c := &b.chunks[i]
+	c.once.Do(func() { c.opened, c.err = b.verify(c, b.layout.fields[i]) })
+	return c.opened, c.err
+}
+
+func (b *Block) verify(c *chunk, f Field) (*column.Chunk, error) {
+	if c.plain != nil {
+		return column.Wrap(c.plain), nil
+	}
+	if b.path != "" && codec.Checksum(c.data) != c.checksum {
+		return nil, codec.Damage(b.path, c.offset, "column %q fails its checksum", f.Name)
+	}
+	opened, err := column.Open(c.data)
+	if err != nil || opened.Type() != f.Type || opened.Rows() != b.rows {
+		return nil, codec.Damage(b.path, c.offset, "column %q is malformed", f.Name)
+	}
+	return opened, nil
+}

@@ -1,0 +1,95 @@
+package segment
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+
+	"github.com/gamay-db/gamay/internal/codec"
+	"github.com/gamay-db/gamay/internal/column"
+	"github.com/gamay-db/gamay/internal/vector"
+)
+
+// A Builder is the block that rows are being added to. One goroutine appends; any may read its views.
+type Builder struct {
+	layout *Layout
+	batch  vector.Batch
+}
+
+// NewBuilder returns an empty builder. Given the builder before it, it reserves the room that that one came to
+// need, which spares a steady stream the copying of growing columns.
+func NewBuilder(layout *Layout, previous *Builder) *Builder {
+	b := &Builder{layout: layout}
+	for i, f := range layout.fields {
+		v := vector.New(f.Type)
+		if previous != nil && previous.layout.Equal(layout) {
+			reserveLike(v, previous.batch.Columns[i])
+		}
+		b.batch.Columns = append(b.batch.Columns, v)
+	}
+	return b
+}
+
+func reserveLike(v, model *vector.Vector) {
+	v.Nulls = slices.Grow(v.Nulls, len(model.Nulls))
+	v.Ints = slices.Grow(v.Ints, len(model.Ints))
+	v.Floats = slices.Grow(v.Floats, len(model.Floats))
+	v.Offsets = slices.Grow(v.Offsets, len(model.Offsets))
+	v.Data = slices.Grow(v.Data, len(model.Data)+len(model.Data)/8)
+	if v.Elems != nil {
+		reserveLike(v.Elems, model.Elems)
+	}
+}
+
+// Reopen returns a builder that holds a copy of a block's rows.
+func Reopen(block *Block) (*Builder, error) {
+	b := &Builder{layout: block.layout, batch: vector.Batch{Rows: block.rows}}
+	for i := range block.chunks {
+		opened, err := block.open(i)
+		if err != nil {
+			return nil, err
+		}
+		values, err := opened.Decode()
+		if err != nil {
+			return nil, err
+		}
+		b.batch.Columns = append(b.batch.Columns, values)
+	}
+	return b, nil
+}
+
+// Layout returns the fields that Append expects.
+func (b *Builder) Layout() *Layout { return b.layout }
+
+// Append copies rows, which have a column for each field.
+func (b *Builder) Append(rows *vector.Batch) { b.batch.AppendAll(rows) }
+
+// View returns the rows so far, without copying them. Later appends leave it as it is.
+func (b *Builder) View() *Block {
+	rows := b.batch.Slice(0, b.batch.Rows)
+	block := &Block{layout: b.layout, rows: rows.Rows, size: rows.Size(), chunks: make([]chunk, len(rows.Columns))}
+	for i, values := range rows.Columns {
+		block.chunks[i].plain = values
+	}
+	return block
+}
+
+// scratch holds a chunk while it is encoded, so that the block can keep a copy of the exact size.
+var scratch = sync.Pool{New: func() any { return new([]byte) }}
+
+// Encode returns a builder's view in its stored form, on the heap. Any other block is returned as it is.
+func (b *Block) Encode() *Block {
+	if len(b.chunks) == 0 || b.chunks[0].plain == nil {
+		return b
+	}
+	buffer := scratch.Get().(*[]byte)
+	defer scratch.Put(buffer)
+	encoded := &Block{layout: b.layout, rows: b.rows, chunks: make([]chunk, len(b.chunks))}
+	for i, f := range b.layout.fields {
+		plain, c := b.chunks[i].plain, &encoded.chunks[i]
+		*buffer = column.Encode((*buffer)[:0], plain, f.effort())
+		c.data, c.checksum, c.stats = bytes.Clone(*buffer), codec.Checksum(*buffer), column.StatsOf(plain)
+		encoded.size += len(c.data)
+	}
+	return encoded
+}

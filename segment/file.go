@@ -1,0 +1,94 @@
+package segment
+
+import (
+	"bufio"
+	"encoding/binary"
+	"io"
+	"math"
+
+	"github.com/gamay-db/gamay/internal/codec"
+	"github.com/gamay-db/gamay/internal/column"
+)
+
+const (
+	magic       = "GAMAYSEG"
+	trailerSize = 16 // the footer's length and checksum, then the magic
+)
+
+// Write writes blocks as a segment file, and returns its size.
+func Write(w io.Writer, blocks []*Block) (int64, error) {
+	out := bufio.NewWriterSize(w, 64<<10) // remembers its first error for Flush
+	_, _ = out.Write(codec.Header(magic))
+	offset, footer := codec.HeaderSize, codec.AppendUint(nil, len(blocks))
+	for i, b := range blocks {
+		b = b.Encode()
+		newLayout := i == 0 || !b.layout.Equal(blocks[i-1].layout)
+		if footer = codec.AppendBool(codec.AppendUint(footer, b.rows), newLayout); newLayout {
+			footer = b.layout.Append(footer)
+		}
+		for j := range b.chunks {
+			c := &b.chunks[j]
+			footer = codec.AppendUint(codec.AppendUint(footer, offset), len(c.data))
+			footer = c.stats.Append(codec.AppendUint(footer, c.checksum))
+			_, _ = out.Write(c.data)
+			offset += len(c.data)
+		}
+	}
+	tail := binary.LittleEndian.AppendUint32(footer, uint32(len(footer)))
+	tail = append(binary.LittleEndian.AppendUint32(tail, codec.Checksum(footer)), magic...)
+	_, _ = out.Write(tail)
+	return int64(offset + len(tail)), out.Flush()
+}
+
+// Read returns the blocks of a segment file. They borrow data, which must be 8-aligned, for as long as they are
+// used. The path is for errors.
+func Read(path string, data []byte) ([]*Block, error) {
+	if err := codec.CheckHeader(path, data, magic); err != nil {
+		return nil, err
+	}
+	end := len(data) - trailerSize
+	if end < codec.HeaderSize || string(data[end+8:]) != magic {
+		return nil, codec.Damage(path, len(data), "it does not end with %q, so it may have been cut short", magic)
+	}
+	start := end - int(binary.LittleEndian.Uint32(data[end:]))
+	if start < codec.HeaderSize || codec.Checksum(data[start:end]) != binary.LittleEndian.Uint32(data[end+4:]) {
+		return nil, codec.Damage(path, max(start, 0), "its footer fails its checksum")
+	}
+	r := codec.NewReader(path, data, start, end)
+	var blocks []*Block
+	var layout *Layout
+	for range r.Count() {
+		b := &Block{path: path, rows: r.UpTo(column.MaxRows)}
+		if r.Bool() {
+			layout = ReadLayout(r)
+		}
+		if layout == nil || b.rows == 0 {
+			r.Fail("a block has no columns or no rows")
+			break
+		}
+		b.locateChunks(r, layout, data[:start])
+		blocks = append(blocks, b)
+	}
+	if r.Err() != nil {
+		return nil, r.Err()
+	}
+	return blocks, nil
+}
+
+func (b *Block) locateChunks(r *codec.Reader, layout *Layout, data []byte) {
+	b.layout, b.chunks = layout, make([]chunk, len(layout.fields))
+	for i, f := range layout.fields {
+		c := &b.chunks[i]
+		c.offset = r.UpTo(len(data))
+		c.data = data[c.offset:][:r.UpTo(len(data)-c.offset)]
+		c.checksum = uint32(r.UpTo(math.MaxUint32))
+		stats, rest, err := column.ReadStats(f.Type, r.Rest())
+		if err != nil || c.offset%8 != 0 {
+			r.Fail("the entry of column %q is malformed", f.Name)
+			return
+		}
+		r.Take(len(r.Rest()) - len(rest))
+		c.stats = stats
+		b.size += len(c.data)
+	}
+}

@@ -1,0 +1,110 @@
+package upsert
+
+import (
+	"bytes"
+	"math"
+
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/segment"
+)
+
+// The hidden columns that hold a row's Version. They are cut so that each is narrow, or constant, within a block.
+const (
+	sourceColumn = iota // the origin above three flags
+	offsetColumn
+	epochColumn // the epoch above 8 bits of phase
+	highColumn
+	lowColumn
+)
+
+const (
+	flagDelete = 1 << iota
+	flagEvent
+	flagKnown
+	flagBits = iota
+)
+
+var versionColumns = [...]schema.Column{
+	sourceColumn: {Name: "$version.source", Type: vector.Long},
+	offsetColumn: {Name: "$version.offset", Type: vector.Long},
+	epochColumn:  {Name: "$version.epoch", Type: vector.Long},
+	highColumn:   {Name: "$version.high", Type: vector.Long},
+	lowColumn:    {Name: "$version.low", Type: vector.Long},
+}
+
+// Fields returns what a table stores: its columns and, if it is an upsert table, the hidden ones after them.
+func Fields(def *schema.Definition) []segment.Field {
+	var fields []segment.Field
+	for _, c := range def.Columns {
+		fields = append(fields, segment.Field{Name: c.Name, Type: c.Type})
+	}
+	if def.Upsert == nil {
+		return fields
+	}
+	for _, place := range def.Key {
+		fields[place].Keyed = true
+	}
+	if place := orderOf(def).column; place >= 0 {
+		fields[place].Keyed = true
+	}
+	for _, c := range versionColumns {
+		fields = append(fields, segment.Field{Name: c.Name, Type: c.Type, Keyed: true})
+	}
+	return fields
+}
+
+// Columns fills in the hidden columns for some versions. It reuses those that it returned before, if given them.
+func Columns(dst []*vector.Vector, versions []Version) []*vector.Vector {
+	for len(dst) < len(versionColumns) {
+		dst = append(dst, vector.New(vector.Long))
+	}
+	for _, v := range dst {
+		v.Ints = vector.Resize(v.Ints, len(versions))
+	}
+	source, offset, epoch := dst[sourceColumn].Ints, dst[offsetColumn].Ints, dst[epochColumn].Ints
+	high, low := dst[highColumn].Ints, dst[lowColumn].Ints
+	for i := range versions {
+		v := &versions[i]
+		source[i] = int64(v.Origin)<<flagBits | flag(v.Delete, flagDelete) | flag(v.Event, flagEvent) | flag(v.Position.Known, flagKnown)
+		offset[i], epoch[i] = v.Offset, int64(v.Position.Epoch)<<8|int64(v.Position.Phase)
+		high[i], low[i] = int64(v.Position.High), int64(v.Position.Low)
+	}
+	return dst
+}
+
+func flag(set bool, bit int64) int64 {
+	if set {
+		return bit
+	}
+	return 0
+}
+
+// sourceOf returns the part of a version that the source column holds.
+func sourceOf(source int64) Version {
+	return Version{
+		Origin: uint16(source >> flagBits), Event: source&flagEvent != 0, Delete: source&flagDelete != 0,
+		Position: Position{Known: source&flagKnown != 0},
+	}
+}
+
+// saysDelete reads row i of a deleteRecordColumn as Pinot does: true, the text "true" in any case or "1",
+// or a number whose integer part is 1.
+func saysDelete(v *vector.Vector, i int) bool {
+	switch class := v.Type.Class(); {
+	case v.IsNull(i):
+		return false
+	case class == vector.IntClass:
+		return v.Ints[i] == 1
+	case class == vector.FloatClass:
+		return math.Trunc(v.Floats[i]) == 1
+	case v.Type == vector.Decimal:
+		return bytes.Compare(v.Bytes(i), decimalOne) >= 0 && bytes.Compare(v.Bytes(i), decimalTwo) < 0
+	}
+	return v.Text(i) == "1" || bytes.EqualFold(v.Bytes(i), []byte("true"))
+}
+
+var (
+	decimalOne, _ = vector.ParseDecimal(nil, "1")
+	decimalTwo, _ = vector.ParseDecimal(nil, "2")
+)

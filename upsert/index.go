@@ -1,0 +1,113 @@
+package upsert
+
+import (
+	"math"
+	"math/rand/v2"
+	"sync"
+
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/segment"
+)
+
+// An Index knows where the latest version of each key of a table is.
+// One goroutine at a time may change it; Find and Size may be called by any, at any time.
+type Index struct {
+	hasher hasher
+
+	// These belong to the goroutine that changes the index.
+	blocks   []attached // by block number
+	resolver resolver
+
+	mu     sync.RWMutex // held for a stride of rows at a time, so that Find never waits for a batch
+	shards shards
+}
+
+// An attached block is opened when an upsert first has to look at one of its rows.
+type attached struct {
+	block *segment.Block
+	rows  *storedRows
+	def   *schema.Definition // what rows was opened for
+}
+
+// NewIndex returns an empty index for an upsert table. Later definitions must keep the key.
+func NewIndex(def *schema.Definition) *Index {
+	exact := len(def.Key) == 1 && def.Columns[def.Key[0]].Type.Class() == vector.IntClass
+	x := &Index{hasher: hasher{seed: rand.Uint64(), exact: exact, keep: math.MaxUint64}}
+	for n := range x.shards {
+		x.shards.reserve(n, 1)
+	}
+	return x
+}
+
+// Attach tells the index where to read the rows of a block from now on: after they grew, were encoded or sealed.
+func (x *Index) Attach(number uint32, block *segment.Block) {
+	for int(number) >= len(x.blocks) {
+		x.blocks = append(x.blocks, attached{})
+	}
+	x.blocks[number] = attached{block: block}
+}
+
+// Size returns the number of keys, deleted ones included, and the bytes that the index takes.
+func (x *Index) Size() (keys int, bytes int64) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	for n := range x.shards {
+		keys += x.shards[n].used
+		bytes += int64(len(x.shards[n].entries)) * entryBytes
+	}
+	return keys, bytes
+}
+
+// Find looks up row i of keys, for a reader that sees the table as it was at some earlier moment. blockOf returns
+// the block in which that reader sees a place, or nil if the row came later.
+//
+// A key only ever moves to a newer row, so a place that the reader can see was the key's place at that moment too.
+// sure is false if the key has moved past the reader, or its row cannot be read.
+func (x *Index) Find(def *schema.Definition, keys []*vector.Vector, i int, blockOf func(Place) *segment.Block) (at Place, found, sure bool) {
+	for _, key := range keys {
+		if key.IsNull(i) {
+			return Place{}, false, true
+		}
+	}
+	var hash [1]uint64
+	var room [2]ref
+	sure = true
+	for _, r := range x.candidates(room[:0], x.hasher.hash(hash[:0], keys, i, i+1)[0]) {
+		block := blockOf(r.place())
+		if block == nil {
+			sure = false
+			continue
+		}
+		if same, err := x.confirm(def, block, int(r.place().Row), keys, i); err != nil {
+			sure = false
+		} else if same {
+			return r.place(), !r.isMarker(), true
+		}
+	}
+	return Place{}, false, sure
+}
+
+// candidates appends the entries that have a hash.
+func (x *Index) candidates(dst []ref, hash uint64) []ref {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	s := &x.shards[shardOf(hash)]
+	for slot := s.seek(s.home(hash), hash); s.entries[slot].ref != 0; slot = s.seek(slot+1, hash) {
+		dst = append(dst, s.entries[slot].ref)
+	}
+	return dst
+}
+
+func (x *Index) confirm(def *schema.Definition, block *segment.Block, row int, keys []*vector.Vector, i int) (bool, error) {
+	if x.hasher.exact {
+		return true, nil
+	}
+	for k, place := range def.Key {
+		stored, err := block.Keyed(&def.Columns[place])
+		if err != nil || compareCells(keys[k], i, stored, row) != 0 {
+			return false, err
+		}
+	}
+	return true, nil
+}

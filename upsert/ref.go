@@ -1,0 +1,39 @@
+package upsert
+
+// MaxBlocks bounds the block numbers that an index can hold.
+const MaxBlocks = 1 << 29
+
+// A Place is a row of a table. Blocks are numbered from 0, in the order in which they were begun.
+type Place struct {
+	Block uint32
+	Row   uint16
+}
+
+// A ref is all that the index knows of a key's latest version. From the lowest bit up: 16 of row, 29 of block,
+// 16 of origin, and three flags. Zero is a free slot.
+type ref uint64
+
+const (
+	blockShift  = 16
+	originShift = 45
+
+	refStreamDelete ref = 1 << 61 // a Debezium delete or tombstone
+	refMarker       ref = 1 << 62 // any delete: the key has no live row
+	refUsed         ref = 1 << 63
+)
+
+func newRef(at Place, v *Version, marker bool) ref {
+	r := refUsed | ref(v.Origin)<<originShift | ref(at.Block)<<blockShift | ref(at.Row)
+	if marker {
+		r |= refMarker
+	}
+	if v.Event && v.Delete {
+		r |= refStreamDelete
+	}
+	return r
+}
+
+func (r ref) place() Place         { return Place{Block: uint32(r>>blockShift) % MaxBlocks, Row: uint16(r)} }
+func (r ref) origin() uint16       { return uint16(r >> originShift) }
+func (r ref) isMarker() bool       { return r&refMarker != 0 }
+func (r ref) isStreamDelete() bool { return r&refStreamDelete != 0 }

@@ -1,0 +1,27 @@
+package upsert
+
+import "cmp"
+
+// A Version says where a row came from, which is what orders the rows of one key.
+type Version struct {
+	Origin   uint16 // 0 for a push, else 1 + the Kafka partition
+	Offset   int64
+	Position Position
+	Event    bool // a Debezium event or tombstone
+	Delete   bool
+	// Tombstone marks a delete that is a message without a value. After its key's delete it changes nothing.
+	Tombstone bool
+}
+
+// A Position is a place in the source database's log.
+type Position struct {
+	Epoch     uint32 // rises when places stop being comparable with earlier ones
+	Phase     uint8  // 0 in the initial snapshot, 1 for all else
+	High, Low uint64
+	Known     bool
+}
+
+// Compare orders two known positions.
+func (p Position) Compare(q Position) int {
+	return cmp.Or(cmp.Compare(p.Epoch, q.Epoch), cmp.Compare(p.Phase, q.Phase), cmp.Compare(p.High, q.High), cmp.Compare(p.Low, q.Low))
+}
