@@ -1,0 +1,141 @@
+package test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+var screenshots = flag.String("screenshots", "", "save pictures of the console, light and dark, in this `folder`")
+
+const patience = 30 * time.Second
+
+// A page is a tab of headless Chromium. Its methods end the test when they fail.
+type page struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+// open loads a page. A script error or a breach of the content security policy fails the test.
+func open(t *testing.T, url string) page {
+	t.Helper()
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium's sandbox refuses to run as root
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.DisableGPU,
+	)
+	allocator, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeTab := chromedp.NewContext(allocator)
+	messages, done := chromedp.Console(ctx), make(chan struct{})
+	go func() {
+		defer close(done)
+		for message, err := range messages {
+			if err != nil {
+				return
+			}
+			if message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleException {
+				t.Errorf("the browser logged: %s", message.Text)
+			}
+		}
+	}()
+	t.Cleanup(func() {
+		closeTab()
+		stopBrowser()
+		<-done
+	})
+	p := page{t, ctx}
+	p.do(chromedp.EmulateViewport(1280, 760), chromedp.Navigate(url))
+	return p
+}
+
+func perform[T any](p page, action chromedp.Action[T]) T {
+	p.t.Helper()
+	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	defer cancel()
+	value, err := chromedp.Run(ctx, action)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	return value
+}
+
+func (p page) do(steps ...chromedp.Action[chromedp.Void]) {
+	p.t.Helper()
+	perform(p, chromedp.Steps(steps...))
+}
+
+func (p page) click(selector string) {
+	p.t.Helper()
+	p.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// query replaces the editor's text, and runs it from the keyboard.
+func (p page) query(sql string) {
+	p.t.Helper()
+	p.do(
+		chromedp.Focus(chromedp.CSS("#sql")),
+		chromedp.Evaluate[chromedp.Void](`document.activeElement.select()`),
+		chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+			_, err := chromedp.Call(ctx, input.InsertText, input.InsertTextParams{Text: sql})
+			return err
+		}),
+		chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl)),
+	)
+}
+
+// texts returns the text of each element that matches, as it is now.
+func (p page) texts(selector string) []string {
+	p.t.Helper()
+	return perform(p, chromedp.Evaluate[[]string](
+		fmt.Sprintf(`Array.from(document.querySelectorAll(%q), (element) => element.textContent)`, selector)))
+}
+
+// expect waits until the elements that match hold exactly these texts.
+func (p page) expect(selector string, want ...string) {
+	p.t.Helper()
+	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
+		got := p.texts(selector)
+		if slices.Equal(got, want) {
+			return
+		}
+		if time.Now().After(deadline) {
+			p.t.Fatalf("%s holds %q, want %q; the page says:\n%.2000s", selector, got, want, p.texts("body"))
+		}
+	}
+}
+
+func (p page) preferColors(scheme string) {
+	p.t.Helper()
+	p.do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+		_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
+		return err
+	}))
+}
+
+// screenshot saves the page for a person to look at, when the flag asks for that.
+func (p page) screenshot(name string) {
+	p.t.Helper()
+	if *screenshots == "" {
+		return
+	}
+	for _, scheme := range []string{"dark", "light"} {
+		p.preferColors(scheme)
+		file := filepath.Join(*screenshots, name+"-"+scheme+".png")
+		if err := os.WriteFile(file, perform(p, chromedp.CaptureScreenshot()), 0o644); err != nil {
+			p.t.Fatal(err)
+		}
+	}
+}
