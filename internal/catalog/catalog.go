@@ -1,0 +1,45 @@
+package catalog
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+)
+
+// A Catalog holds one State, durably. It is safe for concurrent use.
+type Catalog interface {
+	// State returns the current state, which the caller must not change.
+	State() *State
+	// Update lets change edit a copy of the state, and makes that the current one once it is durable.
+	// After an error the state is as it was, though a restart may find either.
+	Update(change func(*State)) error
+}
+
+// A State is the whole catalog at one moment.
+type State struct {
+	Schemas map[string]json.RawMessage `json:"schemas"`
+	Tables  map[string]Table           `json:"tables"`
+	// Discarded lists the folders to remove: those of deleted tables, and of tables whose creation has not finished.
+	Discarded []string `json:"discarded,omitempty"`
+}
+
+// A Table is a table's config and the name of its folder. No two tables ever get the same folder.
+type Table struct {
+	Folder string          `json:"folder"`
+	Config json.RawMessage `json:"config"`
+}
+
+// Discard adds a folder to Discarded.
+func (s *State) Discard(folder string) { s.Discarded = append(s.Discarded, folder) }
+
+// Undiscard takes a folder off Discarded, because it is now in use or gone.
+func (s *State) Undiscard(folder string) {
+	s.Discarded = slices.DeleteFunc(s.Discarded, func(listed string) bool { return listed == folder })
+}
+
+func (s *State) clone() *State {
+	next := &State{Schemas: map[string]json.RawMessage{}, Tables: map[string]Table{}, Discarded: slices.Clone(s.Discarded)}
+	maps.Copy(next.Schemas, s.Schemas)
+	maps.Copy(next.Tables, s.Tables)
+	return next
+}

@@ -1,0 +1,136 @@
+package catalog
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gamay-db/gamay/internal/codec"
+	"github.com/gamay-db/gamay/internal/vfs"
+)
+
+// formatVersion is the version of the file that this release writes, and the newest that it reads.
+const formatVersion = 1
+
+// An envelope is the file's JSON. It is indented, for whoever has to look inside.
+type envelope struct {
+	Version  uint32          `json:"version"`
+	Checksum uint32          `json:"checksum"` // CRC-32C of State without whitespace
+	State    json.RawMessage `json:"state"`
+}
+
+// A File is a Catalog in a local file, for one process.
+type File struct {
+	fs   vfs.FS
+	path string
+
+	writing sync.Mutex
+	state   atomic.Pointer[State]
+}
+
+// CreateFile writes an empty catalog.
+func CreateFile(fs vfs.FS, path string) (*File, error) {
+	f := &File{fs: fs, path: path}
+	f.state.Store(new(State).clone())
+	if err := f.write(f.State()); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// OpenFile reads a catalog. If there is none, the error matches fs.ErrNotExist.
+func OpenFile(fs vfs.FS, path string) (*File, error) {
+	text, err := fs.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var file envelope
+	if err = json.Unmarshal(text, &file); file.Version > formatVersion {
+		return nil, fmt.Errorf("%s has format version %d, from a later release; this one reads up to %d", path, file.Version, formatVersion)
+	}
+	state := new(State)
+	if err == nil {
+		err = file.decode(state)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w; restore it from a backup", path, err)
+	}
+	// A killed process may have renamed the file into place and no more. Nothing may be removed on its word until it is durable.
+	if err := fs.SyncDir(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	f := &File{fs: fs, path: path}
+	f.state.Store(state)
+	return f, nil
+}
+
+// State implements Catalog.
+func (f *File) State() *State { return f.state.Load() }
+
+// Update implements Catalog.
+func (f *File) Update(change func(*State)) error {
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	next := f.State().clone()
+	change(next)
+	if err := f.write(next); err != nil {
+		// The new file may be in place though not synced. If this fails too, the next update mends it.
+		_ = f.write(f.State())
+		return err
+	}
+	f.state.Store(next)
+	return nil
+}
+
+func (f *File) write(state *State) error {
+	content, err := encode(state, "")
+	if err != nil {
+		return err
+	}
+	text, err := encode(envelope{formatVersion, codec.Checksum(bytes.TrimSpace(content)), content}, "  ")
+	if err != nil {
+		return err
+	}
+	if err := vfs.WriteAtomic(f.fs, f.path, text); err != nil {
+		return fmt.Errorf("write the catalog: %w", err)
+	}
+	return nil
+}
+
+func encode[T *State | envelope](value T, indent string) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // configs come back byte for byte
+	encoder.SetIndent("", indent)
+	err := encoder.Encode(value)
+	return text.Bytes(), err
+}
+
+func (e envelope) decode(state *State) error {
+	var content bytes.Buffer
+	if e.Version == 0 || json.Compact(&content, e.State) != nil {
+		return errors.New("it has no version or no state")
+	}
+	if codec.Checksum(content.Bytes()) != e.Checksum {
+		return errors.New("its checksum does not match")
+	}
+	if err := json.Unmarshal(content.Bytes(), state); err != nil {
+		return err
+	}
+	folders := slices.Clone(state.Discarded)
+	for _, table := range state.Tables {
+		folders = append(folders, table.Folder)
+	}
+	slices.Sort(folders)
+	for i, folder := range folders {
+		if folder == "." || !filepath.IsLocal(folder) || filepath.Base(folder) != folder || i > 0 && folder == folders[i-1] {
+			return fmt.Errorf("%q is not the folder of one table", folder)
+		}
+	}
+	return nil
+}
