@@ -55,6 +55,7 @@ func (x *Index) Resolve(def *schema.Definition, rows *vector.Batch, versions []V
 		Outcome: Outcome{Keep: r.Keep[:0], Changes: r.Changes[:0]}, hashes: r.hashes,
 		index: x, def: def, order: orderOf(def), next: next, batch: openBatch(def, rows),
 	}
+	defer func() { *r = resolver{Outcome: r.Outcome, hashes: r.hashes} }() // the rows were only borrowed
 	for _, place := range def.Key {
 		r.keys = append(r.keys, rows.Columns[place])
 	}

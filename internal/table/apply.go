@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sort"
 	"time"
@@ -116,12 +117,12 @@ func (t *Table) addRows(rows *vector.Batch, versions []upsert.Version) error {
 func (t *Table) room() (inBlock, inSegment extent) {
 	flush := t.Definition().Flush
 	inBlock = extent{rows: t.limits.blockRows, bytes: t.limits.blockBytes}
-	inSegment = extent{rows: maxSegmentRows, bytes: t.limits.segmentBytes}
+	inSegment = extent{rows: math.MaxInt, bytes: math.MaxInt}
 	if flush.Rows > 0 {
 		inSegment.rows = flush.Rows
 	}
 	if flush.Bytes > 0 {
-		inSegment.bytes = min(inSegment.bytes, int(flush.Bytes))
+		inSegment.bytes = int(flush.Bytes)
 	}
 	block, segment := t.state.consumed()
 	return inBlock.minus(block), inSegment.minus(segment)

@@ -1,15 +1,12 @@
 package table
 
 import (
-	"math"
 	"time"
 
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/segment"
 	"github.com/gamay-db/gamay/upsert"
 )
-
-const maxSegmentRows = math.MaxInt32
 
 // A state is the table as applied, which is ahead of what is durable and published. Its methods are the records
 // of the log: Apply calls them and writes them down, and recovery calls them again. They decide nothing.

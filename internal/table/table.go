@@ -22,7 +22,6 @@ var ErrClosed = errors.New("the table is closed")
 type limits struct {
 	blockRows      int
 	blockBytes     int // before encoding
-	segmentBytes   int // a consuming segment is on the heap, so it closes here whatever the thresholds say
 	pendingBytes   int // of the frame that waits for the committer; Apply blocks above it
 	unsealedBytes  int // of closed segments behind the one being written; Apply blocks above it
 	unsealedCount  int // of closed segments; likewise
@@ -31,7 +30,7 @@ type limits struct {
 }
 
 var defaultLimits = limits{
-	blockRows: column.MaxRows, blockBytes: 64 << 20, segmentBytes: 1 << 30,
+	blockRows: column.MaxRows, blockBytes: 64 << 20,
 	pendingBytes: 32 << 20, unsealedBytes: 256 << 20, unsealedCount: 256,
 	logBytes: 256 << 20, logBytesAtExit: 16 << 20,
 }

@@ -1,0 +1,162 @@
+package table
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gamay-db/gamay/internal/codec"
+	"github.com/gamay-db/gamay/internal/vfs"
+	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/upsert"
+)
+
+// smallTable leaves a closed table with a sealed segment, rows inside the manifest and frames in the log.
+func smallTable(t *testing.T) (*vfs.Mem, *schema.Definition, []string) {
+	def, fs := pairs(flushAt(4)), vfs.NewMem()
+	table := openTable(t, fs, def, defaultLimits)
+	check(commit(table, span(def, 0, 5, "first")))
+	check(table.Close())
+	table = openTable(t, fs, def, defaultLimits)
+	check(commit(table, span(def, 1, 2, "second")))
+	check(commit(table, span(def, 9, 10, "third")))
+	rows := look(table, sortedRows)
+	check(table.Close())
+	equal(t, "files", files(fs), "00.segment 01.log manifest")
+	return fs, def, rows
+}
+
+// readAll returns the rows of a table, or the first error of opening and reading it.
+func readAll(fs vfs.FS, def *schema.Definition) ([]string, error) {
+	table, err := tryOpen(fs, def, defaultLimits)
+	if err != nil {
+		return nil, err
+	}
+	defer table.Close()
+	s := must(table.Pin())
+	defer s.Release()
+	if _, err := scan(s); err != nil {
+		return nil, err
+	}
+	return sortedRows(s), nil
+}
+
+func wantDamage(t *testing.T, what string, err error, path string) {
+	t.Helper()
+	if damage := (*codec.DamageError)(nil); !errors.As(err, &damage) || damage.Path != path {
+		t.Fatalf("%s: got %v, want damage in %s", what, err, path)
+	}
+}
+
+func TestAFlippedBitIsNamedOrHarmless(t *testing.T) {
+	fs, def, want := smallTable(t)
+	for _, name := range must(fs.List(testDir)) {
+		path := filepath.Join(testDir, name)
+		data, named := must(fs.ReadFile(path)), 0
+		for at := range data {
+			damaged, flipped := fs.Kill(), slices.Clone(data)
+			flipped[at] ^= 1 << (at % 8)
+			check(vfs.WriteAtomic(damaged, path, flipped))
+			// Harmless are the empty frame that ends a log, and hidden columns that nothing has asked for.
+			if got, err := readAll(damaged, def); err != nil {
+				wantDamage(t, fmt.Sprint("byte ", at), err, path)
+				named++
+			} else if !slices.Equal(got, want) {
+				t.Fatalf("byte %d of %s: got %v, want %v", at, name, got, want)
+			}
+			equal(t, "open handles", damaged.OpenHandles(), 0)
+		}
+		if named < len(data)/2 {
+			t.Errorf("%s: only %d of %d flips were noticed", name, named, len(data))
+		}
+	}
+}
+
+func TestMissingAndShortFilesAreNamedAndNothingIsRemoved(t *testing.T) {
+	fs, def, _ := smallTable(t)
+	for _, name := range must(fs.List(testDir)) {
+		path, damaged := filepath.Join(testDir, name), fs.Kill()
+		check(damaged.Remove(path))
+		before := files(damaged)
+		_, err := readAll(damaged, def)
+		wantDamage(t, "missing", err, path)
+		equal(t, "files", files(damaged), before)
+		if strings.HasSuffix(name, logSuffix) {
+			continue // the newest log may be short after a crash
+		}
+		data := must(fs.ReadFile(path))
+		for _, size := range []int{0, 10, 20, len(data) / 2, len(data) - 1} {
+			check(vfs.WriteAtomic(damaged, path, data[:size]))
+			_, err := readAll(damaged, def)
+			wantDamage(t, fmt.Sprint("cut to ", size), err, path)
+		}
+	}
+}
+
+func TestALogThatEndsBeforeTheNextBeginsIsDamage(t *testing.T) {
+	def, fs := pairs(flushAt(0)), vfs.NewMem()
+	table := openTable(t, fs, def, defaultLimits)
+	first := table.dir.numbered(0, logSuffix)
+	check(commit(table, span(def, 0, 1, "x")))
+	oneFrame := len(must(fs.ReadFile(first)))
+	fs.SetHook(func(_ vfs.Op, path string) error {
+		if strings.HasSuffix(path, segmentSuffix) {
+			return errors.New("no room")
+		}
+		return nil
+	})
+	wantError(t, table.Seal(t.Context()), "no room")
+	check(table.Close())
+	equal(t, "files", files(fs), "00.log 02.log manifest")
+	for _, size := range []int{0, oneFrame, oneFrame + 8} {
+		damaged := fs.Kill()
+		check(vfs.WriteAtomic(damaged, first, must(fs.ReadFile(first))[:size]))
+		_, err := readAll(damaged, def)
+		wantDamage(t, fmt.Sprint("cut to ", size), err, first)
+	}
+}
+
+func TestANewerFormatIsRefusedByName(t *testing.T) {
+	fs, def, _ := smallTable(t)
+	for _, name := range []string{manifestName, "0000000000000000" + segmentSuffix} {
+		path, newer := filepath.Join(testDir, name), fs.Kill()
+		data := must(fs.ReadFile(path))
+		binary.LittleEndian.PutUint32(data[8:], codec.Version+1)
+		binary.LittleEndian.PutUint32(data[12:], codec.Checksum(data[:12]))
+		check(vfs.WriteAtomic(newer, path, data))
+		_, err := readAll(newer, def)
+		wantError(t, err, fmt.Sprintf("file %s has format version %d", path, codec.Version+1))
+	}
+}
+
+// A checksum catches accidents; this is for records that pass it and still make no sense.
+func TestSenselessRecordsAreDamageNotPanics(t *testing.T) {
+	def := pairs(flushAt(3))
+	table := &Table{limits: defaultLimits, layout: must(layoutOf(def)), state: &state{}, pending: newFrame(nil), index: upsert.NewIndex(def)}
+	table.definition.Store(def)
+	table.state.index = table.index
+	for range 2 {
+		b := span(def, 0, 2, "x")
+		check(table.addRows(must(table.conform(b)), b.Versions))
+	}
+	table.pending.reject(1, []Rejection{{Reason: "no"}})
+	table.pending.advance([]Cursor{{Topic: "topic"}})
+	refused := 0
+	for at := frameHeaderSize; at < len(table.pending.data); at++ {
+		for _, x := range []byte{0, 1, 5, 6, 0x7F, 0xFF} {
+			data, s := slices.Clone(table.pending.data), &state{}
+			data[at] = x
+			if err := (&replayer{state: s}).replay(codec.NewReader("log", data, frameHeaderSize, len(data))); err != nil {
+				wantDamage(t, fmt.Sprint("byte ", at), err, "log")
+				refused++
+			} else {
+				s.cut("t")
+			}
+		}
+	}
+	equal(t, "some were refused", refused > 0, true)
+}
