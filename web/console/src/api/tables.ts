@@ -1,7 +1,7 @@
 import { getJSON } from "./http";
 
 export interface Status {
-  ingestionStatus: { ingestionState: string; errorMessage?: string };
+  ingestionStatus: { ingestionState: string; errorMessage: string };
   rows: number;
   rejected: number;
   lag: number;
@@ -19,11 +19,15 @@ export interface Rejections {
 }
 
 export interface Rejection {
-  topic?: string;
+  /** Empty for a push. */
+  topic: string;
   partition: number;
   offset: number;
-  key?: string | null;
-  value?: string | null;
+  key: string;
+  value: string;
+  /** The whole value's bytes, of which only the first are kept if it was clipped. */
+  size: number;
+  clipped: boolean;
   reason: string;
   time: string;
 }

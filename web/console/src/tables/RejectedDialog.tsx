@@ -48,12 +48,13 @@ function describe({ total, messages }: Rejections): string {
 }
 
 function Message({ message }: { message: Rejection }) {
-  const { topic, partition, offset, key, value, reason, time } = message;
+  const { topic, partition, offset, key, value, size, clipped, reason, time } = message;
   return (
     <li>
       <p class="reason">{reason}</p>
       <p class="origin">
         {topic ? `${topic}, partition ${partition}, offset ${offset}` : "Pushed over HTTP"}
+        {clipped && `; only the beginning of its ${counted(size, "byte")} was kept`}
         <span>{new Date(time).toLocaleString()}</span>
       </p>
       {key && <Bytes label="Key" text={key} />}
