@@ -170,6 +170,8 @@ func TestBadSchemas(t *testing.T) {
 		{"{\"a\":\"caf\xe9\"}", "column 10: byte 0xE9 is not UTF-8"},
 		{"{\"a\":{\"b\":1,\n \"b\":2}}", `line 2, column 2: the key "b" is given twice`},
 		{`{"a":` + strings.Repeat("[", 100) + strings.Repeat("]", 100) + `}`, "nested deeper than 64"},
+		{`{"` + strings.Repeat("k", 513) + `":1}`, "longer than 512 bytes"},
+		{`{"a":[` + strings.Repeat("1,", 250_000) + `1]}`, "at most 250000 values"},
 		{`{"schemaname":"t"}`, `schemaName: is required; is "schemaname" a misspelling of it?`},
 		{`{"schemaName":"t","dimensionFieldSpec":[]}`, `is "dimensionFieldSpec" a misspelling`},
 		{`{"schemaName":"t","dimensionFieldSpecs":[]}`, "at least one column"},
@@ -224,7 +226,7 @@ func TestEncodings(t *testing.T) {
 }
 
 func TestSchemaIsRewritten(t *testing.T) {
-	s := must(ParseSchema([]byte(`{"schemaName":"t","metricFieldSpecs":[],"primaryKeyColumn":["id"],"a/b":{"password":"x","n":[1]},
+	s := must(ParseSchema([]byte(`{"schemaName":"t","metricFieldSpecs":[],"primaryKeyColumn":["id"],"a/b":{"password":1234,"n":[1]},
 		"dimensionFieldSpecs":[{"name":"id","dataType":"string","singleValueField":true,"nullable":false,"maxLength":"512","color":null}]}`)))
 	const want = `{"schemaName":"t","dimensionFieldSpecs":[{"name":"id","dataType":"STRING","maxLength":512,"fieldType":"DIMENSION","notNull":true}],` +
 		`"enableColumnBasedNullHandling":false}`

@@ -13,8 +13,13 @@ import (
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
-// maxDepth is several times what any config needs.
-const maxDepth = 64
+// These are several times what any config needs. Answers spell out paths, so without the last two a small text
+// could ask for a huge one.
+const (
+	maxDepth  = 64
+	maxPath   = 512
+	maxValues = 250_000
+)
 
 // Parse reads one JSON object from UTF-8 text, or from UTF-16 text that starts with a byte order mark.
 func Parse(text []byte) (*Node, error) {
@@ -28,7 +33,7 @@ func Parse(text []byte) (*Node, error) {
 	p := parser{text: text, tokens: json.NewDecoder(bytes.NewReader(text))}
 	p.tokens.UseNumber()
 	root := &Node{findings: new(findings), known: true}
-	if err := p.read(root, 0); err != nil {
+	if err := p.read(root, 0, 0); err != nil {
 		return nil, err
 	}
 	if root.kind != object {
@@ -93,12 +98,25 @@ func errorAt(text []byte, offset int, cause string) error {
 type parser struct {
 	text   []byte
 	tokens *json.Decoder
+	values int
 }
 
-func (p *parser) read(n *Node, depth int) error {
+func (p *parser) errorf(format string, limit int) error {
+	return errorAt(p.text, int(p.tokens.InputOffset())-1, fmt.Sprintf(format, limit))
+}
+
+// read fills in n, whose keys from the root on are path bytes long.
+func (p *parser) read(n *Node, depth, path int) error {
 	token, err := p.tokens.Token()
-	if err != nil {
+	switch p.values++; {
+	case err != nil:
 		return err
+	case depth > maxDepth:
+		return p.errorf("nested deeper than %d levels", maxDepth)
+	case path > maxPath:
+		return p.errorf("the keys that lead here are longer than %d bytes", maxPath)
+	case p.values > maxValues:
+		return p.errorf("a config holds at most %d values", maxValues)
 	}
 	switch value := token.(type) {
 	case string:
@@ -111,15 +129,12 @@ func (p *parser) read(n *Node, depth int) error {
 		if n.kind = array; value == '{' {
 			n.kind = object
 		}
-		return p.readChildren(n, depth)
+		return p.readChildren(n, depth, path)
 	}
 	return nil
 }
 
-func (p *parser) readChildren(n *Node, depth int) error {
-	if depth == maxDepth {
-		return errorAt(p.text, int(p.tokens.InputOffset())-1, fmt.Sprintf("nested deeper than %d levels", maxDepth))
-	}
+func (p *parser) readChildren(n *Node, depth, path int) error {
 	seen := map[string]bool{}
 	for p.tokens.More() {
 		child := n.child(strconv.Itoa(len(n.children)))
@@ -136,7 +151,7 @@ func (p *parser) readChildren(n *Node, depth int) error {
 			}
 			seen[child.key] = true
 		}
-		if err := p.read(child, depth+1); err != nil {
+		if err := p.read(child, depth+1, path+len(child.key)); err != nil {
 			return err
 		}
 		n.children = append(n.children, child)

@@ -27,11 +27,11 @@ func (n *Node) EnsureObject() {
 }
 
 func (n *Node) set(k kind, value string) {
-	n.kind, n.text, n.children = k, value, nil
-	if n.parent.kind == object && !slices.Contains(n.parent.children, n) {
+	if !n.Exists() && n.parent.kind == object {
 		n.parent.Remove(n.key) // a null
 		n.known, n.parent.children = true, append(n.parent.children, n)
 	}
+	n.kind, n.text, n.children = k, value, nil
 }
 
 // Remove takes a member out of an object.
@@ -93,7 +93,7 @@ func (n *Node) Pointer() string {
 	return n.parent.Pointer() + "/" + pointerEscapes.Replace(n.key)
 }
 
-// JSON returns n as compact text. If show is not nil, it gives the text that stands for each string.
+// JSON returns n as compact text. If show is not nil, it gives the text that stands for each scalar.
 func (n *Node) JSON(show func(*Node) string) json.RawMessage { return n.appendJSON(nil, show) }
 
 func (n *Node) appendJSON(dst []byte, show func(*Node) string) []byte {
@@ -101,13 +101,15 @@ func (n *Node) appendJSON(dst []byte, show func(*Node) string) []byte {
 	switch n.kind {
 	case absent:
 		return append(dst, "null"...)
-	case literal:
-		return append(dst, n.text...)
-	case text:
+	case literal, text:
+		shown := n.text
 		if show != nil {
-			return vector.AppendJSONString(dst, show(n))
+			shown = show(n)
 		}
-		return vector.AppendJSONString(dst, n.text)
+		if n.kind == literal && shown == n.text {
+			return append(dst, shown...)
+		}
+		return vector.AppendJSONString(dst, shown)
 	case object:
 		brackets = "{}"
 	}
