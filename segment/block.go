@@ -84,15 +84,10 @@ func (b *Block) Stats(c *schema.Column) column.Stats {
 		stats.Nulls *= b.rows
 		return stats
 	}
-	stats := b.chunks[i].stats
 	if plain := b.chunks[i].plain; plain != nil {
-		for _, null := range plain.Nulls {
-			if null {
-				stats.Nulls++
-			}
-		}
+		return column.Stats{Nulls: countNulls(plain)}
 	}
-	return stats
+	return b.chunks[i].stats
 }
 
 // Absent returns what a column holds in the rows that were written without it.

@@ -88,8 +88,29 @@ func (b *Block) Encode() *Block {
 	for i, f := range b.layout.fields {
 		plain, c := b.chunks[i].plain, &encoded.chunks[i]
 		*buffer = column.Encode((*buffer)[:0], plain, f.effort())
-		c.data, c.checksum, c.stats = bytes.Clone(*buffer), codec.Checksum(*buffer), column.StatsOf(plain)
+		c.data, c.checksum, c.stats = bytes.Clone(*buffer), codec.Checksum(*buffer), statsOf(plain, *buffer)
 		encoded.size += len(c.data)
 	}
 	return encoded
+}
+
+// statsOf takes the bounds of text from its dictionary, if it got one, rather than from every row.
+func statsOf(plain *vector.Vector, encoded []byte) column.Stats {
+	if plain.Type.Class() == vector.TextClass {
+		if opened, err := column.Open(encoded); err == nil && opened.Dictionary() != nil {
+			stats := column.StatsOf(opened.Dictionary())
+			stats.Nulls = countNulls(plain)
+			return stats
+		}
+	}
+	return column.StatsOf(plain)
+}
+
+func countNulls(v *vector.Vector) (n int) {
+	for _, null := range v.Nulls {
+		if null {
+			n++
+		}
+	}
+	return n
 }

@@ -93,7 +93,7 @@ func (x *Index) candidates(dst []ref, hash uint64) []ref {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	s := &x.shards[shardOf(hash)]
-	for slot := s.seek(s.home(hash), hash); s.entries[slot].ref != 0; slot = s.seek(slot+1, hash) {
+	for slot := s.seek(hash); s.holds(slot, hash); slot++ {
 		dst = append(dst, s.entries[slot].ref)
 	}
 	return dst

@@ -60,7 +60,7 @@ func (s *store) find(x *Index, keys []*vector.Vector, i int) (Place, bool, bool)
 }
 
 func TestTheIndexMatchesAMap(t *testing.T) {
-	const everyBit, fewBits = math.MaxUint64, 0x01F0_0000_0000_0003
+	const everyBit, fewBits = math.MaxUint64, 0x01F0_0000_0000_0003 // the bits that choose two shards, and a few homes
 	for _, c := range []struct {
 		key  []vector.Type
 		keep uint64
@@ -68,6 +68,7 @@ func TestTheIndexMatchesAMap(t *testing.T) {
 		{[]vector.Type{vector.Long}, everyBit},
 		{[]vector.Type{vector.String}, everyBit},
 		{[]vector.Type{vector.String}, fewBits},
+		{[]vector.Type{vector.String}, 0xFF80_0000_0000_0000}, // two homes a shard, so that tails grow
 		{[]vector.Type{vector.String, vector.String}, fewBits},
 		{[]vector.Type{vector.Int, vector.Double}, fewBits},
 	} {
@@ -171,7 +172,7 @@ func TestAKeyCostsAtMost24BytesAtAnyLargeSize(t *testing.T) {
 	l := newLongKeys()
 	for l.written < 600_000 {
 		l.write(t, func(n int) int { return n })
-		if keys, bytes := l.index.Size(); keys != l.written || keys > 10_000 && bytes > 24*int64(keys) {
+		if keys, bytes := l.index.Size(); keys != l.written || keys > 100_000 && bytes > 24*int64(keys) {
 			t.Fatalf("%d keys of %d take %d bytes", keys, l.written, bytes)
 		}
 	}

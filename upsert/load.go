@@ -131,9 +131,8 @@ func (l *loader) insert(block int) {
 		shards.reserve(n, max(l.perShard, s.used+len(hashes)))
 		shards.touch(hashes)
 		for i, hash := range hashes {
-			s.put(entry{hash: hash, ref: l.refs[n][i]})
+			s.insert(s.seek(hash), entry{hash: hash, ref: l.refs[n][i]})
 		}
-		s.used += len(hashes)
 		l.locks[n].Unlock()
 		l.hashes[n], l.refs[n] = hashes[:0], l.refs[n][:0]
 	}

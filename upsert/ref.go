@@ -16,10 +16,11 @@ type ref uint64
 const (
 	blockShift  = 16
 	originShift = 45
+	usedShift   = 63
 
 	refStreamDelete ref = 1 << 61 // a Debezium delete or tombstone
 	refMarker       ref = 1 << 62 // any delete: the key has no live row
-	refUsed         ref = 1 << 63
+	refUsed         ref = 1 << usedShift
 )
 
 func newRef(at Place, v *Version, marker bool) ref {

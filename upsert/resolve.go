@@ -89,11 +89,16 @@ func (r *resolver) settleStride(versions []Version, from, to int) error {
 
 // settle decides between row i and the stored version of its key.
 func (r *resolver) settle(i int, hash uint64, v *Version) error {
-	s, e, err := r.lookUp(i, hash)
+	shards, n := &r.index.shards, shardOf(hash)
+	s := &shards[n]
+	if s.used == s.limit {
+		shards.reserve(n, s.used+1)
+	}
+	slot, stored, err := r.lookUp(s, i, hash)
 	if err != nil {
 		return err
 	}
-	stored, wins := e.ref, true
+	wins := true
 	if stored != 0 {
 		if wins, err = r.wins(i, v, stored); err != nil {
 			return err
@@ -105,42 +110,40 @@ func (r *resolver) settle(i int, hash uint64, v *Version) error {
 	}
 	at := Place{Block: r.next.Block, Row: r.next.Row + uint16(len(r.Keep))}
 	r.Keep = append(r.Keep, uint32(i))
-	switch {
-	case !wins:
+	if !wins {
 		r.Changes = append(r.Changes, Change{at, Hide})
 		return nil
-	case stored == 0:
-		s.used++
-	case stored.isMarker():
-		r.Changes = append(r.Changes, Change{stored.place(), Unmark})
-	default:
-		r.Changes = append(r.Changes, Change{stored.place(), Hide})
 	}
 	marker := v.Delete || r.deleteFlag != nil && saysDelete(r.deleteFlag, i)
 	if marker {
 		r.Changes = append(r.Changes, Change{at, Mark})
 	}
-	*e = entry{hash: hash, ref: newRef(at, v, marker)}
+	latest := entry{hash: hash, ref: newRef(at, v, marker)}
+	if stored == 0 {
+		s.insert(slot, latest)
+		return nil
+	}
+	replaced := Change{stored.place(), Hide}
+	if stored.isMarker() {
+		replaced.Kind = Unmark
+	}
+	s.entries[slot], r.Changes = latest, append(r.Changes, replaced)
 	return nil
 }
 
-// lookUp returns the entry of row i's key, or the free one that it may take.
-func (r *resolver) lookUp(i int, hash uint64) (*shard, *entry, error) {
-	x, n := r.index, shardOf(hash)
-	s := &x.shards[n]
-	if s.used == s.limit {
-		x.shards.reserve(n, s.used+1)
-	}
-	for slot := s.seek(s.home(hash), hash); ; slot = s.seek(slot+1, hash) {
-		e := &s.entries[slot]
-		if e.ref == 0 || x.hasher.exact {
-			return s, e, nil
+// lookUp returns the slot of row i's key and what it holds, or zero and the slot where the key belongs.
+func (r *resolver) lookUp(s *shard, i int, hash uint64) (int, ref, error) {
+	slot := s.seek(hash)
+	for ; s.holds(slot, hash); slot++ {
+		stored := s.entries[slot].ref
+		if r.index.hasher.exact {
+			return slot, stored, nil
 		}
-		rows, row, err := r.locate(e.ref.place())
-		if err != nil || rows.hasKey(row, r.keys, i) {
-			return s, e, err
+		if rows, row, err := r.locate(stored.place()); err != nil || rows.hasKey(row, r.keys, i) {
+			return slot, stored, err
 		}
 	}
+	return slot, 0, nil
 }
 
 func (r *resolver) wins(i int, v *Version, stored ref) (bool, error) {

@@ -13,6 +13,7 @@ const (
 	maxLoad    = 0.84
 	growth     = 1.25
 	firstSlots = 8
+	tailStep   = 8
 	entryBytes = 16
 )
 
@@ -22,10 +23,12 @@ type entry struct {
 	ref  ref
 }
 
-// A shard is a hash table with linear probing. Its size is no power of two: a hash is scaled to a slot, which also
-// keeps entries nearly in the order of their hashes, so that growing reads and writes memory front to back.
+// A shard is a hash table with linear probing whose entries stay in the order of their hashes. A hash is scaled to
+// its home slot, so sizes need not be powers of two, and growing is one pass from front to back without a search.
+// Probes do not wrap around: they run on into a short tail, whose last slot is always free.
 type shard struct {
 	entries []entry
+	homes   int // the slots before the tail
 	used    int
 	limit   int
 }
@@ -37,32 +40,33 @@ func shardOf(hash uint64) int { return int(hash >> (64 - shardBits)) }
 
 // home returns the slot at which the search for a hash starts.
 func (s *shard) home(hash uint64) int {
-	slot, _ := bits.Mul64(hash<<shardBits, uint64(len(s.entries)))
+	slot, _ := bits.Mul64(hash<<shardBits, uint64(s.homes))
 	return int(slot)
 }
 
-// seek returns the first slot from the given one on that is free or holds the hash. There is always a free one.
-func (s *shard) seek(slot int, hash uint64) int {
-	entries := s.entries
-	for ; ; slot++ {
-		if slot >= len(entries) {
-			slot = 0
-		}
-		if e := entries[slot]; e.ref == 0 || e.hash == hash {
-			return slot
-		}
+// seek returns the slot where the entries with a hash begin, or would.
+func (s *shard) seek(hash uint64) int {
+	entries, slot := s.entries, s.home(hash)
+	for entries[slot].hash < hash && entries[slot].ref != 0 {
+		slot++
 	}
+	return slot
 }
 
-// put stores an entry whose key is not in the shard, and does not count it.
-func (s *shard) put(e entry) {
-	entries, slot := s.entries, s.home(e.hash)
-	for entries[slot].ref != 0 {
-		if slot++; slot == len(entries) {
-			slot = 0
-		}
+func (s *shard) holds(slot int, hash uint64) bool {
+	return s.entries[slot].hash == hash && s.entries[slot].ref != 0
+}
+
+// insert puts an entry in the slot where it belongs, and moves those in its way up by one.
+func (s *shard) insert(slot int, e entry) {
+	entries := s.entries
+	for ; e.ref != 0; slot++ {
+		e, entries[slot] = entries[slot], e
 	}
-	entries[slot] = e
+	if s.used++; slot == len(entries) {
+		s.entries = make([]entry, len(entries)+tailStep)
+		copy(s.entries, entries)
+	}
 }
 
 // reserve makes room for a number of keys in the n'th shard. Each shard has its own series of sizes, a little
@@ -72,29 +76,34 @@ func (t *shards) reserve(n, keys int) {
 	if keys <= s.limit {
 		return
 	}
-	slots := firstSlots * math.Pow(growth, float64(n)/shardCount)
-	for int(math.Floor(slots)*maxLoad) < keys {
-		slots *= growth
+	homes := firstSlots * math.Pow(growth, float64(n)/shardCount)
+	for int(math.Floor(homes)*maxLoad) < keys {
+		homes *= growth
 	}
-	old := s.entries
-	s.entries, s.limit = make([]entry, int(slots)), int(math.Floor(slots)*maxLoad)
+	// With more homes no entry's is nearer the end than it was, so the old tail is long enough.
+	old, tail := s.entries, max(len(s.entries)-s.homes, 1)
+	s.homes, s.limit = int(homes), int(math.Floor(homes)*maxLoad)
+	s.entries = make([]entry, s.homes+tail)
+	entries, free := s.entries, 0
 	for _, e := range old {
-		if e.ref != 0 {
-			s.put(e)
-		}
+		// A free slot is copied too, harmlessly, to the next free one: that spares an unpredictable branch.
+		slot := max(s.home(e.hash), free)
+		entries[slot], free = e, slot+int(e.ref>>usedShift)
 	}
 }
 
 // touch loads the slots where the searches for some hashes will start. These loads do not depend on each other,
 // so their cache misses overlap, where the searches would suffer them one by one.
 //
+//nolint:unparam // returning the sum, from a function that is not inlined, is what keeps the loads
 //go:noinline
 func (t *shards) touch(hashes []uint64) (sum ref) {
 	const entriesPerLine = 64 / entryBytes
 	for _, hash := range hashes {
 		s := &t[shardOf(hash)]
 		slot := s.home(hash)
-		sum += s.entries[slot].ref + s.entries[min(slot+entriesPerLine, len(s.entries)-1)].ref
+		entries, last := s.entries, len(s.entries)-1
+		sum += entries[slot].ref + entries[min(slot+entriesPerLine, last)].ref + entries[min(slot+2*entriesPerLine, last)].ref
 	}
 	return sum
 }

@@ -21,7 +21,11 @@ func (s *state) manifest(key *segment.Layout) *manifest {
 		cursors: slices.Clone(s.cursors), rejected: s.rejected, rejections: s.rejections,
 	}
 	for _, p := range s.parts {
-		m.segments = append(m.segments, manifestSegment{sequence: p.sequence, begun: p.begun, fileSize: p.fileSize, blocks: p.stored()})
+		stored := manifestSegment{sequence: p.sequence, begun: p.begun, fileSize: p.fileSize, blocks: p.stored()}
+		for _, b := range stored.blocks {
+			stored.rows = append(stored.rows, b.Rows())
+		}
+		m.segments = append(m.segments, stored)
 	}
 	return m
 }

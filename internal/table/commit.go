@@ -74,7 +74,7 @@ func (c *committer) commit(final bool) time.Duration {
 	frame, snapshot := c.pending, c.state.cut(c.Definition().Name)
 	c.pending, snapshot.ticket = newFrame(c.spare), c.applied
 	var m *manifest
-	if c.checkpointDue(len(frame.data), final) {
+	if c.checkpointDue(len(frame.data)-frameHeaderSize, final) {
 		m = c.state.manifest(keyOf(c.Definition()))
 	}
 	c.mu.Unlock()

@@ -12,7 +12,7 @@ import (
 )
 
 // conform checks a batch and returns its rows in the table's layout: with the columns that were added since the
-// batch was built, and the hidden ones. The result is lent until the next call.
+// batch was built, without those that were dropped, and with the hidden ones. The result is lent until the next call.
 func (t *Table) conform(b *Batch) (*vector.Batch, error) {
 	if len(b.Columns) == 0 {
 		return &vector.Batch{}, nil
@@ -23,18 +23,18 @@ func (t *Table) conform(b *Batch) (*vector.Batch, error) {
 	def := t.Definition()
 	rows := &vector.Batch{Rows: b.Columns[0].Len(), Columns: make([]*vector.Vector, len(def.Columns), len(t.layout.Fields()))}
 	for i, v := range b.Columns {
-		name := b.Definition.Columns[i].Name
-		place, ok := t.layout.Find(name, v.Type)
-		switch {
-		case !ok || place >= len(def.Columns):
-			return nil, fmt.Errorf("there is no column %q of type %s", name, v.Type)
-		case v.Dict != nil || v.Len() != rows.Rows:
-			return nil, fmt.Errorf("column %q is not a flat vector of %d rows", name, rows.Rows)
+		c := &b.Definition.Columns[i]
+		if v.Type != c.Type || v.Dict != nil || v.Len() != rows.Rows {
+			return nil, fmt.Errorf("column %q is not a flat vector of %d rows of %s", c.Name, rows.Rows, c.Type)
 		}
-		rows.Columns[place] = v
+		if place, kept := t.layout.Find(c.Name, c.Type); kept && place < len(def.Columns) {
+			rows.Columns[place] = v
+		}
 	}
 	for place, v := range rows.Columns {
-		if v == nil {
+		if v == nil && slices.Contains(def.Key, place) {
+			return nil, fmt.Errorf("it lacks key column %q", def.Columns[place].Name)
+		} else if v == nil {
 			rows.Columns[place] = absentColumn(&def.Columns[place], rows.Rows)
 		}
 	}

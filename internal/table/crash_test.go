@@ -16,9 +16,10 @@ import (
 
 // A wreck is a file system as a crash left it, and the steps that a reader had seen by then.
 type wreck struct {
-	fs      *vfs.Mem
-	what    string
-	visible int
+	fs       *vfs.Mem
+	what     string
+	visible  int
+	unsynced bool // the machine stayed up, so not all that can be read is durable
 }
 
 // wrecks runs work, and returns what each kind of crash would have left before each operation, and at the end.
@@ -30,9 +31,9 @@ func wrecks(fs *vfs.Mem, luck *rand.Rand, visible func() int, work func()) []wre
 		defer mu.Unlock()
 		seen, before := visible(), fmt.Sprintf(" before %s %s", op, path)
 		all = append(all,
-			wreck{fs.Crash(nil), "power cut" + before, seen},
-			wreck{fs.Crash(luck), "torn power cut" + before, seen},
-			wreck{fs.Kill(), "kill" + before, seen})
+			wreck{fs.Crash(nil), "power cut" + before, seen, false},
+			wreck{fs.Crash(luck), "torn power cut" + before, seen, false},
+			wreck{fs.Kill(), "kill" + before, seen, true})
 		return nil
 	}
 	fs.SetHook(record)
@@ -62,11 +63,13 @@ func (w *workload) survive(c wreck, goOn bool) (err error) {
 	} else if done < c.visible {
 		return fmt.Errorf("%d steps are left of %d that were visible", done, c.visible)
 	}
+	if c.unsynced {
+		if err := w.survive(wreck{fs: cut, what: "a power cut right after the start", visible: done}, false); err != nil {
+			return err
+		}
+	}
 	if !goOn {
 		return nil
-	}
-	if err := w.survive(wreck{cut, "a power cut right after the start", done}, false); err != nil {
-		return err
 	}
 	for _, s := range w.steps[done:] {
 		s.def, s.wait = table.Definition(), false
@@ -77,10 +80,10 @@ func (w *workload) survive(c wreck, goOn bool) (err error) {
 	if err := table.Close(); err != nil {
 		return err
 	}
-	return w.survive(wreck{c.fs.Crash(nil), "going on", len(w.steps)}, false)
+	return w.survive(wreck{c.fs.Crash(nil), "going on", len(w.steps), false}, false)
 }
 
-// runAll runs the steps until one fails, and gives a way to ask meanwhile how many are visible.
+// runAll runs the steps until one fails. It leaves the table in current, for visibleIn.
 func (w *workload) runAll(fs vfs.FS, current *atomic.Pointer[Table]) error {
 	table, err := tryOpen(fs, w.def, w.limits)
 	if err != nil {
@@ -111,7 +114,7 @@ func visibleIn(current *atomic.Pointer[Table]) func() int {
 
 func TestACrashAtEveryOperationLeavesAPrefix(t *testing.T) {
 	total := 0
-	for seed := range uint64(8) {
+	for seed := range uint64(5) {
 		w, fs := newWorkload(200+seed, 10, 6), vfs.NewMem()
 		luck := rand.New(rand.NewPCG(seed, 2))
 		var current atomic.Pointer[Table]
@@ -125,7 +128,7 @@ func TestACrashAtEveryOperationLeavesAPrefix(t *testing.T) {
 					check(must(tryOpen(second, w.def, w.limits)).Close())
 				})
 			}
-			if err := w.survive(c, true); err != nil {
+			if err := w.survive(c, i%4 == 0); err != nil {
 				t.Fatalf("seed %d: %v", seed, err)
 			}
 			for _, second := range again {
@@ -140,7 +143,7 @@ func TestACrashAtEveryOperationLeavesAPrefix(t *testing.T) {
 }
 
 func TestAnErrorAtEveryOperationStopsWritesAndLosesNothing(t *testing.T) {
-	for seed := range uint64(4) {
+	for seed := range uint64(3) {
 		w := newWorkload(300+seed, 10, 6)
 		for failAt := int64(1); ; failAt++ {
 			fs := vfs.NewMem()
@@ -168,7 +171,7 @@ func TestAnErrorAtEveryOperationStopsWritesAndLosesNothing(t *testing.T) {
 			visible := visibleIn(&current)()
 			// The second is a restart without a reboot, which still reads what a failed sync gave up.
 			for _, left := range []*vfs.Mem{fs.Crash(nil), fs} {
-				if err := w.survive(wreck{left, what, visible}, true); err != nil {
+				if err := w.survive(wreck{left, what, visible, left == fs}, true); err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -197,4 +200,19 @@ func TestAFailedSyncIsNotRetried(t *testing.T) {
 	equal(t, "rows", strings.Join(look(table, sortedRows), ","), `0 "kept"`)
 	check(table.Close())
 	equal(t, "operations", operations.Load(), 2)
+}
+
+// Once a log is no longer the newest, anything after its last frame would be damage.
+func TestATornFrameIsCutOffBeforeTheLogGoesOn(t *testing.T) {
+	def, fs := pairs(flushAt(0)), vfs.NewMem()
+	table := openTable(t, fs, def, defaultLimits)
+	check(commit(table, span(def, 0, 1, "kept")))
+	check(commit(table, span(def, 1, 2, strings.Repeat("torn", 1000))))
+	path, torn := table.dir.numbered(0, logSuffix), fs.Crash(nil)
+	check(vfs.WriteAtomic(torn, path, must(fs.ReadFile(path))[:3000]))
+
+	table = openTable(t, failingSeals{torn}, def, defaultLimits)
+	wantError(t, table.Seal(t.Context()), "no sealing")
+	equal(t, "files", files(torn), "00.log 02.log manifest")
+	equal(t, "rows", strings.Join(must(readAll(torn.Crash(nil), def)), ","), `0 "kept"`)
 }

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -45,8 +44,8 @@ func fixtureValue(t vector.Type, n int) vector.Value {
 		x.Int <<= 34
 	case vector.Decimal:
 		x.Text = string(must(vector.ParseDecimal(nil, fmt.Sprint(20-n, ".25"))))
-	case vector.JSON: // bulky, so that it is compressed
-		x.Text = fmt.Sprintf(`{"n":%d,"pad":"%s"}`, n, strings.Repeat("-", 4000))
+	case vector.JSON: // bulky in the first batch, so that it is compressed
+		x.Text = fmt.Sprintf(`{"n":%d,"pad":"%s"}`, n, strings.Repeat("-", 4000*max(0, 1-n/35)))
 	case vector.String, vector.Bytes, vector.UUID:
 		x.Text = fmt.Sprintf("%016d", n)
 	default:
@@ -95,8 +94,10 @@ func writeFixture(dir string) {
 	table = must(Open(failingSeals{vfs.OS}, dir, wide, nil))
 	check(commit(table, fixtureBatch(wide, 2, 20, 36, 39, 99)))
 	check(commit(table, fixtureBatch(wide, 2, 30, 0, 2, 1)))
-	_ = table.Seal(context.Background())
-	check(table.Close())
+	check(commit(table, fixtureBatch(wide, 2, 40, 50, 85, 52))) // fills the segment, and begins the next
+	if err := errors.Join(table.Close(), table.Err()); err == nil {
+		panic("the full segment was sealed")
+	}
 }
 
 // failingSeals keeps a closed segment in the log, as a crash would.

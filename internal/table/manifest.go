@@ -42,9 +42,8 @@ type manifestSegment struct {
 	sequence uint64
 	begun    time.Time
 	fileSize int64
-	// After readManifest a closed segment's blocks have only their bitmaps, and rows says what its file must hold.
-	blocks []upsert.Stored
-	rows   []int
+	rows     []int           // of each block
+	blocks   []upsert.Stored // from readManifest, a closed segment's have only their bitmaps until its file is opened
 }
 
 func (m *manifest) closed() []manifestSegment {
@@ -64,9 +63,6 @@ func (s *manifestSegment) data() []*segment.Block {
 
 // describes reports whether a file's blocks have the rows that the manifest expects.
 func (s *manifestSegment) describes(blocks []*segment.Block) bool {
-	if s.rows == nil {
-		return len(blocks) == len(s.blocks)
-	}
 	return slices.EqualFunc(blocks, s.rows, func(b *segment.Block, rows int) bool { return b.Rows() == rows })
 }
 
@@ -94,8 +90,8 @@ func (m *manifest) appendBody(dst []byte) (_ []byte, err error) {
 	for _, s := range m.segments {
 		dst = codec.AppendUint(codec.AppendInt(codec.AppendUint(dst, s.sequence), s.begun.UnixMicro()), s.fileSize)
 		dst = codec.AppendUint(dst, len(s.blocks))
-		for _, b := range s.blocks {
-			dst = codec.AppendUint(dst, b.Rows())
+		for i, b := range s.blocks {
+			dst = codec.AppendUint(dst, s.rows[i])
 			for _, rows := range []*roaring.Bitmap{b.Hidden, b.Markers} {
 				if dst, err = appendBitmap(dst, rows); err != nil {
 					return nil, err

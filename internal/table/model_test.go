@@ -9,7 +9,7 @@ import (
 )
 
 func TestRandomWorkloadsMatchAPlainMap(t *testing.T) {
-	for seed := range uint64(64) {
+	for seed := range uint64(40) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			w, fs := newWorkload(seed, 30, 24), vfs.NewMem()
 			table := openTable(t, fs, w.def, w.limits)

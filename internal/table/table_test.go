@@ -256,7 +256,7 @@ func TestABadBatchIsRefusedAndLeavesNoTrace(t *testing.T) {
 	table := openTable(t, vfs.NewMem(), def, defaultLimits)
 	for want, spoil := range map[string]func(*Batch){
 		"do not match its definition":       func(b *Batch) { b.Columns = b.Columns[:1] },
-		`no column "text" of type LONG`:     func(b *Batch) { b.Columns[1] = b.Columns[0] },
+		"2 rows of STRING":                  func(b *Batch) { b.Columns[1] = b.Columns[0] },
 		`"text" is not a flat vector of 2 `: func(b *Batch) { b.Columns[1].AppendNull() },
 		"2 rows and 0 versions":             func(b *Batch) { b.Versions = nil },
 		`key column "id" holds a null`:      func(b *Batch) { b.Columns[0].SetNull(1) },
@@ -268,6 +268,31 @@ func TestABadBatchIsRefusedAndLeavesNoTrace(t *testing.T) {
 	}
 	check(commit(table, &Batch{}))
 	equal(t, "segments and cursors", look(table, shape)+fmt.Sprint(table.Cursors()), "[]")
+}
+
+func TestABatchMayHaveAColumnThatWasDroppedSince(t *testing.T) {
+	wide, narrow := pairs(flushAt(0)), pairs(flushAt(0))
+	narrow.Columns = narrow.Columns[:1]
+	table := openTable(t, vfs.NewMem(), wide, defaultLimits)
+	check(commit(table, span(wide, 0, 2, "x")))
+	check(table.Redefine(narrow))
+	check(commit(table, span(wide, 1, 3, "y")))
+	equal(t, "rows", strings.Join(look(table, sortedRows), ","), "0,1,2")
+}
+
+func TestAQuietTableTouchesNoFile(t *testing.T) {
+	bubble(t, func(t *testing.T, fs *vfs.Mem) {
+		def, l := pairs(flushAt(1)), defaultLimits
+		l.logBytes = 1
+		check(commit(openTable(t, fs, def, l), span(def, 0, 1, "x")))
+		pass(time.Second)
+		fs.SetHook(func(op vfs.Op, path string) error {
+			t.Errorf("%s %s", op, path)
+			return nil
+		})
+		pass(time.Hour)
+		fs.SetHook(nil)
+	})
 }
 
 func TestTheKeyCannotChange(t *testing.T) {
