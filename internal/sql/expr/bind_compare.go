@@ -1,0 +1,174 @@
+package expr
+
+import (
+	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/sql/function"
+	"github.com/gamay-db/gamay/internal/vector"
+)
+
+var mirrored = [...]CompareOp{Eq: Eq, Ne: Ne, Lt: Gt, Le: Ge, Gt: Lt, Ge: Le}
+
+func compare(op CompareOp, left, right term) (Expr, error) {
+	if leftness(right) > leftness(left) {
+		op, left, right = mirrored[op], right, left
+	}
+	switch l, r := left.Type(), right.Type(); {
+	case anyIsNull(left.Expr, right.Expr):
+		return null(vector.Bool), nil
+	case l.IsList() && !r.IsList() && op == Ne:
+		equal, err := compare(Eq, left, right)
+		if err != nil {
+			return nil, err
+		}
+		return negate(equal), nil
+	case l.IsList() && !r.IsList():
+		return overElements(left, []term{right}, func(element term) (Expr, error) { return compare(op, element, right) })
+	case l == vector.Variant && r == vector.Variant:
+		order, err := apply(function.CompareVariants, left.at, left, right)
+		if err != nil {
+			return nil, err
+		}
+		return compare(op, term{order, left.at}, term{&Const{vector.Value{Type: vector.Int}}, right.at})
+	case isScalarConst(right):
+		return compareWithConstant(op, left, right)
+	}
+	t, ok := comparedAs(left.Type(), right.Type())
+	if !ok {
+		return nil, incomparable(left.Type(), right)
+	}
+	l, err := widen(left, t)
+	if err != nil {
+		return nil, err
+	}
+	r, err := widen(right, t)
+	if err != nil || anyIsNull(l, r) {
+		return null(vector.Bool), err
+	}
+	return fold(&Compare{op, l, r}), nil
+}
+
+// leftness orders the operands of a comparison: what can adapt to the other goes on the right.
+func leftness(t term) int {
+	switch {
+	case !isConst(t.Expr) && t.Type().IsList():
+		return 4
+	case !isConst(t.Expr):
+		return 3
+	case !isScalarConst(t):
+		return 2
+	case t.Type() != vector.String:
+		return 1
+	}
+	return 0
+}
+
+func isScalarConst(t term) bool {
+	return isConst(t.Expr) && t.Type() != vector.Variant && !t.Type().IsList()
+}
+
+func incomparable(left vector.Type, right term) error {
+	return sql.Errorf(sql.Invalid, right.at, "cannot compare %s with %s", left, right.Type())
+}
+
+// comparedAs returns the type in which two values that vary are compared. Text is read as the other side's type.
+func comparedAs(a, b vector.Type) (vector.Type, bool) {
+	if isUntyped(a) {
+		a, b = b, a
+	}
+	switch {
+	case isUntyped(a):
+		return vector.String, true
+	case isUntyped(b) && a.IsInteger():
+		return vector.Decimal, true // the text may hold a fraction
+	case isUntyped(b):
+		return a, !a.IsList()
+	}
+	t, err := function.CommonType([]function.Argument{{Type: a}, {Type: b}})
+	if t == vector.Float {
+		t = vector.Double
+	}
+	return t, err == nil
+}
+
+func isUntyped(t vector.Type) bool {
+	return t == vector.String || t == vector.JSON || t == vector.Variant
+}
+
+// overElements tests each element of a list. The other operands must be constants, since elements are not rows.
+func overElements(list term, others []term, test func(element term) (Expr, error)) (Expr, error) {
+	for _, other := range others {
+		if !isConst(other.Expr) {
+			return nil, sql.Errorf(sql.Invalid, other.at, "the elements of a %s can be compared only with constants", list.Type())
+		}
+	}
+	tested, err := test(term{&Ref{Name: "element", Typ: list.Type().Elem()}, list.at})
+	if err != nil {
+		return nil, err
+	}
+	return fold(&anyElement{list.Expr, tested}), nil
+}
+
+func (b *Binder) bindBetween(at sql.Span, args []term) (Expr, error) {
+	if args[0].Type().IsList() && !args[1].Type().IsList() {
+		return overElements(args[0], args[1:], func(element term) (Expr, error) {
+			return b.bindBetween(at, []term{element, args[1], args[2]})
+		})
+	}
+	if err := b.repeat(args[0], 2); err != nil {
+		return nil, err
+	}
+	low, err := compare(Ge, args[0], args[1])
+	if err != nil {
+		return nil, err
+	}
+	high, err := compare(Le, args[0], args[2])
+	if err != nil {
+		return nil, err
+	}
+	return allOf(low, high), nil
+}
+
+// bindIn is an OR of equalities. Constants that meet the value in the same type go straight into one set,
+// so that a long list does not repeat the value.
+func (b *Binder) bindIn(at sql.Span, args []term) (Expr, error) {
+	value, list := args[0], args[1:]
+	if value.Type().IsList() && !list[0].Type().IsList() {
+		return overElements(value, list, func(element term) (Expr, error) {
+			return b.bindIn(at, append([]term{element}, list...))
+		})
+	}
+	var tests []Expr
+	var sets [vector.Variant][]vector.Value
+	for _, item := range list {
+		if isScalarConst(item) && !anyIsNull(item.Expr) && !isConst(value.Expr) && !value.Type().IsList() {
+			side := meetingType(value.Type(), Eq, item.Type())
+			op, x, err := fitConstant(side, Eq, item)
+			if err != nil {
+				return nil, err
+			}
+			if op == Eq {
+				sets[side] = append(sets[side], x)
+				continue
+			}
+		}
+		test, err := compare(Eq, value, item)
+		if err != nil {
+			return nil, err
+		}
+		tests = append(tests, test)
+	}
+	for side, values := range sets {
+		if len(values) == 0 {
+			continue
+		}
+		arg, err := widen(value, vector.Type(side))
+		if err != nil {
+			return nil, err
+		}
+		tests = append(tests, membership(arg, values, false))
+	}
+	if err := b.repeat(value, len(tests)); err != nil {
+		return nil, err
+	}
+	return anyOf(tests...), nil
+}

@@ -1,0 +1,164 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/sql/function"
+	"github.com/gamay-db/gamay/internal/suggest"
+	"github.com/gamay-db/gamay/internal/vector"
+)
+
+// A Binder gives syntax its meaning. It serves one statement or one table's transforms, on one goroutine.
+// Its errors are *sql.Error, apart from what Column and Intercept return.
+type Binder struct {
+	// Column resolves a name.
+	Column func(*sql.Column) (Expr, error)
+	// Intercept, if set, is asked first at every node, and returns nil, nil to let binding go on.
+	Intercept func(sql.Expr) (Expr, error)
+	// IntegerDivision makes 7/2 give 3, as in Pinot's multi-stage engine.
+	IntegerDivision bool
+	// Now is what now() means: a TIMESTAMP, or a LONG of milliseconds.
+	Now Expr
+	// OtherFunctions are more names to suggest for an unknown function.
+	OtherFunctions []string
+
+	repeated int // nodes that rewriting has put in more than one place
+	folded   int // bytes of text that constant folding has produced
+}
+
+// Rewrites that repeat an operand, and functions that lengthen text, can grow exponentially when nested.
+const (
+	mostRepeated = 1 << 20
+	mostFolded   = 256 << 20
+)
+
+// A term is a bound expression and the place to blame for it.
+type term struct {
+	Expr
+	at sql.Span
+}
+
+// Bind resolves names and overloads, inserts casts and folds constants.
+func (b *Binder) Bind(e sql.Expr) (Expr, error) {
+	if b.Intercept != nil {
+		if bound, err := b.Intercept(e); bound != nil || err != nil {
+			return bound, err
+		}
+	}
+	bound, err := b.bindNode(e)
+	if err != nil {
+		return nil, err
+	}
+	if c, ok := bound.(*Const); ok {
+		if _, written := e.(*sql.Literal); !written {
+			b.folded += len(c.Value.Text) + len(c.Value.Elems)
+		}
+	}
+	if b.folded > mostFolded {
+		return nil, sql.Errorf(sql.ResourceLimit, e.Span(), "the constants computed so far are past the limit of 256 MiB")
+	}
+	return bound, nil
+}
+
+// BindCondition is Bind for an expression that must be true, false or null.
+func (b *Binder) BindCondition(e sql.Expr) (Expr, error) {
+	bound, err := b.Bind(e)
+	if err != nil {
+		return nil, err
+	}
+	return condition(term{bound, e.Span()})
+}
+
+func (b *Binder) bindNode(e sql.Expr) (Expr, error) {
+	switch e := e.(type) {
+	case *sql.Literal:
+		return &Const{e.Value}, nil
+	case *sql.Column:
+		if b.Column == nil {
+			return nil, sql.Errorf(sql.UnknownColumn, e.Span(), "there is no column %q here", e.Name)
+		}
+		return b.Column(e)
+	case *sql.Call:
+		return b.bindCall(e)
+	case *sql.Case:
+		return b.bindCase(e)
+	case *sql.Cast:
+		return b.bindCast(e)
+	}
+	return nil, sql.Errorf(sql.Invalid, e.Span(), "* can stand only in the select list and in count(*)")
+}
+
+func (b *Binder) bindAll(list ...sql.Expr) ([]term, error) {
+	terms := make([]term, len(list))
+	for i, e := range list {
+		bound, err := b.Bind(e)
+		if err != nil {
+			return nil, err
+		}
+		terms[i] = term{bound, e.Span()}
+	}
+	return terms, nil
+}
+
+func (b *Binder) bindCall(call *sql.Call) (Expr, error) {
+	at, name := call.Span(), sql.CanonicalName(call.Name)
+	special, scalar := specialByName[name], function.Lookup(name)
+	switch {
+	case special == nil && scalar == nil:
+		err := sql.Errorf(sql.Invalid, at, "there is no function %s", vector.Excerpt(call.Name))
+		err.Hint = suggest.Hint(call.Name, append(FunctionNames(), b.OtherFunctions...))
+		return nil, err
+	case call.Distinct || call.Filter != nil:
+		return nil, sql.Errorf(sql.Invalid, at, "DISTINCT and FILTER belong to aggregates, and %s is not one", call.Name)
+	case special != nil && (len(call.Args) < special.least || len(call.Args) > special.most):
+		return nil, invalid(at, function.WrongCount(special.name, len(call.Args), []string{special.usage}))
+	}
+	args, err := b.bindAll(call.Args...)
+	switch {
+	case err != nil:
+		return nil, err
+	case special != nil:
+		return special.bind(b, at, args)
+	case b.IntegerDivision && scalar.Name == sql.OpDivide && len(args) == 2 && isWhole(args[0]) && isWhole(args[1]):
+		scalar = function.IntegerDivide
+	}
+	return apply(scalar, at, args...)
+}
+
+func isWhole(t term) bool { return t.Type().Class() == vector.IntClass }
+
+func (b *Binder) bindCast(cast *sql.Cast) (Expr, error) {
+	arg, err := b.Bind(cast.Arg)
+	if err != nil {
+		return nil, err
+	}
+	converted, err := castTo(term{arg, cast.Span()}, cast.Type)
+	if err != nil || cast.Precision == 0 {
+		return converted, err
+	}
+	name := fmt.Sprintf("cast<DECIMAL(%d,%d)>", cast.Precision, cast.Scale)
+	return newCast(name, function.FitDecimal(cast.Precision, cast.Scale), term{converted, cast.Span()})
+}
+
+// repeat accounts for a rewrite that puts an operand in several places.
+func (b *Binder) repeat(operand term, places int) error {
+	size := 0
+	walk(operand.Expr, func(Expr) { size++ })
+	if b.repeated += (size - 1) * (places - 1); b.repeated > mostRepeated {
+		return sql.Errorf(sql.ResourceLimit, operand.at,
+			"nested BETWEEN, IN, CASE and NULLIF repeat their operands past the limit of %d terms", mostRepeated)
+	}
+	return nil
+}
+
+// invalid places an error of the function package in the text.
+func invalid(at sql.Span, err error) error {
+	placed := sql.Error{Code: sql.Invalid, Msg: err.Error()}
+	if e, ok := errors.AsType[*sql.Error](err); ok {
+		placed = *e
+	}
+	placed.Span = at
+	return &placed
+}

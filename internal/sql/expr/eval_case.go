@@ -1,0 +1,165 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/gamay-db/gamay/internal/sql/function"
+	"github.com/gamay-db/gamay/internal/vector"
+)
+
+// A caseNode gives each arm the rows that are still open, and copies the arm's result to the rows that it takes.
+// Numbers go straight to their rows. Text is staged arm by arm and put in order at the end; when every result
+// is a text constant, nothing is copied at all and the result is dictionary-coded, which grouping likes.
+type caseNode struct {
+	*register
+	arms   []caseArm
+	result vector.Type
+	labels *vector.Vector // null, then each arm's constant; nil unless all are text constants
+	coded  vector.Vector
+}
+
+type caseArm struct {
+	test *operand // nil: wherever then is not null
+	then operand
+}
+
+func (c *compiler) caseNode(e *Case, slot int) node {
+	n := &caseNode{register: c.register(slot), result: e.Typ}
+	if e.Typ.Class() >= vector.TextClass {
+		n.labels = vector.Of(e.Typ, vector.NullValue(e.Typ))
+	}
+	for _, arm := range e.Arms {
+		compiled := caseArm{then: c.operand(arm.Then, slot+1)}
+		if arm.If != nil {
+			compiled.test = new(c.column(arm.If, slot+1))
+		}
+		if compiled.then.constant == nil {
+			n.labels = nil
+		} else if n.labels != nil {
+			n.labels.AppendAll(compiled.then.constant)
+		}
+		n.arms = append(n.arms, compiled)
+	}
+	return n
+}
+
+func (n *caseNode) eval(in *vector.Batch, skip []bool) (*vector.Vector, []Fault) {
+	n.start(in.Rows)
+	n.marks[0], n.faults = startMask(n.marks[0], in.Rows, skip), n.faults[:0]
+	closed := n.marks[0]
+	for index, arm := range n.arms {
+		n.marks[1] = startMask(n.marks[1], in.Rows, closed)
+		passed := n.marks[1] // the rows that this arm does not take
+		if arm.test != nil {
+			test, faults := arm.test.eval(in, closed)
+			n.fail(faults, closed)
+			for i, x := range test.Ints[:len(passed)] {
+				passed[i] = bit(passed[i])|bit(x == 0) != 0
+			}
+			if len(test.Nulls) > 0 {
+				addMarks(passed, test.Nulls)
+			}
+		}
+		then, faults := arm.then.eval(in, passed)
+		n.fail(faults, closed)
+		if arm.test == nil && !then.IsConstant() && len(then.Nulls) > 0 {
+			addMarks(passed, then.Nulls)
+		}
+		n.rows[0] = unmarkedRows(n.rows[0], passed)
+		n.take(index, then, n.rows[0])
+		for _, row := range n.rows[0] {
+			closed[row] = true
+		}
+		if !slices.Contains(closed, false) {
+			break
+		}
+	}
+	return n.finish(), n.faults
+}
+
+// fail closes the rows of faults, which therefore stay null.
+func (n *caseNode) fail(faults []Fault, closed []bool) {
+	for _, fault := range faults {
+		closed[fault.Row] = true
+	}
+	n.faults = append(n.faults, faults...)
+}
+
+// start makes every row null.
+func (n *caseNode) start(rows int) {
+	n.out.Reset(n.result)
+	switch n.result.Class() {
+	case vector.IntClass:
+		n.out.Ints = vector.Resize(n.out.Ints, rows)
+	case vector.FloatClass:
+		n.out.Floats = vector.Resize(n.out.Floats, rows)
+	default:
+		n.staging.Reset(n.result)
+		n.staging.AppendNull()
+		n.rows[1] = vector.Resize(n.rows[1], rows) // where each row's text is
+		clear(n.rows[1])
+		return
+	}
+	n.out.Nulls = vector.Resize(n.out.Nulls, rows)
+	for i := range n.out.Nulls {
+		n.out.Nulls[i] = true
+	}
+}
+
+func (n *caseNode) take(arm int, then function.Operand, rows []uint32) {
+	switch n.result.Class() {
+	case vector.IntClass:
+		scatter(n.out.Ints, then.Ints, then.Mask, rows)
+	case vector.FloatClass:
+		scatter(n.out.Floats, then.Floats, then.Mask, rows)
+	default:
+		place := n.staging.Len()
+		switch {
+		case n.labels != nil:
+			place = 1 + arm
+		case then.IsConstant():
+			n.staging.AppendAll(then.Vector)
+		default:
+			n.staging.AppendRows(then.Vector, rows)
+		}
+		for i, row := range rows {
+			n.rows[1][row] = uint32(place + i&then.Mask)
+		}
+		return
+	}
+	if len(then.Nulls) > 0 {
+		scatter(n.out.Nulls, then.Nulls, then.Mask, rows)
+	} else {
+		scatter(n.out.Nulls, []bool{false}, 0, rows)
+	}
+}
+
+func (n *caseNode) finish() *vector.Vector {
+	if n.labels != nil {
+		n.coded = vector.Vector{Type: n.result, Codes: n.rows[1], Dict: n.labels}
+		return &n.coded
+	}
+	if n.result.Class() >= vector.TextClass {
+		n.out.AppendRows(&n.staging, n.rows[1])
+	}
+	if !slices.Contains(n.out.Nulls, true) {
+		n.out.Nulls = n.out.Nulls[:0] // so that the consumer takes its path without nulls
+	}
+	return &n.out
+}
+
+func scatter[T any](dst, src []T, mask int, rows []uint32) {
+	for _, row := range rows {
+		dst[row] = src[int(row)&mask]
+	}
+}
+
+func unmarkedRows(buffer []uint32, mask []bool) []uint32 {
+	buffer = vector.Resize(buffer, len(mask))
+	n := int64(0)
+	for i, mark := range mask {
+		buffer[n] = uint32(i)
+		n += bit(!mark)
+	}
+	return buffer[:n]
+}
