@@ -48,6 +48,13 @@ func (m Mask) Count() int {
 	return n
 }
 
+// Keep clears the rows that other lacks.
+func (m Mask) Keep(other Mask) {
+	for w := range m {
+		m[w] &= other[w]
+	}
+}
+
 // Include adds the rows that other has.
 func (m Mask) Include(other Mask) {
 	for w := range m {
@@ -75,6 +82,16 @@ func (m Mask) Spans() iter.Seq2[int, Mask] {
 			}
 		}
 	}
+}
+
+// IsRun reports whether the wanted rows are the first ones, without a gap.
+func (m Mask) IsRun() bool {
+	for w, word := range m {
+		if word != ^uint64(0) {
+			return w == len(m)-1 && word&(word+1) == 0
+		}
+	}
+	return true
 }
 
 // Width returns the number of rows that the mask's words have room for.

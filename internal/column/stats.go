@@ -110,9 +110,14 @@ func bounds[T cmp.Ordered](values []T, nulls []bool) (least, most T) {
 		return least, most
 	}
 	least, most = values[first], values[first]
-	for i, x := range values {
-		if len(nulls) == 0 || !nulls[i] {
+	if len(nulls) == 0 {
+		for _, x := range values {
 			least, most = min(least, x), max(most, x)
+		}
+	}
+	for i, null := range nulls {
+		if !null {
+			least, most = min(least, values[i]), max(most, values[i])
 		}
 	}
 	return least, most

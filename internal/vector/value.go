@@ -3,6 +3,7 @@ package vector
 import (
 	"bytes"
 	"cmp"
+	"math"
 )
 
 // A Value is one value that owns its memory: a literal, a default or a bound. Rows never travel in this form.
@@ -83,6 +84,11 @@ func (x Value) String() string {
 	return string(Of(x.Type, x).Format(nil, 0))
 }
 
+// Compare orders two scalars of one class, neither of them null.
+func (x Value) Compare(y Value) int {
+	return cmp.Or(cmp.Compare(x.Int, y.Int), CompareFloats(x.Float, y.Float), cmp.Compare(x.Text, y.Text))
+}
+
 // Compare orders row i of a and row j of b, two vectors of one class. Neither row may be null.
 func Compare(a *Vector, i int, b *Vector, j int) int {
 	a, i = a.At(i)
@@ -107,4 +113,18 @@ func Compare(a *Vector, i int, b *Vector, j int) int {
 // CompareFloats is SQL's total order, as in PostgreSQL: NaN equals itself and is greater than all else.
 func CompareFloats(a, b float64) int {
 	return cmp.Compare(-b, -a) // cmp puts NaN first
+}
+
+// FloatRank returns an integer that orders as x does under CompareFloats, and is equal for equal values.
+func FloatRank(x float64) int64 {
+	if math.IsNaN(x) {
+		x = math.NaN()
+	}
+	bits := int64(math.Float64bits(x + 0)) // -0 + 0 is 0
+	return bits ^ bits>>63&math.MaxInt64
+}
+
+// FloatOfRank undoes FloatRank.
+func FloatOfRank(rank int64) float64 {
+	return math.Float64frombits(uint64(rank ^ rank>>63&math.MaxInt64))
 }

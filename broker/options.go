@@ -1,0 +1,76 @@
+package broker
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query"
+)
+
+type options struct {
+	query.Options
+	timeout       time.Duration
+	waitForSource bool
+	clientID      string
+}
+
+// readOptions applies the request's options and then the statement's, which are stronger.
+// Unknown keys are ignored, as in Pinot: its clients send obsolete ones.
+func readOptions(request Request, written []sql.Option) (options, error) {
+	var given []sql.Option
+	for pair := range strings.SplitSeq(request.Options, ";") {
+		key, value, _ := strings.Cut(pair, "=")
+		given = append(given, sql.Option{Key: strings.TrimSpace(key), Value: strings.TrimSpace(value)})
+	}
+	var o options
+	for _, option := range slices.Concat(given, written) {
+		if err := o.set(option); err != nil {
+			return o, err
+		}
+	}
+	o.MultiStage = o.MultiStage || request.MultiStage
+	return o, nil
+}
+
+func (o *options) set(option sql.Option) (err error) {
+	var on bool
+	switch strings.ToLower(option.Key) {
+	case "timeoutms":
+		millis, err := strconv.ParseInt(option.Value, 10, 64)
+		if err != nil || millis <= 0 {
+			return badOption(option, "a positive whole number")
+		}
+		o.timeout = time.Duration(min(millis, math.MaxInt32)) * time.Millisecond
+	case "waitforsource":
+		o.waitForSource, err = parseSwitch(option)
+	case "usemultistageengine":
+		o.MultiStage, err = parseSwitch(option)
+	case "enablenullhandling":
+		on, err = parseSwitch(option)
+		o.NullsAsDefault = !on
+	case "clientqueryid":
+		o.clientID = option.Value
+	case "skipupsert", "skipupsertdelete":
+		if on, err = parseSwitch(option); on {
+			return sql.Errorf(sql.Invalid, sql.Span{}, "the query option %s is not supported", option.Key)
+		}
+	}
+	return err
+}
+
+func parseSwitch(option sql.Option) (bool, error) {
+	on, err := strconv.ParseBool(strings.ToLower(option.Value))
+	if err != nil {
+		return false, badOption(option, "true or false")
+	}
+	return on, nil
+}
+
+func badOption(option sql.Option, wanted string) error {
+	return sql.Errorf(sql.Invalid, sql.Span{}, "the query option %s must be %s, not %s", option.Key, wanted, vector.Excerpt(option.Value))
+}

@@ -1,0 +1,30 @@
+// Package bug turns a panic into an error, so that it fails only the piece of work that met it.
+package bug
+
+import (
+	"fmt"
+	"runtime/debug"
+)
+
+// An Error is a panic: a fault in Gamay itself, or a mapped file that could not be read.
+type Error struct {
+	Cause error
+	Stack []byte
+}
+
+func (e *Error) Error() string { return "internal error: " + e.Cause.Error() }
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+// Contain, when deferred, stores a panic in *err as an *Error.
+func Contain(err *error) {
+	value := recover()
+	if value == nil {
+		return
+	}
+	cause, ok := value.(error)
+	if !ok {
+		cause = fmt.Errorf("%v", value)
+	}
+	*err = &Error{Cause: cause, Stack: debug.Stack()}
+}

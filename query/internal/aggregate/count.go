@@ -1,0 +1,49 @@
+package aggregate
+
+import "github.com/gamay-db/gamay/internal/vector"
+
+var (
+	// Count is the only function that takes * for its argument.
+	Count = register(Function{Name: "count", Accepts: "any value, or *", Resolve: resolveCount})
+
+	_ = register(Function{Name: "distinctCount", Accepts: "any value", Distinct: true, Resolve: resolveCount})
+	_ = register(Function{Name: "distinctCountBitmap", Accepts: "any value", Distinct: true, Resolve: resolveCount})
+)
+
+func resolveCount(vector.Type) (Call, bool) {
+	return Call{Result: vector.Long, StateTypes: []vector.Type{vector.Long}, New: func() Accumulator { return &counter{} }}, true
+}
+
+type counter struct{ counts []int64 }
+
+func (c *counter) Grow(groups int) { c.counts = grow(c.counts, groups) }
+
+func (c *counter) Update(rows Rows, _ *vector.Vector) {
+	counts := c.counts
+	if rows.Groups == nil {
+		counts[0] += int64(rows.Count)
+	}
+	for _, group := range rows.Groups {
+		counts[group]++
+	}
+}
+
+func (c *counter) Merge(rows Rows, state []*vector.Vector) {
+	for i, count := range state[0].Ints {
+		c.counts[rows.group(i)] += count
+	}
+}
+
+func (c *counter) State() ([]*vector.Vector, error) { return resultAsState(c) }
+
+func (c *counter) Finish() (*vector.Vector, error) {
+	return &vector.Vector{Type: vector.Long, Ints: c.counts}, nil
+}
+
+func (c *counter) Size() int { return 8 * cap(c.counts) }
+
+// resultAsState serves the functions whose result so far is all the state they have.
+func resultAsState(a Accumulator) ([]*vector.Vector, error) {
+	result, err := a.Finish()
+	return []*vector.Vector{result}, err
+}

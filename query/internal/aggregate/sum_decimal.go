@@ -1,0 +1,102 @@
+package aggregate
+
+import (
+	"github.com/shopspring/decimal"
+
+	"github.com/gamay-db/gamay/internal/sql/expr"
+	"github.com/gamay-db/gamay/internal/vector"
+)
+
+var decimalSumState = []vector.Type{vector.Decimal, vector.Long}
+
+// smallLimit leaves room to multiply by ten, or to add two such numbers, within 64 bits.
+const smallLimit = 1 << 59
+
+// A decimalTotal is large + small × 10^exponent. Amounts of money stay in small and allocate nothing.
+type decimalTotal struct {
+	small    int64
+	exponent int
+	large    decimal.Decimal
+	count    int64
+}
+
+func (t *decimalTotal) add(stored []byte, count int64) {
+	t.count += count
+	x, exponent, ok := vector.SmallDecimal(stored)
+	fits := func(n int64) bool { return n > -smallLimit && n < smallLimit }
+	if !fits(t.small) {
+		t.large, t.small = t.value(), 0
+	}
+	if ok && t.small == 0 {
+		t.exponent = exponent
+	}
+	for ; ok && exponent < t.exponent && fits(t.small); t.exponent-- {
+		t.small *= 10
+	}
+	for ; ok && exponent > t.exponent && fits(x); exponent-- {
+		x *= 10
+	}
+	if ok && exponent == t.exponent && fits(x) {
+		t.small += x
+	} else {
+		t.large = t.large.Add(vector.DecodeDecimal(stored))
+	}
+}
+
+func (t *decimalTotal) value() decimal.Decimal {
+	return t.large.Add(decimal.New(t.small, int32(t.exponent)))
+}
+
+type decimalSum struct {
+	average bool
+	totals  []decimalTotal
+}
+
+func (s *decimalSum) Grow(groups int) { s.totals = grow(s.totals, groups) }
+
+func (s *decimalSum) Update(rows Rows, values *vector.Vector) {
+	for i := range rows.Count {
+		s.totals[rows.group(i)].add(values.Bytes(i), 1)
+	}
+}
+
+func (s *decimalSum) Merge(rows Rows, state []*vector.Vector) {
+	for i, count := range state[1].Ints {
+		if count > 0 {
+			s.totals[rows.group(i)].add(state[0].Bytes(i), count)
+		}
+	}
+}
+
+func (s *decimalSum) State() ([]*vector.Vector, error) {
+	counts := vector.New(vector.Long)
+	for _, total := range s.totals {
+		counts.AppendInt(total.count)
+	}
+	sums, err := s.results(false)
+	return []*vector.Vector{sums, counts}, err
+}
+
+func (s *decimalSum) Finish() (*vector.Vector, error) { return s.results(s.average) }
+
+func (s *decimalSum) results(average bool) (*vector.Vector, error) {
+	out := vector.New(vector.Decimal)
+	for _, total := range s.totals {
+		if total.count == 0 {
+			out.AppendNull()
+			continue
+		}
+		value := total.value()
+		if average {
+			value = expr.DivideDecimals(value, decimal.NewFromInt(total.count))
+		}
+		var err error
+		if out.Data, err = vector.EncodeDecimal(out.Data, value); err != nil {
+			return nil, err
+		}
+		out.EndText()
+	}
+	return out, nil
+}
+
+func (s *decimalSum) Size() int { return 64 * cap(s.totals) }

@@ -1,0 +1,138 @@
+package bind
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/sql/expr"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/internal/aggregate"
+	"github.com/gamay-db/gamay/query/internal/plan"
+)
+
+// A grouping binds the expressions that are computed once for each group, and collects their aggregates.
+type grouping struct {
+	from *columns
+	node *plan.Aggregate
+	keys map[string]int // from a key's canonical text to its place
+}
+
+func isGrouped(s *sql.Select) bool {
+	return len(s.GroupBy) > 0 || s.Having != nil ||
+		slices.ContainsFunc(s.Items, func(item sql.SelectItem) bool { return hasAggregate(item.Expr) }) ||
+		slices.ContainsFunc(s.OrderBy, func(item sql.OrderItem) bool { return hasAggregate(item.Expr) })
+}
+
+func hasAggregate(e sql.Expr) (found bool) {
+	sql.Walk(e, func(inner sql.Expr) bool {
+		if call, ok := inner.(*sql.Call); ok && aggregate.Lookup(call.Name) != nil {
+			found = true
+		}
+		return !found
+	})
+	return found
+}
+
+// newGrouping binds GROUP BY. As in Pinot, a bare name there is an alias before it is a column.
+func newGrouping(input plan.Node, from *columns, groupBy []sql.Expr, outputs []output) (*grouping, error) {
+	g := &grouping{from: from, node: &plan.Aggregate{Input: input}, keys: map[string]int{}}
+	for _, source := range groupBy {
+		at, err := outputNamed(source, outputs, "GROUP BY")
+		if err != nil {
+			return nil, err
+		}
+		if name, isName := source.(*sql.Column); at >= 0 && (!isName || from.find(name.Name) == nil || !hasAggregate(outputs[at].expr)) {
+			source = outputs[at].expr
+		}
+		key, err := bindValue(from.binder("GROUP BY", outputs), source)
+		if err != nil {
+			return nil, err
+		}
+		if err := checkSingleValued(key, source, "GROUP BY"); err != nil {
+			return nil, err
+		}
+		if _, repeated := g.keys[key.String()]; !repeated {
+			g.keys[key.String()], g.node.Keys = len(g.node.Keys), append(g.node.Keys, key)
+		}
+	}
+	return g, nil
+}
+
+// binder binds expressions over groups. A name that is no key may be the alias of one of outputs.
+func (g *grouping) binder(outputs []output) *expr.Binder {
+	b, rows := g.from.baseBinder(), g.from.binder("GROUP BY", nil)
+	b.Intercept = func(e sql.Expr) (expr.Expr, error) {
+		if call, ok := e.(*sql.Call); ok && aggregate.Lookup(call.Name) != nil {
+			return g.call(call)
+		}
+		if _, literal := e.(*sql.Literal); literal || len(g.keys) == 0 {
+			return nil, nil
+		}
+		// What cannot be bound over rows is no key. Its parts get their turn, and report any real mistake.
+		if bound, err := bindValue(rows, e); err == nil && len(expr.Refs(bound)) > 0 {
+			if at, ok := g.keys[bound.String()]; ok {
+				return &expr.Ref{Index: at, Name: sql.PinotName(e), Typ: bound.Type()}, nil
+			}
+		}
+		return nil, nil
+	}
+	b.Column = func(name *sql.Column) (expr.Expr, error) {
+		if at := aliased(name, outputs); at >= 0 {
+			return g.binder(nil).Bind(outputs[at].expr)
+		}
+		_, column, err := g.from.resolve(name, outputs)
+		if err != nil {
+			return nil, err
+		}
+		return nil, sql.Errorf(sql.Invalid, name.Span(), "column %q must be in GROUP BY or inside an aggregate", column.Name)
+	}
+	return b
+}
+
+// call returns a reference to an aggregate's result.
+func (g *grouping) call(source *sql.Call) (expr.Expr, error) {
+	call, err := bindCall(source, g.from.binder("another aggregate", nil))
+	if err != nil {
+		return nil, err
+	}
+	at := slices.IndexFunc(g.node.Calls, func(other plan.Call) bool { return other.Text == call.Text })
+	if at < 0 {
+		at, g.node.Calls = len(g.node.Calls), append(g.node.Calls, call)
+	}
+	return &expr.Ref{Index: len(g.node.Keys) + at, Name: sql.CanonicalName(source.Name), Typ: call.Result}, nil
+}
+
+func bindCall(source *sql.Call, rows *expr.Binder) (call plan.Call, err error) {
+	function := aggregate.Lookup(source.Name)
+	if len(source.Args) != 1 {
+		return call, sql.Errorf(sql.Invalid, source.Span(), "%s takes one argument, not %d", function.Name, len(source.Args))
+	}
+	distinct, argument, text := source.Distinct || function.Distinct, vector.Null, "*"
+	if _, star := source.Args[0].(*sql.Star); !star {
+		if call.Arg, err = bindValue(rows, source.Args[0]); err != nil {
+			return call, err
+		}
+		argument, text = call.Arg.Type(), call.Arg.String()
+	} else if function != aggregate.Count || distinct {
+		return call, sql.Errorf(sql.Invalid, source.Span(), "only count(*) can take *")
+	}
+	var accepted bool
+	if call.Call, accepted = function.Resolve(argument); !accepted {
+		return call, sql.Errorf(sql.Invalid, source.Args[0].Span(), "%s takes %s, not %s", function.Name, function.Accepts, argument)
+	}
+	if distinct {
+		if err := checkSingleValued(call.Arg, source.Args[0], "DISTINCT"); err != nil {
+			return call, err
+		}
+		call.Call, text = aggregate.Distinct(call.Call, argument), "distinct "+text
+	}
+	call.Text = fmt.Sprintf("%s(%s)", function.Name, text)
+	if source.Filter != nil {
+		if call.Filter, err = rows.BindCondition(source.Filter); err != nil {
+			return call, err
+		}
+		call.Text += " filter " + call.Filter.String()
+	}
+	return call, nil
+}

@@ -1,0 +1,55 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gamay-db/gamay/internal/bug"
+)
+
+// A worker does one of several tasks, numbered from 0.
+type worker func(ctx context.Context, task int) error
+
+// inParallel hands out tasks, in rising order, to a worker for each core. It makes all workers before it starts any.
+// The first failure stops the others, and they have all returned when it does.
+func inParallel(ctx context.Context, tasks int, newWorker func() worker) error {
+	workers := make([]worker, min(tasks, runtime.GOMAXPROCS(0)))
+	for i := range workers {
+		workers[i] = newWorker()
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	var next atomic.Int64
+	drain := func(work worker) (err error) {
+		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+		defer bug.Contain(&err)
+		for task := int(next.Add(1) - 1); task < tasks && err == nil; task = int(next.Add(1) - 1) {
+			if err = context.Cause(ctx); err == nil {
+				err = work(ctx, task)
+			}
+			if errors.Is(err, errEnough) {
+				return nil
+			}
+		}
+		return err
+	}
+	var running sync.WaitGroup
+	for i, work := range workers {
+		run := func() {
+			if err := drain(work); err != nil {
+				cancel(err)
+			}
+		}
+		if i < len(workers)-1 {
+			running.Go(run)
+		} else {
+			run()
+		}
+	}
+	running.Wait()
+	return context.Cause(ctx)
+}

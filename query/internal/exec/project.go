@@ -1,0 +1,72 @@
+package exec
+
+import (
+	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/sql/expr"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/internal/plan"
+)
+
+func project(n *plan.Project, to sink) sink {
+	p := newProjection(n.Exprs)
+	return func(in Piece) error {
+		out, err := p.apply(in.Batch)
+		if err != nil {
+			return err
+		}
+		return to(Piece{out, in.Order})
+	}
+}
+
+func filter(n *plan.Filter, to sink) sink {
+	condition, columns := expr.NewEvaluator(n.Condition), len(n.Types())
+	out, scratch := &vector.Batch{Columns: make([]*vector.Vector, columns)}, make([]vector.Vector, columns)
+	var selected []uint32
+	return func(in Piece) error {
+		var faults []expr.Fault
+		if selected, faults = condition.Select(in.Batch, selected[:0]); len(faults) > 0 || len(selected) == 0 {
+			return firstFault(faults)
+		}
+		out.Rows = len(selected)
+		for i, column := range in.Columns {
+			out.Columns[i] = column.Take(selected, &scratch[i])
+		}
+		return to(Piece{out, in.Order})
+	}
+}
+
+// A projection evaluates several expressions for one goroutine.
+type projection struct {
+	evaluators []*expr.Evaluator
+	out        vector.Batch
+}
+
+func newProjection(exprs []expr.Expr) *projection {
+	p := &projection{out: vector.Batch{Columns: make([]*vector.Vector, len(exprs))}}
+	for _, e := range exprs {
+		p.evaluators = append(p.evaluators, expr.NewEvaluator(e))
+	}
+	return p
+}
+
+// apply returns a column for each expression, lent until the next call.
+func (p *projection) apply(in *vector.Batch) (*vector.Batch, error) {
+	p.out.Rows = in.Rows
+	for i, evaluator := range p.evaluators {
+		var faults []expr.Fault
+		if p.out.Columns[i], faults = evaluator.Eval(in); len(faults) > 0 {
+			return nil, firstFault(faults)
+		}
+	}
+	return &p.out, nil
+}
+
+func firstFault(faults []expr.Fault) error {
+	if len(faults) == 0 {
+		return nil
+	}
+	return rowError(faults[0].Err)
+}
+
+// rowError reports a value that could not be computed.
+func rowError(cause error) error { return sql.Errorf(sql.Runtime, sql.Span{}, "%v", cause) }

@@ -1,0 +1,91 @@
+package exec
+
+import (
+	"context"
+
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/internal/memory"
+	"github.com/gamay-db/gamay/query/internal/plan"
+)
+
+// slackRows is how many rows beyond its bound a sort takes, at least, before it cuts back.
+const slackRows = 256
+
+// A sorter holds the rows of one goroutine that can still be among the first of a sort.
+// It grows with what it is given, never with the bound.
+type sorter struct {
+	run    *Run
+	node   *plan.Sort
+	order  ordering
+	rows   *vector.Batch
+	charge memory.Charge
+
+	// full says that rows begins with Count rows in order. Only what sorts before the last of them is taken.
+	full     bool
+	lastRank uint64
+	selected []uint32
+}
+
+func (r *Run) sort(ctx context.Context, n *plan.Sort) ([]Piece, error) {
+	if n.Count == 0 {
+		return nil, nil
+	}
+	var cores []*sorter
+	err := r.produce(ctx, n.Input, func() sink {
+		s := &sorter{run: r, node: n, order: ordering{keys: n.Keys}, rows: vector.NewBatch(n.Types()), charge: r.Account.Charge("sorting")}
+		cores = append(cores, s)
+		return func(in Piece) error { return s.add(ctx, in.Batch) }
+	})
+	if err != nil || len(cores) == 0 {
+		return nil, err
+	}
+	all := cores[0]
+	for _, other := range cores[1:] {
+		all.rows.AppendAll(other.rows)
+		other.charge.Release()
+	}
+	if err := all.cut(ctx); err != nil {
+		return nil, err
+	}
+	return []Piece{{Batch: all.rows}}, nil
+}
+
+func (s *sorter) add(ctx context.Context, in *vector.Batch) error {
+	if s.full {
+		s.selected = s.selected[:0]
+		for row, rank := range s.order.ranks(in) {
+			if rank < s.lastRank || rank == s.lastRank && s.order.compare(in, row, s.rows, int(s.node.Count-1)) < 0 {
+				s.selected = append(s.selected, uint32(row))
+			}
+		}
+		s.rows.AppendRows(in, s.selected)
+	} else {
+		s.rows.AppendAll(in)
+	}
+	if count := s.node.Count; count != plan.Unlimited && int64(s.rows.Rows) >= count+max(count, slackRows) {
+		return s.cut(ctx)
+	}
+	return s.charge.Set(s.rows.Size())
+}
+
+// cut puts the rows in order and drops those past the bound.
+func (s *sorter) cut(ctx context.Context) error {
+	if err := s.charge.Set(2*s.rows.Size() + sortBytesPerRow*s.rows.Rows); err != nil {
+		return err
+	}
+	order, err := s.order.permutation(ctx, s.rows)
+	if err != nil {
+		return err
+	}
+	if s.full = s.node.Count != plan.Unlimited && int64(len(order)) >= s.node.Count; s.full {
+		order = order[:s.node.Count]
+	}
+	sorted := vector.NewBatch(s.node.Types())
+	sorted.AppendRows(s.rows, order)
+	if s.rows = sorted; s.full {
+		last, key := sorted.Slice(sorted.Rows-1, sorted.Rows), s.node.Keys[0]
+		s.lastRank = s.order.ranks(last)[0]
+		s.run.cutoff.Tighten(last.Columns[key.Column].Value(0), key)
+	}
+	return s.charge.Set(sorted.Size())
+}

@@ -1,0 +1,45 @@
+package group
+
+import (
+	"github.com/zeebo/xxh3"
+
+	"github.com/gamay-db/gamay/internal/vector"
+)
+
+// Partitions is the number of parts into which groups are split, so that the parts can be merged side by side.
+const Partitions = 1 << partitionBits
+
+const (
+	partitionBits = 4
+	mixer         = 0x9E3779B97F4A7C15
+)
+
+// Partition returns, for each part, the rows whose keys belong to it.
+// Equal keys go to the same part in every process.
+func Partition(keys []*vector.Vector) (parts [Partitions][]uint32) {
+	hashes := make([]uint64, keys[0].Len())
+	for _, key := range keys {
+		class := key.Type.Class()
+		for row := range hashes {
+			var hash uint64
+			switch flat, i := key.At(row); {
+			case len(flat.Nulls) > 0 && flat.Nulls[i]:
+			case class == vector.IntClass:
+				hash = uint64(flat.Ints[i])
+			case class == vector.FloatClass:
+				hash = uint64(vector.FloatRank(flat.Floats[i]))
+			default:
+				hash = xxh3.Hash(flat.Bytes(i))
+			}
+			hashes[row] = (hashes[row] + hash ^ hash>>32) * mixer
+		}
+	}
+	for part := range parts {
+		parts[part] = make([]uint32, 0, len(hashes)/(Partitions-1))
+	}
+	for row, hash := range hashes {
+		part := hash >> (64 - partitionBits)
+		parts[part] = append(parts[part], uint32(row))
+	}
+	return parts
+}

@@ -1,0 +1,114 @@
+package group
+
+import (
+	"math/bits"
+
+	"github.com/gamay-db/gamay/internal/vector"
+)
+
+// Pairs numbers the distinct pairs of two numbers. The zero value is empty.
+type Pairs struct {
+	// A pair's key is left<<shift | right, with shift as small as the rights allow, so that keys lie close together.
+	ints  intTable
+	shift int
+	keys  []int64
+}
+
+// Len returns how many numbers were given out.
+func (p *Pairs) Len() int { return len(p.ints.keys) }
+
+// Size returns the bytes that the table holds.
+func (p *Pairs) Size() int { return p.ints.size() }
+
+// Number writes the number of each pair to ids, which may be left. Every right is below rights.
+func (p *Pairs) Number(left, right []uint32, rights int, ids []uint32) {
+	if shift := bits.Len(uint(rights)); shift > p.shift {
+		for id := range p.ints.keys {
+			l, r := p.At(id)
+			p.ints.keys[id] = int64(l)<<shift | int64(r)
+		}
+		p.shift = shift
+		p.ints.rebuild()
+	}
+	p.keys = vector.Resize(p.keys, len(left))
+	keys, right, shift := p.keys, right[:len(left)], p.shift&63
+	for i, l := range left[:len(keys)] {
+		keys[i] = int64(l)<<shift | int64(right[i])
+	}
+	p.ints.number(keys, ids)
+}
+
+// At returns the pair that has a number.
+func (p *Pairs) At(id int) (left, right uint32) {
+	key := uint64(p.ints.keys[id])
+	return uint32(key >> p.shift), uint32(key & (1<<p.shift - 1))
+}
+
+// A Table numbers the distinct rows of one or more scalar columns.
+type Table struct {
+	columns  []*Values
+	pairs    []Pairs // pairs[i] joins the number of the first i+1 columns with that of the next
+	ids, own []uint32
+}
+
+// NewTable returns an empty table for keys of the given types.
+func NewTable(types []vector.Type) *Table {
+	t := &Table{pairs: make([]Pairs, len(types)-1)}
+	for _, typ := range types {
+		t.columns = append(t.columns, NewValues(typ))
+	}
+	return t
+}
+
+// Number returns the number of each row, lent until the next call.
+func (t *Table) Number(keys []*vector.Vector) []uint32 {
+	rows := keys[0].Len()
+	t.ids = vector.Resize(t.ids, rows)
+	t.columns[0].Number(keys[0], t.ids)
+	for i, column := range t.columns[1:] {
+		t.own = vector.Resize(t.own, rows)
+		column.Number(keys[i+1], t.own)
+		t.pairs[i].Number(t.ids, t.own, column.Len(), t.ids)
+	}
+	return t.ids
+}
+
+// Len returns how many numbers were given out.
+func (t *Table) Len() int {
+	if len(t.pairs) == 0 {
+		return t.columns[0].Len()
+	}
+	return t.pairs[len(t.pairs)-1].Len()
+}
+
+// Size returns the bytes that the table holds.
+func (t *Table) Size() int {
+	size := t.columns[0].Size()
+	for i := range t.pairs {
+		size += t.columns[i+1].Size() + t.pairs[i].Size()
+	}
+	return size
+}
+
+// Keys returns the key columns by number. They share the table's memory, which must take no more rows.
+func (t *Table) Keys() []*vector.Vector {
+	if len(t.pairs) == 0 {
+		return []*vector.Vector{t.columns[0].Vector()}
+	}
+	keys, lefts := make([]*vector.Vector, len(t.columns)), make([]uint32, t.Len())
+	for id := range lefts {
+		lefts[id] = uint32(id)
+	}
+	coded := func(column int, codes []uint32) *vector.Vector {
+		return &vector.Vector{Type: t.columns[column].typ, Codes: codes, Dict: t.columns[column].Vector()}
+	}
+	for i := len(t.pairs) - 1; i >= 0; i-- {
+		rights := make([]uint32, len(lefts))
+		for id, left := range lefts {
+			lefts[id], rights[id] = t.pairs[i].At(int(left))
+		}
+		keys[i+1] = coded(i+1, rights)
+	}
+	keys[0] = coded(0, lefts)
+	return keys
+}

@@ -1,0 +1,125 @@
+package group
+
+import (
+	"math"
+
+	"github.com/gamay-db/gamay/internal/vector"
+)
+
+// Values numbers the distinct values of one scalar column.
+type Values struct {
+	typ  vector.Type
+	ints intTable // integers, and floats by their ranks
+	text textTable
+
+	dict    *vector.Vector // the dictionary that entries is for
+	entries []uint32       // the number of each entry plus 1, or 0 until a row uses it
+
+	keys          []int64
+	ids, newCodes []uint32
+	newEntries    vector.Vector
+	newIDs        []uint32
+}
+
+// NewValues returns an empty table for values of type t.
+func NewValues(t vector.Type) *Values {
+	return &Values{typ: t, text: textTable{keys: vector.New(t)}}
+}
+
+// Len returns how many numbers were given out.
+func (t *Values) Len() int {
+	if t.typ.Class() == vector.TextClass {
+		return t.text.keys.Len()
+	}
+	return len(t.ints.keys)
+}
+
+// Size returns the bytes that the table holds.
+func (t *Values) Size() int { return t.ints.size() + t.text.size() + 4*cap(t.entries) }
+
+// Number writes the number of each row of v to ids, which has v's length.
+func (t *Values) Number(v *vector.Vector, ids []uint32) {
+	switch class := t.typ.Class(); {
+	case v.Dict != nil:
+		t.numberCoded(v, ids)
+	case class == vector.TextClass:
+		t.text.number(v, ids)
+	case class == vector.IntClass && len(v.Nulls) == 0:
+		t.ints.number(v.Ints, ids)
+	default:
+		t.numberPresent(v, ids)
+	}
+}
+
+// numberCoded numbers only entries that rows use: an unused one must not become a group.
+func (t *Values) numberCoded(v *vector.Vector, ids []uint32) {
+	if t.dict != v.Dict {
+		t.dict, t.entries = v.Dict, vector.Resize(t.entries, v.Dict.Len())
+		clear(t.entries)
+	}
+	entries, ids, newCodes := t.entries, ids[:len(v.Codes)], t.newCodes[:0]
+	for i, code := range v.Codes {
+		if entries[code] == 0 {
+			entries[code], newCodes = math.MaxUint32, append(newCodes, code)
+		}
+		ids[i] = entries[code] - 1
+	}
+	if t.newCodes = newCodes; len(newCodes) == 0 {
+		return
+	}
+	t.newIDs = vector.Resize(t.newIDs, len(newCodes))
+	t.Number(v.Dict.Take(newCodes, &t.newEntries), t.newIDs)
+	for i, code := range newCodes {
+		entries[code] = t.newIDs[i] + 1
+	}
+	for i, code := range v.Codes {
+		ids[i] = entries[code] - 1
+	}
+}
+
+// numberPresent handles floats, and integers with nulls among them.
+func (t *Values) numberPresent(v *vector.Vector, ids []uint32) {
+	keys := append(t.keys[:0], v.Ints...)
+	for _, x := range v.Floats {
+		keys = append(keys, vector.FloatRank(x))
+	}
+	if t.keys = keys; len(v.Nulls) == 0 {
+		t.ints.number(keys, ids)
+		return
+	}
+	present := 0
+	for i, null := range v.Nulls {
+		if keys[present] = keys[i]; !null {
+			present++
+		}
+	}
+	t.ids = vector.Resize(t.ids, present)
+	t.ints.number(keys[:present], t.ids)
+	next := t.ids
+	for i, null := range v.Nulls {
+		if null {
+			ids[i] = t.ints.reserve()
+		} else {
+			ids[i], next = next[0], next[1:]
+		}
+	}
+}
+
+// Vector returns the values by number. It shares the table's memory, which must take no more rows.
+func (t *Values) Vector() *vector.Vector {
+	v := &vector.Vector{Type: t.typ}
+	switch t.typ.Class() {
+	case vector.TextClass:
+		return t.text.keys
+	case vector.FloatClass:
+		for _, key := range t.ints.keys {
+			v.Floats = append(v.Floats, vector.FloatOfRank(key))
+		}
+	default:
+		v.Ints = t.ints.keys
+	}
+	if t.ints.reserved > 0 {
+		v.SetNull(t.ints.reserved - 1)
+	}
+	return v
+}

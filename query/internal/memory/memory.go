@@ -1,0 +1,73 @@
+// Package memory keeps the state of all running queries within one budget.
+//
+// A [Pool] is the server's, an [Account] a query's, and a [Charge] an operator's. Operators report their size after
+// each batch, so a query overshoots by at most one step of growth before it fails with an ordinary error.
+package memory
+
+import (
+	"fmt"
+	"sync/atomic"
+
+	"github.com/gamay-db/gamay/internal/sql"
+)
+
+// A Pool is the memory that all queries share.
+type Pool struct {
+	limit int64
+	used  atomic.Int64
+}
+
+// NewPool returns a pool of limit bytes.
+func NewPool(limit int64) *Pool { return &Pool{limit: limit} }
+
+// Used returns the bytes that running queries hold.
+func (p *Pool) Used() int64 { return p.used.Load() }
+
+// An Account is one query's part of a pool.
+type Account struct {
+	pool *Pool
+	used atomic.Int64
+}
+
+// Open returns an empty account.
+func (p *Pool) Open() *Account { return &Account{pool: p} }
+
+// Close gives back whatever the account's charges still hold.
+func (a *Account) Close() { a.pool.used.Add(-a.used.Swap(0)) }
+
+// A Charge is what one operator of one goroutine holds.
+type Charge struct {
+	account *Account
+	purpose string
+	bytes   int64
+}
+
+// Charge returns an empty charge. The purpose completes "ran out of memory while".
+func (a *Account) Charge(purpose string) Charge { return Charge{account: a, purpose: purpose} }
+
+// Set reports the operator's size. It fails if growing to it took the pool past its limit.
+func (c *Charge) Set(bytes int) error {
+	growth := int64(bytes) - c.bytes
+	if growth == 0 {
+		return nil
+	}
+	c.bytes += growth
+	own, all := c.account.used.Add(growth), c.account.pool.used.Add(growth)
+	if limit := c.account.pool.limit; growth > 0 && all > limit {
+		return &sql.Error{
+			Code: sql.ResourceLimit,
+			Msg: fmt.Sprintf("ran out of memory while %s: this query holds %s, and the limit for all queries together is %s",
+				c.purpose, mebibytes(own), mebibytes(limit)),
+			Hint: "narrow the query, or raise --query-memory",
+		}
+	}
+	return nil
+}
+
+// Add reports that the operator grew.
+func (c *Charge) Add(bytes int) error { return c.Set(int(c.bytes) + bytes) }
+
+// Release reports that the operator holds nothing any more.
+func (c *Charge) Release() { _ = c.Set(0) } // shrinking cannot fail
+
+func mebibytes(bytes int64) string { return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20)) }

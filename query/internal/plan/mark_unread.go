@@ -1,0 +1,36 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/gamay-db/gamay/internal/sql/expr"
+)
+
+// markUnread spares a scan from fetching columns that the node above it does not read.
+func markUnread(n Node) Node {
+	var readers []expr.Expr
+	switch n := n.(type) {
+	case *Project:
+		readers = n.Exprs
+	case *Aggregate:
+		readers = slices.Clone(n.Keys)
+		for _, call := range n.Calls {
+			readers = append(readers, call.Arg, call.Filter)
+		}
+	default:
+		return n
+	}
+	scan, ok := (*n.input()).(*Scan)
+	if !ok {
+		return n
+	}
+	scan.Unread = slices.Repeat([]bool{true}, len(scan.Columns))
+	for _, reader := range readers {
+		if reader != nil {
+			for _, column := range expr.Refs(reader) {
+				scan.Unread[column] = false
+			}
+		}
+	}
+	return n
+}

@@ -1,0 +1,180 @@
+// Package plan is the tree of operators that a query becomes, and the rewrites that make it quick.
+//
+// The binder produces a plain tree that is correct as it stands. [Optimize] applies each rewrite, one to a file,
+// and [Distribute] marks the part that runs where the rows are. [Explain] prints a tree at any stage.
+// An expression's references are places in its node's input.
+package plan
+
+import (
+	"github.com/gamay-db/gamay/internal/sql/expr"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/internal/aggregate"
+	"github.com/gamay-db/gamay/schema"
+)
+
+// A Node is one operator.
+type Node interface {
+	// Types returns the types of the columns that the node produces.
+	Types() []vector.Type
+	// input returns the place that holds the node's input, or nil for a leaf.
+	input() *Node
+}
+
+// SegmentName is the virtual column that names each row's segment.
+var SegmentName = &schema.Column{Name: "$segmentName", Type: vector.String}
+
+// A Scan reads the live rows of a table.
+type Scan struct {
+	Table   *schema.Definition
+	Columns []*schema.Column
+	// Unread marks columns that only predicates need. They are nil in the scan's batches.
+	Unread     []bool
+	Predicates []Predicate
+	// Keys, if set, has a column for each of the primary key's: no row with another key passes the predicates.
+	Keys []*vector.Vector
+	// Top, if set, is the first key of the bounded Sort that the rows go to, as a place in Columns.
+	Top *SortKey
+}
+
+// A Predicate is one of the conditions that a scan's rows must all meet.
+type Predicate struct {
+	Condition expr.Expr
+	Inputs    []int  // the columns that Condition reads
+	Range     *Range // if set, Condition is true only for values of its one input within it
+}
+
+// A Range runs from Least to Most inclusive, and excludes null. A null bound leaves that side open.
+type Range struct {
+	Least, Most vector.Value
+	// Exact says that the condition is true for every value in the range. Only ranges of numbers are exact.
+	Exact bool
+}
+
+// OneRow is the input of a query without FROM.
+type OneRow struct{}
+
+// A Filter keeps the rows for which Condition is true.
+type Filter struct {
+	Input     Node
+	Condition expr.Expr
+}
+
+// A Project computes a column for each expression.
+type Project struct {
+	Input Node
+	Exprs []expr.Expr
+}
+
+// A Stage says which part of an aggregation a node does.
+type Stage uint8
+
+// The stages. A Partial node produces the keys and each call's state columns, and a Final node reads just those.
+const (
+	Whole Stage = iota
+	Partial
+	Final
+)
+
+// An Aggregate produces a row for each distinct key, or exactly one if it has no keys: the keys, then the calls.
+type Aggregate struct {
+	Input Node
+	Stage Stage
+	Keys  []expr.Expr
+	Calls []Call
+}
+
+// A Call is one aggregate function applied to the rows that pass its filter.
+type Call struct {
+	aggregate.Call
+	Text   string    // canonical: calls with equal texts are computed once
+	Arg    expr.Expr // nil for count(*)
+	Filter expr.Expr // may be nil
+}
+
+// A SortKey orders by one column.
+type SortKey struct {
+	Column           int
+	Desc, NullsFirst bool
+}
+
+// Unlimited is the row count of a Sort or Limit that keeps all rows.
+const Unlimited = -1
+
+// A Sort orders rows and keeps the first Count.
+type Sort struct {
+	Input Node
+	Keys  []SortKey
+	Count int64
+}
+
+// A Limit skips Offset rows and keeps the next Count.
+type Limit struct {
+	Input         Node
+	Offset, Count int64
+}
+
+// A Gather runs its input on each server that holds a part of Table, and produces all their rows.
+type Gather struct {
+	Input Node
+	Table string
+}
+
+// Types implements Node.
+func (n *Scan) Types() []vector.Type {
+	types := make([]vector.Type, len(n.Columns))
+	for i, column := range n.Columns {
+		types[i] = column.Type
+	}
+	return types
+}
+
+// Types implements Node.
+func (n *Aggregate) Types() []vector.Type {
+	types := n.KeyTypes()
+	for _, call := range n.Calls {
+		if n.Stage == Partial {
+			types = append(types, call.StateTypes...)
+		} else {
+			types = append(types, call.Result)
+		}
+	}
+	return types
+}
+
+// KeyTypes returns the types of the keys.
+func (n *Aggregate) KeyTypes() []vector.Type { return typesOf(n.Keys) }
+
+// Types implements Node.
+func (*OneRow) Types() []vector.Type { return nil }
+
+// Types implements Node.
+func (n *Filter) Types() []vector.Type { return n.Input.Types() }
+
+// Types implements Node.
+func (n *Project) Types() []vector.Type { return typesOf(n.Exprs) }
+
+// Types implements Node.
+func (n *Sort) Types() []vector.Type { return n.Input.Types() }
+
+// Types implements Node.
+func (n *Limit) Types() []vector.Type { return n.Input.Types() }
+
+// Types implements Node.
+func (n *Gather) Types() []vector.Type { return n.Input.Types() }
+
+func (*Scan) input() *Node        { return nil }
+func (*OneRow) input() *Node      { return nil }
+func (n *Filter) input() *Node    { return &n.Input }
+func (n *Project) input() *Node   { return &n.Input }
+func (n *Aggregate) input() *Node { return &n.Input }
+func (n *Sort) input() *Node      { return &n.Input }
+func (n *Limit) input() *Node     { return &n.Input }
+func (n *Gather) input() *Node    { return &n.Input }
+
+func typesOf(exprs []expr.Expr) []vector.Type {
+	types := make([]vector.Type, len(exprs))
+	for i, e := range exprs {
+		types[i] = e.Type()
+	}
+	return types
+}

@@ -1,0 +1,19 @@
+package plan
+
+// A rewrite returns what should stand in a node's place. The node's input has been rewritten already.
+type rewrite func(Node) Node
+
+// Optimize rewrites a tree in place, and returns its new root. No rewrite changes an answer.
+func Optimize(root Node) Node {
+	for _, apply := range []rewrite{pushFilter, lookUpKeys, markUnread, boundSort} {
+		root = bottomUp(root, apply)
+	}
+	return root
+}
+
+func bottomUp(n Node, apply rewrite) Node {
+	if input := n.input(); input != nil {
+		*input = bottomUp(*input, apply)
+	}
+	return apply(n)
+}

@@ -1,0 +1,110 @@
+// Package scan reads the rows of a snapshot that pass a plan's predicates.
+//
+// [Blocks] lists the work: the blocks that statistics and the key index cannot rule out. A [Scanner], one to a core,
+// then takes a block at a time. It starts from a mask of the live rows, narrows it on packed values and dictionary
+// codes, evaluates what predicates remain on the rows that are left, and only then fetches the other columns.
+package scan
+
+import (
+	"slices"
+
+	"github.com/gamay-db/gamay/internal/column"
+	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/query/internal/plan"
+)
+
+// A Block is one piece of work.
+type Block struct {
+	view    *table.BlockView
+	segment *table.SegmentView
+	// Segment is the block's segment, as a place in the snapshot.
+	Segment int
+	// only, if set, lists the sole rows that can pass. The key index gave them, so they are live.
+	only []int
+}
+
+// Blocks returns the blocks that may hold rows for a scan: the most promising first if it has a Top,
+// else in the order of the table.
+func Blocks(s *plan.Scan, snapshot *table.Snapshot) []Block {
+	if blocks, ok := lookUp(s, snapshot); ok {
+		return blocks
+	}
+	var blocks []Block
+	for at, segment := range snapshot.Segments {
+		for i := range segment.Blocks {
+			b := Block{view: &segment.Blocks[i], segment: segment, Segment: at}
+			if b.view.Live > 0 && !slices.ContainsFunc(s.Predicates, func(p plan.Predicate) bool { return b.excludes(s, p) }) {
+				blocks = append(blocks, b)
+			}
+		}
+	}
+	if s.Top != nil {
+		slices.SortStableFunc(blocks, func(a, b Block) int { return comparePromise(a.stats(s, s.Top.Column), b.stats(s, s.Top.Column), s.Top) })
+	}
+	return blocks
+}
+
+// lookUp returns the rows of the scan's keys, unless it has none or the index has moved on since the snapshot.
+func lookUp(s *plan.Scan, snapshot *table.Snapshot) ([]Block, bool) {
+	if s.Keys == nil {
+		return nil, false
+	}
+	var places []table.Place
+	for i := range s.Keys[0].Len() {
+		at, found, sure := snapshot.Find(s.Keys, i)
+		if !sure {
+			return nil, false
+		}
+		if found {
+			places = append(places, at)
+		}
+	}
+	slices.SortFunc(places, func(a, b table.Place) int {
+		return slices.Compare([]int{a.Segment, a.Block}, []int{b.Segment, b.Block})
+	})
+	var blocks []Block
+	for _, at := range places {
+		segment := snapshot.Segments[at.Segment]
+		if view := &segment.Blocks[at.Block]; len(blocks) == 0 || blocks[len(blocks)-1].view != view {
+			blocks = append(blocks, Block{view: view, segment: segment, Segment: at.Segment})
+		}
+		last := &blocks[len(blocks)-1]
+		last.only = append(last.only, at.Row)
+	}
+	return blocks, true
+}
+
+func (b Block) stats(s *plan.Scan, at int) column.Stats {
+	if s.Columns[at] == plan.SegmentName {
+		return column.Stats{}
+	}
+	return b.view.Stats(s.Columns[at])
+}
+
+func (b Block) excludes(s *plan.Scan, p plan.Predicate) bool {
+	return p.Range != nil && disjoint(b.stats(s, p.Inputs[0]), p.Range)
+}
+
+func disjoint(stats column.Stats, r *plan.Range) bool {
+	return stats.Bounded && (!r.Least.Null && stats.Max.Compare(r.Least) < 0 || !r.Most.Null && stats.Min.Compare(r.Most) > 0)
+}
+
+func covers(r *plan.Range, stats column.Stats) bool {
+	return stats.Bounded && stats.Nulls == 0 &&
+		(r.Least.Null || stats.Min.Compare(r.Least) >= 0) && (r.Most.Null || stats.Max.Compare(r.Most) <= 0)
+}
+
+// comparePromise puts first the block whose best value sorts first. One without bounds may hold anything.
+func comparePromise(a, b column.Stats, key *plan.SortKey) int {
+	switch {
+	case a.Bounded && !b.Bounded:
+		return 1
+	case !a.Bounded && b.Bounded:
+		return -1
+	case !a.Bounded:
+		return 0
+	case key.Desc:
+		return b.Max.Compare(a.Max)
+	}
+	return a.Min.Compare(b.Min)
+}

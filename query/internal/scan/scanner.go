@@ -1,0 +1,121 @@
+package scan
+
+import (
+	"github.com/gamay-db/gamay/internal/column"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/internal/plan"
+)
+
+// Counts say how much a scanner read.
+type Counts struct {
+	Rows             int64 // that passed the predicates
+	ValuesInFilter   int64
+	ValuesPostFilter int64
+}
+
+// A Scanner reads blocks for one goroutine, reusing its buffers.
+type Scanner struct {
+	Counts
+
+	plan       *plan.Scan
+	cutoff     *Cutoff
+	fetched    []int // the columns that go out
+	predicates []predicate
+
+	block   Block
+	chunks  []*column.Chunk // of the block, each opened when it is first needed
+	readers []column.Reader
+	batch   vector.Batch
+
+	mask, spare     column.Mask
+	picks, selected []uint32
+	faults          []fault
+}
+
+// NewScanner returns a scanner that shares a cutoff with the others of its scan.
+func NewScanner(p *plan.Scan, cutoff *Cutoff) *Scanner {
+	columns := len(p.Columns)
+	s := &Scanner{
+		plan: p, cutoff: cutoff, predicates: newPredicates(p.Predicates),
+		chunks: make([]*column.Chunk, columns), readers: make([]column.Reader, columns),
+		batch: vector.Batch{Columns: make([]*vector.Vector, columns)},
+	}
+	for at := range p.Columns {
+		if p.Unread == nil || !p.Unread[at] {
+			s.fetched = append(s.fetched, at)
+		}
+	}
+	return s
+}
+
+// Scan lends emit the block's rows that pass, in order, in batches that are never empty.
+func (s *Scanner) Scan(b Block, emit func(*vector.Batch) error) error {
+	s.block = b
+	clear(s.chunks)
+	s.startMask()
+	if err := s.filter(); err != nil {
+		return err
+	}
+	clear(s.batch.Columns)
+	for first, span := range s.mask.Spans() {
+		count := span.Count()
+		rows := column.Run(first, first+count)
+		if len(s.fetched) > 0 && !span.IsRun() {
+			s.picks = span.Picks(s.picks, first)
+			rows = column.Pick(s.picks)
+		}
+		if err := s.read(s.fetched, rows); err != nil {
+			return err
+		}
+		s.Rows += int64(count)
+		s.ValuesPostFilter += int64(count * len(s.fetched))
+		if err := emit(&s.batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startMask sets the mask to the live rows.
+func (s *Scanner) startMask() {
+	view := s.block.view
+	s.mask = column.NewMask(s.mask, view.Rows())
+	switch {
+	case s.block.only != nil:
+		clear(s.mask)
+		for _, row := range s.block.only {
+			s.mask.Add(row)
+		}
+	case view.Hidden != nil:
+		s.spare = vector.Resize(s.spare, column.MaxRows/64) // roaring writes whole containers
+		clear(s.spare)
+		view.Hidden.WriteDenseTo(s.spare)
+		s.mask.Remove(s.spare)
+	}
+}
+
+func (s *Scanner) chunk(at int) (chunk *column.Chunk, err error) {
+	switch wanted := s.plan.Columns[at]; {
+	case s.chunks[at] != nil:
+	case wanted == plan.SegmentName:
+		s.chunks[at] = column.Constant(vector.Value{Type: vector.String, Text: s.block.segment.Name}, s.block.view.Rows())
+	default:
+		s.chunks[at], err = s.block.view.Column(wanted)
+	}
+	return s.chunks[at], err
+}
+
+// read fills the batch with rows of the given columns.
+func (s *Scanner) read(columns []int, rows column.Rows) error {
+	s.batch.Rows = rows.Len()
+	for _, at := range columns {
+		chunk, err := s.chunk(at)
+		if err != nil {
+			return err
+		}
+		if s.batch.Columns[at], err = s.readers[at].Read(chunk, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
