@@ -21,6 +21,7 @@ type Scanner struct {
 
 	doc     []byte
 	spans   []span    // by Slot
+	counts  []int     // by Slot: the members of its object
 	guesses [][]guess // by Slot, then by the member's place in its object
 	name    []byte
 
@@ -53,7 +54,8 @@ func (t *Trie) NewScanner(nesting int) *Scanner {
 	if nesting <= 0 {
 		nesting = DefaultNesting
 	}
-	return &Scanner{nodes: t.nodes, nesting: nesting, spans: make([]span, len(t.nodes)), guesses: make([][]guess, len(t.nodes))}
+	n := len(t.nodes)
+	return &Scanner{nodes: t.nodes, nesting: nesting, spans: make([]span, n), counts: make([]int, n), guesses: make([][]guess, n)}
 }
 
 // Scan validates doc and finds the values. It borrows doc until the next call.
@@ -76,6 +78,9 @@ func (s *Scanner) Value(slot Slot) []byte {
 
 // Has reports whether the last Scan found a value for a slot, even null.
 func (s *Scanner) Has(slot Slot) bool { return s.spans[slot].to != 0 }
+
+// Count returns how many members the object in a slot has. The trie must hold at least one of its members.
+func (s *Scanner) Count(slot Slot) int { return s.counts[slot] }
 
 // Repeated returns a number that stands for the text of the object that the last Scan found in a slot that
 // repeats: equal numbers mean equal text. It is 0 when there was none, or it was not remembered.
@@ -117,6 +122,7 @@ func (s *Scanner) forget(slot Slot) {
 func (s *Scanner) object(i int, slot Slot, room int) int {
 	doc := s.doc
 	if i = skipSpace(doc, i+1); peek(doc, i) == '}' {
+		s.counts[slot] = 0
 		return i + 1
 	}
 	for place := 0; ; place++ {
@@ -144,6 +150,7 @@ func (s *Scanner) object(i int, slot Slot, room int) int {
 		}
 		if i = skipSpace(doc, i); peek(doc, i) != ',' {
 			if peek(doc, i) == '}' {
+				s.counts[slot] = place + 1
 				return i + 1
 			}
 			return ^i

@@ -24,6 +24,16 @@ func Validate(doc []byte) error {
 	return finish(doc, skipValue(doc, skipSpace(doc, 0), DefaultNesting), DefaultNesting)
 }
 
+// Measure returns the length of the value that text starts with, or a *SyntaxError.
+// If text ends before the value does, the error's Offset is the length of text.
+func Measure(text []byte, nesting int) (int, error) {
+	end := skipValue(text, 0, nesting)
+	if end < 0 {
+		return 0, finish(text, end, nesting)
+	}
+	return end, nil
+}
+
 // The skip functions take the position of a token's first byte and return the one after its last. They report a
 // fault as the complement of its position, which keeps error values out of the hot loops; finish words it.
 

@@ -1,0 +1,16 @@
+// Package ingest fills a table from its Kafka topic and from pushes.
+//
+// A [Feed] serves one table under one definition. Both kinds of source cut their bytes into messages and write them
+// to the same pipeline, which decodes batches in parallel and applies them in order. A message that cannot become a
+// row is rejected alone: it is counted and kept with its reason, and ingest goes on.
+//
+// The machinery is in the packages under internal:
+//
+//	kafka     reads a topic; offsets, gaps and lag
+//	split     finds the messages in a push
+//	pipeline  batching, order, and what a message owes to the one before
+//	decode    a definition compiled into one pass over a message; transforms, filter and coercion
+//	debezium  shapes, positions, logical types and placeholders
+//
+// docs/ingest.md gives the rules as users see them.
+package ingest

@@ -1,0 +1,14 @@
+// Package kafka reads a table's topic into its pipeline.
+//
+// There is no consumer group. A partition's position is its cursor in the table, committed with the rows, and a
+// source only ever starts from there. It never resets: when the next offset or the topic itself is gone, it stops
+// and says so. Every other fault is retried, and shown as the source's problem meanwhile.
+//
+// franz-go keeps the connections and parses the record batches, but the fetches are issued here and not by its
+// consumer, for three reasons. The consumer does not tell how far it has read past records that it hides, which
+// AwaitSource needs on compacted topics. It inflates a whole response at once, and Debezium's JSON inflates twenty
+// times over; here one batch at a time goes into a reused buffer. And a new partition does not have to wait for
+// the long poll that is under way.
+//
+// source.go has the life of a source, cluster.go what it asks the brokers, and fetch.go the reading.
+package kafka

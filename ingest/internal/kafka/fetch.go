@@ -1,0 +1,134 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/gamay-db/gamay/ingest/internal/pipeline"
+	"github.com/gamay-db/gamay/internal/bug"
+)
+
+// A response holds at most this much, compressed, except that a broker always sends one whole batch.
+const (
+	fetchBytes     = 16 << 20
+	partitionBytes = 2 << 20
+	fetchWait      = 500 * time.Millisecond // a broker answers sooner as soon as it has a record
+)
+
+// A fetcher reads the partitions that one broker leads.
+type fetcher struct {
+	*Source
+	layout     *layout
+	broker     int32
+	partitions []int32 // rotated, since a broker fills its response from the first
+	next       map[int32]int64
+	unpacker   *unpacker
+}
+
+func newFetcher(s *Source, l *layout, broker int32, w *pipeline.Writer) *fetcher {
+	return &fetcher{Source: s, layout: l, broker: broker, next: map[int32]int64{}, unpacker: newUnpacker(w, s.stream.ReadUncommitted)}
+}
+
+func (f *fetcher) add(partition int32, next int64) {
+	f.partitions, f.next[partition] = append(f.partitions, partition), next
+}
+
+// run retries whatever fails. A gap, or a table that refuses a batch, ends its context.
+func (f *fetcher) run(ctx context.Context) (err error) {
+	defer bug.Contain(&err)
+	for retry, failures := (backoff{}), 0; ctx.Err() == nil; {
+		moved, err := f.fetch(ctx)
+		if err == nil {
+			retry, failures = backoff{}, 0
+			f.health.report(ctx, f.broker, nil)
+			continue
+		}
+		// One failure is routine: a leader has moved, or an idle connection was closed.
+		if failures++; failures > 1 {
+			f.health.report(ctx, f.broker, err)
+		}
+		if f.askForSurvey(); !moved {
+			retry.wait(ctx)
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// fetch reads every partition that it can, reports whether any moved, and returns the first fault.
+func (f *fetcher) fetch(ctx context.Context) (moved bool, err error) {
+	answer, err := f.ask(ctx, f.layout, f.broker, f.request())
+	if err != nil {
+		return false, err
+	}
+	response := answer.(*kmsg.FetchResponse)
+	if err := kerr.ErrorForCode(response.ErrorCode); err != nil {
+		return false, fmt.Errorf("cannot fetch from Kafka's broker %d: %w", f.broker, err)
+	}
+	for _, topic := range response.Topics {
+		for i := range topic.Partitions {
+			p := &topic.Partitions[i]
+			from, asked := f.next[p.Partition]
+			if !asked {
+				continue
+			}
+			if fault := f.take(ctx, p, from); ctx.Err() != nil {
+				return moved, context.Cause(ctx)
+			} else if fault != nil {
+				err = cmp.Or(err, fmt.Errorf("cannot read partition %d of the topic %q at offset %d: %w", p.Partition, f.stream.Topic, f.next[p.Partition], fault))
+			}
+			moved = moved || f.next[p.Partition] > from
+		}
+	}
+	return moved, cmp.Or(f.unpacker.writer.Flush(), err)
+}
+
+func (f *fetcher) request() *kmsg.FetchRequest {
+	f.partitions = append(f.partitions[1:], f.partitions[0])
+	topic := kmsg.FetchRequestTopic{Topic: f.stream.Topic, TopicID: f.layout.topicID}
+	for _, partition := range f.partitions {
+		p := kmsg.NewFetchRequestTopicPartition()
+		p.Partition, p.FetchOffset, p.PartitionMaxBytes = partition, f.next[partition], partitionBytes
+		p.CurrentLeaderEpoch = f.layout.leaders[partition].epoch
+		topic.Partitions = append(topic.Partitions, p)
+	}
+	request := kmsg.NewPtrFetchRequest()
+	request.MinBytes, request.MaxBytes, request.MaxWaitMillis = 1, fetchBytes, int32(fetchWait.Milliseconds())
+	request.IsolationLevel, request.Topics = f.isolationLevel(), []kmsg.FetchRequestTopic{topic}
+	return request
+}
+
+func (f *fetcher) take(ctx context.Context, p *kmsg.FetchResponseTopicPartition, from int64) (err error) {
+	switch err = kerr.ErrorForCode(p.ErrorCode); {
+	case errors.Is(err, kerr.OffsetOutOfRange):
+		return cmp.Or(f.stopAtGap(ctx, p.Partition, from), err)
+	case err != nil:
+		return err
+	case f.stream.ReadUncommitted:
+		f.health.sawEnd(p.Partition, p.HighWatermark)
+	default:
+		f.health.sawEnd(p.Partition, p.LastStableOffset)
+	}
+	f.next[p.Partition], err = f.unpacker.unpack(p, from)
+	return err
+}
+
+// stopAtGap finds out what is missing, and stops the source with that as its cause.
+func (f *fetcher) stopAtGap(ctx context.Context, partition int32, next int64) error {
+	l := &layout{leaders: map[int32]leader{partition: f.layout.leaders[partition]}, hosts: f.layout.hosts}
+	starts, err := f.listOffsets(ctx, l, earliest)
+	if err != nil {
+		return err
+	}
+	gap := fmt.Sprintf("offsets %d to %d expired before they were read", next, starts[partition]-1)
+	if starts[partition] <= next {
+		gap = fmt.Sprintf("the table has read up to offset %d, but the log now ends before that, so Kafka has lost records", next)
+	}
+	f.stop(fmt.Errorf("stopped at a gap in partition %d of the topic %q: %s. %s", partition, f.stream.Topic, gap, remedy))
+	return nil
+}

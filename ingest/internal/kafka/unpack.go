@@ -1,0 +1,143 @@
+package kafka
+
+import (
+	"encoding/binary"
+	"errors"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/gamay-db/gamay/ingest/internal/decode"
+	"github.com/gamay-db/gamay/ingest/internal/pipeline"
+)
+
+// Places in the header of a record batch. The first three are the same in the message sets of Kafka before 0.11.
+const (
+	lengthAt     = 8
+	lengthEnd    = 12
+	magicAt      = 16
+	lastDeltaAt  = 23
+	producerIDAt = 43
+	headerBytes  = 61
+)
+
+var errDamagedBatch = errors.New("the record batch is damaged")
+
+// An unpacker writes the records of a response to a pipeline, one batch at a time. It is also franz-go's pool and
+// decompressor, so that batches inflate straight into the pipeline's buffers and nothing is allocated per record.
+type unpacker struct {
+	writer   *pipeline.Writer
+	options  kgo.ProcessFetchPartitionOpts
+	inflater kgo.Decompressor
+	records  recordPool
+	aborted  map[int64][]int64 // by producer, the first offsets of its aborted transactions that have not ended yet
+}
+
+func newUnpacker(w *pipeline.Writer, uncommitted bool) *unpacker {
+	u := &unpacker{writer: w, aborted: map[int64][]int64{}}
+	u.inflater = kgo.DefaultDecompressor(u)
+	u.options = kgo.ProcessFetchPartitionOpts{KeepControlRecords: true, IsolationLevel: kgo.ReadCommitted(), Pools: []kgo.Pool{&u.records}}
+	if uncommitted {
+		u.options.IsolationLevel = kgo.ReadUncommitted()
+	}
+	return u
+}
+
+// unpack returns the offset to fetch next, which is past control and aborted records and past what compaction
+// has removed. It is right even beside an error.
+func (u *unpacker) unpack(p *kmsg.FetchResponseTopicPartition, next int64) (int64, error) {
+	clear(u.aborted)
+	for _, t := range p.AbortedTransactions {
+		u.aborted[t.ProducerID] = append(u.aborted[t.ProducerID], t.FirstOffset)
+	}
+	for _, firsts := range u.aborted {
+		slices.Sort(firsts)
+	}
+	for rest := p.RecordBatches; len(rest) > magicAt; {
+		size := lengthEnd + int64(binary.BigEndian.Uint32(rest[lengthAt:]))
+		if size > int64(len(rest)) {
+			break // a broker cuts its response off anywhere after the first batch
+		}
+		after, err := u.unpackBatch(p.Partition, rest[:size], next)
+		if err != nil {
+			return next, err
+		}
+		next, rest = after, rest[size:]
+		if u.writer.Advance(p.Partition, next); u.writer.IsFull() {
+			if err := u.writer.Flush(); err != nil {
+				return next, err
+			}
+		}
+	}
+	return next, nil
+}
+
+func (u *unpacker) unpackBatch(partition int32, batch []byte, next int64) (int64, error) {
+	one := kmsg.FetchResponseTopicPartition{Partition: partition, RecordBatches: batch}
+	last, producer := int64(binary.BigEndian.Uint64(batch)), int64(-1)
+	if len(batch) >= headerBytes && batch[magicAt] == 2 {
+		last += int64(binary.BigEndian.Uint32(batch[lastDeltaAt:]))
+		producer = int64(binary.BigEndian.Uint64(batch[producerIDAt:]))
+	}
+	aborted := u.aborted[producer]
+	if len(aborted) > 0 {
+		one.AbortedTransactions = []kmsg.FetchResponseTopicPartitionAbortedTransaction{{ProducerID: producer, FirstOffset: aborted[0]}}
+	}
+	u.options.Offset = next
+	fetched, after := kgo.ProcessFetchPartition(u.options, &one, u, nil)
+	if fetched.Err != nil {
+		return 0, fetched.Err
+	} else if after <= last {
+		return 0, errDamagedBatch
+	}
+	for _, r := range fetched.Records {
+		if !r.Attrs.IsControl() {
+			m := decode.Message{Key: r.Key, Value: r.Value, Offset: r.Offset, Millis: r.Timestamp.UnixMilli(), Partition: partition}
+			if err := u.writer.Write(&m); err != nil {
+				return 0, err
+			}
+		} else if len(aborted) > 0 && r.Offset >= aborted[0] && isAbortMarker(r.Key) {
+			u.aborted[producer] = aborted[1:]
+		}
+	}
+	return after, nil
+}
+
+// A control record's key is a version and a type, of two bytes each.
+func isAbortMarker(key []byte) bool { return len(key) >= 4 && binary.BigEndian.Uint16(key[2:]) == 0 }
+
+// Decompress keeps what it returns from being written over.
+func (u *unpacker) Decompress(src []byte, codec kgo.CompressionCodecType) ([]byte, error) {
+	out, err := u.inflater.Decompress(src, codec)
+	switch buffer := u.writer.Buffer(); {
+	case err != nil || len(out) == 0:
+	case len(*buffer) < cap(*buffer) && &out[0] == &(*buffer)[:cap(*buffer)][len(*buffer)]:
+		*buffer = (*buffer)[:len(*buffer)+len(out)]
+	default:
+		// It did not fit, and the collector has it. The next buffer takes a full job and a batch such as this.
+		*buffer = make([]byte, 0, max(cap(*buffer), pipeline.JobBytes+len(out)+len(out)/4))
+	}
+	return out, err
+}
+
+// GetDecompressBytes returns the free end of the pipeline's buffer.
+func (u *unpacker) GetDecompressBytes([]byte, kgo.CompressionCodecType) []byte {
+	buffer := *u.writer.Buffer()
+	return buffer[len(buffer):]
+}
+
+// PutDecompressBytes does nothing: the pipeline takes its buffers back itself.
+func (*unpacker) PutDecompressBytes([]byte) {}
+
+// A recordPool lends the same records for every batch, since each is copied out before the next is read.
+type recordPool struct{ records []kgo.Record }
+
+// GetRecords implements kgo.PoolRecords.
+func (p *recordPool) GetRecords(n int) []kgo.Record {
+	p.records = slices.Grow(p.records[:0], n)
+	return p.records
+}
+
+// PutRecords implements kgo.PoolRecords.
+func (*recordPool) PutRecords([]kgo.Record) {}

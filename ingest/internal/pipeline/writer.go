@@ -1,0 +1,90 @@
+package pipeline
+
+import (
+	"context"
+
+	"github.com/gamay-db/gamay/ingest/internal/decode"
+)
+
+// A job ends at either limit. They are small enough for its bytes to be in a cache still when they are decoded,
+// and large enough to hide what a batch costs the table.
+const (
+	jobRows  = 8192
+	JobBytes = 1 << 20
+
+	keptBufferBytes = 16 << 20
+)
+
+// A Writer cuts one goroutine's messages into jobs. After an error it must not be used again.
+type Writer struct {
+	run *Run
+	job *job // nil until there is something to hold
+}
+
+// NewWriter returns a writer whose messages are applied in the order in which they are written.
+func (r *Run) NewWriter() *Writer { return &Writer{run: r} }
+
+func (w *Writer) open() *job {
+	if w.job == nil {
+		w.job = w.run.pipeline.jobs.Get().(*job)
+	}
+	return w.job
+}
+
+// Buffer returns memory for the bytes of messages, which the caller may grow. It is the writer's until the next
+// Flush, and is reused only once the messages written until then have been applied.
+func (w *Writer) Buffer() *[]byte { return &w.open().buffer }
+
+// Write adds a message, whose bytes must be in Buffer or never change.
+func (w *Writer) Write(m *decode.Message) error {
+	j := w.open()
+	if len(j.messages) == jobRows || j.bytes >= 2*JobBytes {
+		// More messages lie in the same buffer, so it moves on to the next job, which is recycled later.
+		w.job = nil
+		next := w.open()
+		j.buffer, next.buffer = next.buffer, j.buffer
+		if err := w.submit(j); err != nil {
+			return err
+		}
+		j = next
+	}
+	j.messages, j.bytes = append(j.messages, *m), j.bytes+len(m.Key)+len(m.Value)
+	return nil
+}
+
+// Advance says that a partition has no more messages before an offset.
+func (w *Writer) Advance(partition int32, next int64) {
+	j := w.open()
+	if last := len(j.marks) - 1; last >= 0 && j.marks[last].partition == partition {
+		j.marks = j.marks[:last]
+	}
+	j.marks = append(j.marks, mark{partition, next})
+}
+
+// IsFull reports whether it is time to Flush.
+func (w *Writer) IsFull() bool {
+	return w.job != nil && max(w.job.bytes, len(w.job.buffer)) >= JobBytes
+}
+
+// Flush hands over what has been written. It blocks while the table is behind.
+func (w *Writer) Flush() error {
+	j := w.job
+	if j == nil || len(j.messages)+len(j.marks) == 0 {
+		return nil
+	}
+	w.job = nil
+	return w.submit(j)
+}
+
+func (w *Writer) submit(j *job) error {
+	select {
+	case w.run.queue <- j:
+	case <-w.run.ctx.Done():
+		return context.Cause(w.run.ctx)
+	}
+	go func() { // the applier waits for it
+		j.decoder.Decode(j.messages)
+		j.decoded <- struct{}{}
+	}()
+	return nil
+}

@@ -1,0 +1,114 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/gamay-db/gamay/ingest/internal/decode"
+	"github.com/gamay-db/gamay/ingest/internal/pipeline"
+	"github.com/gamay-db/gamay/ingest/internal/split"
+)
+
+// A BodyError is a push whose body cannot be split into messages past some point. Those before it were applied.
+type BodyError struct {
+	Offset             int64 // in the body, from 0
+	Cause              string
+	Accepted, Rejected int64
+}
+
+func (e *BodyError) Error() string {
+	return fmt.Sprintf("cannot read the body past byte %d: %s; before that, %d messages were accepted and %d rejected",
+		e.Offset, e.Cause, e.Accepted, e.Rejected)
+}
+
+// Push applies the messages in body: one object, an array, or a run of objects such as JSON Lines. It returns once
+// they are durable and visible. Every message counts as accepted or rejected, and one that the filter drops, or that
+// is not a row, is accepted.
+//
+// The body is streamed, so beside an error the counts say how much of it was applied. The error is a *BodyError,
+// wraps body's own, or is the table's. Pushes take turns, since a retry may arrive while its first attempt runs.
+func (f *Feed) Push(ctx context.Context, body io.Reader) (accepted, rejected int64, err error) {
+	totals, err := f.takeTurn(ctx, body)
+	if broken, ok := errors.AsType[*split.Error](err); ok {
+		err = &BodyError{broken.Offset, broken.Cause, totals.Accepted, totals.Rejected}
+	}
+	return totals.Accepted, totals.Rejected, cmp.Or(f.table.AwaitVisible(ctx, totals.Ticket), err)
+}
+
+// takeTurn does not wait for the sync, so that small pushes share one.
+func (f *Feed) takeTurn(ctx context.Context, body io.Reader) (pipeline.Totals, error) {
+	select {
+	case f.pushing <- struct{}{}:
+		defer func() { <-f.pushing }()
+	case <-ctx.Done():
+		return pipeline.Totals{}, ctx.Err()
+	}
+	return f.pipeline.Run(ctx, nil, func(ctx context.Context, run *pipeline.Run) error {
+		p := &push{
+			writer:   run.NewWriter(),
+			splitter: split.Splitter{MessageBytes: f.limits.MessageBytes, Nesting: f.limits.JSONNesting},
+			next:     decode.Message{Partition: -1, Millis: time.Now().UnixMilli()},
+		}
+		return p.read(ctx, body)
+	})
+}
+
+// A push is one body on its way into a pipeline.
+type push struct {
+	writer   *pipeline.Writer
+	splitter split.Splitter
+	next     decode.Message // its Offset counts the body's messages from 0
+	unread   []byte         // the start of a message that the last buffer cut off
+}
+
+func (p *push) read(ctx context.Context, body io.Reader) error {
+	for ctx.Err() == nil {
+		// Doubling keeps the cost of looking at a long message again and again in proportion to its length.
+		size := max(pipeline.JobBytes, 2*len(p.unread))
+		buffer := p.writer.Buffer()
+		*buffer = append(slices.Grow((*buffer)[:0], size), p.unread...)
+		data, readErr := fill(*buffer, size, body)
+		final := readErr == io.EOF //nolint:errorlint // only the bare EOF is a body's proper end
+		if !final && readErr != nil {
+			readErr = fmt.Errorf("cannot read the body: %w", readErr)
+		}
+		err := p.write(data, final)
+		switch err = cmp.Or(p.writer.Flush(), err); {
+		case err != nil || final:
+			return err
+		case readErr != nil:
+			return readErr
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// fill reads until data has the given size. Unlike io.ReadFull, it keeps a body's end apart from its being cut off.
+func fill(data []byte, size int, body io.Reader) (_ []byte, err error) {
+	for len(data) < size && err == nil {
+		var n int
+		n, err = body.Read(data[len(data):size])
+		data = data[:len(data)+n]
+	}
+	return data, err
+}
+
+func (p *push) write(data []byte, final bool) error {
+	for {
+		used, piece, err := p.splitter.Next(data, final)
+		if data = data[used:]; piece.Text == nil {
+			p.unread = append(p.unread[:0], data...)
+			return err
+		}
+		p.next.Value, p.next.Size = piece.Text, piece.Size
+		if err := p.writer.Write(&p.next); err != nil {
+			return err
+		}
+		p.next.Offset++
+	}
+}
