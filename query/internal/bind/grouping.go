@@ -127,7 +127,7 @@ func bindCall(source *sql.Call, rows *expr.Binder) (call plan.Call, err error) {
 		}
 		call.Call, text = aggregate.Distinct(call.Call, argument), "distinct "+text
 	}
-	call.Text = fmt.Sprintf("%s(%s)", function.Name, text)
+	call.Text, call.Span = fmt.Sprintf("%s(%s)", function.Name, text), source.Span()
 	if source.Filter != nil {
 		if call.Filter, err = rows.BindCondition(source.Filter); err != nil {
 			return call, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/aggregate"
 	"github.com/gamay-db/gamay/query/internal/group"
@@ -68,10 +69,10 @@ func (a *aggregation) export(columns func(aggregate.Accumulator) ([]*vector.Vect
 	if a.groups != nil {
 		out.Columns = a.groups.Keys()
 	}
-	for _, accumulator := range a.accumulators {
+	for i, accumulator := range a.accumulators {
 		more, err := columns(accumulator)
 		if err != nil {
-			return nil, rowError(err)
+			return nil, sql.Errorf(sql.Runtime, a.node.Calls[i].Span, "%v", err)
 		}
 		out.Columns = append(out.Columns, more...)
 	}

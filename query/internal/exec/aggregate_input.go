@@ -66,7 +66,7 @@ func (c *callInput) evaluate(in *vector.Batch, rows aggregate.Rows) (aggregate.R
 	}
 	for _, fault := range faults {
 		if _, passed := slices.BinarySearch(c.selected, uint32(fault.Row)); passed || c.filter == nil {
-			return rows, nil, rowError(fault.Err)
+			return rows, nil, fault.Err
 		}
 	}
 	if values != nil && values.MayHaveNulls() {

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/expr"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/plan"
@@ -65,8 +64,5 @@ func firstFault(faults []expr.Fault) error {
 	if len(faults) == 0 {
 		return nil
 	}
-	return rowError(faults[0].Err)
+	return faults[0].Err
 }
-
-// rowError reports a value that could not be computed.
-func rowError(cause error) error { return sql.Errorf(sql.Runtime, sql.Span{}, "%v", cause) }

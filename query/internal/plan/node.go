@@ -6,6 +6,7 @@
 package plan
 
 import (
+	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/expr"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/aggregate"
@@ -86,7 +87,8 @@ type Aggregate struct {
 // A Call is one aggregate function applied to the rows that pass its filter.
 type Call struct {
 	aggregate.Call
-	Text   string    // canonical: calls with equal texts are computed once
+	Text   string // canonical: calls with equal texts are computed once
+	Span   sql.Span
 	Arg    expr.Expr // nil for count(*)
 	Filter expr.Expr // may be nil
 }

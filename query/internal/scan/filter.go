@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/gamay-db/gamay/internal/column"
-	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/expr"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/plan"
@@ -57,7 +56,7 @@ func (s *Scanner) filter() error {
 	}
 	for _, f := range s.faults {
 		if s.mask.Has(f.row) {
-			return sql.Errorf(sql.Runtime, sql.Span{}, "%v", f.err)
+			return f.err
 		}
 	}
 	return nil
