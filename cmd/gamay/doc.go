@@ -1,0 +1,11 @@
+// Gamay is a realtime OLAP server: it keeps an exact, columnar copy of a database from its Debezium change stream,
+// and answers SQL over Apache Pinot's HTTP API.
+//
+// Usage:
+//
+//	gamay quickstart    run a server with a live demo shop
+//	gamay serve         run a server on a data folder
+//	gamay version       print the version
+//
+// Every flag can also be set by a variable: GAMAY_DATA_DIR for --data-dir.
+package main

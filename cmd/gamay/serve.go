@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	sizes "github.com/docker/go-units"
+	"github.com/spf13/cobra"
+
+	"github.com/gamay-db/gamay/broker"
+	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/vfs"
+	"github.com/gamay-db/gamay/web"
+)
+
+type serveOptions struct {
+	dataDir, listen, brokerListen string
+	logLevel                      slog.Level
+	logFormat                     string
+
+	messageSize, pushSize, configSize, sqlSize, queryMemory size
+	jsonNesting, sqlNesting, resultRows                     count
+	queryTimeout                                            period
+}
+
+func newServeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run a server on a data folder",
+		Long: `Run a server: the admin API, queries and the console, on each of two addresses, so that
+clients set up for Pinot's controller and for its broker both find it.
+
+Every flag can also be set by a variable: GAMAY_DATA_DIR for --data-dir.`,
+		Args: cobra.NoArgs,
+	}
+	options := addServeFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return serve(cmd.Context(), options, nil) }
+	return cmd
+}
+
+func addServeFlags(cmd *cobra.Command) *serveOptions {
+	o := &serveOptions{
+		messageSize: 64 * sizes.MiB, pushSize: sizes.GiB, configSize: 4 * sizes.MiB, sqlSize: 4 * sizes.MiB,
+		jsonNesting: nesting(512), sqlNesting: nesting(512), resultRows: rowCount(1_000_000), queryTimeout: period(10 * time.Second),
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&o.dataDir, "data-dir", "gamay-data", "the `folder` that holds the tables; made if need be")
+	flags.StringVar(&o.listen, "listen", "127.0.0.1:9000", "the `address` of the API and the console")
+	flags.StringVar(&o.brokerListen, "broker-listen", "127.0.0.1:8099", "a second `address` with the same routes, or none")
+	flags.Var(&o.queryTimeout, "query-timeout", "the time a query may take, unless it or its table says otherwise")
+	flags.Var(&o.queryMemory, "query-memory", "the memory of all running queries (default 40% of what the process may use)")
+	flags.Var(&o.resultRows, "max-result-rows", "the most rows in an answer")
+	flags.Var(&o.sqlSize, "max-sql-size", "the longest SQL text")
+	flags.Var(&o.sqlNesting, "max-sql-nesting", "the deepest nesting of SQL")
+	flags.Var(&o.messageSize, "max-message-size", "the largest message, from Kafka or in a push")
+	flags.Var(&o.jsonNesting, "max-json-nesting", "the deepest nesting of a message")
+	flags.Var(&o.pushSize, "max-push-size", "the largest body of a push")
+	flags.Var(&o.configSize, "max-config-size", "the largest schema or table config")
+	flags.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "the least `level` that is logged: debug, info, warn or error")
+	flags.StringVar(&o.logFormat, "log-format", "text", "the `format` of the log on standard error: text or json")
+	return o
+}
+
+func (o *serveOptions) logger() (*slog.Logger, error) {
+	switch options := (&slog.HandlerOptions{Level: o.logLevel}); o.logFormat {
+	case "text":
+		return slog.New(slog.NewTextHandler(os.Stderr, options)), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(os.Stderr, options)), nil
+	}
+	return nil, fmt.Errorf("--log-format: expected text or json, found %q", o.logFormat)
+}
+
+// serve runs a server until ctx ends. If ready is not nil, it runs once every route answers.
+func serve(ctx context.Context, o *serveOptions, ready func(ctx context.Context, url string) error) (err error) {
+	log, err := o.logger()
+	if err != nil {
+		return err
+	}
+	if o.dataDir == "" {
+		return errors.New("--data-dir must not be empty")
+	}
+	// The ports come first: one that is taken should not be found out after a long recovery.
+	front, err := listen(o, log)
+	if err != nil {
+		return err
+	}
+	tables, err := server.Open(vfs.OS, o.dataDir, ingest.Limits{MessageBytes: int(o.messageSize), JSONNesting: o.jsonNesting.value}, log)
+	if err != nil {
+		front.close()
+		return err
+	}
+	defer func() {
+		log.Info("stopping")
+		front.close()
+		err = errors.Join(err, tables.Close())
+	}()
+
+	queries := broker.New(tables, broker.Limits{
+		Timeout: time.Duration(o.queryTimeout), ResultRows: o.resultRows.value, Memory: int64(o.queryMemory),
+		SQLText: int(o.sqlSize), SQLNesting: o.sqlNesting.value,
+	}, log)
+	front.open(web.New(tables, queries, web.Limits{PushBody: int64(o.pushSize), ConfigBody: int64(o.configSize), SQLText: int64(o.sqlSize)}, log))
+	log.Info("ready", "url", front.urls[0], "brokerUrl", front.urls[len(front.urls)-1], "dataDir", o.dataDir,
+		"tables", len(tables.TableNames()), "version", version())
+	if ready != nil {
+		if err := ready(ctx, front.urls[0]); err != nil {
+			return err
+		}
+	}
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-front.failed:
+		return err
+	}
+}

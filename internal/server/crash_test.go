@@ -1,0 +1,125 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/gamay-db/gamay/internal/vfs"
+)
+
+// life takes a table through every change. After step i the server is in state i+1.
+var (
+	life = []func(*Server) error{
+		func(s *Server) error { return s.PutSchema(schemaOf("t"), anyPut) },
+		func(s *Server) error { return s.CreateTable(configOf("t", "")) },
+		func(s *Server) error { return push(s, "t", 1) },
+		func(s *Server) error { return s.PutSchema(schemaOf("t", "a"), anyPut) },
+		func(s *Server) error { return s.UpdateTable(configOf("t", `,"query":{"timeoutMs":5}`)) },
+		func(s *Server) error { return s.DeleteTable("t") },
+		func(s *Server) error { return s.CreateTable(configOf("t", "")) },
+		func(s *Server) error { return s.DeleteTable("t") },
+		func(s *Server) error { return s.DeleteSchema("t") },
+	}
+	states = []string{
+		"[]", "[t]", "[t] columns=1 rows=0 timeout=0s", "[t] columns=1 rows=1 timeout=0s", "[t] columns=2 rows=1 timeout=0s",
+		"[t] columns=2 rows=1 timeout=5ms", "[t]", "[t] columns=2 rows=0 timeout=0s", "[t]", "[]",
+	}
+)
+
+func describe(s *Server) string {
+	state := fmt.Sprint(s.SchemaNames())
+	if def, found := s.Definition("t"); found {
+		rows, err := rowsOf(s, "t")
+		if err != nil {
+			return err.Error()
+		}
+		state += fmt.Sprintf(" columns=%d rows=%d timeout=%v", len(def.Columns), rows, def.QueryTimeout)
+	}
+	return state
+}
+
+// wantRecovery opens what was left during a step, and wants the state before or after it, with no folder to spare.
+func wantRecovery(t *testing.T, disk *vfs.Mem, step int) {
+	t.Helper()
+	s, err := tryOpen(disk)
+	check(t, err)
+	if got := describe(s); got != states[step] && got != states[min(step+1, len(life))] {
+		t.Errorf("during step %d: recovered %q", step, got)
+	}
+	if folders := foldersOn(disk); len(folders) != len(s.TableNames()) {
+		t.Errorf("during step %d: folders %v for tables %v", step, folders, s.TableNames())
+	}
+	check(t, s.Close())
+	if n := disk.OpenHandles(); n != 0 {
+		t.Errorf("during step %d: %d handles left open", step, n)
+	}
+}
+
+func TestCrashAtEveryWrite(t *testing.T) {
+	var (
+		disk, luck = vfs.NewMem(), rand.New(rand.NewPCG(1, 2))
+		mu         sync.Mutex
+		step       int
+		crashes    = make([][]*vfs.Mem, len(life)+1)
+	)
+	crash := func(vfs.Op, string) error {
+		mu.Lock()
+		defer mu.Unlock()
+		crashes[step] = append(crashes[step], disk.Crash(nil), disk.Crash(luck), disk.Kill())
+		return nil
+	}
+	disk.SetHook(crash)
+	s := open(t, disk)
+	for i, change := range life {
+		check(t, change(s))
+		if got := describe(s); got != states[i+1] {
+			t.Fatalf("after step %d: %q", i, got)
+		}
+		mu.Lock()
+		step++
+		mu.Unlock()
+		check(t, crash("", ""))
+	}
+	check(t, s.Close())
+	for step, disks := range crashes {
+		for _, crashed := range disks {
+			wantRecovery(t, crashed, step)
+		}
+	}
+}
+
+// The disk fails at each write in turn, and stays failed until the process is restarted.
+func TestFailureAtEveryWrite(t *testing.T) {
+	broken := errors.New("disk broke")
+	for good := int64(0); ; good++ {
+		disk := vfs.NewMem()
+		s := open(t, disk)
+		var writes atomic.Int64
+		disk.SetHook(func(vfs.Op, string) error {
+			if writes.Add(1) > good {
+				return broken
+			}
+			return nil
+		})
+		step := 0
+		for ; step < len(life); step++ {
+			if err := life[step](s); err != nil {
+				if !strings.Contains(err.Error(), broken.Error()) {
+					t.Errorf("step %d failed with %v", step, err)
+				}
+				break
+			}
+		}
+		_ = s.Close()
+		wantRecovery(t, disk.Kill(), step)
+		wantRecovery(t, disk.Crash(nil), step)
+		if writes.Load() <= good {
+			return
+		}
+	}
+}

@@ -1,0 +1,39 @@
+package server
+
+import (
+	"context"
+
+	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/query"
+	"github.com/gamay-db/gamay/schema"
+)
+
+// Definition returns the definition of the table of exactly this name.
+func (s *Server) Definition(name string) (*schema.Definition, bool) {
+	if t := s.hosted()[name]; t != nil {
+		return t.current.Load().def, true
+	}
+	return nil, false
+}
+
+// AwaitSource returns once a table holds all that its source holds now.
+func (s *Server) AwaitSource(ctx context.Context, name string) error {
+	t, err := s.Table(name)
+	if err != nil {
+		return err
+	}
+	return t.useSource(ctx, func(ctx context.Context, now *incarnation) error { return now.feed.AwaitSource(ctx) })
+}
+
+// Execute runs a fragment of a query on one snapshot of its table.
+func (s *Server) Execute(ctx context.Context, fragment *query.Fragment) (part *query.Part, err error) {
+	t, err := s.Table(fragment.Table())
+	if err != nil {
+		return nil, err
+	}
+	err = t.Read(ctx, func(ctx context.Context, snapshot *table.Snapshot) (err error) {
+		part, err = fragment.Run(ctx, snapshot)
+		return err
+	})
+	return part, err
+}

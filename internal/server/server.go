@@ -1,0 +1,161 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/vfs"
+)
+
+const (
+	lockFile    = "lock"
+	catalogFile = "catalog.json"
+	tablesDir   = "tables"
+)
+
+// A Server hosts the tables of one data folder. It is safe for concurrent use.
+type Server struct {
+	fs      vfs.FS
+	dir     string
+	limits  ingest.Limits
+	log     *slog.Logger
+	lock    io.Closer
+	catalog catalog.Catalog
+
+	changing sync.Mutex // held for the whole of a change
+	closed   bool
+	tables   atomic.Pointer[map[string]*Table] // replaced while changing is held, and never edited
+}
+
+// Open locks a data folder, which it makes if need be, and opens its tables.
+func Open(fs vfs.FS, dir string, limits ingest.Limits, log *slog.Logger) (*Server, error) {
+	s := &Server{fs: fs, dir: dir, limits: limits, log: log}
+	if err := fs.MkdirAll(s.folderPath("")); err != nil {
+		return nil, fmt.Errorf("cannot use %s as the data folder: %w", dir, err)
+	}
+	var err error
+	if s.lock, err = fs.Lock(filepath.Join(dir, lockFile)); errors.Is(err, vfs.ErrLocked) {
+		return nil, fmt.Errorf("the data folder %s is %w; stop that process, or use another folder", dir, vfs.ErrLocked)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot lock the data folder: %w", err)
+	}
+	if err := s.openCatalog(); err != nil {
+		return nil, errors.Join(err, s.lock.Close())
+	}
+	s.removeDiscarded()
+	s.openTables()
+	return s, nil
+}
+
+func (s *Server) folderPath(folder string) string { return filepath.Join(s.dir, tablesDir, folder) }
+
+func (s *Server) openCatalog() error {
+	folders, err := s.fs.List(s.folderPath(""))
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(s.dir, catalogFile)
+	s.catalog, err = catalog.OpenFile(s.fs, path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && len(folders) > 0:
+		return fmt.Errorf("%s is missing, but %s holds tables; restore the file, or move the tables away", path, s.folderPath(""))
+	case errors.Is(err, fs.ErrNotExist):
+		s.catalog, err = catalog.CreateFile(s.fs, path)
+	}
+	if err != nil {
+		return err
+	}
+	state := s.catalog.State()
+	listed := slices.Clone(state.Discarded)
+	for _, entry := range state.Tables {
+		listed = append(listed, entry.Folder)
+	}
+	for _, folder := range folders {
+		if !slices.Contains(listed, folder) {
+			s.log.Warn("a folder belongs to no table and is left alone", "path", s.folderPath(folder))
+		}
+	}
+	return nil
+}
+
+// removeDiscarded removes the folders that the catalog lists for it. One that resists stays listed for the next time.
+func (s *Server) removeDiscarded() {
+	for _, folder := range s.catalog.State().Discarded {
+		err := s.fs.RemoveAll(s.folderPath(folder))
+		if err == nil {
+			err = s.fs.SyncDir(s.folderPath(""))
+		}
+		if err == nil {
+			err = s.catalog.Update(func(state *catalog.State) { state.Undiscard(folder) })
+		}
+		if err != nil {
+			s.log.Warn("cannot remove the folder of a deleted table", "path", s.folderPath(folder), "error", err)
+		}
+	}
+}
+
+func (s *Server) openTables() {
+	state, tables := s.catalog.State(), map[string]*Table{}
+	var opening errgroup.Group
+	opening.SetLimit(2 * runtime.GOMAXPROCS(0)) // recovery waits for the disk part of the time
+	for name, entry := range state.Tables {
+		t := s.newTable(name, entry.Folder)
+		tables[name] = t
+		opening.Go(func() error {
+			def, err := defineStored(name, state)
+			if err != nil {
+				return t.fail(def, err)
+			}
+			return t.open(def)
+		})
+	}
+	_ = opening.Wait() // a failure stays with its table
+	s.tables.Store(&tables)
+}
+
+// beginChange takes the lock that changes share, unless the server is closed.
+func (s *Server) beginChange() error {
+	if s.changing.Lock(); s.closed {
+		s.changing.Unlock()
+		return errClosed
+	}
+	return nil
+}
+
+func (s *Server) hosted() map[string]*Table { return *s.tables.Load() }
+
+// host adds a table, or with nil removes it. The caller holds changing.
+func (s *Server) host(name string, t *Table) {
+	tables := maps.Clone(s.hosted())
+	if tables[name] = t; t == nil {
+		delete(tables, name)
+	}
+	s.tables.Store(&tables)
+}
+
+// Close stops the tables and unlocks the folder. Nothing is sealed: what was acknowledged is in the tables' logs.
+func (s *Server) Close() error {
+	if s.beginChange() != nil {
+		return nil
+	}
+	defer s.changing.Unlock()
+	s.closed = true
+	var closing errgroup.Group
+	for _, t := range s.hosted() {
+		closing.Go(func() error { return t.close(errClosed) })
+	}
+	return errors.Join(closing.Wait(), s.lock.Close())
+}

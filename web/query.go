@@ -1,0 +1,89 @@
+package web
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gamay-db/gamay/broker"
+)
+
+// badRequestCode is Pinot's error code for a request that holds no query.
+const badRequestCode = 100
+
+// A queryRoute is how one of Pinot's query routes differs from the others.
+type queryRoute struct {
+	multiStage    bool
+	refusalStatus int // for a request that holds no query
+}
+
+var (
+	brokerRoute     = queryRoute{refusalStatus: http.StatusBadRequest}
+	multiStageRoute = queryRoute{multiStage: true, refusalStatus: http.StatusBadRequest}
+	controllerRoute = queryRoute{refusalStatus: http.StatusOK}
+)
+
+func (a *api) query(route queryRoute) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		var result *broker.Response
+		status := http.StatusOK
+		if request, err := a.readQuery(r); err != nil {
+			result, status = broker.Refusal(badRequestCode, err.Error()), route.refusalStatus
+		} else {
+			request.MultiStage = route.multiStage
+			result = a.broker.Query(r.Context(), request)
+		}
+		defer result.Release()
+		if strings.EqualFold(r.Header.Get("Pinot-Use-Http-Status-For-Errors"), "true") {
+			status = result.HTTPStatus()
+		}
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Pinot-Error-Code", strconv.Itoa(result.ErrorCode()))
+		w.WriteHeader(status)
+		_, _ = result.WriteTo(w) // only a client that has gone can fail this
+		return nil
+	}
+}
+
+func (a *api) readQuery(r *http.Request) (broker.Request, error) {
+	if r.Method != http.MethodPost {
+		parameters, err := url.ParseQuery(r.URL.RawQuery)
+		if err != nil {
+			return broker.Request{}, fmt.Errorf("cannot read the URL's parameters: %w", err)
+		}
+		if !parameters.Has("sql") {
+			return broker.Request{}, errors.New(`the URL has no "sql" parameter`)
+		}
+		return broker.Request{SQL: parameters.Get("sql"), Options: parameters.Get("queryOptions")}, nil
+	}
+	// The broker holds the text itself to its limit. Written as \u00e9, a letter takes three times its bytes.
+	text, err := readBody(r, 3*a.limits.SQLText+64<<10)
+	if err != nil {
+		return broker.Request{}, err
+	}
+	if !utf8.Valid(text) { // the decoder would change the query's literals without a word
+		return broker.Request{}, errors.New("the request body is not UTF-8")
+	}
+	var body struct {
+		SQL     *string `json:"sql"`
+		Options string  `json:"queryOptions"`
+	}
+	const shape = `expected {"sql": "SELECT ...", "queryOptions": "a=1;b=2"}`
+	err = json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &body)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return broker.Request{}, fmt.Errorf("the request body has a misplaced %s before byte %d; %s", wrong.Value, wrong.Offset, shape)
+	} else if err != nil {
+		return broker.Request{}, fmt.Errorf("the request body is not JSON: %w; %s", err, shape)
+	}
+	if body.SQL == nil {
+		return broker.Request{}, fmt.Errorf(`the request body has no "sql"; %s`, shape)
+	}
+	return broker.Request{SQL: *body.SQL, Options: body.Options}, nil
+}

@@ -1,0 +1,93 @@
+package web
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	sizes "github.com/docker/go-units"
+
+	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/schema"
+)
+
+// An errorReply is Pinot's answer to a request that failed, and the error that asks for that answer.
+type errorReply struct {
+	Code    int    `json:"code"`
+	Message string `json:"error"`
+}
+
+func (e *errorReply) Error() string { return e.Message }
+
+func refuse(code int, format string, args ...any) error {
+	return &errorReply{code, fmt.Sprintf(format, args...)}
+}
+
+func tooLarge(limit int64) error {
+	return refuse(http.StatusRequestEntityTooLarge, "The request body is over the limit of %s", sizes.BytesSize(float64(limit)))
+}
+
+var statusOfKind = map[error]int{
+	server.ErrInvalid:     http.StatusBadRequest,
+	server.ErrNotFound:    http.StatusNotFound,
+	server.ErrConflict:    http.StatusConflict,
+	server.ErrUnavailable: http.StatusServiceUnavailable,
+}
+
+// explain returns the answer to an error, and logs it if the server is at fault.
+func (a *api) explain(r *http.Request, err error) errorReply {
+	if reply, ok := errors.AsType[*errorReply](err); ok {
+		return *reply
+	}
+	if body, ok := errors.AsType[*ingest.BodyError](err); ok {
+		return errorReply{http.StatusBadRequest, body.Error()}
+	}
+	for kind, status := range statusOfKind {
+		if errors.Is(err, kind) {
+			return errorReply{status, err.Error()}
+		}
+	}
+	if r.Context().Err() != nil {
+		return errorReply{http.StatusServiceUnavailable, "The request was cancelled"}
+	}
+	a.log.Error("a request failed", "method", r.Method, "path", r.URL.Path, "error", err)
+	return errorReply{http.StatusInternalServerError, err.Error()}
+}
+
+func (a *api) writeError(w http.ResponseWriter, r *http.Request, err error) {
+	reply := a.explain(r, err)
+	writeJSON(w, reply.Code, reply)
+}
+
+func writeJSON[T any](w http.ResponseWriter, status int, value T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false) // nosniff keeps a browser from reading it as a page
+	_ = encoder.Encode(value)    // only a client that has gone can fail this
+}
+
+// answer writes a 200. It returns nil, so that a handler can end with it.
+func answer[T any](w http.ResponseWriter, value T) error {
+	writeJSON(w, http.StatusOK, value)
+	return nil
+}
+
+type statusReply struct {
+	Status string `json:"status"`
+}
+
+// notesReply is part of the answer to every request that carries a config.
+type notesReply struct {
+	Unrecognized map[string]json.RawMessage `json:"unrecognizedProperties"`
+	Warnings     []string                   `json:"warnings,omitempty"`
+}
+
+func answerStored(w http.ResponseWriter, notes schema.Notes, status string) error {
+	return answer(w, struct {
+		notesReply
+		statusReply
+	}{notesReply(notes), statusReply{status}})
+}

@@ -1,0 +1,103 @@
+package web
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"slices"
+
+	"github.com/gorilla/mux"
+
+	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/schema"
+)
+
+func (a *api) readSchema(r *http.Request) (*schema.Schema, error) {
+	text, err := readBody(r, a.limits.ConfigBody)
+	if err != nil {
+		return nil, err
+	}
+	s, err := schema.ParseSchema(text)
+	if err != nil {
+		return nil, refuse(http.StatusBadRequest, "Invalid schema: %v", err)
+	}
+	return s, nil
+}
+
+func (a *api) listSchemas(w http.ResponseWriter, _ *http.Request) error {
+	return answer(w, a.server.SchemaNames())
+}
+
+func (a *api) getSchema(w http.ResponseWriter, r *http.Request) error {
+	return a.answerSchema(w, mux.Vars(r)["schema"])
+}
+
+func (a *api) getTableSchema(w http.ResponseWriter, r *http.Request) error {
+	t, err := a.table(r)
+	if err != nil {
+		return err
+	}
+	return a.answerSchema(w, t.Name())
+}
+
+func (a *api) answerSchema(w http.ResponseWriter, name string) error {
+	text, err := a.server.Schema(name)
+	if err != nil {
+		return err
+	}
+	return answer(w, text)
+}
+
+func (a *api) addSchema(w http.ResponseWriter, r *http.Request) error {
+	override, err := boolParameter(r, "override", true)
+	if err != nil {
+		return err
+	}
+	return a.putSchema(w, r, server.PutOptions{Create: true, Replace: override})
+}
+
+func (a *api) updateSchema(w http.ResponseWriter, r *http.Request) error {
+	return a.putSchema(w, r, server.PutOptions{Replace: true})
+}
+
+func (a *api) putSchema(w http.ResponseWriter, r *http.Request, options server.PutOptions) (err error) {
+	if options.Force, err = boolParameter(r, "force", false); err != nil {
+		return err
+	}
+	s, err := a.readSchema(r)
+	if err != nil {
+		return err
+	}
+	if name := cmp.Or(mux.Vars(r)["schema"], s.Name()); name != s.Name() {
+		return refuse(http.StatusBadRequest, "Schema name mismatch: the path says %q and schemaName says %q", name, s.Name())
+	}
+	if err := a.server.PutSchema(s, options); err != nil {
+		return err
+	}
+	return answerStored(w, s.Notes(), s.Name()+" successfully added")
+}
+
+func (a *api) validateSchema(w http.ResponseWriter, r *http.Request) error {
+	s, err := a.readSchema(r)
+	if err != nil {
+		return err
+	}
+	if err := a.server.CheckSchema(s); err != nil {
+		return err
+	}
+	notes, err := json.Marshal(notesReply(s.Notes()))
+	if err != nil {
+		return err
+	}
+	// One object with the members of both.
+	text := s.JSON()
+	return answer(w, slices.Concat(text[:len(text)-1], json.RawMessage(","), notes[1:]))
+}
+
+func (a *api) deleteSchema(w http.ResponseWriter, r *http.Request) error {
+	name := mux.Vars(r)["schema"]
+	if err := a.server.DeleteSchema(name); err != nil {
+		return err
+	}
+	return answer(w, statusReply{"Schema " + name + " deleted"})
+}
