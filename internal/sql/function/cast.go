@@ -25,7 +25,7 @@ func castKernel(from, to vector.Type) Kernel {
 	case from == vector.Null:
 		return perRow((*Frame).putNull)
 	case Holds(to, from), from == vector.UUID && to == vector.Bytes:
-		return func(f *Frame) { f.Out.AppendAll(f.Args[0].Vector) }
+		return copyFirst
 	case from == vector.Variant:
 		return perRow(func(f *Frame) error { return jsonpath.AppendAs(f.Out, f.bytes(0)) })
 	case from == vector.JSON:
@@ -49,6 +49,8 @@ func castKernel(from, to vector.Type) Kernel {
 	}
 	return numberCast(from, to)
 }
+
+func copyFirst(f *Frame) { f.Out.AppendAll(f.Args[0].Vector) }
 
 func castJSON(f *Frame) error {
 	if err := jsonpath.Validate(f.bytes(0)); err != nil {

@@ -152,14 +152,20 @@ func castFromDecimal(f *Frame) error {
 	case vector.Timestamp:
 		shift = 3
 	}
-	x, whole, fits := DecimalFloor(f.bytes(0), shift)
-	if x < 0 && !whole {
-		x++
-	}
-	if !fits || to == vector.Int && x != int64(int32(x)) {
+	x, fits := truncateDecimal(f.bytes(0), shift, to)
+	if !fits {
 		return outOfRange(f, f.row)
 	}
 	return f.putInt(x)
+}
+
+// truncateDecimal cuts a stored decimal times 10^shift towards zero, and reports whether a type can hold that.
+func truncateDecimal(stored []byte, shift int, to vector.Type) (int64, bool) {
+	x, whole, fits := DecimalFloor(stored, shift)
+	if x < 0 && !whole {
+		x++
+	}
+	return x, fits && (to != vector.Int || x == int64(int32(x)))
 }
 
 func floatBits(t vector.Type) int {

@@ -1,0 +1,188 @@
+package function
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/gamay-db/gamay/internal/vector"
+)
+
+var _ = declare(Math,
+	&Scalar{
+		Name: "abs", Doc: "The absolute value, in the type of `x`.", Example: Example{"abs(-7)", "7"},
+		Forms: sameTypeForms(
+			func(x int64) (int64, bool) { return max(x, -x), x != math.MinInt64 },
+			math.Abs,
+			func(f *Frame) error { return f.putDecimal(f.decimal(0).Abs()) },
+		),
+	},
+	&Scalar{
+		Name: "sign", Doc: "-1, 0 or 1 as `x` is negative, zero or positive, in the type of `x`.", Example: Example{"sign(-7)", "-1"},
+		Forms: sameTypeForms(
+			func(x int64) (int64, bool) { return Bit(x > 0) - Bit(x < 0), true },
+			func(x float64) float64 {
+				if math.IsNaN(x) {
+					return x
+				}
+				return float64(Bit(x > 0) - Bit(x < 0))
+			},
+			func(f *Frame) error { return f.putScaled(int64(decimalSign(f.bytes(0))), 0) },
+		),
+	},
+	&Scalar{
+		Name: "ceil", Aliases: []string{"ceiling"}, Doc: "Rounded up, in the type of `x`.", Example: Example{"ceil(-1.5)", "-1.0"},
+		Forms: sameTypeForms(alreadyWhole, math.Ceil, func(f *Frame) error { return f.putDecimal(f.decimal(0).Ceil()) }),
+	},
+	&Scalar{
+		Name: "floor", Doc: "Rounded down, in the type of `x`.", Example: Example{"floor(-1.5)", "-2.0"},
+		Forms: sameTypeForms(alreadyWhole, math.Floor, func(f *Frame) error { return f.putDecimal(f.decimal(0).Floor()) }),
+	},
+	&Scalar{
+		Name: "round",
+		Doc: "With two arguments, as in Pinot, **not decimal rounding** but a bucket of integers: `x / n * n`. " +
+			"For decimal places use `roundDecimal`, which `round` with one argument is too.",
+		Example: Example{"round(1234, 100)", "1200"},
+		Forms:   append(toWholeForms(), rowForm(vector.Long, func(f *Frame) error { return f.tryInt(bucketStart(f.int(0), f.int(1))) }, long("x"), long("n"))),
+	},
+	&Scalar{
+		Name: "roundDecimal",
+		Doc: "Rounded to `scale` decimal places, halves away from zero. Without a scale, to a whole number, halves up. " +
+			"A BIG_DECIMAL stays one.",
+		Example: Example{"roundDecimal(2.675, 2)", "2.68"},
+		Forms:   append(toWholeForms(), toScaleForms(decimal.Decimal.Round, long("scale"))...),
+	},
+	&Scalar{
+		Name: "truncate", Doc: "Cut to `scale` decimal places, by default none. A BIG_DECIMAL stays one.",
+		Example: Example{"truncate(-2.679, 2)", "-2.67"},
+		Forms:   toScaleForms(decimal.Decimal.RoundDown, long("scale").orInt(0)),
+	},
+	floatFunction("sqrt", "The square root.", Example{"sqrt(16)", "4.0"}, math.Sqrt),
+	floatFunction("cbrt", "The cube root.", Example{"cbrt(-8)", "-2.0"}, math.Cbrt),
+	floatFunction("exp", "e to the power of `x`.", Example{"exp(0)", "1.0"}, math.Exp),
+	floatFunction("ln", "The natural logarithm.", Example{"ln(1)", "0.0"}, math.Log, "log"),
+	floatFunction("log2", "The logarithm to base 2.", Example{"log2(1024)", "10.0"}, math.Log2),
+	floatFunction("log10", "The logarithm to base 10.", Example{"log10(1000)", "3.0"}, log10),
+	&Scalar{
+		Name: "power", Aliases: []string{"pow"}, Doc: "`x` to the power of `y`.", Example: Example{"power(2, 10)", "1024.0"},
+		Forms: []Form{rowForm(vector.Double, func(f *Frame) error { return f.putFloat(math.Pow(f.float(0), f.float(1))) }, double("x"), double("y"))},
+	},
+	&Scalar{
+		Name: "pi", Doc: "π.", Example: Example{"pi()", "3.141592653589793"},
+		Forms: []Form{rowForm(vector.Double, func(f *Frame) error { return f.putFloat(math.Pi) })},
+	},
+	&Scalar{
+		Name: "rand", Doc: "A random number from 0 up to but not including 1, new for each row.", Example: Example{"floor(rand())", "0.0"},
+		Forms: []Form{{Result: vector.Double, Volatile: true, Run: perRow(func(f *Frame) error { return f.putFloat(rand.Float64()) })}},
+	},
+	floatTest("isNaN", "1 if `x` is NaN, else 0.", "isNaN(0.0 / 0)", math.IsNaN),
+	floatTest("isFinite", "1 if `x` is neither NaN nor infinite, else 0.", "isFinite(1e308)", isFinite),
+	floatTest("isInfinite", "1 if `x` is Infinity or -Infinity, else 0.", "isInfinite(1.0 / 0)", func(x float64) bool { return math.IsInf(x, 0) }),
+	&Scalar{
+		Name: "ifNotFinite", Doc: "`x`, or `default` if `x` is NaN or infinite.", Example: Example{"ifNotFinite(1.0 / 0, 0)", "0.0"},
+		Forms: []Form{rowForm(vector.Double, func(f *Frame) error { return f.putArg(int(Bit(!isFinite(f.float(0))))) }, double("x"), double("default"))},
+	},
+	extreme("least", "smallest", Example{"least(3, 1.5, 2)", "1.5"}, -1),
+	extreme("greatest", "largest", Example{"greatest('pear', 'fig')", "pear"}, 1),
+)
+
+func floatFunction(name, doc string, example Example, apply func(float64) float64, aliases ...string) *Scalar {
+	return &Scalar{
+		Name: name, Aliases: aliases, Doc: doc, Example: example,
+		Forms: []Form{{Params: []Param{double("x")}, Result: vector.Double, Run: mapFloats(apply)}},
+	}
+}
+
+func floatTest(name, doc, trueExample string, test func(float64) bool) *Scalar {
+	return &Scalar{
+		Name: name, Doc: doc, Example: Example{trueExample, "1"},
+		Forms: []Form{rowForm(vector.Int, func(f *Frame) error { return f.putBool(test(f.float(0))) }, double("x"))},
+	}
+}
+
+func alreadyWhole(x int64) (int64, bool) { return x, true }
+
+// log10 is exact for powers of ten, which Go's is not: floor(log10(1000)) must be 3.
+func log10(x float64) float64 {
+	y := math.Log10(x)
+	if whole := math.Round(y); isFinite(y) && math.Pow10(int(whole)) == x {
+		return whole
+	}
+	return y
+}
+
+// bucketStart is x / n * n.
+func bucketStart(x, n int64) (int64, error) {
+	if n == 0 {
+		return 0, errDivisionByZero
+	}
+	return x - x%n, nil
+}
+
+func toWholeForms() []Form {
+	half := decimal.New(5, -1)
+	return []Form{
+		{Params: []Param{double("x")}, Result: vector.Double, Run: mapFloats(func(x float64) float64 {
+			floor := math.Floor(x)
+			return floor + float64(Bit(x-floor >= 0.5))
+		})},
+		rowForm(vector.Decimal, func(f *Frame) error { return f.putDecimal(f.decimal(0).Add(half).Floor()) }, param("x", vector.Decimal)),
+	}
+}
+
+// toScaleForms round a DOUBLE as the decimal that it prints as, so that 2.675 is a half and not just under one.
+func toScaleForms(round func(decimal.Decimal, int32) decimal.Decimal, scale Param) []Form {
+	toScale := func(d decimal.Decimal, scale int64) decimal.Decimal {
+		if scale >= -int64(d.Exponent()) {
+			return d
+		}
+		return round(d, int32(max(scale, int64(-magnitude(d)-1))))
+	}
+	return []Form{
+		rowForm(vector.Double, func(f *Frame) error {
+			x := f.float(0)
+			switch {
+			case !isFinite(x):
+				return f.putFloat(x)
+			case f.Args[0].Type == vector.Float:
+				return f.putFloat(toScale(decimal.NewFromFloat32(float32(x)), f.int(1)).InexactFloat64())
+			}
+			return f.putFloat(toScale(decimal.NewFromFloat(x), f.int(1)).InexactFloat64())
+		}, double("x"), scale),
+		rowForm(vector.Decimal, func(f *Frame) error { return f.putDecimal(toScale(f.decimal(0), f.int(1))) }, param("x", vector.Decimal), scale),
+	}
+}
+
+// extreme declares least or greatest. An argument replaces the best so far when it compares to it as wanted.
+func extreme(name, adjective string, example Example, wanted int) *Scalar {
+	run := perRow(func(f *Frame) error {
+		best, at := f.at(0)
+		for arg := 1; arg < len(f.Args); arg++ {
+			if v, i := f.at(arg); vector.Compare(v, i, best, at) == wanted {
+				best, at = v, i
+			}
+		}
+		f.Out.AppendRow(best, at)
+		return nil
+	})
+	refine := func(form *Form, args []Argument) error {
+		t, err := CommonType(args)
+		if t == vector.Variant {
+			t = vector.Decimal
+		}
+		form.Result = t
+		form.convertAllTo(t)
+		return err
+	}
+	return &Scalar{
+		Name: name, Doc: "The " + adjective + " argument, or NULL if any is NULL.", Example: example,
+		Forms: []Form{{Params: []Param{anything("x")}, Variadic: true, Run: run, Refine: refine}},
+	}
+}
+
+func (f *Form) convertAllTo(t vector.Type) {
+	for i := range f.Params {
+		f.Params[i].Type = t
+	}
+}
