@@ -20,6 +20,7 @@ type node interface {
 type register struct {
 	out     vector.Vector
 	flat    vector.Vector // out, or a column, decoded for the node above
+	input   vector.Vector // a column, decoded for the nodes below
 	staging vector.Vector
 	marks   [2][]bool
 	rows    [2][]uint32
@@ -68,7 +69,7 @@ func (c *compiler) node(e Expr, slot int) node {
 	}
 	if column := c.soleInput(e); column >= 0 && !c.oneColumn && c.memos < mostMemos {
 		c.memos++
-		return &dictionaryNode{register: r, column: column, inner: c.onOneColumn(e, slot+1)}
+		return &dictionaryNode{register: r, column: column, inner: c.onOneColumn(e, slot)}
 	}
 	switch e := e.(type) {
 	case *Compare:

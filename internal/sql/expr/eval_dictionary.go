@@ -11,7 +11,7 @@ const entriesPerRow = 4
 type dictionaryNode struct {
 	*register
 	column int
-	inner  node // reads column 0 of batch
+	inner  node // reads column 0 of batch, and shares the register, since its result may be handed on
 	batch  vector.Batch
 
 	source  *vector.Vector // the dictionary seen last
@@ -31,7 +31,7 @@ func (n *dictionaryNode) eval(in *vector.Batch, skip []bool) (*vector.Vector, []
 	}
 	if n.seen += in.Rows; n.results == nil {
 		if v.Dict.Len() > entriesPerRow*n.seen {
-			return n.evalFlat(v.Flat(&n.staging), in.Rows, skip)
+			return n.evalFlat(v.Flat(&n.input), in.Rows, skip)
 		}
 		n.computeEntries()
 	}
