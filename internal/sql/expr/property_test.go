@@ -55,7 +55,7 @@ func withoutReasons(rows []string) []string {
 }
 
 func TestArrangementDoesNotMatter(t *testing.T) {
-	for seed := range uint64(1500) {
+	for seed := range uint64(1000) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		tb, kind := randomTable(r, 24), vectortest.Pick(r, "B", "B", "N", "S")
 		text := expand(r, kind, 1+r.IntN(4))

@@ -143,6 +143,9 @@ func castFromDecimal(f *Frame) error {
 	case vector.Bool:
 		return f.putBool(decimalSign(f.bytes(0)) != 0)
 	case vector.Float, vector.Double:
+		if x, exact := smallToDouble(f.bytes(0)); exact && to == vector.Double {
+			return f.putFloat(x)
+		}
 		f.scratch = f.Args[0].Format(f.scratch[:0], f.row)
 		x, err := strconv.ParseFloat(string(f.scratch), floatBits(to))
 		if err != nil {
@@ -157,6 +160,19 @@ func castFromDecimal(f *Frame) error {
 		return outOfRange(f, f.row)
 	}
 	return f.putInt(x)
+}
+
+// smallToDouble converts a decimal whose coefficient and power of ten are both exact as doubles,
+// so that one operation on them rounds correctly.
+func smallToDouble(stored []byte) (float64, bool) {
+	x, ok := toScaled(stored)
+	switch {
+	case !ok || max(x.coefficient, -x.coefficient) > 1<<53 || max(x.exponent, -x.exponent) >= len(powersOfTen):
+		return 0, false
+	case x.exponent < 0:
+		return float64(x.coefficient) / float64(powersOfTen[-x.exponent]), true
+	}
+	return float64(x.coefficient) * float64(powersOfTen[x.exponent]), true
 }
 
 // truncateDecimal cuts a stored decimal times 10^shift towards zero, and reports whether a type can hold that.

@@ -13,7 +13,7 @@ var _ = declare(Time,
 			"A TIMESTAMP stays one; anything else gives milliseconds. `time + INTERVAL '3' DAY` means the same.",
 		Example: Example{"timestampAdd(MONTH, 1, TIMESTAMP '2024-01-31 12:00:00')", "2024-02-29 12:00:00.0"},
 		Forms: []Form{{
-			Params: []Param{setting("unit"), long("n"), moment("time")}, Result: vector.Long,
+			Params: []Param{setting("unit"), long("n"), timeParam}, Result: vector.Long,
 			Prepare: withUnit(addUnits),
 			Refine: func(form *Form, args []Argument) error {
 				if args[2].Type == vector.Timestamp {

@@ -51,7 +51,7 @@ var _ = declare(Time,
 		Name:    "extract",
 		Doc:     "`EXTRACT(field FROM time)`, in UTC. The field is the name of any function from `year` to `millisecond`, or EPOCH for seconds since 1970.",
 		Example: Example{"EXTRACT(DOW FROM " + exampleTime + ")", "7"},
-		Forms:   []Form{{Params: []Param{constant("field"), moment("time")}, Result: vector.Int, Refine: refineExtractField}},
+		Forms:   []Form{{Params: []Param{constant("field"), timeParam}, Result: vector.Int, Refine: refineExtractField}},
 	},
 	offsetFunction("timezoneHour", "The whole hours of a zone's offset from UTC at a time, by default the start of 1970.", "-3",
 		func(offset int64) int64 { return offset / millisPerHour }),
@@ -66,7 +66,7 @@ func fieldFunctions() []*Scalar {
 			Name: field.names[0], Aliases: field.names[1:], Doc: field.doc,
 			Example: Example{field.names[0] + "(" + exampleTime + ")", field.want},
 			Forms: []Form{{
-				Params: []Param{moment("time"), zoneParam}, Result: vector.Int,
+				Params: []Param{timeParam, zoneParam}, Result: vector.Int,
 				Prepare: func(settings []vector.Value) (Kernel, error) {
 					z, err := loadZone(settings[1].Text)
 					if err != nil || z.isUTC() {
@@ -109,7 +109,7 @@ func offsetFunction(name, doc, ofNewfoundland string, part func(offset int64) in
 	return &Scalar{
 		Name: name, Doc: doc, Example: Example{name + "('America/St_Johns')", ofNewfoundland},
 		Forms: []Form{{
-			Params: []Param{setting("zone"), moment("time").orInt(0)}, Result: vector.Int,
+			Params: []Param{setting("zone"), timeParam.orInt(0)}, Result: vector.Int,
 			Prepare: func(settings []vector.Value) (Kernel, error) {
 				z, err := loadZone(settings[0].Text)
 				return mapInts(1, func(utc int64) int64 { return part(z.offsetAt(utc)) }), err

@@ -16,7 +16,7 @@ var _ = declare(Time,
 			"`HH`, `hh` with `a`, `mm`, `ss`, `SSS`, `Z` (+0100), `ZZ` (+01:00), `ZZZ` (the zone's name), and literal text in single quotes.",
 		Example: Example{"toDateTime(1700000000000, 'EEE d MMM yyyy, HH:mm ZZ', 'Asia/Tokyo')", "Wed 15 Nov 2023, 07:13 +09:00"},
 		Forms: []Form{{
-			Params: []Param{moment("time"), setting("pattern"), zoneParam}, Result: vector.String,
+			Params: []Param{timeParam, setting("pattern"), zoneParam}, Result: vector.String,
 			Prepare: withPattern(func(f *Frame, p *jodaPattern) error { return f.putData(p.format(f.Out.Data, f.int(0))) }),
 		}},
 	},
@@ -45,7 +45,7 @@ var _ = declare(Time,
 				layout = "2006-01-02T15:04:05.000Z07:00"
 			}
 			return f.putData(time.UnixMilli(f.int(0)).UTC().AppendFormat(f.Out.Data, layout))
-		}, moment("time"))},
+		}, timeParam)},
 	},
 	&Scalar{
 		Name: "fromIso8601", Doc: "ISO 8601 text, which must have an offset or Z, as milliseconds.",
@@ -61,7 +61,7 @@ var _ = declare(Time,
 		Example: Example{"dateTimeConvert(1700000000, '1:SECONDS:EPOCH', '1:MINUTES:SIMPLE_DATE_FORMAT:HH:mm', '15:MINUTES')", "22:00"},
 		Forms: []Form{{
 			Params: []Param{
-				moment("time"), constant("inputFormat"), constant("outputFormat"), constant("granularity"), constant("bucketZone").orText(""),
+				timeParam, constant("inputFormat"), constant("outputFormat"), constant("granularity"), constant("bucketZone").orText(""),
 			},
 			Refine: refineConvert, Prepare: prepareConvert,
 		}},

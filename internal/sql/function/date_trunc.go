@@ -14,7 +14,7 @@ var _ = declare(Time, &Scalar{
 	Example: Example{"DATE_TRUNC('month', TIMESTAMP '2024-02-29 08:30:00')", "2024-02-01 00:00:00.0"},
 	Forms: []Form{{
 		Params: []Param{
-			setting("unit"), moment("time"), setting("inputUnit").orText("MILLISECONDS"), zoneParam, setting("outputUnit").orText(""),
+			setting("unit"), timeParam, setting("inputUnit").orText("MILLISECONDS"), zoneParam, setting("outputUnit").orText(""),
 		},
 		Refine: func(form *Form, args []Argument) error {
 			form.Result = vector.Long
@@ -161,20 +161,21 @@ func floorTo(out, in []int64, length int64) (wrapped int64) {
 	return wrapped >> 63
 }
 
-// floorToCalendar remembers the last period, which rows in the order of their arrival mostly share.
 func floorToCalendar(out, in []int64, unit calendarUnit, perDay int64) (wrapped int64) {
-	shortest := perDay * [year + 1]int64{week: 7, month: 28, quarter: 90, year: 365}[unit]
-	start, end := int64(0), int64(0)
 	for i, x := range in[:len(out)] {
-		if x < start || x >= end {
-			days := floorDiv(x, millisPerDay)
-			if perDay != millisPerDay {
-				days = floorDiv(x, 1000*millisPerDay)
-			}
-			start = firstDay(unit, days) * perDay
-			end, wrapped = start+shortest, wrapped|Bit(start > x)
+		var days int64
+		if perDay == millisPerDay {
+			days = floorDiv(x, millisPerDay)
+		} else {
+			days = floorDiv(x, 1000*millisPerDay)
 		}
-		out[i] = start
+		if unit == month && uint64(days) < uint64(len(recentDates)) {
+			days -= int64(recentDates[days].day) - 1
+		} else {
+			days = firstDay(unit, days)
+		}
+		out[i] = days * perDay
+		wrapped |= x &^ out[i]
 	}
-	return wrapped
+	return wrapped >> 63
 }

@@ -78,13 +78,14 @@ const (
 	Constant      // a Setting that decides the result's type, and so cannot vary
 )
 
+var timeParam = Param{Name: "time", Type: vector.Long, Role: Moment}
+
 func param(name string, t vector.Type) Param { return Param{Name: name, Type: t} }
 
 func text(name string) Param     { return param(name, vector.String) }
 func long(name string) Param     { return param(name, vector.Long) }
 func double(name string) Param   { return param(name, vector.Double) }
 func anything(name string) Param { return param(name, vector.Null) }
-func moment(name string) Param   { return Param{Name: name, Type: vector.Long, Role: Moment} }
 func document(name string) Param { return Param{Name: name, Type: vector.String, Role: Document} }
 func setting(name string) Param  { return Param{Name: name, Type: vector.String, Role: Setting} }
 func constant(name string) Param { return Param{Name: name, Type: vector.String, Role: Constant} }
@@ -112,7 +113,7 @@ var (
 )
 
 // declare registers the functions of a file. Its result only lets that happen in a variable declaration.
-func declare(family Family, scalars ...*Scalar) bool {
+func declare(family Family, scalars ...*Scalar) []*Scalar {
 	for _, scalar := range scalars {
 		scalar.Family = family
 		declared = append(declared, scalar)
@@ -123,7 +124,7 @@ func declare(family Family, scalars ...*Scalar) bool {
 			byName[sql.CanonicalName(name)] = scalar
 		}
 	}
-	return true
+	return scalars
 }
 
 // Lookup returns the function with a name or alias, in any letter case and with any underscores, or nil.

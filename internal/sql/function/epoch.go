@@ -45,7 +45,7 @@ var _ = declare(Time,
 		Name: "timeConvert", Doc: "A count in another unit, from NANOSECONDS to DAYS, cut towards zero.",
 		Example: Example{"timeConvert(7200, 'SECONDS', 'HOURS')", "2"},
 		Forms: []Form{{
-			Params: []Param{moment("time"), setting("fromUnit"), setting("toUnit")}, Result: vector.Long,
+			Params: []Param{timeParam, setting("fromUnit"), setting("toUnit")}, Result: vector.Long,
 			Prepare: func(settings []vector.Value) (Kernel, error) {
 				from, err := parseEpochUnit(settings[1].Text)
 				if err != nil {
@@ -63,7 +63,7 @@ var _ = declare(Time,
 	&Scalar{
 		Name: "fromTimestamp", Doc: "A TIMESTAMP as milliseconds, rounded down.",
 		Example: Example{"fromTimestamp(TIMESTAMP '1970-01-01 00:00:01.0019')", "1001"},
-		Forms:   []Form{{Params: []Param{moment("time")}, Result: vector.Long, Run: copyFirst}},
+		Forms:   []Form{{Params: []Param{timeParam}, Result: vector.Long, Run: copyFirst}},
 	},
 )
 
@@ -81,16 +81,16 @@ func epochFunctions() []*Scalar {
 		}
 		to, from, ofTwelve := "toEpoch"+unit.name, "fromEpoch"+unit.name, strconv.FormatInt(12*millis, 10)
 		add(to, "Whole "+words+" since 1970, cut towards zero.", ofTwelve, 12,
-			Form{Params: []Param{moment("time")}, Result: vector.Long, Run: func(f *Frame) { divideAll(f.Ints(), f.Args[0].Ints, millis) }})
+			Form{Params: []Param{timeParam}, Result: vector.Long, Run: func(f *Frame) { divideAll(f.Ints(), f.Args[0].Ints, millis) }})
 		add(to+"Rounded", fmt.Sprintf("`%s`, cut to a multiple of n.", to), ofTwelve+", 5", 10,
-			rowForm(vector.Long, func(f *Frame) error { return f.tryInt(bucketStart(f.int(0)/millis, f.int(1))) }, moment("time"), long("n")))
+			rowForm(vector.Long, func(f *Frame) error { return f.tryInt(bucketStart(f.int(0)/millis, f.int(1))) }, timeParam, long("n")))
 		add(to+"Bucket", "Whole periods of n "+words+" since 1970.", ofTwelve+", 5", 2,
 			rowForm(vector.Long, func(f *Frame) error {
 				if f.int(1) == 0 {
 					return errDivisionByZero
 				}
 				return f.putInt(f.int(0) / millis / f.int(1))
-			}, moment("time"), long("n")))
+			}, timeParam, long("n")))
 		add(from, unit.name+" as milliseconds.", "2", 2*millis,
 			rowForm(vector.Long, func(f *Frame) error { return f.putChecked(multiplyChecked(f.int(0), millis)) }, long(words)))
 		add(from+"Bucket", "Periods of n "+words+" as milliseconds.", "2, 5", 10*millis,

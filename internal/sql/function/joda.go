@@ -77,7 +77,7 @@ func compileJoda(source, zoneName string) (*jodaPattern, error) {
 			if piece = (jodaPiece{letter: rest[0], width: length}); piece.letter == 'Y' {
 				piece.letter = 'y'
 			}
-			if jodaNumbers[piece.letter].of == nil && !strings.Contains("ESaZz", rest[:1]) {
+			if jodaNumbers[piece.letter].of == nil && strings.IndexByte("ESaZz", piece.letter) < 0 {
 				return nil, fmt.Errorf("the pattern %s has the unknown letter %c; literal text goes in single quotes", vector.Excerpt(source), rest[0])
 			}
 		}

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"bytes"
 	"errors"
 	"regexp"
 	"strings"
@@ -38,7 +39,7 @@ func likeForm(anyCase bool) Form {
 				return nil, err
 			}
 			if !anyCase && !pattern.hasAnyOne {
-				return testTexts(pattern.literalMatcher()), nil
+				return pattern.literalKernel(), nil
 			}
 			re, err := pattern.regexp(anyCase)
 			if err != nil {
@@ -91,7 +92,7 @@ func parseLike(pattern, escape string) (likePattern, error) {
 	return p, nil
 }
 
-// regexp serves any pattern, and is the plain twin of literalMatcher.
+// regexp serves any pattern, and is the plain twin of literalKernel.
 func (p likePattern) regexp(anyCase bool) (*regexp.Regexp, error) {
 	var source strings.Builder
 	source.WriteString("(?s)^" + regexp.QuoteMeta(p.pieces[0]))
@@ -105,7 +106,35 @@ func (p likePattern) regexp(anyCase bool) (*regexp.Regexp, error) {
 	return compileRegexp(source.String()+"$", anyCase)
 }
 
-// literalMatcher serves a pattern whose only wildcard is '%'.
+// literalKernel serves a pattern whose only wildcard is '%'.
+func (p likePattern) literalKernel() Kernel {
+	if len(p.pieces) == 3 && p.pieces[0] == "" && p.pieces[1] != "" && p.pieces[2] == "" {
+		return containsKernel([]byte(p.pieces[1]))
+	}
+	return testTexts(p.literalMatcher())
+}
+
+// containsKernel searches the batch's text as one string, which costs a call for each match rather than for each row.
+func containsKernel(part []byte) Kernel {
+	return func(f *Frame) {
+		out, offsets := f.Ints(), f.Args[0].Offsets
+		data := f.Args[0].Data[:offsets[len(out)]]
+		clear(out)
+		for row := 0; row < len(out); row++ {
+			found := bytes.Index(data[offsets[row]:], part)
+			if found < 0 {
+				return
+			}
+			start := int(offsets[row]) + found
+			for int(offsets[row+1]) <= start {
+				row++
+			}
+			// If this match runs into the next row, so would any later one in this row.
+			out[row] = Bit(start+len(part) <= int(offsets[row+1]))
+		}
+	}
+}
+
 func (p likePattern) literalMatcher() func(string) bool {
 	first, last := p.pieces[0], p.pieces[len(p.pieces)-1]
 	if len(p.pieces) == 1 {
@@ -117,8 +146,6 @@ func (p likePattern) literalMatcher() func(string) bool {
 		return func(s string) bool { return strings.HasPrefix(s, first) }
 	case len(middle) == 0 && first == "":
 		return func(s string) bool { return strings.HasSuffix(s, last) }
-	case len(middle) == 1 && first == "" && last == "":
-		return func(s string) bool { return strings.Contains(s, middle[0]) }
 	}
 	return func(s string) bool {
 		s, ok := strings.CutPrefix(s, first)

@@ -105,7 +105,8 @@ func extractGroup(f *Frame, re *regexp.Regexp) error {
 func replaceMatches(f *Frame, re *regexp.Regexp) error {
 	s, occurrence := f.text(0), f.int(4)
 	start := offsetOfChar(s, f.int(3))
-	out := append(f.Out.Data, s[:start]...)
+	out := f.Out.Data
+	out = append(out, s[:start]...)
 	s = s[start:]
 	copied, limit := 0, len(f.Out.Data)+longestText
 	for n, match := range re.FindAllStringSubmatchIndex(s, -1) {

@@ -199,7 +199,8 @@ func utf16Length(s string) int64 {
 }
 
 func concatWithSeparator(f *Frame) error {
-	out := append(f.Out.Data, f.bytes(1)...)
+	out := f.Out.Data
+	out = append(out, f.bytes(1)...)
 	for part := 2; part < len(f.Args); part++ {
 		if out = append(append(out, f.bytes(0)...), f.bytes(part)...); len(out)-len(f.Out.Data) > longestText {
 			return errTextTooLong

@@ -118,13 +118,21 @@ func TestLikeAgreesWithRegexp(t *testing.T) {
 	}
 	for range 2000 {
 		source := random(6, "a", "é", "%", "%", `\%`, ".", "\n")
+		if r.IntN(4) == 0 {
+			source = "%" + random(4, "a", "é") + "%"
+		}
 		pattern, _ := parseLike(source, `\`)
 		twin, err := pattern.regexp(false)
 		if err != nil {
 			t.Fatal(err)
 		}
-		for range 30 {
-			if s := random(6, "a", "a", "é", "%", ".", "\n"); pattern.literalMatcher()(s) != twin.MatchString(s) {
+		texts := vector.New(vector.String)
+		for range 31 {
+			texts.AppendText(random(6, "a", "a", "é", "%", ".", "\n"))
+		}
+		texts = texts.Slice(1, 31)
+		for i, got := range run(pattern.literalKernel(), vector.Bool, texts).Out.Ints {
+			if s := texts.Text(i); got != Bit(twin.MatchString(s)) {
 				t.Fatalf("%q LIKE %q should be %t", s, source, twin.MatchString(s))
 			}
 		}
@@ -153,6 +161,9 @@ func TestSmallDecimalsAgreeWithBigOnes(t *testing.T) {
 			if got := vector.DecodeDecimal(run(perRow(op.compute), vector.Decimal, x, y).Out.Bytes(0)); !got.Equal(op.big(a, b)) {
 				t.Fatalf("%s %c %s: got %s, want %s", a, "+-*/%"[i], b, got, op.big(a, b))
 			}
+		}
+		if got, exact := smallToDouble(x.Bytes(0)); exact && got != a.InexactFloat64() {
+			t.Fatalf("%s as a double: got %v", a, got)
 		}
 		want := a.Shift(3).Floor()
 		floor, whole, fits := DecimalFloor(x.Bytes(0), 3)
