@@ -60,11 +60,12 @@ func (t *Table) MaskedJSON() json.RawMessage { return t.masked }
 func (t *Table) Notes() Notes { return t.notes }
 
 func readTable(root *document.Node) (*Table, error) {
-	name := root.Get("tableName").Required()
+	name, kind := root.Get("tableName"), root.Get("tableType")
+	name.Required()
 	refuse(root, unsupportedInTable)
 	acceptTuningKeys(root)
 	t := &Table{name: readName(name, realtimeSuffix)}
-	root.Get("tableType").Required().OneOf("REALTIME")
+	kind.Required().OneOf("REALTIME")
 	t.nullHandling = root.Get("tableIndexConfig").Get("nullHandlingEnabled").Bool(false)
 	t.queryTimeout = time.Duration(root.Get("query").Get("timeoutMs").Int(1, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond
 	t.readSegmentsConfig(root.Get("segmentsConfig"))

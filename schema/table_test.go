@@ -126,6 +126,9 @@ func TestBadTables(t *testing.T) {
 		_, err := Define(orders, c.text)
 		wantError(t, err, c.want)
 	}
+	if _, err := Define(orders, `{"tableType":"REALTIME"}`); err == nil || strings.Contains(err.Error(), "misspelling") {
+		t.Errorf("a known key is no misspelling: got %v", err)
+	}
 	_, err := Define(schemaOf("", ""), tableOf(`"upsertConfig":{}`))
 	wantError(t, err, "needs primaryKeyColumns")
 	_, err = Define(strings.Replace(orders, `["id"]`, `["tags"]`, 1), tableOf(`"upsertConfig":{}`))

@@ -22,7 +22,7 @@ var (
 	unsupportedInField = []refusal{
 		{"allowTrailingZeros", isTrue, "keeping the trailing zeros of decimals"},
 		{"virtualColumnProvider", isFilled, "custom virtual columns"},
-		{"name", matches(`^__(key$|header\$|metadata\$)`), "the record columns __key, __header$ and __metadata$"},
+		{"name", matches(`^__(header|metadata)\$`), "the record columns __header$ and __metadata$"},
 		{"name", matches(`.__(KEYS|VALUES)$`), "the implicit map columns __KEYS and __VALUES"},
 		{"transformFunction", isGroovy, groovy},
 	}

@@ -236,6 +236,16 @@ func TestRejectedMessagesComeNewestFirst(t *testing.T) {
 	}
 }
 
+func TestLegacyTimeFieldIsConverted(t *testing.T) {
+	s := start(t, vfs.NewMem(), Limits{})
+	s.want("POST /schemas", with(ordersSchema, `"timeFieldSpec":{
+		"incomingGranularitySpec":{"name":"order","dataType":"LONG","timeType":"NANOSECONDS"},
+		"outgoingGranularitySpec":{"name":"slot","dataType":"LONG","timeType":"SECONDS","timeUnitSize":5}}`), 200, "")
+	s.want("POST /tables", ordersTable, 200, "")
+	s.want("POST /ingest/orders", `{"id":1,"order":1700000004999999999} {"id":2,"order":"1700000005000000000"} {"id":3}`, 200, `"accepted":3`)
+	s.wantRows("SELECT slot FROM orders ORDER BY id", "[[340000000],[340000001],[null]]")
+}
+
 func TestEveryRouteIsDocumented(t *testing.T) {
 	manual := string(must(os.ReadFile("../docs/api.md")))
 	for _, route := range new(api).routes() {

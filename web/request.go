@@ -72,7 +72,7 @@ type clientReader struct{ io.Reader }
 
 func (c clientReader) Read(dst []byte) (int, error) {
 	n, err := c.Reader.Read(dst)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // only the bare EOF is a proper end
 		err = unreadable(err)
 	}
 	return n, err

@@ -87,6 +87,15 @@ func TestDebeziumTopicToSQL(t *testing.T) {
 	s.want("PUT /tables/orders", other, 400, "holds rows of topic")
 }
 
+func TestTheEndIsFixedWhenTheTableIsCreated(t *testing.T) {
+	shop, s := newShop(t), start(t, vfs.NewMem(), Limits{})
+	shop.write(1, "c", "BEFORE")
+	s.want("POST /schemas", ordersSchema, 200, "")
+	s.want("POST /tables", shop.table(`,"stream.kafka.consumer.prop.auto.offset.reset":"largest"`), 200, "")
+	shop.write(2, "c", "AFTER")
+	s.wantRows("SELECT status FROM orders", `[["AFTER"]]`)
+}
+
 func TestSecretsStayInside(t *testing.T) {
 	shop, disk := newShop(t), vfs.NewMem()
 	s, config := start(t, disk, Limits{}), shop.table(`,"ssl.key.password":"hunter2","my.password":"hunter2"`)

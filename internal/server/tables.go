@@ -1,15 +1,20 @@
 package server
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/schema"
 )
+
+// startPatience is how long the creation of a table waits to learn where its topic ends.
+const startPatience = 2 * time.Second
 
 // TableNames returns the names of the tables, sorted.
 func (s *Server) TableNames() []string { return names(s.hosted()) }
@@ -69,8 +74,21 @@ func defineWithConfig(config *schema.Table, state *catalog.State) (*schema.Table
 	return config, def, nil
 }
 
-// CreateTable makes an empty table and starts its source. It does not wait for Kafka.
+// CreateTable makes an empty table and starts its source. Kafka need not be there.
 func (s *Server) CreateTable(config *schema.Table) error {
+	if err := s.addTable(config); err != nil {
+		return err
+	}
+	// What is produced once this returns must not fall before the end at which the table starts.
+	if def, found := s.Definition(config.Name()); found && def.Stream != nil && def.Stream.Start.AtEnd {
+		ctx, cancel := context.WithTimeout(context.Background(), startPatience)
+		defer cancel()
+		_ = s.AwaitSource(ctx, def.Name) // the table's status says what it is waiting for
+	}
+	return nil
+}
+
+func (s *Server) addTable(config *schema.Table) error {
 	if err := s.beginChange(); err != nil {
 		return err
 	}
