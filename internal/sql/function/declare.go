@@ -113,7 +113,7 @@ var (
 )
 
 // declare registers the functions of a file. Its result only lets that happen in a variable declaration.
-func declare(family Family, scalars ...*Scalar) []*Scalar {
+func declare(family Family, scalars ...*Scalar) []*Scalar { //nolint:unparam // see above
 	for _, scalar := range scalars {
 		scalar.Family = family
 		declared = append(declared, scalar)
