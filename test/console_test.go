@@ -43,7 +43,7 @@ func TestConsoleLeadsFromNothingToAnAnswer(t *testing.T) {
 	for _, command := range p.texts(".first-steps pre") {
 		paste(t, command)
 	}
-	p.expect(".figures > *", "1 row", "lag 0", "0 rejected")
+	p.expect(".figures > *", "1 row", "0 rejected")
 	p.expect(".health", "healthy")
 
 	p.do(chromedp.Focus(chromedp.CSS(".table .name")), chromedp.KeyEvent(kb.Enter))
@@ -119,7 +119,7 @@ func TestConsolePagesThroughALargeResult(t *testing.T) {
 func TestConsoleShowsWhyMessagesWereRejected(t *testing.T) {
 	bad := `{"id":"` + markup + `"}`
 	p := open(t, serveNotes(t, `{"id": 1}`, `{"body":"no key"}`, bad).URL)
-	p.expect(".figures > *", "1 row", "lag 0", "2 rejected")
+	p.expect(".figures > *", "1 row", "2 rejected")
 
 	p.click(".rejected")
 	p.expect("dialog[open] pre", bad, `{"body":"no key"}`)
@@ -190,5 +190,6 @@ func TestConsoleOnTheQuickstart(t *testing.T) {
 	p.click(".table:nth-child(2) .name")
 	p.expect(".summary strong", "100 rows")
 	p.expect(".health", "healthy", "healthy", "healthy")
+	p.expect(".table:nth-child(3) .figures > *", "60 rows", "lag 0", "0 rejected")
 	p.screenshot("quickstart")
 }

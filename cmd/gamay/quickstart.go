@@ -47,8 +47,12 @@ and deletes reach the server as Debezium events. Nothing is kept when it stops.`
 		}
 		// Offsets into a broker that lives in memory mean nothing to the next run, so the data folder goes with it,
 		// even when the demo is ended by closing its terminal.
-		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
-		defer stop()
+		ctx := cmd.Context()
+		if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+			var stop context.CancelFunc
+			ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+			defer stop()
+		}
 		if options.dataDir, err = os.MkdirTemp("", "gamay-quickstart-"); err != nil {
 			return err
 		}

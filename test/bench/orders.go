@@ -88,7 +88,10 @@ func (h *history) final() iter.Seq[order] {
 		for _, u := range h.updates {
 			updated[u.id] = true
 		}
-		for id := int64(1); id <= h.rows && yield(h.order(id, updated[id])); id++ {
+		for id := int64(1); id <= h.rows; id++ {
+			if !yield(h.order(id, updated[id])) {
+				return
+			}
 		}
 	}
 }

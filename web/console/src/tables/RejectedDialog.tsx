@@ -53,7 +53,7 @@ function Message({ message }: { message: Rejection }) {
     <li>
       <p class="reason">{reason}</p>
       <p class="origin">
-        {topic ? `${topic}, partition ${partition}, offset ${offset}` : "Pushed over HTTP"}
+        {topic ? `${topic}, partition ${partition}, offset ${offset}` : `Message ${count(offset + 1)} of a push over HTTP`}
         {clipped && `; only the beginning of its ${counted(size, "byte")} was kept`}
         <span>{new Date(time).toLocaleString()}</span>
       </p>

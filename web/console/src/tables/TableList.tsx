@@ -53,7 +53,9 @@ function TableItem({ name, onPick }: { name: string; onPick(): void }) {
       {status && (
         <p class="figures">
           <span>{counted(status.rows, "row")}</span>
-          <span title="Messages in the topic that the table does not hold yet">lag {count(status.lag)}</span>
+          {status.partitions.length > 0 && (
+            <span title="Messages in the topic that the table does not hold yet">lag {count(status.lag)}</span>
+          )}
           {status.rejected > 0 ? (
             <button class="rejected" aria-haspopup="dialog" onClick={() => setShowRejected(true)}>
               {count(status.rejected)} rejected
