@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"unicode/utf8"
 
@@ -28,7 +29,18 @@ var (
 // compact text to a STRING or JSON; to other scalar types it is its only value, or NULL if it is empty.
 // A list takes a scalar as one element, and drops null elements.
 func AppendAs(dst *vector.Vector, raw []byte) error {
-	if dst.Type.IsList() && !IsNull(raw) {
+	switch t := dst.Type; {
+	case t.IsInteger():
+		if x, ok := parseDigits(raw); ok && (t == vector.Long || x <= math.MaxInt32) {
+			dst.AppendInt(x)
+			return nil
+		}
+	case t == vector.String:
+		if IsString(raw) && isPlainASCII(raw) {
+			dst.AppendBytes(raw[1 : len(raw)-1])
+			return nil
+		}
+	case t.IsList() && !IsNull(raw):
 		return appendList(dst, raw)
 	}
 	present, err := appendScalar(dst, raw)
@@ -36,6 +48,20 @@ func AppendAs(dst *vector.Vector, raw []byte) error {
 		dst.AppendNull()
 	}
 	return err
+}
+
+// isPlainASCII reports whether a raw string is short and is its own text. Longer ones are better served by the
+// standard library's vector instructions.
+func isPlainASCII(raw []byte) bool {
+	if len(raw) > 32 {
+		return false
+	}
+	for _, c := range raw {
+		if c >= utf8.RuneSelf || c == '\\' {
+			return false
+		}
+	}
+	return true
 }
 
 func appendList(dst *vector.Vector, raw []byte) (err error) {

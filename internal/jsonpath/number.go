@@ -52,24 +52,24 @@ func appendNumber(dst *vector.Vector, raw []byte) error {
 
 // ParseInt returns a raw number that is whole and fits 64 bits, however it is written: 1000, 1000.0 or 1e3.
 func ParseInt(raw []byte) (int64, error) {
-	digits := raw
-	if raw[0] == '-' {
-		digits = raw[1:]
+	if x, ok := parseDigits(raw); ok {
+		return x, nil
 	}
-	if len(digits) > 18 {
-		return parseScaled(raw, 0)
+	if x, ok := parseDigits(raw[1:]); ok && raw[0] == '-' {
+		return -x, nil
 	}
-	var x int64
-	for _, c := range digits {
+	return parseScaled(raw, 0)
+}
+
+// parseDigits reads 1 to 18 digits, which cannot overflow, and nothing else.
+func parseDigits(raw []byte) (x int64, ok bool) {
+	for _, c := range raw {
 		if c -= '0'; c > 9 {
-			return parseScaled(raw, 0)
+			return 0, false
 		}
 		x = x*10 + int64(c)
 	}
-	if raw[0] == '-' {
-		x = -x
-	}
-	return x, nil
+	return x, uint(len(raw)-1) < 18
 }
 
 func parseMillis(raw []byte) (int64, error) {

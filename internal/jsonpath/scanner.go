@@ -2,6 +2,7 @@ package jsonpath
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"math"
 )
@@ -37,8 +38,27 @@ type span struct{ from, to uint32 }
 type guess struct {
 	text       []byte // from the opening quote to the colon; empty if that was too long to keep
 	slot       Slot
-	leaf       bool // the slot's value needs only to be skipped
+	deep       bool // skipping the slot's value is not enough
 	otherCases []Slot
+
+	words, masks [2]uint64 // the first 16 bytes of text, which are all of most names
+}
+
+func (g *guess) remember(text []byte) {
+	var head, mask [16]byte
+	for i := range copy(head[:], text) {
+		mask[i] = 0xFF
+	}
+	g.text = append(g.text[:0], text...)
+	for i := range g.words {
+		g.words[i], g.masks[i] = binary.LittleEndian.Uint64(head[8*i:]), binary.LittleEndian.Uint64(mask[8*i:])
+	}
+}
+
+// matchesShort is matches for up to 16 bytes, without a call.
+func (g *guess) matchesShort(rest []byte) bool {
+	return uint(len(g.text)-1) < 16 && len(rest) >= 16 &&
+		binary.LittleEndian.Uint64(rest)&g.masks[0] == g.words[0] && binary.LittleEndian.Uint64(rest[8:])&g.masks[1] == g.words[1]
 }
 
 func (g *guess) matches(rest []byte) bool { return len(g.text) > 0 && bytes.HasPrefix(rest, g.text) }
@@ -120,30 +140,40 @@ func (s *Scanner) forget(slot Slot) {
 }
 
 func (s *Scanner) object(i int, slot Slot, room int) int {
-	doc := s.doc
+	doc, guesses := s.doc, s.guesses[slot]
 	if i = skipSpace(doc, i+1); peek(doc, i) == '}' {
 		s.counts[slot] = 0
 		return i + 1
 	}
 	for place := 0; ; place++ {
 		var g *guess
-		if guesses := s.guesses[slot]; place < len(guesses) && guesses[place].matches(doc[i:]) {
+		if rest := doc[i:]; place < len(guesses) && (guesses[place].matchesShort(rest) || guesses[place].matches(rest)) {
 			g = &guesses[place]
 			i += len(g.text)
-		} else if g, i = s.learn(i, slot, place); i < 0 {
-			return i
+		} else {
+			if g, i = s.learn(i, slot, place); i < 0 {
+				return i
+			}
+			guesses = s.guesses[slot]
 		}
 		start := skipSpace(doc, i)
-		if g.leaf {
-			i = skipValue(doc, start, room)
-			s.spans[g.slot] = span{uint32(start), uint32(i)}
-		} else if g.slot == Absent {
-			i = skipValue(doc, start, room)
-		} else {
+		switch c := peek(doc, start); {
+		case g.deep:
 			i = s.value(start, g.slot, room)
+		case c == '"':
+			i = skipString(doc, start)
+		case c-'1' <= 8: // most numbers are plain positive integers
+			if i = skipDigitRun(doc, start+1); peek(doc, i) != ',' {
+				i = skipNumber(doc, start)
+			}
+		default:
+			i = skipValue(doc, start, room)
 		}
 		if i < 0 {
 			return i
+		}
+		if g.slot != Absent {
+			s.spans[g.slot] = span{uint32(start), uint32(i)}
 		}
 		for _, other := range g.otherCases {
 			s.spans[other] = span{uint32(start), uint32(i)}
@@ -175,9 +205,9 @@ func (s *Scanner) learn(i int, slot Slot, place int) (*guess, int) {
 	n, g := &s.nodes[slot], &s.guesses[slot][place]
 	s.name = Unquote(s.name[:0], s.doc[i:nameEnd])
 	g.slot, g.otherCases = n.members[string(s.name)], n.otherCases(g.otherCases[:0], view(s.name))
-	g.leaf = g.slot != Absent && len(s.nodes[g.slot].below) == 0 && !s.nodes[g.slot].repeats
+	g.deep = len(s.nodes[g.slot].below) > 0 || s.nodes[g.slot].repeats
 	if g.text = g.text[:0]; end-i <= maxGuessBytes {
-		g.text = append(g.text, s.doc[i:end]...)
+		g.remember(s.doc[i:end])
 	}
 	return g, end
 }

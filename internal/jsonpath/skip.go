@@ -243,12 +243,22 @@ func skipNumber(doc []byte, i int) int {
 
 // skipDigits wants at least one.
 func skipDigits(doc []byte, i int) int {
-	start := i
-	for uint(i) < uint(len(doc)) && doc[i]-'0' <= 9 {
-		i++
+	if end := skipDigitRun(doc, i); end > i {
+		return end
 	}
-	if i == start {
-		return ^i
+	return ^i
+}
+
+// skipDigitRun tests eight bytes at a time, which spares a mispredicted branch at the end of every number.
+func skipDigitRun(doc []byte, i int) int {
+	for ; i+8 <= len(doc); i += 8 {
+		w := binary.LittleEndian.Uint64(doc[i:]) ^ lowBits*'0'
+		if other := (w + lowBits*(0x80-10) | w) & highBits; other != 0 {
+			return i + bits.TrailingZeros64(other)>>3
+		}
+	}
+	for i < len(doc) && doc[i]-'0' <= 9 {
+		i++
 	}
 	return i
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/gamay-db/gamay/internal/jsonpath"
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/expr"
-	"github.com/gamay-db/gamay/internal/suggest"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/schema"
 )
@@ -86,32 +85,20 @@ func parse(text string) (sql.Expr, error) {
 
 // name resolves an identifier: a transform's result hides the message's field.
 func (c *compiler) name(name string, s scope) (value, error) {
+	column := slices.IndexFunc(c.plan.def.Columns, func(column schema.Column) bool { return column.Name == name })
+	// A key column means the same to every reader: on a delete, the key that is being deleted.
+	isKey := slices.Contains(c.plan.def.Key, column)
 	switch t := c.transforms[name]; {
 	case t != nil:
-		// A key column means the same to every reader: on a delete, the key that is being deleted.
-		s.forKey = s.forKey || slices.Contains(c.plan.def.Key, c.columnAt(name))
-		return c.transform(t, s.forKey)
+		return c.transform(t, s.forKey || isKey)
 	case name == keyField:
 		return value{ref: c.input(origin{kind: recordKey}, vector.String, s)}, nil
 	case strings.HasPrefix(name, "__metadata$") || strings.HasPrefix(name, "__header$"):
 		return value{}, fmt.Errorf("%s is not supported yet: of a record's own fields, only %s is", name, keyField)
+	case isKey:
+		return value{field: c.fields.overlaid(c.fields.identifier(name, true))}, nil
 	}
-	return value{field: c.fields.identifier(name, c.columnAt(name) >= 0)}, nil
-}
-
-func (c *compiler) columnAt(name string) int {
-	return slices.IndexFunc(c.plan.def.Columns, func(column schema.Column) bool { return column.Name == name })
-}
-
-func (c *compiler) nearColumn(name string) string {
-	var names []string
-	for _, column := range c.plan.def.Columns {
-		names = append(names, column.Name)
-	}
-	if hint := suggest.Hint(name, names); hint != "" {
-		return "; " + hint
-	}
-	return ""
+	return value{field: c.fields.identifier(name, column >= 0)}, nil
 }
 
 func (c *compiler) transform(t *transform, forKey bool) (v value, err error) {

@@ -1,7 +1,6 @@
 package decode
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gamay-db/gamay/ingest/internal/debezium"
@@ -18,6 +17,7 @@ type field struct {
 // A place is one spot where a field's name may be.
 type place struct {
 	name      jsonpath.Slot
+	whole     jsonpath.Slot   // the field's value, if the trie can follow all its paths
 	paths     []jsonpath.Slot // for each of the field's paths, as far as the trie follows it
 	steps     []jsonpath.Step // from the payload to the name, which is the way through the message's schema
 	otherCase bool            // nothing under name is in the trie
@@ -115,7 +115,10 @@ func (s *fieldSet) named(name fieldName, places func(debezium.Shape) []place) *f
 	if s.known[name] == nil {
 		f := &field{}
 		for shape := range f.places {
-			f.places[shape] = places(debezium.Shape(shape))
+			for _, p := range places(debezium.Shape(shape)) {
+				p.whole = p.name
+				f.places[shape] = append(f.places[shape], p)
+			}
 		}
 		s.known[name] = f
 	}
@@ -136,6 +139,12 @@ func (s *fieldSet) below(base *field, path *jsonpath.Path) *field {
 					from = p.paths[len(p.paths)-1]
 				}
 				p.paths = append(slices.Clip(p.paths), s.trie.Add(from, path.Steps()...))
+				// The path $ has no step that a string would stop, and yet it reads that string as a document.
+				if p.whole != jsonpath.Absent && path.IsPlain() && len(path.Steps()) > 0 {
+					p.whole = p.paths[len(p.paths)-1]
+				} else {
+					p.whole = jsonpath.Absent
+				}
 				f.places[shape] = append(f.places[shape], p)
 			}
 		}
@@ -151,82 +160,4 @@ func (s *fieldSet) overlaid(base *field) *field {
 		s.known[name] = &field{places: base.places, paths: base.paths, overlaid: true}
 	}
 	return s.known[name]
-}
-
-// A document is a scanned message.
-type document struct {
-	*jsonpath.Scanner
-	shape debezium.Shape
-	types *debezium.Type
-	ofKey bool // types describes a record's key, which stands for before and after too
-}
-
-// locate returns the first of a field's places that the document has, or nil.
-func (d *document) locate(f *field) *place {
-	places := f.places[d.shape]
-	for i := range places {
-		if d.Has(places[i].name) {
-			return &places[i]
-		}
-	}
-	return nil
-}
-
-// read returns the raw value at a place after the given ones of its field's paths.
-// As jsonPath does, it reads a string as the text of a document.
-func (d *document) read(at *place, paths []*jsonpath.Path) (raw []byte, err error) {
-	if at == nil {
-		return nil, nil
-	}
-	raw = d.Value(at.name)
-	inTrie := !at.otherCase
-	for i, path := range paths {
-		switch {
-		case jsonpath.IsNull(raw):
-			return nil, nil
-		case jsonpath.IsString(raw):
-			text := raw
-			if raw, err = path.Find(jsonpath.Unquote(nil, text)); err != nil {
-				return nil, fmt.Errorf("jsonPath cannot read %s: %w", jsonpath.Excerpt(text), err)
-			}
-			inTrie = false
-		case inTrie && path.IsPlain():
-			raw = d.Value(at.paths[i])
-		case inTrie:
-			raw, err = path.Resolve(d.Value(at.paths[i]))
-			inTrie = false
-		default:
-			raw, err = path.Resolve(jsonpath.Follow(raw, path.Steps()))
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return raw, nil
-}
-
-// typeOf returns the logical type of a field's value, or nil if it needs no decoding.
-func (d *document) typeOf(f *field, at *place) *debezium.Type {
-	t := d.types
-	follow := func(step jsonpath.Step) {
-		if !d.ofKey || t != d.types || step.Name != "after" && step.Name != "before" {
-			t = t.Follow(step)
-		}
-	}
-	for i, step := range at.steps {
-		if at.otherCase && i == len(at.steps)-1 {
-			t = t.AnyCase(step.Name)
-		} else {
-			follow(step)
-		}
-	}
-	for _, path := range f.paths {
-		if !path.IsPlain() {
-			return nil
-		}
-		for _, step := range path.Steps() {
-			follow(step)
-		}
-	}
-	return t
 }

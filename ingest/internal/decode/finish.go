@@ -62,7 +62,7 @@ func appendFinished(out, v *vector.Vector, row int, column *schema.Column) error
 	case v.Type.IsList():
 		return appendFinishedList(out, v, row, column)
 	default:
-		return appendLimited(out, v, row, column, column.Default)
+		return appendLimited(out, v, row, column)
 	}
 	return nil
 }
@@ -71,7 +71,7 @@ func appendFinishedList(out, v *vector.Vector, row int, column *schema.Column) e
 	start := out.Elems.Len()
 	for e := int(v.Offsets[row]); e < int(v.Offsets[row+1]); e++ {
 		if v.Elems.Type.Class() != vector.FloatClass {
-			if err := appendLimited(out.Elems, v.Elems, e, column, column.Default.Elems[0]); err != nil {
+			if err := appendLimited(out.Elems, v.Elems, e, column); err != nil {
 				return err
 			}
 		} else if x := v.Elems.Floats[e]; !math.IsNaN(x) {
@@ -87,7 +87,7 @@ func appendFinishedList(out, v *vector.Vector, row int, column *schema.Column) e
 }
 
 // appendLimited copies one scalar, applying the column's maxLength.
-func appendLimited(out, v *vector.Vector, row int, column *schema.Column, substitute vector.Value) error {
+func appendLimited(out, v *vector.Vector, row int, column *schema.Column) error {
 	if column.MaxLength == 0 || column.Overflow == schema.OverflowKeep || v.Type != vector.String && v.Type != vector.JSON && v.Type != vector.Bytes {
 		out.AppendRow(v, row)
 		return nil
@@ -98,8 +98,10 @@ func appendLimited(out, v *vector.Vector, row int, column *schema.Column, substi
 		out.AppendText(text)
 	case column.Overflow == schema.OverflowReject:
 		return fmt.Errorf("%s is longer than the column's maxLength of %d", vector.Excerpt(text), column.MaxLength)
+	case column.Overflow == schema.OverflowDefault && column.Type.IsList():
+		out.AppendValue(column.Default.Elems[0])
 	case column.Overflow == schema.OverflowDefault:
-		out.AppendValue(substitute)
+		out.AppendValue(column.Default)
 	case v.Type == vector.JSON:
 		return out.AppendParsed(text[:end]) // what is no longer JSON becomes a JSON string
 	default:

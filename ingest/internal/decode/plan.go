@@ -155,14 +155,14 @@ func (c *compiler) addFilter() error {
 	return nil
 }
 
-// checkUnread refuses a transform that has no effect, which is most often a misspelt column.
+// checkUnread refuses a transform that has no effect.
 func (c *compiler) checkUnread() error {
 	for _, t := range c.plan.def.Transforms {
 		if !c.transforms[t.Column].read {
 			if _, err := c.name(t.Column, scope{}); err != nil {
 				return err
 			}
-			return &configError{t.ConfigKey, fmt.Errorf("%q is not a column of the schema, and no column or filter reads it%s", t.Column, c.nearColumn(t.Column))}
+			return &configError{t.ConfigKey, fmt.Errorf("%q is not a column of the schema, and no column or filter reads it", t.Column)}
 		}
 	}
 	return nil

@@ -126,7 +126,13 @@ func (d *Decoder) readOverlay(m *Message, doc *document) error {
 // readColumn reports whether the message had a value.
 func (d *Decoder) readColumn(c *directColumn, doc *document, o *Outcome) bool {
 	dst, at := d.Columns[c.column], doc.locate(c.field)
-	raw, err := doc.read(at, c.field.paths)
+	var raw []byte
+	var err error
+	if at != nil {
+		if raw = doc.Value(at.whole); raw == nil {
+			raw, err = doc.read(at, c.field.paths)
+		}
+	}
 	if debezium.HasPlaceholder(raw) {
 		err = errToast
 	} else if c.decodes && doc.types != nil && raw != nil {

@@ -116,7 +116,7 @@ func (u *unpacker) Decompress(src []byte, codec kgo.CompressionCodecType) ([]byt
 		*buffer = (*buffer)[:len(*buffer)+len(out)]
 	default:
 		// It did not fit, and the collector has it. The next buffer takes a full job and a batch such as this.
-		*buffer = make([]byte, 0, max(cap(*buffer), pipeline.JobBytes+len(out)+len(out)/4))
+		*buffer = make([]byte, 0, max(cap(*buffer), pipeline.JobBytes+min(len(out)+len(out)/4, 4*pipeline.JobBytes)))
 	}
 	return out, err
 }
