@@ -168,7 +168,7 @@ func TestBadSchemas(t *testing.T) {
 		{`{"a": `, "line 1, column 7: the JSON ends before it is complete"},
 		{`{} {}`, "line 1, column 4"},
 		{"{\"a\":\"caf\xe9\"}", "column 10: byte 0xE9 is not UTF-8"},
-		{"{\"a\":{\"b\":1,\n \"b\":2}}", `line 2, column 2: the key "b" is given twice`},
+		{"orders-schema.json", "curl sends a file only when its name has @ before it"},
 		{`{"a":` + strings.Repeat("[", 100) + strings.Repeat("]", 100) + `}`, "nested deeper than 64"},
 		{`{"` + strings.Repeat("k", 513) + `":1}`, "longer than 512 bytes"},
 		{`{"a":[` + strings.Repeat("1,", 250_000) + `1]}`, "at most 250000 values"},

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/gamay-db/gamay/schema/internal/document"
 )
@@ -14,8 +15,10 @@ const mask = "*****"
 
 var (
 	secretKey = regexp.MustCompile(
-		`(?i)passw(or)?d|secret|token$|jaas|credentials?$|user\.info$|(access|api|private|client|keystore|account)[._-]?key$`)
-	urlWithPassword = regexp.MustCompile(`://[^/@\s]*:[^/@\s]*@`)
+		`(?i)passw(or)?d|pwd$|passphrase|secret|token$|jaas|credentials?$|authorization$|user\.info$|` +
+			`(access|api|private|client|keystore|account|json)[._-]?key$`)
+	// A password in a URL, or among the parameters of a URL or a connection string.
+	secretText = regexp.MustCompile(`(?i)://[^/@\s]*:[^/@\s]*@|[?&;]\w*(password|pwd|secret|token|key|sig|signature)=`)
 )
 
 func isSecret(n *document.Node) bool {
@@ -25,7 +28,20 @@ func isSecret(n *document.Node) bool {
 	if parts := variable.FindStringSubmatch(n.Text()); parts != nil && parts[2] == "" {
 		return false // only a name
 	}
-	return n.Text() == mask || secretKey.MatchString(n.Key()) || urlWithPassword.MatchString(n.Text())
+	return n.Text() == mask || secretText.MatchString(n.Text()) || isUnderSecretKey(n)
+}
+
+func isUnderSecretKey(n *document.Node) bool {
+	if secretKey.MatchString(n.Key()) {
+		return true
+	}
+	for holder := n.Parent(); holder != nil; holder = holder.Parent() {
+		// The objects of index settings are keyed by column, and a column may well be named token.
+		if secretKey.MatchString(holder.Key()) && !strings.HasPrefix(holder.Path(), "tableIndexConfig.") {
+			return true
+		}
+	}
+	return false
 }
 
 func masked(n *document.Node) string {

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	kafka    = "stream.kafka."
-	startKey = kafka + "consumer.prop.auto.offset.reset"
+	kafka          = "stream.kafka."
+	consumerPrefix = kafka + "consumer.prop."
+	startKey       = consumerPrefix + "auto.offset.reset"
 
 	// highestPartition is what the key index has room for beside a row's version.
 	highestPartition = math.MaxUint16 - 1
@@ -47,7 +48,7 @@ func readStream(object *document.Node, upsert bool) (*Stream, Flush, error) {
 			r.check(s.fill(n))
 		}
 	}
-	object.Accept(streamTuningKeys...)
+	acceptStreamTuningKeys(object)
 	if bare := object.Get("auto.offset.reset"); bare.Exists() {
 		bare.Warnf("has no effect; the start is set by %q", startKey)
 	}

@@ -61,6 +61,11 @@ func (t *Table) Notes() Notes { return t.notes }
 
 func readTable(root *document.Node) (*Table, error) {
 	name, kind := root.Get("tableName"), root.Get("tableType")
+	if !name.Exists() {
+		for _, wrapped := range root.Select("REALTIME") {
+			wrapped.Failf("this is the answer of GET /tables/{table}; send only the config under this key")
+		}
+	}
 	name.Required()
 	refuse(root, unsupportedInTable)
 	acceptTuningKeys(root)

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -94,6 +95,7 @@ func TestBadTables(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
 		{orders, "tableName: is required"},
 		{`{"tableName":"t"}`, "tableType: is required"},
+		{`{"REALTIME":` + tableOf("") + `}`, "REALTIME: this is the answer of GET /tables/{table}; send only the config"},
 		{`{"tableName":"t","tableType":"REAL_TIME"}`, `did you mean "REALTIME"?`},
 		{`{"tableName":"u","tableType":"REALTIME"}`, "schema of its own name"},
 		{tableOf(`"segmentsConfig":[]`), "segmentsConfig: expected an object, found a list"},
@@ -241,8 +243,50 @@ func TestTableUpdates(t *testing.T) {
 		{tableOf(upsert), tableOf(upsert + timed), "timeColumnName"},
 		{tableOf(upsert), tableOf(`"upsertConfig":{"deleteRecordColumn":"gone"}`), "deleteRecordColumn"},
 		{streamOf("", ""), strings.Replace(streamOf("", ""), "kafka:9092", "other:9092", 1), ""},
-		{streamOf("", ""), strings.Replace(streamOf("", ""), "orders", "other", 1), "topic.name: cannot change"},
 	} {
 		wantError(t, must(ParseTable([]byte(c.next))).CheckUpdate(must(ParseTable([]byte(c.old)))), c.want)
+	}
+}
+
+func TestSecretsAreMaskedInEveryShape(t *testing.T) {
+	for _, custom := range []string{
+		`"passwords":["hunter2"]`, `"credentials":{"login":{"word":"hunter2"}}`, `"db.pwd":"hunter2"`, `"passphrase":"hunter2"`,
+		`"url":"jdbc:postgresql://db/shop?user=u&password=hunter2"`, `"store":"AccountName=a;AccountKey=hunter2"`,
+		`"header.Authorization":"Bearer hunter2"`, `"input.fs.prop.jsonKey":"hunter2"`,
+	} {
+		kept, dropped := `"metadata":{"customConfigs":{`+custom+`}}`, `"unknown":{`+custom+`}`
+		old := must(ParseTable([]byte(tableOf(kept + "," + dropped))))
+		if shown := fmt.Sprintf("%s %s", old.MaskedJSON(), old.Notes().Unrecognized); strings.Contains(shown, "hunter2") {
+			t.Errorf("shown as %s", shown)
+		}
+		if restored := must(must(ParseTable(old.MaskedJSON())).WithSecretsOf(old)); string(restored.JSON()) != string(old.JSON()) {
+			t.Errorf("put back as %s", restored.JSON())
+		}
+	}
+	columns := `"ingestionConfig":{"filterConfig":{"filterFunction":"password=''"}},"tableIndexConfig":{"bloomFilterConfigs":{"token":{"fpp":0.1}}}`
+	if shown := must(ParseTable([]byte(tableOf(columns)))).MaskedJSON(); strings.Contains(string(shown), mask) {
+		t.Errorf("a column is no secret: shown as %s", shown)
+	}
+}
+
+func TestTheLastOfARepeatedKeyWins(t *testing.T) {
+	text := streamOf(`"stream.kafka.topic.name":"later","stream.kafka.broker.list":"kafka:9092"`, "")
+	if got := mustDefine(t, orders, text).Stream.Topic; got != "later" {
+		t.Errorf("got topic %q", got)
+	}
+	table := must(ParseTable([]byte(text)))
+	if warnings := table.Notes().Warnings; len(warnings) != 2 || !strings.Contains(warnings[0], `topic.name"]: is given more than once`) {
+		t.Errorf("got warnings %q", warnings)
+	}
+	if strings.Contains(string(table.JSON()), "orders") {
+		t.Errorf("stored as %s", table.JSON())
+	}
+}
+
+func TestAMisspeltConsumerPropertyIsReported(t *testing.T) {
+	notes := must(ParseTable([]byte(streamOf(`"stream.kafka.consumer.prop.auto.offset.rest":"smallest",
+		"stream.kafka.consumer.prop.isolation.level":"read_uncommitted","stream.kafka.consumer.prop.max.poll.records":"5"`, "")))).Notes()
+	if len(notes.Unrecognized) != 2 || len(notes.Warnings) == 0 || !strings.Contains(notes.Warnings[0], `did you mean "`+startKey) {
+		t.Errorf("got unrecognized %s and warnings %q", notes.Unrecognized, notes.Warnings)
 	}
 }

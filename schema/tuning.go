@@ -46,18 +46,30 @@ var tuningKeys = []struct {
 	}},
 }
 
-// streamTuningKeys are the same for a map of stream settings, which also carries the Kafka client's own.
+// streamTuningKeys are the same for a map of stream settings.
 var streamTuningKeys = []string{
-	kafka + "consumer.type", kafka + "consumer.factory.class.name", kafka + "decoder.prop.*", kafka + "consumer.prop.*",
+	kafka + "consumer.type", kafka + "consumer.factory.class.name", kafka + "decoder.prop.*",
 	kafka + "fetch.timeout.millis", kafka + "connection.timeout.millis", kafka + "idle.timeout.millis",
 	kafka + "buffer.size", kafka + "socket.timeout", kafka + "fetcher.*", kafka + "hlc.*", kafka + "zk.broker.url",
 	"topic.consumption.rate.limit", "partition.consumption.rate.limit",
 	"realtime.segment.flush.autotune.initialRows", "realtime.segment.commit.timeoutSeconds", "realtime.segment.serverUploadToDeepStore",
+	"authentication.type",
+}
+
+// clientTuningKeys are the Kafka client's own, which stream settings carry bare or after consumerPrefix.
+var clientTuningKeys = []string{
 	"key.serializer", "value.serializer", "key.deserializer", "value.deserializer", "group.id", "client.*",
 	"enable.auto.commit", "fetch.*", "max.poll.*", "max.partition.fetch.bytes", "receive.buffer.bytes", "send.buffer.bytes",
 	"request.timeout.ms", "session.timeout.ms", "heartbeat.interval.ms", "metadata.max.age.ms", "reconnect.*", "retry.*",
 	// As in Kafka's client, these do nothing while security.protocol is PLAINTEXT.
-	"sasl.*", "ssl.*", "authentication.type",
+	"sasl.*", "ssl.*",
+}
+
+func acceptStreamTuningKeys(object *document.Node) {
+	object.Accept(streamTuningKeys...)
+	for _, key := range clientTuningKeys {
+		object.Accept(key, consumerPrefix+key)
+	}
 }
 
 func acceptTuningKeys(root *document.Node) {

@@ -64,7 +64,7 @@ var (
 		{kafka + "metadata.populate", isTrue, "record metadata and header columns"},
 		{"stopOnDecodeError", isTrue, "stopping at a bad message"},
 		{"security.protocol", isNot("PLAINTEXT"), saslOrTLS},
-		{kafka + "consumer.prop.security.protocol", isNot("PLAINTEXT"), saslOrTLS},
+		{consumerPrefix + "security.protocol", isNot("PLAINTEXT"), saslOrTLS},
 		{kafka + "ssl.*", isFilled, saslOrTLS},
 		{kafka + "broker.list", matches(`(?i)(SSL|SASL_PLAINTEXT)://`), saslOrTLS},
 	}

@@ -27,8 +27,7 @@ func (s *Schema) CheckUpdate(old *Schema, force bool) error {
 	return nil
 }
 
-// CheckUpdate reports why t cannot replace old: what decided among the stored rows, and what their offsets
-// refer to, never changes.
+// CheckUpdate reports why t cannot replace old: what decided among the stored rows never changes.
 func (t *Table) CheckUpdate(old *Table) error {
 	changed := func(key, was, now string) error {
 		if was == now {
@@ -44,9 +43,6 @@ func (t *Table) CheckUpdate(old *Table) error {
 	)
 	if t.upsert && t.comparisonColumn.name == "" {
 		err = cmp.Or(err, changed("segmentsConfig.timeColumnName", old.timeColumn.name, t.timeColumn.name))
-	}
-	if t.stream != nil && old.stream != nil && t.streamErr == nil && old.streamErr == nil {
-		err = cmp.Or(err, changed(kafka+"topic.name", old.stream.Topic, t.stream.Topic))
 	}
 	return err
 }

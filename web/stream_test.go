@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/gamay-db/gamay/internal/vfs"
 )
@@ -15,6 +17,7 @@ import (
 // A shop writes Debezium events to a topic of three partitions.
 type shop struct {
 	*testing.T
+	cluster  *kfake.Cluster
 	broker   string
 	producer *kgo.Client
 	lsn      int
@@ -23,7 +26,7 @@ type shop struct {
 func newShop(t *testing.T) *shop {
 	cluster := must(kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(3, "shop.orders")))
 	t.Cleanup(cluster.Close)
-	s := &shop{T: t, broker: cluster.ListenAddrs()[0]}
+	s := &shop{T: t, cluster: cluster, broker: cluster.ListenAddrs()[0]}
 	s.producer = must(kgo.NewClient(kgo.SeedBrokers(s.broker), kgo.DefaultProduceTopic("shop.orders"), kgo.ProducerLinger(0)))
 	t.Cleanup(s.producer.Close)
 	return s
@@ -82,9 +85,9 @@ func TestDebeziumTopicToSQL(t *testing.T) {
 
 	// The topic is for life, even by way of a config that has none.
 	other := strings.Replace(shop.table(""), "shop.orders", "other", 1)
-	s.want("PUT /tables/orders", other, 400, "cannot change from")
+	s.want("PUT /tables/orders", other, 400, "has read topic")
 	s.want("PUT /tables/orders", ordersTable, 200, "")
-	s.want("PUT /tables/orders", other, 400, "holds rows of topic")
+	s.want("PUT /tables/orders", other, 400, "has read topic")
 }
 
 func TestTheEndIsFixedWhenTheTableIsCreated(t *testing.T) {
@@ -94,6 +97,47 @@ func TestTheEndIsFixedWhenTheTableIsCreated(t *testing.T) {
 	s.want("POST /tables", shop.table(`,"stream.kafka.consumer.prop.auto.offset.reset":"largest"`), 200, "")
 	shop.write(2, "c", "AFTER")
 	s.wantRows("SELECT status FROM orders", `[["AFTER"]]`)
+}
+
+func TestTheEndIsFixedWhenAnUpdateAddsTheStream(t *testing.T) {
+	shop, s := newShop(t), startWithOrders(t, Limits{})
+	shop.write(1, "c", "BEFORE")
+	shop.cluster.ControlKey(int16(kmsg.ListOffsets), func(kmsg.Request) (kmsg.Response, error, bool) {
+		shop.cluster.DropControl()
+		shop.cluster.SleepControl(func() { time.Sleep(200 * time.Millisecond) })
+		return nil, nil, false
+	})
+	s.want("PUT /tables/orders", shop.table(`,"stream.kafka.consumer.prop.auto.offset.reset":"largest"`), 200, "")
+	shop.write(2, "c", "AFTER")
+	s.wantRows("SELECT status FROM orders", `[["AFTER"]]`)
+}
+
+func TestAMisspeltTopicCanBeCorrected(t *testing.T) {
+	shop, s := newShop(t), start(t, vfs.NewMem(), Limits{})
+	shop.write(1, "c", "NEW")
+	s.want("POST /schemas", ordersSchema, 200, "")
+	s.want("POST /tables", strings.Replace(shop.table(""), "shop.orders", "shop.ordres", 1), 200, "")
+	s.want("GET /tables/orders/status", "", 200, "UNHEALTHY")
+	s.want("PUT /tables/orders", shop.table(""), 200, "")
+	s.wantRows("SELECT status FROM orders", `[["NEW"]]`)
+}
+
+func TestAVariableCannotChangeTheTopic(t *testing.T) {
+	t.Setenv("GAMAY_SECRET_TOPIC", "shop.orders")
+	shop, disk := newShop(t), vfs.NewMem()
+	shop.write(1, "c", "NEW")
+	s := start(t, disk, Limits{})
+	s.want("POST /schemas", ordersSchema, 200, "")
+	s.want("POST /tables", strings.Replace(shop.table(""), "shop.orders", "${GAMAY_SECRET_TOPIC}", 1), 200, "")
+	s.wantRows("SELECT status FROM orders", `[["NEW"]]`)
+	s.stop()
+
+	t.Setenv("GAMAY_SECRET_TOPIC", "other")
+	s = start(t, disk, Limits{})
+	s.want("GET /tables/orders/status", "", 200, `has read topic \"shop.orders\"`)
+	s.want("PUT /tables/orders", strings.Replace(shop.table(""), "shop.orders", "third", 1), 503, "has read topic")
+	s.want("PUT /tables/orders", shop.table(""), 200, "")
+	s.wantRows("SELECT status FROM orders", `[["NEW"]]`)
 }
 
 func TestSecretsStayInside(t *testing.T) {

@@ -207,3 +207,17 @@ func TestDeleteCancelsAReader(t *testing.T) {
 		t.Errorf("got %v, folders %v and %d handles", err, foldersOn(disk), disk.OpenHandles())
 	}
 }
+
+func TestNoTwoTablesAnswerToOneName(t *testing.T) {
+	for _, other := range []string{"ORDERS", "orders_realtime", "default.orders", "Default.Orders_Realtime"} {
+		for _, pair := range [][2]string{{"orders", other}, {other, "orders"}} {
+			s := open(t, vfs.NewMem())
+			create(t, s, pair[0])
+			check(t, s.PutSchema(schemaOf(pair[1]), anyPut))
+			if err := s.CreateTable(configOf(pair[1], "")); !errors.Is(err, ErrConflict) {
+				t.Errorf("%s beside %s: got error %v", pair[1], pair[0], err)
+			}
+			create(t, s, "shop.orders")
+		}
+	}
+}

@@ -109,7 +109,11 @@ func (t *Table) redefine(now *incarnation, def *schema.Definition) error {
 
 // start gives a store its feed, and closes the store if it cannot.
 func (t *Table) start(def *schema.Definition, store *table.Table) error {
-	feed, err := ingest.Start(store, t.limits, t.log)
+	var feed *ingest.Feed
+	err := checkTopic(store, def.Stream)
+	if err == nil {
+		feed, err = ingest.Start(store, t.limits, t.log)
+	}
 	if err != nil {
 		_ = store.Close() // the first error is the cause
 		return err
@@ -130,13 +134,16 @@ func (t *Table) become(next *incarnation) {
 	close(t.current.Swap(next).replaced)
 }
 
-// checkTopic catches a change of topic that went by way of a config with no stream.
-func (t *Table) checkTopic(stream *schema.Stream) error {
-	if store := t.current.Load().store; store != nil && stream != nil {
-		for _, cursor := range store.Cursors() {
-			if cursor.Topic != stream.Topic {
-				return fmt.Errorf("stream.kafka.topic.name: the table holds rows of topic %q; delete the table and create it again", cursor.Topic)
-			}
+// checkTopic keeps a table to the topic that its rows came from. It asks the stored offsets and not the last config,
+// which may have had no stream, a topic that never existed, or a variable that has changed since.
+func checkTopic(store *table.Table, stream *schema.Stream) error {
+	if store == nil || stream == nil {
+		return nil
+	}
+	for _, cursor := range store.Cursors() {
+		if cursor.Topic != stream.Topic {
+			return fmt.Errorf("stream.kafka.topic.name: the table has read topic %q and cannot change to another; "+
+				"name that topic, or delete the table and create it again", cursor.Topic)
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 	"github.com/gamay-db/gamay/schema"
 )
 
-// startPatience is how long the creation of a table waits to learn where its topic ends.
+// startPatience is how long a change waits to learn where a new stream ends.
 const startPatience = 2 * time.Second
 
 // TableNames returns the names of the tables, sorted.
@@ -79,13 +80,32 @@ func (s *Server) CreateTable(config *schema.Table) error {
 	if err := s.addTable(config); err != nil {
 		return err
 	}
-	// What is produced once this returns must not fall before the end at which the table starts.
-	if def, found := s.Definition(config.Name()); found && def.Stream != nil && def.Stream.Start.AtEnd {
+	s.awaitStart(config.Name(), nil)
+	return nil
+}
+
+// awaitStart waits for a stream that differs from the one before to find the end at which it starts: what is
+// produced once a change is answered must not fall before that end. Other changes need not wait, so the caller does
+// not hold changing.
+func (s *Server) awaitStart(name string, before *schema.Stream) {
+	if stream := s.streamOf(name); stream != nil && stream.Start.AtEnd && !reflect.DeepEqual(stream, before) {
 		ctx, cancel := context.WithTimeout(context.Background(), startPatience)
 		defer cancel()
-		_ = s.AwaitSource(ctx, def.Name) // the table's status says what it is waiting for
+		_ = s.AwaitSource(ctx, name) // the table's status says what it is waiting for
+	}
+}
+
+func (s *Server) streamOf(name string) *schema.Stream {
+	if def, found := s.Definition(name); found {
+		return def.Stream
 	}
 	return nil
+}
+
+// answersTo reports whether a query that names one table could mean the other.
+func answersTo(table, name string) bool {
+	bare := strings.TrimPrefix(strings.TrimSuffix(strings.ToLower(name), "_realtime"), "default.")
+	return strings.EqualFold(table, name) || strings.EqualFold(table, bare)
 }
 
 func (s *Server) addTable(config *schema.Table) error {
@@ -101,8 +121,9 @@ func (s *Server) addTable(config *schema.Table) error {
 	for other := range s.hosted() {
 		if other == name {
 			return refuse(ErrConflict, "Table config for %s_REALTIME already exists; PUT /tables/%s updates it", name, name)
-		} else if strings.EqualFold(other, name) {
-			return refuse(ErrConflict, "Table %s_REALTIME already exists, and queries match names in any letter case", other)
+		} else if answersTo(other, name) || answersTo(name, other) {
+			return refuse(ErrConflict, "Table %s_REALTIME already exists, and queries could not tell the two apart: "+
+				"they match names in any letter case, with or without _REALTIME and default.", other)
 		}
 	}
 
@@ -130,6 +151,15 @@ func (s *Server) addTable(config *schema.Table) error {
 
 // UpdateTable replaces a table's config. It also opens again a table that failed to open or has stopped writing.
 func (s *Server) UpdateTable(config *schema.Table) error {
+	before := s.streamOf(config.Name())
+	if err := s.replaceConfig(config); err != nil {
+		return err
+	}
+	s.awaitStart(config.Name(), before)
+	return nil
+}
+
+func (s *Server) replaceConfig(config *schema.Table) error {
 	if err := s.beginChange(); err != nil {
 		return err
 	}
@@ -148,7 +178,7 @@ func (s *Server) UpdateTable(config *schema.Table) error {
 		return err
 	}
 	if err = config.CheckUpdate(old); err == nil {
-		err = t.checkTopic(def.Stream)
+		err = checkTopic(t.current.Load().store, def.Stream)
 	}
 	if err != nil {
 		return refuse(ErrInvalid, "Invalid table config: %w", err)

@@ -54,6 +54,9 @@ func (n *Node) find(key string) *Node {
 // Key returns the key under which n stands.
 func (n *Node) Key() string { return n.key }
 
+// Parent returns the object or list that holds n, and nil for the root.
+func (n *Node) Parent() *Node { return n.parent }
+
 // Path returns where n stands, such as a.b[0]["c.d"].
 func (n *Node) Path() string {
 	switch {
@@ -104,9 +107,6 @@ func (n *Node) IsEmpty() bool { return n.text == "" && len(n.children) == 0 }
 
 // IsScalar reports whether n is a string, a number or a boolean.
 func (n *Node) IsScalar() bool { return n.kind == text || n.kind == literal }
-
-// Len returns the number of n's members or items.
-func (n *Node) Len() int { return len(n.children) }
 
 // Get returns the member of an object under the first of the keys that is written, else an absent node for the
 // first key. All of the keys become known.

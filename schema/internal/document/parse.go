@@ -6,11 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
-
-	"github.com/gamay-db/gamay/internal/vector"
 )
 
 // These are several times what any config needs. Answers spell out paths, so without the last two a small text
@@ -21,11 +20,16 @@ const (
 	maxValues = 250_000
 )
 
+var fileName = regexp.MustCompile(`^[^{\n]*\.json\s*$`)
+
 // Parse reads one JSON object from UTF-8 text, or from UTF-16 text that starts with a byte order mark.
 func Parse(text []byte) (*Node, error) {
 	text = asUTF8(text)
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, errors.New("the text is empty; expected a JSON object")
+	}
+	if fileName.Match(text) {
+		return nil, errors.New("expected a JSON object, found the name of a file; curl sends a file only when its name has @ before it")
 	}
 	if err := checkSyntax(text); err != nil {
 		return nil, err
@@ -134,25 +138,29 @@ func (p *parser) read(n *Node, depth, path int) error {
 	return nil
 }
 
+// readChildren keeps the last value of a repeated key, as Pinot does.
 func (p *parser) readChildren(n *Node, depth, path int) error {
-	seen := map[string]bool{}
+	places := map[string]int{}
 	for p.tokens.More() {
 		child := n.child(strconv.Itoa(len(n.children)))
 		if n.kind == object {
-			from := int(p.tokens.InputOffset())
 			token, err := p.tokens.Token()
 			if err != nil {
 				return err
 			}
 			child.key, _ = token.(string)
-			if seen[child.key] {
-				at := from + bytes.IndexByte(p.text[from:], '"')
-				return errorAt(p.text, at, fmt.Sprintf("the key %s is given twice; keep one", vector.Excerpt(child.key)))
-			}
-			seen[child.key] = true
 		}
 		if err := p.read(child, depth+1, path+len(child.key)); err != nil {
 			return err
+		}
+		if place, repeated := places[child.key]; repeated {
+			if n.children[place] = child; len(n.warnings) < mostHints {
+				child.Warnf("is given more than once, and the last value counts")
+			}
+			continue
+		}
+		if n.kind == object {
+			places[child.key] = len(n.children)
 		}
 		n.children = append(n.children, child)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
-// mostHints bounds the search for misspellings in a text that is mostly unknown keys.
+// mostHints bounds the warnings about a text that is mostly unknown or repeated keys.
 const mostHints = 100
 
 // SetText makes n a string. An absent node joins its object.
