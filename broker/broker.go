@@ -119,7 +119,7 @@ func (b *Broker) answer(ctx context.Context, request Request, response *Response
 			return err
 		}
 	}
-	plan, err := b.engine.Plan(statement.Select, table, options.Options)
+	plan, err := b.engine.Plan(ctx, statement.Select, table, options.Options)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ package query
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/gamay-db/gamay/internal/sql"
@@ -30,7 +31,7 @@ type Engine struct {
 
 // NewEngine returns an engine with the memory that all its queries may hold together, and the rows that one may return.
 func NewEngine(memoryBytes, resultRows int64) *Engine {
-	return &Engine{pool: memory.NewPool(memoryBytes), resultRows: resultRows}
+	return &Engine{pool: memory.NewPool(memoryBytes), resultRows: min(resultRows, math.MaxInt64-1)}
 }
 
 // Options change what a query means.
@@ -47,8 +48,8 @@ type Plan struct {
 }
 
 // Plan binds and plans a query over a table, which is nil if the query has no FROM.
-func (e *Engine) Plan(s *sql.Select, table *schema.Definition, options Options) (*Plan, error) {
-	p, err := e.bind(s, table, options)
+func (e *Engine) Plan(ctx context.Context, s *sql.Select, table *schema.Definition, options Options) (*Plan, error) {
+	p, err := e.bind(ctx, s, table, options)
 	if err == nil {
 		p.root = plan.Distribute(plan.Optimize(p.root))
 	}
@@ -56,8 +57,11 @@ func (e *Engine) Plan(s *sql.Select, table *schema.Definition, options Options) 
 }
 
 // bind returns the plain plan, which tests hold the optimized one to.
-func (e *Engine) bind(s *sql.Select, table *schema.Definition, options Options) (*Plan, error) {
-	bound, err := bind.Select(s, table, bind.Options{MultiStage: options.MultiStage, NullsAsDefault: options.NullsAsDefault, Now: time.Now()})
+func (e *Engine) bind(ctx context.Context, s *sql.Select, table *schema.Definition, options Options) (*Plan, error) {
+	bound, err := bind.Select(s, table, bind.Options{
+		MultiStage: options.MultiStage, NullsAsDefault: options.NullsAsDefault,
+		Now: time.Now(), Stopped: func() error { return context.Cause(ctx) },
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -110,7 +110,7 @@ func rowsOf(batch *vector.Batch, columns int) []string {
 
 // answer runs a query the way a broker does, with one server for each snapshot.
 func answer(ctx context.Context, e *Engine, s *sql.Select, snapshots ...*table.Snapshot) (rows []string, err error) {
-	p, err := e.Plan(s, snapshots[0].Definition, Options{})
+	p, err := e.Plan(ctx, s, snapshots[0].Definition, Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +136,7 @@ func answer(ctx context.Context, e *Engine, s *sql.Select, snapshots ...*table.S
 
 // plainAnswer runs the plan as the binder made it: no pushed filter, index, pruning, bounded sort or broker.
 func plainAnswer(ctx context.Context, e *Engine, s *sql.Select, snapshot *table.Snapshot) (rows []string, err error) {
-	p, err := e.bind(s, snapshot.Definition, Options{})
+	p, err := e.bind(ctx, s, snapshot.Definition, Options{})
 	if err != nil {
 		return nil, err
 	}

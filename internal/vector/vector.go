@@ -164,6 +164,30 @@ func (v *Vector) Size() int {
 	return size
 }
 
+// FlatSize returns the bytes that a flat copy of v would occupy, which for a dictionary can be far more than Size.
+func (v *Vector) FlatSize() int {
+	if v.Dict == nil {
+		return v.Size()
+	}
+	size := 0
+	if v.MayHaveNulls() {
+		size = len(v.Codes)
+	}
+	switch offsets := v.Dict.Offsets; v.Type.Class() {
+	case TextClass:
+		for _, code := range v.Codes {
+			size += int(offsets[code+1] - offsets[code])
+		}
+	case ListClass:
+		for _, code := range v.Codes {
+			size += v.Dict.Elems.Slice(int(offsets[code]), int(offsets[code+1])).Size()
+		}
+	default:
+		return size + 8*len(v.Codes)
+	}
+	return size + 4*(len(v.Codes)+1)
+}
+
 // Resize returns s with length n, reallocating only if it is too short. The contents are unspecified.
 func Resize[T any](s []T, n int) []T {
 	return slices.Grow(s[:0], n)[:n]
@@ -209,11 +233,11 @@ func (b *Batch) Slice(from, to int) *Batch {
 	return s
 }
 
-// Size returns the bytes that b's rows occupy.
+// Size returns the bytes that a copy of b's rows occupies.
 func (b *Batch) Size() int {
 	size := 0
 	for _, column := range b.Columns {
-		size += column.Size()
+		size += column.FlatSize()
 	}
 	return size
 }

@@ -14,6 +14,17 @@ import (
 	"github.com/gamay-db/gamay/internal/vector/vectortest"
 )
 
+func TestFlatSizeIsThatOfACopy(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	for _, typ := range vectortest.Types {
+		coded := vectortest.Coded(r, vectortest.Random(r, typ, 200))
+		// A copy may have no flags for nulls, and a list's estimate counts one more offset for each row.
+		if got, want := coded.FlatSize(), coded.Clone().Size(); got < want || got > want+5*coded.Len() {
+			t.Errorf("%s: got %d, want %d", typ, got, want)
+		}
+	}
+}
+
 func TestBulkAppendsAgreeWithSingleValues(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for range 30 {

@@ -22,6 +22,8 @@ type distinct struct {
 	values *group.Values
 	// pairs holds each group with each of its values. It is not needed, and stays empty, when there is only group 0.
 	pairs group.Pairs
+	// pairText is the bytes of text in all the pairs, which State copies for each.
+	pairText int
 
 	ids, owners []uint32
 }
@@ -31,8 +33,16 @@ func (d *distinct) Grow(groups int) { d.groups = max(d.groups, groups) }
 func (d *distinct) Update(rows Rows, values *vector.Vector) {
 	d.ids = vector.Resize(d.ids, rows.Count)
 	d.values.Number(values, d.ids)
-	if rows.Groups != nil {
-		d.pairs.Number(rows.Groups, d.ids, d.values.Len(), d.ids)
+	if rows.Groups == nil {
+		return
+	}
+	known := d.pairs.Len()
+	d.pairs.Number(rows.Groups, d.ids, d.values.Len(), d.ids)
+	if d.typ.Class() == vector.TextClass {
+		for texts := d.values.Vector(); known < d.pairs.Len(); known++ {
+			_, value := d.pairs.At(known)
+			d.pairText += len(texts.Bytes(int(value)))
+		}
 	}
 }
 
@@ -96,4 +106,4 @@ func (d *distinct) Finish() (*vector.Vector, error) {
 	return inner.Finish()
 }
 
-func (d *distinct) Size() int { return d.values.Size() + d.pairs.Size() }
+func (d *distinct) Size() int { return d.values.Size() + d.pairs.Size() + d.pairText }

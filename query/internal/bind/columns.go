@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -36,20 +37,27 @@ func (c *columns) node() plan.Node {
 }
 
 // binder binds expressions over single rows, in a clause where aggregates are an error.
-// A name that is no column may be the alias of one of outputs.
-func (c *columns) binder(clause string, outputs []output) *expr.Binder {
+// A name that is no column may be an alias in list, which may be nil.
+func (c *columns) binder(clause string, list *selectList) *expr.Binder {
 	b := c.baseBinder()
 	b.Column = func(name *sql.Column) (expr.Expr, error) {
-		if at := aliased(name, outputs); at >= 0 && c.find(name.Name) == nil {
-			return c.binder(clause, nil).Bind(outputs[at].expr)
+		if at := list.aliased(name); at >= 0 && c.find(name.Name) == nil {
+			e, err := list.expand(at, name)
+			if err != nil {
+				return nil, err
+			}
+			return c.binder(clause, nil).Bind(e)
 		}
-		ref, column, err := c.resolve(name, outputs)
+		ref, column, err := c.resolve(name, list)
 		if err != nil || !c.options.NullsAsDefault || !column.Nullable {
 			return ref, err
 		}
 		return expr.Coalesce(ref, &expr.Const{Value: column.Default})
 	}
 	b.Intercept = func(e sql.Expr) (expr.Expr, error) {
+		if err := c.options.Stopped(); err != nil {
+			return nil, err
+		}
 		call, ok := e.(*sql.Call)
 		switch {
 		case !ok:
@@ -86,8 +94,8 @@ func (c *columns) storedNullTest(call *sql.Call) (expr.Expr, error) {
 	return &expr.IsNull{Arg: ref, Not: call.Name == sql.OpIsNotNull}, err
 }
 
-// resolve returns a reference to a column. The aliases of outputs only add to the near names.
-func (c *columns) resolve(name *sql.Column, outputs []output) (*expr.Ref, *schema.Column, error) {
+// resolve returns a reference to a column. The aliases in list only add to the near names.
+func (c *columns) resolve(name *sql.Column, list *selectList) (*expr.Ref, *schema.Column, error) {
 	if c.scan == nil {
 		return nil, nil, sql.Errorf(sql.UnknownColumn, name.Span(), "there is no column %q, because the query has no FROM", name.Name)
 	}
@@ -98,7 +106,7 @@ func (c *columns) resolve(name *sql.Column, outputs []output) (*expr.Ref, *schem
 			return nil, nil, err
 		}
 		if column = c.find(name.Name); column == nil {
-			return nil, nil, c.unknown(name, outputs)
+			return nil, nil, c.unknown(name, list)
 		}
 	}
 	index := slices.Index(c.scan.Columns, column)
@@ -124,15 +132,13 @@ func (c *columns) find(name string) *schema.Column {
 	return nil
 }
 
-func (c *columns) unknown(name *sql.Column, outputs []output) error {
+func (c *columns) unknown(name *sql.Column, list *selectList) error {
 	var known []string
 	for _, column := range c.scan.Table.Columns {
 		known = append(known, column.Name)
 	}
-	for _, out := range outputs {
-		if out.alias != "" {
-			known = append(known, out.alias)
-		}
+	if list != nil {
+		known = append(known, slices.Sorted(maps.Keys(list.exact))...)
 	}
 	err := sql.Errorf(sql.UnknownColumn, name.Span(), "table %q has no column %s", c.scan.Table.Name, vector.Excerpt(name.Name))
 	err.Hint = suggest.Hint(name.Name, append(known, plan.SegmentName.Name))
@@ -148,26 +154,4 @@ func (c *columns) checkQualifier(qualifier string, at sql.Span) error {
 		return nil
 	}
 	return sql.Errorf(sql.UnknownTable, at, "the query has no table %s; it reads from %q", vector.Excerpt(qualifier), names[0])
-}
-
-// expand replaces each * of a select list with the table's columns.
-func (c *columns) expand(items []sql.SelectItem) ([]output, error) {
-	var outputs []output
-	for _, item := range items {
-		star, ok := item.Expr.(*sql.Star)
-		if !ok {
-			outputs = append(outputs, output{item.Expr, item.Alias})
-			continue
-		}
-		if c.scan == nil {
-			return nil, sql.Errorf(sql.Invalid, star.Span(), "SELECT * needs a FROM")
-		}
-		if err := c.checkQualifier(star.Table, star.Span()); err != nil {
-			return nil, err
-		}
-		for _, column := range c.scan.Table.Columns {
-			outputs = append(outputs, output{expr: &sql.Column{Node: star.Node, Name: column.Name}})
-		}
-	}
-	return outputs, nil
 }

@@ -15,7 +15,8 @@ import (
 type grouping struct {
 	from *columns
 	node *plan.Aggregate
-	keys map[string]int // from a key's canonical text to its place
+	// keys and calls map canonical texts to places in the node.
+	keys, calls map[string]int
 }
 
 func isGrouped(s *sql.Select) bool {
@@ -35,17 +36,23 @@ func hasAggregate(e sql.Expr) (found bool) {
 }
 
 // newGrouping binds GROUP BY. As in Pinot, a bare name there is an alias before it is a column.
-func newGrouping(input plan.Node, from *columns, groupBy []sql.Expr, outputs []output) (*grouping, error) {
-	g := &grouping{from: from, node: &plan.Aggregate{Input: input}, keys: map[string]int{}}
+func newGrouping(input plan.Node, from *columns, groupBy []sql.Expr, list *selectList) (*grouping, error) {
+	g := &grouping{from: from, node: &plan.Aggregate{Input: input}, keys: map[string]int{}, calls: map[string]int{}}
 	for _, source := range groupBy {
-		at, err := outputNamed(source, outputs, "GROUP BY")
+		at, err := list.named(source, "GROUP BY")
 		if err != nil {
 			return nil, err
 		}
-		if name, isName := source.(*sql.Column); at >= 0 && (!isName || from.find(name.Name) == nil || !hasAggregate(outputs[at].expr)) {
-			source = outputs[at].expr
+		if at >= 0 {
+			selected, err := list.expand(at, source)
+			if err != nil {
+				return nil, err
+			}
+			if name, isName := source.(*sql.Column); !isName || from.find(name.Name) == nil || !hasAggregate(selected) {
+				source = selected
+			}
 		}
-		key, err := bindValue(from.binder("GROUP BY", outputs), source)
+		key, err := bindValue(from.binder("GROUP BY", list), source)
 		if err != nil {
 			return nil, err
 		}
@@ -59,10 +66,13 @@ func newGrouping(input plan.Node, from *columns, groupBy []sql.Expr, outputs []o
 	return g, nil
 }
 
-// binder binds expressions over groups. A name that is no key may be the alias of one of outputs.
-func (g *grouping) binder(outputs []output) *expr.Binder {
+// binder binds expressions over groups. A name that is no key may be an alias in list, which may be nil.
+func (g *grouping) binder(list *selectList) *expr.Binder {
 	b, rows := g.from.baseBinder(), g.from.binder("GROUP BY", nil)
 	b.Intercept = func(e sql.Expr) (expr.Expr, error) {
+		if err := g.from.options.Stopped(); err != nil {
+			return nil, err
+		}
 		if call, ok := e.(*sql.Call); ok && aggregate.Lookup(call.Name) != nil {
 			return g.call(call)
 		}
@@ -70,18 +80,24 @@ func (g *grouping) binder(outputs []output) *expr.Binder {
 			return nil, nil
 		}
 		// What cannot be bound over rows is no key. Its parts get their turn, and report any real mistake.
-		if bound, err := bindValue(rows, e); err == nil && len(expr.Refs(bound)) > 0 {
-			if at, ok := g.keys[bound.String()]; ok {
+		if bound, err := bindValue(rows, e); err == nil {
+			if at, isKey := g.keys[bound.String()]; isKey && len(expr.Refs(bound)) > 0 {
 				return &expr.Ref{Index: at, Name: sql.PinotName(e), Typ: bound.Type()}, nil
+			} else if isKey {
+				return rows.Bind(e) // a key that folds to a constant stays one, whatever columns its text names
 			}
 		}
 		return nil, nil
 	}
 	b.Column = func(name *sql.Column) (expr.Expr, error) {
-		if at := aliased(name, outputs); at >= 0 {
-			return g.binder(nil).Bind(outputs[at].expr)
+		if at := list.aliased(name); at >= 0 {
+			e, err := list.expand(at, name)
+			if err != nil {
+				return nil, err
+			}
+			return g.binder(nil).Bind(e)
 		}
-		_, column, err := g.from.resolve(name, outputs)
+		_, column, err := g.from.resolve(name, list)
 		if err != nil {
 			return nil, err
 		}
@@ -96,9 +112,10 @@ func (g *grouping) call(source *sql.Call) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	at := slices.IndexFunc(g.node.Calls, func(other plan.Call) bool { return other.Text == call.Text })
-	if at < 0 {
+	at, known := g.calls[call.Text]
+	if !known {
 		at, g.node.Calls = len(g.node.Calls), append(g.node.Calls, call)
+		g.calls[call.Text] = at
 	}
 	return &expr.Ref{Index: len(g.node.Keys) + at, Name: sql.CanonicalName(source.Name), Typ: call.Result}, nil
 }

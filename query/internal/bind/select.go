@@ -1,15 +1,14 @@
 // Package bind turns a parsed SELECT into a plain plan. It settles every name, type and cast, so that no later stage
 // guesses, and it is where a mistake in a query gets its position and a near name.
 //
-// select.go builds the tree, clause by clause. Names mean a table's columns (columns.go) until rows are grouped,
+// select.go builds the tree, clause by clause, and outputs.go knows the select list's aliases and positions.
+// Names mean a table's columns (columns.go) until rows are grouped,
 // and keys and aggregates afterwards (grouping.go).
 package bind
 
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/gamay-db/gamay/internal/sql"
@@ -24,6 +23,8 @@ type Options struct {
 	MultiStage     bool // integer division, and EXPR$n for names
 	NullsAsDefault bool
 	Now            time.Time
+	// Stopped returns why the query should go no further, if it should not. Binding a large one takes a while.
+	Stopped func() error
 }
 
 // A Query is a bound SELECT. Root produces the named columns, and after them any that only its sort needs.
@@ -32,16 +33,10 @@ type Query struct {
 	Names []string
 }
 
-// An output is one column of the result, with * expanded.
-type output struct {
-	expr  sql.Expr
-	alias string
-}
-
 // Select binds a query over a table, which is nil if the query has no FROM.
 func Select(s *sql.Select, table *schema.Definition, options Options) (*Query, error) {
 	from := newColumns(s.From, table, options)
-	outputs, err := from.expand(s.Items)
+	list, err := newSelectList(s.Items, from)
 	if err != nil {
 		return nil, err
 	}
@@ -50,32 +45,32 @@ func Select(s *sql.Select, table *schema.Definition, options Options) (*Query, e
 		return nil, err
 	}
 	// Aliases can be used after the select list, but not within it.
-	listed, later := from.binder("this place", nil), from.binder("this place", outputs)
+	listed, later := from.binder("this place", nil), from.binder("this place", list)
 	if isGrouped(s) {
-		groups, err := newGrouping(node, from, s.GroupBy, outputs)
+		groups, err := newGrouping(node, from, s.GroupBy, list)
 		if err != nil {
 			return nil, err
 		}
-		listed, later = groups.binder(nil), groups.binder(outputs)
+		listed, later = groups.binder(nil), groups.binder(list)
 		if node, err = filter(groups.node, later, s.Having); err != nil {
 			return nil, err
 		}
 	}
 	project := &plan.Project{Input: node}
-	names := make([]string, len(outputs))
-	for i, out := range outputs {
+	names := make([]string, len(list.outputs))
+	for i, out := range list.outputs {
 		e, err := bindValue(listed, out.expr)
 		if err != nil {
 			return nil, err
 		}
 		project.Exprs, names[i] = append(project.Exprs, e), from.name(out, i)
 	}
-	keys, err := sortKeys(s, outputs, later, project)
+	keys, err := sortKeys(s, list, later, project)
 	if err != nil {
 		return nil, err
 	}
 	if node = project; s.Distinct {
-		if node, err = distinct(project, outputs, names); err != nil {
+		if node, err = distinct(project, list.outputs, names); err != nil {
 			return nil, err
 		}
 	}
@@ -108,10 +103,12 @@ func bindValue(b *expr.Binder, e sql.Expr) (expr.Expr, error) {
 }
 
 // sortKeys binds ORDER BY, adding to the projection whatever is sorted by but not selected.
-func sortKeys(s *sql.Select, outputs []output, b *expr.Binder, project *plan.Project) ([]plan.SortKey, error) {
+func sortKeys(s *sql.Select, list *selectList, b *expr.Binder, project *plan.Project) ([]plan.SortKey, error) {
 	var keys []plan.SortKey
+	var projected map[string]int // from canonical text to a place in the projection
+	sorted := map[int]bool{}
 	for _, item := range s.OrderBy {
-		column, err := outputNamed(item.Expr, outputs, "ORDER BY")
+		column, err := list.named(item.Expr, "ORDER BY")
 		if err != nil {
 			return nil, err
 		}
@@ -120,45 +117,32 @@ func sortKeys(s *sql.Select, outputs []output, b *expr.Binder, project *plan.Pro
 			if err != nil {
 				return nil, err
 			}
-			text := e.String()
-			if column = slices.IndexFunc(project.Exprs, func(other expr.Expr) bool { return other.String() == text }); column < 0 {
+			if projected == nil {
+				projected = placesOf(project.Exprs)
+			}
+			text, known := e.String(), false
+			if column, known = projected[text]; !known {
 				if s.Distinct {
 					return nil, sql.Errorf(sql.Invalid, item.Expr.Span(), "with DISTINCT, ORDER BY can only use what is selected")
 				}
 				column, project.Exprs = len(project.Exprs), append(project.Exprs, e)
+				projected[text] = column
 			}
 		}
-		keys = append(keys, plan.SortKey{Column: column, Desc: item.Desc, NullsFirst: item.NullsFirst})
+		if !sorted[column] { // a repeated key cannot break a tie
+			sorted[column], keys = true, append(keys, plan.SortKey{Column: column, Desc: item.Desc, NullsFirst: item.NullsFirst})
+		}
 	}
 	return keys, nil
 }
 
-// outputNamed returns the output that e stands for if it is a position or an alias, else -1.
-func outputNamed(e sql.Expr, outputs []output, clause string) (int, error) {
-	switch e := e.(type) {
-	case *sql.Literal:
-		if !e.Value.Type.IsInteger() {
-			break
-		}
-		if e.Value.Int < 1 || e.Value.Int > int64(len(outputs)) {
-			return 0, sql.Errorf(sql.Invalid, e.Span(), "%s %d is not a position in the select list, which has %d", clause, e.Value.Int, len(outputs))
-		}
-		return int(e.Value.Int - 1), nil
-	case *sql.Column:
-		return aliased(e, outputs), nil
+// placesOf maps the canonical text of each expression to the first place that has it.
+func placesOf(exprs []expr.Expr) map[string]int {
+	places := make(map[string]int, len(exprs))
+	for at := len(exprs) - 1; at >= 0; at-- {
+		places[exprs[at].String()] = at
 	}
-	return -1, nil
-}
-
-// aliased returns the output whose alias is the column's name, or -1. The exact spelling is preferred.
-func aliased(c *sql.Column, outputs []output) int {
-	if c.Table != "" || c.Name == "" {
-		return -1
-	}
-	if at := slices.IndexFunc(outputs, func(out output) bool { return out.alias == c.Name }); at >= 0 {
-		return at
-	}
-	return slices.IndexFunc(outputs, func(out output) bool { return strings.EqualFold(out.alias, c.Name) })
+	return places
 }
 
 func distinct(project *plan.Project, outputs []output, names []string) (plan.Node, error) {

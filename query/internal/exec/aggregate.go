@@ -84,7 +84,7 @@ func (r *Run) partialAggregate(ctx context.Context, n *plan.Aggregate) ([]Piece,
 	var cores []*aggregation
 	err := r.produce(ctx, n.Input, func() sink {
 		cores = append(cores, r.newAggregation(n))
-		return update(cores[len(cores)-1])
+		return r.update(cores[len(cores)-1])
 	})
 	if err != nil {
 		return nil, err
@@ -104,6 +104,9 @@ func (a *aggregation) partitionedStates() ([]Piece, error) {
 	states, err := a.export(aggregate.Accumulator.State)
 	if err != nil || a.groups == nil {
 		return []Piece{{Batch: states}}, err
+	}
+	if err := a.charge.Add(states.Size()); err != nil { // a value that many groups share is about to be copied for each
+		return nil, err
 	}
 	var pieces []Piece
 	size, types := 0, a.node.Types()

@@ -10,8 +10,8 @@ import (
 )
 
 // update returns the sink that adds rows to an aggregation.
-func update(a *aggregation) sink {
-	keys, inputs := newProjection(a.node.Keys), make([]callInput, len(a.node.Calls))
+func (r *Run) update(a *aggregation) sink {
+	keys, inputs := r.newProjection(a.node.Keys), make([]callInput, len(a.node.Calls))
 	for i, call := range a.node.Calls {
 		inputs[i] = newCallInput(call)
 	}
@@ -24,6 +24,9 @@ func update(a *aggregation) sink {
 		for i := range inputs {
 			rows, values, err := inputs[i].evaluate(in.Batch, all)
 			if err != nil {
+				return err
+			}
+			if err := keys.buffers.add(1, in.Rows, values); err != nil {
 				return err
 			}
 			if rows.Count > 0 {

@@ -91,7 +91,7 @@ func (r *Run) produce(ctx context.Context, n plan.Node, open opener) error {
 	case *plan.Filter:
 		return r.produce(ctx, n.Input, func() sink { return filter(n, open()) })
 	case *plan.Project:
-		return r.produce(ctx, n.Input, func() sink { return project(n, open()) })
+		return r.produce(ctx, n.Input, func() sink { return r.project(n, open()) })
 	case *plan.Aggregate:
 		if n.Stage != plan.Partial {
 			return r.finalAggregate(ctx, n, open)

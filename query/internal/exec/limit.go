@@ -46,13 +46,16 @@ func (r *Run) copyRows(ctx context.Context, n plan.Node, first int64) ([]Piece, 
 				in.Batch = in.Slice(0, int(min(int64(in.Rows), wanted)))
 				wanted -= int64(in.Rows)
 			}
+			if err := charge.Add(in.Size()); err != nil {
+				return err
+			}
 			own := vector.NewBatch(types)
 			own.AppendAll(in.Batch)
 			*pieces = append(*pieces, Piece{own, in.Order})
-			if err := charge.Add(own.Size()); err != nil || wanted != 0 {
-				return err
+			if wanted == 0 {
+				return errEnough
 			}
-			return errEnough
+			return nil
 		}
 	})
 	if errors.Is(err, errEnough) {

@@ -29,7 +29,10 @@ type ordering struct {
 // ranks returns the rank of each row, lent until the next call.
 func (o *ordering) ranks(b *vector.Batch) []uint64 {
 	key := o.keys[0]
-	v := b.Columns[key.Column].Flat(&o.flat)
+	v := b.Columns[key.Column]
+	if v.Type.Class() < vector.TextClass { // text could grow without bound
+		v = v.Flat(&o.flat)
+	}
 	o.scratch = vector.Resize(o.scratch, b.Rows)
 	ranks := o.scratch
 	var invert, null uint64
@@ -57,9 +60,11 @@ func (o *ordering) ranks(b *vector.Batch) []uint64 {
 	case vector.ListClass:
 		clear(ranks)
 	}
-	for i, isNull := range v.Nulls {
-		if isNull {
-			ranks[i] = null
+	if v.MayHaveNulls() {
+		for i := range ranks {
+			if v.IsNull(i) {
+				ranks[i] = null
+			}
 		}
 	}
 	return ranks
@@ -100,8 +105,8 @@ func (o *ordering) permutation(ctx context.Context, b *vector.Batch) ([]uint32, 
 	var stopped error
 	comparisons := 0
 	slices.SortFunc(entries, func(x, y entry) int {
-		if comparisons++; comparisons%comparisonsPerCheck == 0 {
-			stopped = context.Cause(ctx)
+		if comparisons += len(o.keys); comparisons >= comparisonsPerCheck {
+			comparisons, stopped = 0, context.Cause(ctx)
 		}
 		switch {
 		case stopped != nil:

@@ -42,16 +42,15 @@ func (r *Run) scan(ctx context.Context, n *plan.Scan, open opener) error {
 	segments := make([]struct{ processed, matched atomic.Int64 }, len(r.Snapshot.Segments))
 	var scanners []*scan.Scanner
 	err := inParallel(ctx, len(blocks), func() worker {
-		scanner, to := scan.NewScanner(n, &r.cutoff), open()
+		scanner, to, buffers := scan.NewScanner(n, &r.cutoff), open(), r.newBuffers()
 		scanners = append(scanners, scanner)
 		return func(ctx context.Context, task int) error {
+			buffers.restart()
+			if err := buffers.add(len(n.Predicates), min(blocks[task].Rows(), vector.BatchRows), nil); err != nil {
+				return err
+			}
 			before := scanner.Rows
-			err := scanner.Scan(blocks[task], func(batch *vector.Batch) error {
-				if err := to(Piece{batch, task}); err != nil {
-					return err
-				}
-				return context.Cause(ctx)
-			})
+			err := scanner.Scan(ctx, blocks[task], func(batch *vector.Batch) error { return to(Piece{batch, task}) })
 			segment := &segments[blocks[task].Segment]
 			if segment.processed.Store(1); scanner.Rows > before {
 				segment.matched.Store(1)

@@ -24,6 +24,7 @@ type sorter struct {
 	full     bool
 	lastRank uint64
 	selected []uint32
+	taken    picker
 }
 
 func (r *Run) sort(ctx context.Context, n *plan.Sort) ([]Piece, error) {
@@ -58,10 +59,12 @@ func (s *sorter) add(ctx context.Context, in *vector.Batch) error {
 				s.selected = append(s.selected, uint32(row))
 			}
 		}
-		s.rows.AppendRows(in, s.selected)
-	} else {
-		s.rows.AppendAll(in)
+		in = s.taken.pick(in, s.selected)
 	}
+	if err := s.charge.Add(in.Size()); err != nil {
+		return err
+	}
+	s.rows.AppendAll(in)
 	if count := s.node.Count; count != plan.Unlimited && int64(s.rows.Rows) >= count+max(count, slackRows) {
 		return s.cut(ctx)
 	}

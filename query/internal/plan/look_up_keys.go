@@ -4,7 +4,7 @@ import (
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
-// mostKeys bounds the lookups of one query, each of which takes the table's lock.
+// mostKeys bounds the lookups of one query, each of which takes the key index's lock.
 const mostKeys = 4096
 
 // lookUpKeys lets a scan of an upsert table ask the key index, when its predicates list the values of every key column.
@@ -21,10 +21,8 @@ func lookUpKeys(n Node) Node {
 	}
 	combinations := 1
 	for _, place := range scan.Table.Key {
-		column := &scan.Table.Columns[place]
-		combinations *= len(allowed[column.Name])
-		// Floats that are equal can differ in their bits, and the index goes by bits.
-		if combinations == 0 || combinations > mostKeys || column.Type.Class() == vector.FloatClass {
+		combinations *= len(allowed[scan.Table.Columns[place].Name])
+		if combinations == 0 || combinations > mostKeys {
 			return n
 		}
 	}

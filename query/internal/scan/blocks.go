@@ -11,6 +11,7 @@ import (
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/query/internal/plan"
+	"github.com/gamay-db/gamay/schema"
 )
 
 // A Block is one piece of work.
@@ -21,6 +22,14 @@ type Block struct {
 	Segment int
 	// only, if set, lists the sole rows that can pass. The key index gave them, so they are live.
 	only []int
+}
+
+// Rows returns how many of the block's rows a scanner starts from.
+func (b Block) Rows() int {
+	if b.only != nil {
+		return len(b.only)
+	}
+	return b.view.Live
 }
 
 // Blocks returns the blocks that may hold rows for a scan: the most promising first if it has a Top,
@@ -46,7 +55,7 @@ func Blocks(s *plan.Scan, snapshot *table.Snapshot) []Block {
 
 // lookUp returns the rows of the scan's keys, unless it has none or the index has moved on since the snapshot.
 func lookUp(s *plan.Scan, snapshot *table.Snapshot) ([]Block, bool) {
-	if s.Keys == nil {
+	if s.Keys == nil || !sameKey(s.Table, snapshot.Definition) {
 		return nil, false
 	}
 	var places []table.Place
@@ -72,6 +81,13 @@ func lookUp(s *plan.Scan, snapshot *table.Snapshot) ([]Block, bool) {
 		last.only = append(last.only, at.Row)
 	}
 	return blocks, true
+}
+
+// sameKey can be false because a table was dropped and made again after its query was planned.
+func sameKey(a, b *schema.Definition) bool {
+	return slices.EqualFunc(a.Key, b.Key, func(i, j int) bool {
+		return a.Columns[i].Name == b.Columns[j].Name && a.Columns[i].Type == b.Columns[j].Type
+	})
 }
 
 func (b Block) stats(s *plan.Scan, at int) column.Stats {

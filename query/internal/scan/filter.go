@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"context"
 	"math"
 
 	"github.com/gamay-db/gamay/internal/column"
@@ -32,13 +33,13 @@ func newPredicates(planned []plan.Predicate) []predicate {
 }
 
 // filter narrows the mask to the rows that pass every predicate, the cheap ones first.
-func (s *Scanner) filter() error {
+func (s *Scanner) filter(ctx context.Context) error {
 	if err := s.applyCutoff(); err != nil {
 		return err
 	}
 	for i := range s.predicates {
-		if s.mask.Count() == 0 {
-			return nil
+		if err := context.Cause(ctx); err != nil || s.mask.Count() == 0 {
+			return err
 		}
 		applied, err := s.applyInPlace(&s.predicates[i])
 		if err != nil {
@@ -49,7 +50,7 @@ func (s *Scanner) filter() error {
 	s.faults = s.faults[:0]
 	for i := range s.predicates {
 		if p := &s.predicates[i]; p.pending {
-			if err := s.evaluate(p); err != nil {
+			if err := s.evaluate(ctx, p); err != nil {
 				return err
 			}
 		}
@@ -130,8 +131,11 @@ func keepRange(chunk *column.Chunk, mask column.Mask, r *plan.Range) {
 }
 
 // evaluate applies a predicate through the evaluator, a batch at a time.
-func (s *Scanner) evaluate(p *predicate) error {
+func (s *Scanner) evaluate(ctx context.Context, p *predicate) error {
 	for first, span := range s.mask.Spans() {
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
 		// Where most rows are wanted, testing them all in place costs less than copying those out.
 		rows := column.Run(first, min(first+span.Width(), s.block.view.Rows()))
 		if 2*span.Count() < rows.Len() {

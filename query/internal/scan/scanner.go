@@ -1,6 +1,8 @@
 package scan
 
 import (
+	"context"
+
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/plan"
@@ -49,15 +51,18 @@ func NewScanner(p *plan.Scan, cutoff *Cutoff) *Scanner {
 }
 
 // Scan lends emit the block's rows that pass, in order, in batches that are never empty.
-func (s *Scanner) Scan(b Block, emit func(*vector.Batch) error) error {
+func (s *Scanner) Scan(ctx context.Context, b Block, emit func(*vector.Batch) error) error {
 	s.block = b
 	clear(s.chunks)
 	s.startMask()
-	if err := s.filter(); err != nil {
+	if err := s.filter(ctx); err != nil {
 		return err
 	}
 	clear(s.batch.Columns)
 	for first, span := range s.mask.Spans() {
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
 		count := span.Count()
 		rows := column.Run(first, first+count)
 		if len(s.fetched) > 0 && !span.IsRun() {

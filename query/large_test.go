@@ -1,0 +1,156 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gamay-db/gamay/internal/sql"
+)
+
+// series joins n copies of a form, in which ? counts from 1.
+func series(n int, form, separator string) string {
+	items := make([]string, n)
+	for i := range items {
+		items[i] = strings.ReplaceAll(form, "?", fmt.Sprint(i+1))
+	}
+	return strings.Join(items, separator)
+}
+
+func allocatedBy(work func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
+func isOverLimit(err error) bool {
+	failure, ok := errors.AsType[*sql.Error](err)
+	return ok && failure.Code == sql.ResourceLimit
+}
+
+func TestQueriesFailBeforeTheyTakeFarMoreThanTheBudget(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	snapshot, engine := manyRows(t), NewEngine(4<<20, 1<<20)
+	long := "'" + strings.Repeat("x", 100_000) + "'"
+	for name, text := range map[string]string{
+		"long constant":        "SELECT " + long + " FROM t",
+		"sorted long constant": "SELECT " + long + ", id FROM t ORDER BY 1, 2",
+		"long group key":       "SELECT " + long + ", id FROM t GROUP BY 1, 2",
+		"long distinct value":  "SELECT id, count(DISTINCT " + long + ") FROM t GROUP BY id",
+		"select items":         "SELECT " + series(10_000, "id + ?", ",") + " FROM t",
+		"group keys":           "SELECT count(*) FROM t GROUP BY " + series(10_000, "id + ?", ","),
+		"aggregates":           "SELECT " + series(10_000, "sum(id + ?)", ",") + " FROM t",
+		"conditions":           "SELECT count(*) FROM t WHERE " + series(10_000, "id + ? > 0", " AND "),
+	} {
+		var err error
+		s := parse(t, text)
+		if bytes := allocatedBy(func() { _, err = answer(t.Context(), engine, s, snapshot) }); !isOverLimit(err) || bytes > 80<<20 {
+			t.Errorf("%s: took %d MiB, and gave %v", name, bytes>>20, err)
+		}
+	}
+	// The same width is no burden on one row.
+	if rows, err := answer(t.Context(), engine, parse(t, "SELECT "+series(2000, "id + ?", ",")+" FROM t WHERE id = 7"), snapshot); len(rows) != 1 {
+		t.Errorf("one wide row: %v", err)
+	}
+}
+
+func TestAliasesAndStarsCannotMultiplyAQueryWithoutBound(t *testing.T) {
+	def, engine := load(t, nil, 0).Definition, NewEngine(1<<30, 1<<20)
+	long := "SELECT note = '" + strings.Repeat("x", 100_000) + "' AS a FROM t "
+	for name, text := range map[string]string{
+		"ORDER BY": long + "ORDER BY " + series(200, "NOT a", ","),
+		"GROUP BY": long + "GROUP BY " + series(200, "1", ","),
+		"HAVING":   long + "GROUP BY note HAVING " + series(200, "a", " AND "),
+		"stars":    "SELECT " + series(200_000, "*", ",") + " FROM t",
+	} {
+		if _, err := engine.Plan(t.Context(), parse(t, text), def, Options{}); !isOverLimit(err) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestBindingSortKeysIsLinear(t *testing.T) {
+	def, engine := load(t, nil, 0).Definition, NewEngine(1<<30, 1<<20)
+	cost := func(keys int) uint64 {
+		s := parse(t, "SELECT id FROM t ORDER BY "+series(keys, "id + ?", ","))
+		return allocatedBy(func() {
+			if _, err := engine.Plan(t.Context(), s, def, Options{}); err != nil {
+				t.Fatal(err)
+			}
+		})
+	}
+	if few, many := cost(200), cost(2000); many > 20*few {
+		t.Errorf("ten times the keys take %d times the memory", many/few)
+	}
+}
+
+func TestBindingStopsWithItsContext(t *testing.T) {
+	def, engine := load(t, nil, 0).Definition, NewEngine(1<<30, 1<<20)
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	if _, err := engine.Plan(stopped, parse(t, "SELECT id FROM t"), def, Options{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestDeadlineStopsAFilterWithinABlock(t *testing.T) {
+	const rows, conditions = 30_000, 2000
+	changes := make([]change, rows)
+	for id := range changes {
+		changes[id] = change{"id": fmt.Sprint(id), "small": "1"}
+	}
+	snapshot := load(t, changes, 0)
+	s := parse(t, "SELECT id FROM t WHERE "+series(conditions, "CAST(id + ? AS STRING) <> ''", " AND "))
+	p, err := NewEngine(1<<30, 1<<20).Plan(t.Context(), s, snapshot.Definition, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	_, err = p.Run(ctx, func(ctx context.Context, f *Fragment) ([]*Part, error) {
+		part, err := f.Run(ctx, snapshot)
+		if part.stats.ValuesInFilter >= rows*conditions {
+			t.Error("the whole block was filtered")
+		}
+		return nil, err
+	})
+	if !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheLargestRowLimitIsNoLimit(t *testing.T) {
+	snapshot := load(t, []change{{"id": "1", "small": "1"}, {"id": "2", "small": "1"}}, 0)
+	if rows, err := answer(t.Context(), NewEngine(1<<30, math.MaxInt64), parse(t, "SELECT id FROM t"), snapshot); len(rows) != 2 {
+		t.Errorf("got %v, %v", rows, err)
+	}
+}
+
+// A table can be dropped and made again, with another key, between the planning of a query and its scan.
+func TestKeysArePlannedForOneKeyOnly(t *testing.T) {
+	snapshot := load(t, []change{{"id": "1", "wide": "2"}}, 0)
+	before := *snapshot.Definition
+	for place, column := range before.Columns {
+		if column.Name == "wide" {
+			before.Key = []int{place}
+		}
+	}
+	p, err := NewEngine(1<<30, 10).Plan(t.Context(), parse(t, "SELECT id FROM t WHERE wide = 2"), &before, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := p.Run(t.Context(), func(ctx context.Context, f *Fragment) ([]*Part, error) {
+		part, err := f.Run(ctx, snapshot)
+		return []*Part{part}, err
+	})
+	if err != nil || result.Rows != 1 {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
