@@ -108,6 +108,9 @@ func (p *parser) castTo(from int, arg Expr) Expr {
 	if p.token.is("(") {
 		p.typeSize(cast)
 	}
+	if p.token.is("ARRAY") && cast.Precision > 0 {
+		p.unsupported("an ARRAY of DECIMAL(p, s)")
+	}
 	if p.accept("ARRAY") {
 		cast.Type = vector.ListOf(t)
 	}

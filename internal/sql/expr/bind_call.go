@@ -45,12 +45,11 @@ func apply(scalar *function.Scalar, at sql.Span, args ...term) (Expr, error) {
 
 // pass converts an argument for its parameter.
 func pass(arg term, param function.Param) (Expr, error) {
-	form, needed := param.Conversion(arg.Type())
 	switch {
-	case !needed:
+	case param.Takes(arg.Type()):
 		return arg.Expr, nil
-	case param.Role == function.Moment && arg.Type().Class() == vector.TextClass:
-		return newCast("cast<EPOCH>", form, arg)
+	case param.Role == function.Moment && isUntyped(arg.Type()):
+		return newCast("cast<EPOCH>", function.ReadMoment(arg.Type()), arg)
 	}
 	return castTo(arg, param.Type)
 }
@@ -112,10 +111,10 @@ func isConst(e Expr) bool {
 	return ok
 }
 
-// anyIsNull reports whether one of the expressions is the constant NULL.
+// anyIsNull reports whether one of the expressions is known to be NULL in every row.
 func anyIsNull(list ...Expr) bool {
 	for _, e := range list {
-		if c, ok := e.(*Const); ok && c.Value.Null {
+		if c, ok := e.(*Const); ok && c.Value.Null || e.Type() == vector.Null {
 			return true
 		}
 	}

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"math"
+
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/function"
 	"github.com/gamay-db/gamay/internal/vector"
@@ -36,30 +38,47 @@ func compare(op CompareOp, left, right term) (Expr, error) {
 	if !ok {
 		return nil, incomparable(left.Type(), right)
 	}
-	l, err := widen(left, t)
+	l, err := widenToCompare(left, t)
 	if err != nil {
 		return nil, err
 	}
-	r, err := widen(right, t)
+	r, err := widenToCompare(right, t)
 	if err != nil || anyIsNull(l, r) {
 		return null(vector.Bool), err
 	}
 	return fold(&Compare{op, l, r}), nil
 }
 
-// leftness orders the operands of a comparison: what can adapt to the other goes on the right.
-func leftness(t term) int {
-	switch {
-	case !isConst(t.Expr) && t.Type().IsList():
-		return 4
-	case !isConst(t.Expr):
-		return 3
-	case !isScalarConst(t):
-		return 2
-	case t.Type() != vector.String:
-		return 1
+// widenToCompare is widen, except that a number past the range of TIMESTAMP is merely before or after all times.
+// Such numbers are common: they are what a table without null handling stores for a missing LONG or DOUBLE.
+func widenToCompare(arg term, to vector.Type) (Expr, error) {
+	if to == vector.Timestamp && arg.Type().IsNumeric() {
+		return newCast("cast<NEAREST TIMESTAMP>", function.NearestTimestamp(arg.Type()), arg)
 	}
-	return 0
+	return widen(arg, to)
+}
+
+// leftness orders the operands of a comparison: what can adapt to the other goes on the right.
+// Two constants are ordered too, so that the answer does not depend on which was written first.
+func leftness(t term) int {
+	c, isConstant := t.Expr.(*Const)
+	switch typ := t.Type(); {
+	case !isConstant && typ.IsList():
+		return 7
+	case !isConstant:
+		return 6
+	case !isScalarConst(t):
+		return 5
+	case typ == vector.Float || math.IsNaN(c.Value.Float) || math.IsInf(c.Value.Float, 0):
+		return 4
+	case typ == vector.Decimal:
+		return 2
+	case typ == vector.Double:
+		return 1
+	case typ == vector.String:
+		return 0
+	}
+	return 3
 }
 
 func isScalarConst(t term) bool {
@@ -140,7 +159,7 @@ func (b *Binder) bindIn(at sql.Span, args []term) (Expr, error) {
 	var tests []Expr
 	var sets [vector.Variant][]vector.Value
 	for _, item := range list {
-		if isScalarConst(item) && !anyIsNull(item.Expr) && !isConst(value.Expr) && !value.Type().IsList() {
+		if isScalarConst(item) && !anyIsNull(item.Expr, value.Expr) && !isConst(value.Expr) && !value.Type().IsList() {
 			side := meetingType(value.Type(), Eq, item.Type())
 			op, x, err := fitConstant(side, Eq, item)
 			if err != nil {
@@ -150,6 +169,9 @@ func (b *Binder) bindIn(at sql.Span, args []term) (Expr, error) {
 				sets[side] = append(sets[side], x)
 				continue
 			}
+		}
+		if err := b.repeat(value, min(len(tests)+1, 2)); err != nil {
+			return nil, err
 		}
 		test, err := compare(Eq, value, item)
 		if err != nil {
@@ -161,14 +183,14 @@ func (b *Binder) bindIn(at sql.Span, args []term) (Expr, error) {
 		if len(values) == 0 {
 			continue
 		}
+		if err := b.repeat(value, min(len(tests)+1, 2)); err != nil {
+			return nil, err
+		}
 		arg, err := widen(value, vector.Type(side))
 		if err != nil {
 			return nil, err
 		}
 		tests = append(tests, membership(arg, values, false))
-	}
-	if err := b.repeat(value, len(tests)); err != nil {
-		return nil, err
 	}
 	return anyOf(tests...), nil
 }

@@ -24,15 +24,9 @@ type Binder struct {
 	// OtherFunctions are more names to suggest for an unknown function.
 	OtherFunctions []string
 
-	repeated int // nodes that rewriting has put in more than one place
-	folded   int // bytes of text that constant folding has produced
+	repeated int // terms that rewriting has put in more than one place
+	folded   int // bytes that constant folding has produced
 }
-
-// Rewrites that repeat an operand, and functions that lengthen text, can grow exponentially when nested.
-const (
-	mostRepeated = 1 << 20
-	mostFolded   = 256 << 20
-)
 
 // A term is a bound expression and the place to blame for it.
 type term struct {
@@ -53,7 +47,7 @@ func (b *Binder) Bind(e sql.Expr) (Expr, error) {
 	}
 	if c, ok := bound.(*Const); ok {
 		if _, written := e.(*sql.Literal); !written {
-			b.folded += len(c.Value.Text) + len(c.Value.Elems)
+			b.folded += valueBytes(c.Value)
 		}
 	}
 	if b.folded > mostFolded {
@@ -140,17 +134,6 @@ func (b *Binder) bindCast(cast *sql.Cast) (Expr, error) {
 	}
 	name := fmt.Sprintf("cast<DECIMAL(%d,%d)>", cast.Precision, cast.Scale)
 	return newCast(name, function.FitDecimal(cast.Precision, cast.Scale), term{converted, cast.Span()})
-}
-
-// repeat accounts for a rewrite that puts an operand in several places.
-func (b *Binder) repeat(operand term, places int) error {
-	size := 0
-	walk(operand.Expr, func(Expr) { size++ })
-	if b.repeated += (size - 1) * (places - 1); b.repeated > mostRepeated {
-		return sql.Errorf(sql.ResourceLimit, operand.at,
-			"nested BETWEEN, IN, CASE and NULLIF repeat their operands past the limit of %d terms", mostRepeated)
-	}
-	return nil
 }
 
 // invalid places an error of the function package in the text.

@@ -63,7 +63,7 @@ func (c *compiler) node(e Expr, slot int) node {
 		}
 		return columnNode(e.Index)
 	case *Const:
-		return &constNode{value: vector.Of(e.Type(), e.Value)}
+		return &constNode{register: r, value: vector.Of(e.Type(), e.Value)}
 	case *failure:
 		return &failureNode{r, e}
 	}

@@ -46,7 +46,7 @@ func (c *compiler) caseNode(e *Case, slot int) node {
 func (n *caseNode) eval(in *vector.Batch, skip []bool) (*vector.Vector, []Fault) {
 	n.start(in.Rows)
 	n.marks[0], n.faults = startMask(n.marks[0], in.Rows, skip), n.faults[:0]
-	closed := n.marks[0]
+	closed, room := n.marks[0], function.MostBatchText
 	for index, arm := range n.arms {
 		n.marks[1] = startMask(n.marks[1], in.Rows, closed)
 		passed := n.marks[1] // the rows that this arm does not take
@@ -66,6 +66,12 @@ func (n *caseNode) eval(in *vector.Batch, skip []bool) (*vector.Vector, []Fault)
 			addMarks(passed, then.Nulls)
 		}
 		n.rows[0] = unmarkedRows(n.rows[0], passed)
+		if n.result.Class() >= vector.TextClass {
+			room -= bulkOfRows(then, n.rows[0])
+		}
+		if room < 0 {
+			return n.failAll(n.result, in.Rows, skip, errBatchTooLarge)
+		}
 		n.take(index, then, n.rows[0])
 		for _, row := range n.rows[0] {
 			closed[row] = true

@@ -1,6 +1,9 @@
 package expr
 
-import "github.com/gamay-db/gamay/internal/vector"
+import (
+	"github.com/gamay-db/gamay/internal/sql/function"
+	"github.com/gamay-db/gamay/internal/vector"
+)
 
 // entriesPerRow is how much larger than the rows seen so far a dictionary may be for it to be worth computing whole.
 // More batches with the same dictionary usually follow; if they do not, the loss is bounded by this factor.
@@ -18,6 +21,7 @@ type dictionaryNode struct {
 	seen    int            // rows that have come with it
 	results *vector.Vector // for its entries; nil until they are worth computing
 	errs    []error        // by entry; nil if none failed
+	longest int            // the greatest bulk of a result
 	coded   vector.Vector
 }
 
@@ -34,6 +38,9 @@ func (n *dictionaryNode) eval(in *vector.Batch, skip []bool) (*vector.Vector, []
 			return n.evalFlat(v.Flat(&n.input), in.Rows, skip)
 		}
 		n.computeEntries()
+	}
+	if n.longest*in.Rows > function.MostBatchText {
+		return n.evalBulky(v, in.Rows, skip)
 	}
 	n.faults = n.faults[:0]
 	if n.errs != nil {
@@ -52,9 +59,26 @@ func (n *dictionaryNode) evalFlat(v *vector.Vector, rows int, skip []bool) (*vec
 	return n.inner.eval(&n.batch, skip)
 }
 
+// evalBulky serves results that might be too large once decoded. Computed flat, skipped rows take no room.
+func (n *dictionaryNode) evalBulky(v *vector.Vector, rows int, skip []bool) (*vector.Vector, []Fault) {
+	size := 0
+	for i, code := range v.Codes {
+		if !marked(skip, i) {
+			size += function.Bulk(n.results, int(code), int(code)+1)
+		}
+	}
+	if size > function.MostBatchText {
+		return n.failAll(n.results.Type, rows, skip, errBatchTooLarge)
+	}
+	return n.evalFlat(v.Flat(&n.input), rows, skip)
+}
+
 func (n *dictionaryNode) computeEntries() {
 	results, faults := n.evalFlat(n.source, n.source.Len(), nil)
-	n.results = results.Clone()
+	n.results, n.longest = results.Clone(), 0
+	for i := range n.results.Len() {
+		n.longest = max(n.longest, function.Bulk(n.results, i, i+1))
+	}
 	if len(faults) > 0 {
 		n.errs = make([]error, n.source.Len())
 	}

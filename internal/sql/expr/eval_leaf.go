@@ -1,6 +1,9 @@
 package expr
 
-import "github.com/gamay-db/gamay/internal/vector"
+import (
+	"github.com/gamay-db/gamay/internal/sql/function"
+	"github.com/gamay-db/gamay/internal/vector"
+)
 
 type columnNode int
 
@@ -10,12 +13,16 @@ func (n columnNode) eval(in *vector.Batch, _ []bool) (*vector.Vector, []Fault) {
 
 // A constNode repeats a value. Text and lists are repeated by their code, not copied.
 type constNode struct {
+	*register
 	value *vector.Vector
 	zeros []uint32
-	out   vector.Vector
+	out   vector.Vector // not the register's, since it is kept from batch to batch
 }
 
-func (n *constNode) eval(in *vector.Batch, _ []bool) (*vector.Vector, []Fault) {
+func (n *constNode) eval(in *vector.Batch, skip []bool) (*vector.Vector, []Fault) {
+	if in.Rows*function.Bulk(n.value, 0, 1) > function.MostBatchText {
+		return n.failAll(n.value.Type, in.Rows, skip, errBatchTooLarge)
+	}
 	if n.zeros != nil && n.out.Len() == in.Rows {
 		return &n.out, nil
 	}
@@ -37,15 +44,20 @@ type failureNode struct {
 }
 
 func (n *failureNode) eval(in *vector.Batch, skip []bool) (*vector.Vector, []Fault) {
-	n.out.Reset(n.failure.Type())
-	n.faults = n.faults[:0]
-	for i := range in.Rows {
-		n.out.AppendNull()
+	return n.failAll(n.failure.Type(), in.Rows, skip, n.failure.err)
+}
+
+// failAll returns nulls, and a fault for each row that is not skipped.
+func (r *register) failAll(t vector.Type, rows int, skip []bool, err error) (*vector.Vector, []Fault) {
+	r.out.Reset(t)
+	r.faults = r.faults[:0]
+	for i := range rows {
+		r.out.AppendNull()
 		if !marked(skip, i) {
-			n.faults = append(n.faults, Fault{Row: i, Err: n.failure.err})
+			r.faults = append(r.faults, Fault{Row: i, Err: err})
 		}
 	}
-	return &n.out, n.faults
+	return &r.out, r.faults
 }
 
 // marked reads a mask that may be empty.

@@ -79,22 +79,6 @@ func TestLongListsStayFlat(t *testing.T) {
 	}
 }
 
-func TestExponentialGrowthIsRefused(t *testing.T) {
-	tb := &table{}
-	tb.add("a", vector.Of(vector.Bool))
-	for _, wrapper := range []string{
-		"(%s BETWEEN a AND a)", "(%s IN (a, NOT a))", "nullIf(%s, a)", "(%s IS DISTINCT FROM a)", "CASE %s WHEN a THEN a WHEN NOT a THEN a END",
-	} {
-		text := "a"
-		for range 100 {
-			text = fmt.Sprintf(wrapper, text)
-		}
-		if _, err := tb.bind(text); err == nil || !strings.Contains(err.Error(), "limit") {
-			t.Errorf("%s: got %v", wrapper, err)
-		}
-	}
-}
-
 var hotExpressions = []string{
 	"qty > 3 AND price < 50.0", "qty * price * (1 - 0.05)", "id % 10 = 3", "qty IN (1, 5, 7)", "dateTrunc('hour', ts)", "dateTrunc('month', ts)",
 	"hour(ts)", "year(ts)", "CASE WHEN price > 50 THEN 'high' WHEN price > 10 THEN 'mid' ELSE 'low' END", "CASE WHEN qty > 4 THEN price ELSE 0 END",

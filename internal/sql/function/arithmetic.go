@@ -170,8 +170,14 @@ func floorDivisionForms(byZero func(*Frame) error) []Form {
 		}
 		return f.putInt(floor)
 	}
-	return []Form{
-		rowForm(vector.Long, decimals, param("a", vector.Decimal), param("b", vector.Decimal)),
-		rowForm(vector.Long, ints, long("a"), long("b")),
+	refine := func(form *Form, args []Argument) error {
+		operands, compute := vector.Decimal, decimals
+		if args[0].asNumber().Type.IsInteger() && args[1].asNumber().Type.IsInteger() {
+			operands, compute = vector.Long, ints
+		}
+		form.convertAllTo(operands)
+		form.Run = perRow(compute)
+		return nil
 	}
+	return []Form{{Params: []Param{anything("a"), anything("b")}, Result: vector.Long, Refine: refine}}
 }

@@ -49,9 +49,13 @@ func refineArray(form *Form, args []Argument) error {
 }
 
 func buildArray(f *Frame) error {
+	start := len(f.Out.Elems.Data)
 	for arg := range f.Args {
 		if !f.isNull(arg) {
 			f.Out.Elems.AppendRow(f.at(arg))
+		}
+		if len(f.Out.Elems.Data)-start > longestText {
+			return errTextTooLong
 		}
 	}
 	f.Out.EndList()

@@ -108,8 +108,10 @@ func castElements(elem Form) Kernel {
 	})
 }
 
-// parseMoment reads text or a message field for a Moment parameter. A whole number is kept as it is,
-// since the function may count in another unit than milliseconds.
+// ReadMoment returns the form that reads text or a message field for a Moment parameter.
+// A whole number is kept as it is, since the function may count in another unit than milliseconds.
+func ReadMoment(from vector.Type) Form { return rowForm(vector.Long, parseMoment, param("x", from)) }
+
 func parseMoment(f *Frame) error {
 	text := f.text(0)
 	if f.Args[0].Type == vector.Variant {

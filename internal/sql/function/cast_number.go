@@ -28,6 +28,33 @@ func numberCast(from, to vector.Type) Kernel {
 	return castFloatToInt
 }
 
+// NearestTimestamp is the cast of a number to TIMESTAMP, but gives the first or last time for one out of range.
+func NearestTimestamp(from vector.Type) Form {
+	cast := numberCast(from, vector.Timestamp)
+	return Form{Params: []Param{param("x", from)}, Result: vector.Timestamp, Run: func(f *Frame) {
+		inherited := len(f.Faults)
+		cast(f)
+		for _, fault := range f.Faults[inherited:] {
+			f.row = fault.Row
+			f.Out.Ints[f.row], f.Out.Nulls[f.row] = math.MaxInt64, false
+			if f.isNegative(0) {
+				f.Out.Ints[f.row] = math.MinInt64
+			}
+		}
+		f.Faults = f.Faults[:inherited]
+	}}
+}
+
+func (f *Frame) isNegative(arg int) bool {
+	switch f.Args[arg].Type.Class() {
+	case vector.IntClass:
+		return f.int(arg) < 0
+	case vector.FloatClass:
+		return f.float(arg) < 0
+	}
+	return decimalSign(f.bytes(arg)) < 0
+}
+
 // outOfRange returns the fault of a cast of row i.
 func outOfRange(f *Frame, i int) error {
 	text := string(f.Args[0].Format(nil, i))

@@ -1,6 +1,9 @@
 package function
 
-import "unicode/utf8"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // Positions in text count characters (code points). Java counts UTF-16 units, which differs only past U+FFFF,
 // where it can cut a character in half.
@@ -35,6 +38,39 @@ func charIndex(s string, offset int) int64 {
 		return -1
 	}
 	return charCount(s[:offset])
+}
+
+// A characterSet finds characters in a text. A long one is indexed, or its use would cost the product of two lengths.
+type characterSet struct {
+	text  string
+	index map[rune]int64
+}
+
+func newCharacterSet(text string) characterSet {
+	const longestSearched = 256
+	set := characterSet{text: text}
+	if len(text) > longestSearched {
+		set.index = map[rune]int64{}
+		place := int64(0)
+		for _, r := range text {
+			if _, seen := set.index[r]; !seen {
+				set.index[r] = place
+			}
+			place++
+		}
+	}
+	return set
+}
+
+// find returns the number of the first character that is r, or -1.
+func (s characterSet) find(r rune) int64 {
+	if s.index == nil {
+		return charIndex(s.text, strings.IndexRune(s.text, r))
+	}
+	if place, found := s.index[r]; found {
+		return place
+	}
+	return -1
 }
 
 func isASCII(s string) bool {

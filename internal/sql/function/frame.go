@@ -1,25 +1,7 @@
 package function
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/gamay-db/gamay/internal/vector"
-)
-
-const (
-	// longestText bounds one result, so that a few bytes of SQL cannot ask for gigabytes.
-	longestText = 64 << 20
-	// mostBatchText bounds the results of one batch together.
-	mostBatchText = 8 * longestText
-)
-
-// ErrTooLarge is the cause of faults that come from a limit on size, not from the value of a row.
-var ErrTooLarge = errors.New("the result is too large")
-
-var (
-	errTextTooLong   = fmt.Errorf("%w: the limit for one value is 64 MiB", ErrTooLarge)
-	errBatchTooLarge = fmt.Errorf("%w: the limit for one batch of rows is 512 MiB", ErrTooLarge)
 )
 
 // A Kernel gives a frame's Out one row for each of its Rows.
@@ -84,18 +66,23 @@ func (f *Frame) fail(i int, err error) {
 // After an error, whatever it has written is dropped.
 func perRow(compute func(*Frame) error) Kernel {
 	return func(f *Frame) {
+		isBulky, total := f.Out.Type.Class() >= vector.TextClass, 0
 		for i := range f.Rows {
 			if !f.wanted(i) {
 				f.Out.AppendNull()
 				continue
 			}
 			f.row = i
-			start, err := len(f.Out.Data), errBatchTooLarge
-			if start <= mostBatchText {
+			err := ErrBatchTooLarge
+			if total <= MostBatchText {
 				err = compute(f)
 			}
-			if err == nil && len(f.Out.Data)-start > longestText {
-				err = errTextTooLong
+			if err == nil && isBulky {
+				if size := Bulk(f.Out, i, i+1); size > longestText {
+					err = errTextTooLong
+				} else {
+					total += size
+				}
 			}
 			if err != nil {
 				f.Out.Truncate(i)

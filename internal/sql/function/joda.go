@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/gamay-db/gamay/internal/vector"
 )
@@ -63,7 +64,8 @@ func compileJoda(source, zoneName string) (*jodaPattern, error) {
 	}
 	p := &jodaPattern{source: source, zone: z}
 	for rest, quoted := source, false; rest != "" || quoted; {
-		piece, length := jodaPiece{literal: rest[:min(1, len(rest))]}, 1
+		_, length := utf8.DecodeRuneInString(rest)
+		piece := jodaPiece{literal: rest[:length]}
 		switch {
 		case rest == "":
 			return nil, errOpenQuote

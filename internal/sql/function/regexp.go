@@ -109,7 +109,16 @@ func replaceMatches(f *Frame, re *regexp.Regexp) error {
 	out = append(out, s[:start]...)
 	s = s[start:]
 	copied, limit := 0, len(f.Out.Data)+longestText
-	for n, match := range re.FindAllStringSubmatchIndex(s, -1) {
+	most := longestText / (24 + 16*(1+re.NumSubexp())) // a slice and two offsets a group, held for each match
+	wanted := most + 1
+	if occurrence >= 0 && occurrence < int64(most) {
+		wanted = int(occurrence) + 1
+	}
+	matches := re.FindAllStringSubmatchIndex(s, wanted)
+	if len(matches) > most {
+		return fmt.Errorf("%w: the limit for this pattern is %d matches in one value", ErrTooLarge, most)
+	}
+	for n, match := range matches {
 		if occurrence >= 0 && int64(n) != occurrence {
 			continue
 		}

@@ -96,15 +96,9 @@ func typeList(args []Argument) string {
 	return strings.Join(names, ", ")
 }
 
-// Conversion returns the cast that an argument of the given type needs, if it needs one.
-func (p Param) Conversion(from vector.Type) (form Form, needed bool) {
-	switch {
-	case p.Type == vector.Null, Holds(p.Type, from), p.Role == Document && from == vector.Variant:
-		return Form{}, false
-	case p.Role == Moment && (from == vector.String || from == vector.JSON || from == vector.Variant):
-		return rowForm(vector.Long, parseMoment, param("x", from)), true
-	}
-	return Cast(from, p.Type)
+// Takes reports whether an argument of the given type can be passed as it is.
+func (p Param) Takes(from vector.Type) bool {
+	return p.Type == vector.Null || Holds(p.Type, from) || p.Role == Document && from == vector.Variant
 }
 
 func (p Param) cost(from vector.Type) int {

@@ -168,12 +168,19 @@ func trimForm(trim func(string, func(rune) bool) string) Form {
 }
 
 func prepareTrim(settings []vector.Value) (Kernel, error) {
-	sides := map[string]func(string, string) string{"BOTH": strings.Trim, "LEADING": strings.TrimLeft, "TRAILING": strings.TrimRight}
+	sides := map[string]func(string, func(rune) bool) string{
+		"BOTH": strings.TrimFunc, "LEADING": strings.TrimLeftFunc, "TRAILING": strings.TrimRightFunc,
+	}
 	trim := sides[strings.ToUpper(settings[0].Text)]
 	if trim == nil {
 		return nil, fmt.Errorf("the side must be BOTH, LEADING or TRAILING, not %s", vector.Excerpt(settings[0].Text))
 	}
-	return perRow(func(f *Frame) error { return f.putText(trim(f.text(2), f.text(1))) }), nil
+	var characters characterSet
+	isTrimmed := func(r rune) bool { return characters.find(r) >= 0 }
+	return perRow(func(f *Frame) error {
+		characters = newCharacterSet(f.text(1))
+		return f.putText(trim(f.text(2), isTrimmed))
+	}), nil
 }
 
 func measureForm(t vector.Type, measure func(string) int64) Form {
@@ -225,11 +232,12 @@ func replace(f *Frame, replacement string) error {
 
 func translate(f *Frame) error {
 	from, to, out := f.text(1), f.text(2), f.Out.Data
+	places, replacements := newCharacterSet(from), []rune(to)
 	for _, r := range f.text(0) {
-		if place := charIndex(from, strings.IndexRune(from, r)); place >= 0 {
-			out = append(out, charRange(to, place, place+1)...)
-		} else {
+		if place := places.find(r); place < 0 {
 			out = utf8.AppendRune(out, r)
+		} else if place < int64(len(replacements)) {
+			out = utf8.AppendRune(out, replacements[place])
 		}
 	}
 	return f.putData(out)

@@ -52,33 +52,37 @@ func conversionCost(from, to vector.Type) int {
 }
 
 // CommonType returns the type that values take when any of them may be the result, as in CASE.
-// A text constant follows the others.
+// Constants that can adapt follow the other values, wherever they stand.
 func CommonType(args []Argument) (vector.Type, error) {
-	var common Argument
-	for _, textConstants := range []bool{false, true} {
-		for _, arg := range args {
-			if arg.isTextConstant() != textConstants || arg.Type == vector.Null {
-				continue
-			}
-			switch t := common.Type; {
-			case !textConstants:
-			case t.IsNumeric():
-				arg = arg.asNumber()
-			case t == vector.Bool || t == vector.Timestamp || t == vector.Bytes || t == vector.UUID:
-				continue
-			}
-			t, ok := commonOfTwo(common, arg)
-			if !ok {
-				return t, fmt.Errorf("%s and %s have no common type", common.Type, arg.Type)
-			}
-			// The values so far count as a constant only while all of them are.
-			if common.Type == vector.Null || arg.Value == nil || arg.Type == t && common.Type != t {
-				common.Value = arg.Value
-			}
-			common.Type = t
+	args = slices.Clone(args)
+	slices.SortStableFunc(args, func(a, b Argument) int { return a.pliancy() - b.pliancy() })
+	common := vector.Null
+	for _, arg := range args {
+		switch {
+		case !arg.isTextConstant():
+		case common.IsNumeric():
+			arg = arg.asNumber()
+		case common == vector.Bool || common == vector.Timestamp || common == vector.Bytes || common == vector.UUID:
+			continue
 		}
+		t, ok := commonOfTwo(Argument{Type: common}, arg)
+		if !ok {
+			return t, fmt.Errorf("%s and %s have no common type", common, arg.Type)
+		}
+		common = t
 	}
-	return common.Type, nil
+	return common, nil
+}
+
+// pliancy says how readily a value takes the type of others.
+func (a Argument) pliancy() int {
+	switch {
+	case a.isTextConstant():
+		return 2
+	case a.Value != nil && a.Type.Class() == vector.FloatClass:
+		return 1
+	}
+	return 0
 }
 
 func commonOfTwo(a, b Argument) (vector.Type, bool) {
