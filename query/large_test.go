@@ -11,6 +11,10 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/internal/plan"
+	"github.com/gamay-db/gamay/query/internal/scan"
 )
 
 // series joins n copies of a form, in which ? counts from 1.
@@ -20,6 +24,14 @@ func series(n int, form, separator string) string {
 		items[i] = strings.ReplaceAll(form, "?", fmt.Sprint(i+1))
 	}
 	return strings.Join(items, separator)
+}
+
+func oneBlock(t *testing.T, rows int) *table.Snapshot {
+	changes := make([]change, rows)
+	for id := range changes {
+		changes[id] = change{"id": fmt.Sprint(id), "small": "1"}
+	}
+	return load(t, changes, 0)
 }
 
 func allocatedBy(work func()) uint64 {
@@ -58,6 +70,32 @@ func TestQueriesFailBeforeTheyTakeFarMoreThanTheBudget(t *testing.T) {
 	// The same width is no burden on one row.
 	if rows, err := answer(t.Context(), engine, parse(t, "SELECT "+series(2000, "id + ?", ",")+" FROM t WHERE id = 7"), snapshot); len(rows) != 1 {
 		t.Errorf("one wide row: %v", err)
+	}
+}
+
+func TestAScanKeepsOneFaultForEachRow(t *testing.T) {
+	snapshot := oneBlock(t, 30_000)
+	s := parse(t, "SELECT id FROM t WHERE "+series(30, "id % (id - id) + ? > 0", " AND "))
+	p, err := NewEngine(1<<30, 10).bind(t.Context(), s, snapshot.Definition, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	node := plan.Optimize(p.root).(*plan.Limit).Input.(*plan.Project).Input.(*plan.Scan)
+	held := func(blocks []scan.Block) uint64 {
+		scanner := scan.NewScanner(node, new(scan.Cutoff))
+		for _, block := range blocks {
+			if scanner.Scan(t.Context(), block, func(*vector.Batch) error { return nil }) == nil {
+				t.Error("no row failed")
+			}
+		}
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		runtime.KeepAlive(scanner)
+		return stats.HeapAlloc
+	}
+	if idle, used := held(nil), held(scan.Blocks(node, snapshot)); used > idle+14<<20 {
+		t.Errorf("the scanner holds %d MiB", (used-idle)>>20)
 	}
 }
 
@@ -102,11 +140,7 @@ func TestBindingStopsWithItsContext(t *testing.T) {
 
 func TestDeadlineStopsAFilterWithinABlock(t *testing.T) {
 	const rows, conditions = 30_000, 2000
-	changes := make([]change, rows)
-	for id := range changes {
-		changes[id] = change{"id": fmt.Sprint(id), "small": "1"}
-	}
-	snapshot := load(t, changes, 0)
+	snapshot := oneBlock(t, rows)
 	s := parse(t, "SELECT id FROM t WHERE "+series(conditions, "CAST(id + ? AS STRING) <> ''", " AND "))
 	p, err := NewEngine(1<<30, 1<<20).Plan(t.Context(), s, snapshot.Definition, Options{})
 	if err != nil {

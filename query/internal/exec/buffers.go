@@ -9,7 +9,7 @@ const (
 	// freeBufferBytes spares ordinary queries the accounting: they hold less than this for a goroutine.
 	freeBufferBytes = 1 << 20
 	// workingBytesPerRow estimates what an evaluator holds besides its result.
-	workingBytesPerRow = 16
+	workingBytesPerRow = 32
 )
 
 // buffers accounts for the memory that one goroutine's evaluators reuse from batch to batch.

@@ -13,8 +13,7 @@ import (
 type predicate struct {
 	plan.Predicate
 	evaluator *expr.Evaluator
-	accepted  []bool // for each entry of a dictionary
-	pending   bool   // not yet applied to the current block
+	pending   bool // not yet applied to the current block
 }
 
 // A fault is a row on which a predicate could not be computed. The row stays in the mask, and fails the query
@@ -47,7 +46,8 @@ func (s *Scanner) filter(ctx context.Context) error {
 		}
 		s.predicates[i].pending = !applied
 	}
-	s.faults = s.faults[:0]
+	s.faults, s.faulted = s.faults[:0], vector.Resize(s.faulted, len(s.mask))
+	clear(s.faulted)
 	for i := range s.predicates {
 		if p := &s.predicates[i]; p.pending {
 			if err := s.evaluate(ctx, p); err != nil {
@@ -106,12 +106,12 @@ func (s *Scanner) keepEntries(p *predicate, chunk *column.Chunk) bool {
 	if s.selected, faults = p.evaluator.Select(&s.batch, s.selected[:0]); len(faults) > 0 {
 		return false
 	}
-	p.accepted = vector.Resize(p.accepted, dict.Len())
-	clear(p.accepted)
+	s.accepted = vector.Resize(s.accepted, dict.Len())
+	clear(s.accepted)
 	for _, entry := range s.selected {
-		p.accepted[entry] = true
+		s.accepted[entry] = true
 	}
-	chunk.KeepEntries(s.mask, p.accepted)
+	chunk.KeepEntries(s.mask, s.accepted)
 	return true
 }
 
@@ -149,7 +149,11 @@ func (s *Scanner) evaluate(ctx context.Context, p *predicate) error {
 		s.selected, faults = p.evaluator.Select(&s.batch, s.selected[:0])
 		s.ValuesInFilter += int64(rows.Len() * len(p.Inputs))
 		for _, f := range faults {
-			s.selected, s.faults = append(s.selected, uint32(f.Row)), append(s.faults, fault{rows.At(f.Row), f.Err})
+			s.selected = append(s.selected, uint32(f.Row))
+			if row := rows.At(f.Row); !s.faulted.Has(row) {
+				s.faulted.Add(row)
+				s.faults = append(s.faults, fault{row, f.Err})
+			}
 		}
 		s.spare = vector.Resize(s.spare, len(span))
 		clear(s.spare)

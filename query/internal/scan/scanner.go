@@ -31,7 +31,9 @@ type Scanner struct {
 
 	mask, spare     column.Mask
 	picks, selected []uint32
-	faults          []fault
+	accepted        []bool  // for each entry of a dictionary
+	faults          []fault // the first of each row
+	faulted         column.Mask
 }
 
 // NewScanner returns a scanner that shares a cutoff with the others of its scan.
