@@ -32,13 +32,14 @@ var failures = map[sql.Code]failure{
 
 func failureOf(err error) *failure {
 	code, message := sql.Runtime, err.Error()
-	if known, ok := errors.AsType[*sql.Error](err); ok {
+	switch known, isKnown := errors.AsType[*sql.Error](err); {
+	case isKnown:
 		code = known.Code
-	} else if errors.Is(err, context.Canceled) {
+	case errors.Is(err, context.Canceled):
 		code, message = sql.Cancelled, "the query was cancelled"
-	} else if errors.Is(err, vector.ErrTooLarge) {
+	case errors.Is(err, vector.ErrTooLarge):
 		code, message = sql.ResourceLimit, "the query is over a limit: "+vector.ErrTooLarge.Error()
-	} else if errors.As(err, new(*bug.Error)) {
+	case errors.As(err, new(*bug.Error)):
 		return &failure{Code: internalErrorCode, Message: message, status: http.StatusInternalServerError}
 	}
 	f := failures[code]

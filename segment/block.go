@@ -85,7 +85,7 @@ func (b *Block) Stats(c *schema.Column) column.Stats {
 		return stats
 	}
 	if plain := b.chunks[i].plain; plain != nil {
-		return column.Stats{Nulls: countNulls(plain)}
+		return column.Stats{Nulls: plain.NullCount()}
 	}
 	return b.chunks[i].stats
 }

@@ -99,18 +99,9 @@ func statsOf(plain *vector.Vector, encoded []byte) column.Stats {
 	if plain.Type.Class() == vector.TextClass {
 		if opened, err := column.Open(encoded); err == nil && opened.Dictionary() != nil {
 			stats := column.StatsOf(opened.Dictionary())
-			stats.Nulls = countNulls(plain)
+			stats.Nulls = plain.NullCount()
 			return stats
 		}
 	}
 	return column.StatsOf(plain)
-}
-
-func countNulls(v *vector.Vector) (n int) {
-	for _, null := range v.Nulls {
-		if null {
-			n++
-		}
-	}
-	return n
 }

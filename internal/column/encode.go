@@ -56,7 +56,7 @@ func Encode(dst []byte, v *vector.Vector, effort Effort) []byte {
 }
 
 func encodeInts(dst []byte, h header, v *vector.Vector) []byte {
-	nulls := countNulls(v)
+	nulls := v.NullCount()
 	least, most := bounds(v.Ints, v.Nulls)
 	if h.rows > 1 && (nulls == h.rows || nulls == 0 && least == most) {
 		return encodeConstant(dst, h, v)
@@ -89,7 +89,7 @@ func appendPacked[T packedInteger](dst []byte, v *vector.Vector, base int64) []b
 }
 
 func encodeFloats(dst []byte, h header, v *vector.Vector) []byte {
-	if h.rows > 1 && countNulls(v) == h.rows {
+	if h.rows > 1 && v.NullCount() == h.rows {
 		return encodeConstant(dst, h, v)
 	}
 	h.encoding, h.width = floatEncoding, 8

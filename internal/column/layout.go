@@ -56,8 +56,8 @@ func beginChunk(dst []byte, h header) chunkWriter {
 func (w *chunkWriter) buffer(out []byte) {
 	length := len(out) - w.start
 	binary.LittleEndian.PutUint32(out[w.nextLength:], uint32(length))
-	w.out = append(out, make([]byte, padded(length)-length)...)
-	w.nextLength, w.start = w.nextLength+4, len(w.out)
+	out = append(out, make([]byte, padded(length)-length)...)
+	w.out, w.nextLength, w.start = out, w.nextLength+4, len(out)
 }
 
 func splitChunk(data []byte) (header, [][]byte, error) {

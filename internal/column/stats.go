@@ -25,7 +25,7 @@ type Stats struct {
 
 // StatsOf summarises a flat vector.
 func StatsOf(v *vector.Vector) Stats {
-	s := Stats{Nulls: countNulls(v), Min: vector.Value{Type: v.Type}, Max: vector.Value{Type: v.Type}}
+	s := Stats{Nulls: v.NullCount(), Min: vector.Value{Type: v.Type}, Max: vector.Value{Type: v.Type}}
 	if s.Nulls == v.Len() {
 		return s
 	}
@@ -90,14 +90,6 @@ func ReadStats(t vector.Type, data []byte) (Stats, []byte, error) {
 		}
 	}
 	return s, data, nil
-}
-
-func countNulls(v *vector.Vector) int {
-	n := 0
-	for _, null := range v.Nulls {
-		n += int(bit(null))
-	}
-	return n
 }
 
 // bounds returns the least and greatest value that is not null, or zeros. A NaN among them makes both NaN.

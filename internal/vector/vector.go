@@ -87,6 +87,16 @@ func (v *Vector) MayHaveNulls() bool {
 	return len(v.Nulls) > 0
 }
 
+// NullCount returns the number of null rows in a flat vector.
+func (v *Vector) NullCount() (n int) {
+	for _, null := range v.Nulls {
+		if null {
+			n++
+		}
+	}
+	return n
+}
+
 // Bytes returns row i of a vector of the text class. The result shares v's memory.
 func (v *Vector) Bytes(i int) []byte {
 	v, i = v.At(i)

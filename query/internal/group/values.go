@@ -79,7 +79,8 @@ func (t *Values) numberCoded(v *vector.Vector, ids []uint32) {
 
 // numberPresent handles floats, and integers with nulls among them.
 func (t *Values) numberPresent(v *vector.Vector, ids []uint32) {
-	keys := append(t.keys[:0], v.Ints...)
+	keys := t.keys[:0]
+	keys = append(keys, v.Ints...)
 	for _, x := range v.Floats {
 		keys = append(keys, vector.FloatRank(x))
 	}
