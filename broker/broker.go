@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -140,10 +141,10 @@ func (b *Broker) findTable(ref *sql.TableRef) (*schema.Definition, error) {
 		return table, nil
 	}
 	names := b.server.TableNames()
-	bare := strings.TrimPrefix(strings.TrimSuffix(strings.ToLower(ref.Name), "_realtime"), "default.")
-	for _, name := range names {
-		if strings.EqualFold(name, bare) {
-			if table, ok := b.server.Definition(name); ok {
+	bare := strings.TrimSuffix(strings.ToLower(ref.Name), "_realtime")
+	for _, spelling := range []string{ref.Name, bare, strings.TrimPrefix(bare, "default.")} {
+		if at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, spelling) }); at >= 0 {
+			if table, ok := b.server.Definition(names[at]); ok {
 				return table, nil
 			}
 		}
