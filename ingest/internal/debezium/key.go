@@ -41,10 +41,19 @@ func (k *Key) Read(key []byte) {
 	}
 }
 
-// AppendOverlay appends the message from which a Delete's or a Tombstone's key columns are computed: its own,
-// unwrapped, with the row that is going away where a Write would have it, and the record's key laid over that row.
-// It relies on the last of two equal names winning.
+// AppendOverlay appends the message from which a Delete's or a Tombstone's key columns are computed: its own, with
+// the row that is going away where a Write would have it, and the record's key laid over that row. A wrapper stays,
+// without its schema, since it decides what the name payload means.
 func (r *Reader) AppendOverlay(dst []byte, key *Key) (overlay []byte, shape Shape) {
+	if r.Shape&Wrapped == 0 {
+		return r.appendBody(dst, key)
+	}
+	overlay, shape = r.appendBody(append(dst, `{"payload":`...), key)
+	return append(overlay, '}'), shape | Wrapped
+}
+
+// appendBody relies on the last of two equal names winning.
+func (r *Reader) appendBody(dst []byte, key *Key) ([]byte, Shape) {
 	self := r.Value(r.body.self)
 	switch {
 	case r.Kind == Tombstone:

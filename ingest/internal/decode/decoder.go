@@ -68,7 +68,7 @@ func (p *Plan) NewDecoder(limits Limits) *Decoder {
 	d := &Decoder{
 		plan: p, limits: limits, key: debezium.NewKey(limits.JSONNesting), spare: &vector.Vector{},
 		message: p.layout.NewReader(limits.JSONNesting),
-		overlay: p.layout.NewReader(limits.JSONNesting + 1), // a key moves one level down, into after
+		overlay: p.layout.NewReader(limits.JSONNesting + 2), // a key moves down, into payload and after
 	}
 	for _, column := range p.def.Columns {
 		d.Columns = append(d.Columns, vector.New(column.Type))

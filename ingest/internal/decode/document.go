@@ -26,6 +26,19 @@ func (d *document) locate(f *field) *place {
 	return nil
 }
 
+// inSourceBlock reports whether a field is an envelope's source, or lies within it.
+func (d *document) inSourceBlock(f *field) bool {
+	at := d.locate(f)
+	if at == nil || d.shape&debezium.Envelope == 0 {
+		return false
+	}
+	steps := at.steps
+	if len(steps) == 0 && len(f.paths) > 0 {
+		steps = f.paths[0].Steps()
+	}
+	return len(steps) > 0 && steps[0].Name == "source"
+}
+
 // read returns the raw value at a place after the given ones of its field's paths.
 // As jsonPath does, it reads a string as the text of a document.
 func (d *document) read(at *place, paths []*jsonpath.Path) (raw []byte, err error) {

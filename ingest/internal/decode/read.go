@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"unicode/utf8"
@@ -33,42 +34,37 @@ func (d *Decoder) read(m *Message, o *Outcome) {
 			return
 		}
 	}
-	keyed := false // some part of the key was there
+	var tally keyTally
 	for i := range d.plan.direct {
 		switch c := &d.plan.direct[i]; {
-		case c.use == forKey:
-			keyed = d.readColumn(c, &key, o) || keyed
-		case o.deletes:
-			d.Columns[c.column].AppendNull()
-		default:
+		case !o.deletes:
 			d.readColumn(c, &message, o)
+		case c.use == forKey:
+			tally.add(&key, c.field, d.readColumn(c, &key, o))
+		default:
+			d.Columns[c.column].AppendNull()
 		}
 	}
 	for _, i := range d.plan.inputs {
-		if r := &d.plan.registers[i]; r.forKey {
-			keyed = d.readInput(r, d.registers.Columns[i], m, &key, o) || keyed
+		if r := &d.plan.registers[i]; r.forKey && o.deletes {
+			tally.add(&key, r.field, d.readInput(r, d.registers.Columns[i], m, &key, o))
 		} else {
 			d.readInput(r, d.registers.Columns[i], m, &message, o)
 		}
 	}
 	// A function's default would otherwise make up a key, and the real row would quietly stay.
-	if o.deletes && !keyed && o.Err == nil && d.plan.keyReadsRecord() {
+	if tally.wanted && !tally.found && o.Err == nil {
 		o.Err = errNoKey
 	}
 }
 
-func (p *Plan) keyReadsRecord() bool {
-	for _, i := range p.inputs {
-		if p.registers[i].forKey {
-			return true
-		}
+// A keyTally tells whether a delete names its row at all. The source block does not: it is there for every row.
+type keyTally struct{ wanted, found bool }
+
+func (k *keyTally) add(doc *document, f *field, found bool) {
+	if doc.ofKey || f == nil || !doc.inSourceBlock(f) {
+		k.wanted, k.found = true, k.found || found
 	}
-	for _, c := range p.direct {
-		if c.use == forKey {
-			return true
-		}
-	}
-	return false
 }
 
 func (d *Decoder) classify(m *Message, o *Outcome) error {
@@ -118,7 +114,8 @@ func (d *Decoder) readOverlay(m *Message, doc *document) error {
 	d.overlayText, doc.shape = d.message.AppendOverlay(d.overlayText[:0], d.key)
 	doc.Scanner = d.overlay.Scanner
 	if d.message.Kind == debezium.Tombstone {
-		doc.types, doc.ofKey = d.key.Types, true
+		// Rows were decoded by the value's schema, which a tombstone may have kept although its key has none.
+		doc.types, doc.ofKey = cmp.Or(d.key.Types, doc.types.Follow(jsonpath.Step{Name: "after"}), doc.types), true
 	}
 	return doc.Scan(d.overlayText)
 }

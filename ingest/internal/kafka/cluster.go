@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"net"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -23,7 +25,18 @@ const (
 
 const remedy = "To fill the table afresh, delete it and create it again"
 
-var errNoTopic = errors.New("does not exist")
+var (
+	errNoTopic  = errors.New("does not exist")
+	errNoAnswer = errors.New("no answer in time; it may be down, or the address may not be a Kafka listener")
+)
+
+// worded replaces the many ways in which a request times out with one that a person can act on.
+func worded(err error) error {
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		return errNoAnswer
+	}
+	return err
+}
 
 // A layout is the partitions that a source reads, and where they are. It never changes.
 type layout struct {
@@ -66,7 +79,7 @@ func (s *Source) survey(ctx context.Context) (*layout, error) {
 		err = errors.New("its answer leaves the topic out")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach Kafka at %s: %w", strings.Join(s.stream.Brokers, ","), err)
+		return nil, fmt.Errorf("cannot reach Kafka at %s: %w", strings.Join(s.stream.Brokers, ","), worded(err))
 	}
 	topic := response.Topics[0]
 	if err := kerr.ErrorForCode(topic.ErrorCode); errors.Is(err, kerr.UnknownTopicOrPartition) {
@@ -77,7 +90,7 @@ func (s *Source) survey(ctx context.Context) (*layout, error) {
 	}
 	l := &layout{topicID: topic.TopicID, leaders: map[int32]leader{}, hosts: map[int32]string{}}
 	for _, b := range response.Brokers {
-		l.hosts[b.NodeID] = fmt.Sprintf("%s:%d", b.Host, b.Port)
+		l.hosts[b.NodeID] = net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port)))
 	}
 	for _, p := range topic.Partitions {
 		if s.stream.Partitions == nil || slices.Contains(s.stream.Partitions, p.Partition) {
@@ -117,7 +130,7 @@ func (s *Source) ask(ctx context.Context, l *layout, broker int32, request kmsg.
 	}
 	response, err := s.client.Broker(int(broker)).Request(ctx, request)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach Kafka's broker %d at %s, the address that it advertises: %w", broker, l.hosts[broker], err)
+		return nil, fmt.Errorf("cannot reach Kafka's broker %d at %s, the address that it advertises: %w", broker, l.hosts[broker], worded(err))
 	}
 	return response, nil
 }
