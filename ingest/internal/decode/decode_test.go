@@ -88,6 +88,43 @@ func TestFoldedPathsAgreeWithTheFunctions(t *testing.T) {
 	}
 }
 
+// FuzzDecoder holds a decoder that has learnt from other messages to a fresh one, and neither may panic.
+func FuzzDecoder(f *testing.F) {
+	for _, m := range randomMessages(rand.New(rand.NewPCG(2, 2)), 20) {
+		f.Add(m.Key, m.Value)
+	}
+	const fields = `{"field":"after","fields":[{"field":"c","name":"io.debezium.time.Date"},` +
+		`{"field":"d","name":"io.debezium.data.VariableScaleDecimal"},{"field":"e","items":{"type":"bytes"}}]}`
+	seed := []byte(`{"schema":{"fields":[` + fields + `]},"payload":{"op":"u","after":{"c":1,"d":{"scale":2,"value":"B88="},"e":["AA=="]},` +
+		`"source":{"connector":"x","sequence":"[1,2]","commit_lsn":"00000027:00000758:0005"}}}`)
+	f.Add([]byte(`{"schema":`+fields+`,"payload":{"c":1}}`), seed)
+	def := definition(vector.Timestamp, true, "f = jsonPathString(a, '$..b', 'none')")
+	for i, t := range []vector.Type{vector.Double, vector.ListOf(vector.Bytes), vector.JSON} {
+		def.Columns = append(def.Columns, schema.Column{Name: "def"[i : i+1], Type: t, Nullable: true})
+	}
+	plan, err := Compile(def)
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, key, value []byte) {
+		messages := []Message{{Value: seed}, {Key: key}, {Key: key, Value: value}, {Key: key, Value: value}}
+		var results [2]string
+		for i, batch := range [][]Message{messages, messages[3:]} {
+			d, last := plan.NewDecoder(limits), len(batch)-1
+			if fault, panicked := errors.AsType[*bug.Error](d.try(batch, nil)); panicked {
+				t.Fatalf("%v\n%s", fault, fault.Stack)
+			}
+			results[i] = fmt.Sprintf("%v %v", d.Outcomes[last].Err, d.Outcomes[last].Kind)
+			for _, column := range d.Columns {
+				results[i] += " | " + column.Value(last).String()
+			}
+		}
+		if results[0] != results[1] {
+			t.Errorf("after other messages: %s; alone: %s", results[0], results[1])
+		}
+	})
+}
+
 func TestPanicRejectsOnlyItsMessage(t *testing.T) {
 	plan, err := Compile(definition(vector.Long, false, "c = jsonPath(a, '$.b')"))
 	if err != nil {
