@@ -9,16 +9,24 @@ import (
 // A Definition is a schema and a table config resolved against each other: what ingest, storage and queries
 // work from. It never changes; an update makes a new one.
 type Definition struct {
-	Name       string   // without the _REALTIME suffix
-	Columns    []Column // in the order of SELECT *
-	Key        []int    // an upsert table's primary key, as places in Columns
-	TimeColumn int      // a place in Columns, or -1
+	Name       string // a realtime table's has no suffix, and an offline table's ends in OfflineSuffix
+	Offline    bool
+	Columns    []Column   // in the order of SELECT *
+	Key        []int      // an upsert or dedup table's primary key, as places in Columns
+	TimeColumn int        // a place in Columns, or -1
+	Time       TimeFormat // of TimeColumn
 
 	Transforms []Transform // from the table config, and from the schema's fields that it does not override
 	Filter     string      // true drops the event; empty for none
 	Upsert     *Upsert     // nil for an append-only table
 	Stream     *Stream     // nil for a table that only takes pushes
 	Flush      Flush
+
+	Dedup           bool          // the first row of a key wins; Upsert is nil
+	Retention       time.Duration // how long after its time a row expires; 0 for never. Time.Cutoff works when it is set
+	ContinueOnError bool          // a failed transform or conversion gives null, and a failed filter keeps the row
+	Debezium        Debezium
+	Flatten         *Flatten // nil without complexTypeConfig
 
 	QueryTimeout time.Duration // 0 for the server's default
 }
@@ -55,8 +63,66 @@ type Transform struct {
 
 // Upsert says which version of a key wins.
 type Upsert struct {
-	ComparisonColumn int // a place in Columns, or -1 when comparisonColumns is not given
-	DeleteColumn     int // a place in Columns, or -1
+	ComparisonColumn  int   // the first of ComparisonColumns, or -1
+	ComparisonColumns []int // places in Columns; nil when comparisonColumns is not given
+	DeleteColumn      int   // a place in Columns, or -1
+	OutOfOrderColumn  int   // the place of the BOOLEAN that marks a losing row, or -1
+	DropOutOfOrder    bool
+	// Strategies has one entry for each column, and is nil for FULL. Key and comparison columns have Overwrite.
+	Strategies []Strategy
+}
+
+// A Strategy is how a PARTIAL upsert merges a column's new value with its old one.
+type Strategy uint8
+
+// Except under ForceOverwrite, a null on either side gives the other value.
+const (
+	Overwrite Strategy = iota
+	ForceOverwrite
+	Ignore
+	Increment // of a number
+	Max       // of a single value
+	Min       // of a single value
+	Append    // of a list
+	Union     // of a list
+)
+
+// DefaultPlaceholder is what Debezium writes for an unchanged TOAST value unless it is told otherwise.
+const DefaultPlaceholder = "__debezium_unavailable_value"
+
+// Debezium is ingestionConfig.debeziumConfig.
+type Debezium struct {
+	Disabled        bool
+	IgnoreDeletes   bool
+	IgnoreTruncates bool
+	AutoAddColumns  bool
+	Placeholder     string               // Resolve never leaves it empty
+	ColumnTypes     map[string]FieldType // by the name of the message's field
+}
+
+// A FieldType says how a field is encoded in messages that carry no schema.
+type FieldType struct {
+	Kind  string        // one of the Kind constants
+	Scale int           // of KindDecimal
+	Unit  time.Duration // of KindTime and KindTimestamp
+}
+
+// The kinds of FieldType.
+const (
+	KindDecimal   = "decimal"   // base64 of the unscaled number
+	KindDate      = "date"      // days since 1970
+	KindTime      = "time"      // units since midnight
+	KindTimestamp = "timestamp" // units since 1970
+	KindBytes     = "bytes"     // base64
+	KindJSON      = "json"      // a document inside a string
+)
+
+// Flatten is ingestionConfig.complexTypeConfig, with its defaults filled in.
+type Flatten struct {
+	Delimiter      string
+	Unnest         []string
+	ToJSON         string // NONE, NON_PRIMITIVE or ALL: which of the other lists become JSON text
+	RenamePrefixes map[string]string
 }
 
 // A Stream is a Kafka topic and how to read it.
@@ -66,6 +132,14 @@ type Stream struct {
 	Partitions      []int32 // nil for all
 	Start           Start
 	ReadUncommitted bool
+
+	PopulateMetadata  bool
+	StopOnDecodeError bool
+
+	// Properties holds every setting under its key as written, trimmed and with variables filled in. Values may be
+	// secret, so errors name keys only.
+	Properties map[string]string
+	ConfigKey  string // where the settings were written, for error messages
 }
 
 // A Start is where a new table begins to read. The zero value is the beginning of the topic.

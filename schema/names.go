@@ -9,6 +9,9 @@ import (
 	"github.com/gamay-db/gamay/schema/internal/document"
 )
 
+// OfflineSuffix ends the name of an OFFLINE table.
+const OfflineSuffix = "_OFFLINE"
+
 const (
 	realtimeSuffix = "_REALTIME"
 
@@ -33,7 +36,7 @@ func readName(n *document.Node, suffix string) string {
 		n.Failf("%s is not a valid name: use letters, digits, '_', '-' and at most one inner '.', and do not start with '-'", shown)
 	case strings.Contains(name, "__"):
 		n.Failf("%s holds a double underscore, which separates the parts of segment names", shown)
-	case strings.HasSuffix(name, realtimeSuffix) || strings.HasSuffix(name, "_OFFLINE"):
+	case strings.HasSuffix(name, realtimeSuffix) || strings.HasSuffix(name, OfflineSuffix):
 		n.Failf("%s ends in a table type; leave the suffix out", shown)
 	}
 	return name

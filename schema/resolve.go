@@ -106,7 +106,7 @@ func resolveUpsert(s *Schema, t *Table) (key []int, upsert *Upsert, err error) {
 		}
 		key = append(key, place)
 	}
-	upsert = new(Upsert)
+	upsert = &Upsert{OutOfOrderColumn: -1}
 	if upsert.ComparisonColumn, err = s.find(t.comparisonColumn, "single-value", isSingle); err != nil {
 		return nil, nil, err
 	}
