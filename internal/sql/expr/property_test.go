@@ -226,7 +226,7 @@ func checkConstantsActAsColumns(t *testing.T, r *rand.Rand, scalar *function.Sca
 	var columns, mixed []term
 	for i, param := range form.Params {
 		typ := param.Type
-		if param.Name == "array" {
+		if param.Name == "array" && typ == vector.Null {
 			typ = vector.ListOf(anyType)
 		} else if typ == vector.Null {
 			typ = anyType

@@ -35,6 +35,10 @@ func entries() []entry {
 		all = append(all, e)
 	}
 	for _, s := range function.All() {
+		if s.Sibling != nil {
+			all[len(all)-1].other = append(all[len(all)-1].other, s.Name)
+			continue
+		}
 		e := entry{s.Family, nil, s.Aliases, s.Doc, s.Example}
 		for _, form := range s.Forms {
 			usage := "`" + form.Usage(s.Name) + "`"
@@ -53,6 +57,18 @@ func TestExamples(t *testing.T) {
 	for _, e := range entries() {
 		if got := outcomes(t, NewEvaluator(tb.mustBind(t, e.example.SQL)), &tb.batch)[0]; got != e.example.Want || e.doc == "" {
 			t.Errorf("%s = %s, want %s and a description", e.example.SQL, got, e.example.Want)
+		}
+	}
+}
+
+func TestSiblingsGiveTheSameNumbers(t *testing.T) {
+	tb, plain := &table{batch: vector.Batch{Rows: 1}}, strings.NewReplacer(`"`, "", ".0", "")
+	for _, s := range function.All() {
+		if s.Sibling != nil {
+			text := strings.Replace(s.Sibling.Example.SQL, s.Sibling.Name, s.Name, 1)
+			if got := outcomes(t, NewEvaluator(tb.mustBind(t, text)), &tb.batch)[0]; plain.Replace(got) != s.Sibling.Example.Want {
+				t.Errorf("%s = %s, want the like of %s", text, got, s.Sibling.Example.Want)
+			}
 		}
 	}
 }

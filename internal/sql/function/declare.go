@@ -35,6 +35,9 @@ type Scalar struct {
 	Example Example
 	Forms   []Form // of those that fit equally well, the first is taken
 
+	// Sibling, if set, is the same function for another type. Its description and example serve this one too.
+	Sibling *Scalar
+
 	// AnyElement makes a test apply to a multi-value first argument: it passes if any element does.
 	AnyElement bool
 

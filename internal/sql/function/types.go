@@ -40,6 +40,8 @@ func conversionCost(from, to vector.Type) int {
 	switch {
 	case from == to || from == vector.Null:
 		return 0
+	case from.IsList() && from.Elem().IsNumeric() && (to == vector.ListOf(vector.Int) || to == vector.ListOf(vector.Float)):
+		return len(preferences[from.Elem()]) + 1 // only the names of Pinot's array functions ask for the narrow types
 	case from.IsList() && to.IsList():
 		return conversionCost(from.Elem(), to.Elem())
 	case from == vector.Variant && to.IsList():
