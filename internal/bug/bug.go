@@ -16,7 +16,7 @@ func (e *Error) Error() string { return "internal error: " + e.Cause.Error() }
 
 func (e *Error) Unwrap() error { return e.Cause }
 
-// Contain, when deferred, stores a panic in *err as an *Error.
+// Contain stores a panic in *err as an *Error. It must be deferred directly.
 func Contain(err *error) {
 	value := recover()
 	if value == nil {
