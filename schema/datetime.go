@@ -19,15 +19,15 @@ var (
 )
 
 // readDateTimeFormat checks what a dateTime field says about its values. Values are stored as they come.
-func readDateTimeFormat(spec *document.Node, t vector.Type) {
+func readDateTimeFormat(spec *document.Node, t vector.Type) TimeFormat {
 	format := spec.Get("format")
 	if t == vector.Timestamp {
-		if tick, _ := parseFormat(format.Text()); tick != 0 && tick != time.Millisecond {
+		if given, _ := parseFormat(format.Text()); given.tick != 0 && given.tick != time.Millisecond {
 			format.Warnf("a TIMESTAMP column ignores its format and reads numbers as epoch milliseconds")
 		}
 		format.SetText("TIMESTAMP")
 	}
-	tick, err := parseFormat(format.Required().Text())
+	parsed, err := parseFormat(format.Required().Text())
 	if err != nil {
 		format.Failf("cannot read %s: %v", vector.Excerpt(format.Text()), err)
 	}
@@ -36,34 +36,39 @@ func readDateTimeFormat(spec *document.Node, t vector.Type) {
 			granularity.Failf("cannot read %s: %v", vector.Excerpt(granularity.Text()), err)
 		}
 	}
-	if sample := spec.Get("sampleValue"); sample.Text() != "" && tick != 0 {
+	if sample := spec.Get("sampleValue"); sample.Text() != "" && parsed.tick != 0 && !strings.HasSuffix(format.Text(), "TIMESTAMP") {
 		count, err := strconv.ParseFloat(sample.Text(), 64)
-		if years := count * tick.Hours() / 24 / 365.25; err != nil || years < 0.999 || years > 101 {
+		if years := count * parsed.tick.Hours() / 24 / 365.25; err != nil || years < 0.999 || years > 101 {
 			sample.Failf("%s is not a time from 1971 to 2071 in the format %s", vector.Excerpt(sample.Text()), format.Text())
 		}
 	}
+	parsed.dataType = t
+	return parsed
 }
 
-// parseFormat reads either spelling of a format, and returns what an epoch format counts, or 0 for another.
-func parseFormat(format string) (tick time.Duration, err error) {
-	var kind, size, unit, pattern string
+// parseFormat reads either spelling of a format.
+func parseFormat(format string) (TimeFormat, error) {
+	var kind, size, unit, pattern, zone string
 	if startsWithDigit(format) {
 		parts := split(format, ":", 4)
 		size, unit, kind, pattern = parts[0], parts[1], parts[2], parts[3]
-		pattern, _, _ = strings.Cut(pattern, " tz(")
+		pattern, zone, _ = strings.Cut(pattern, " tz(")
+		zone = strings.TrimSuffix(strings.TrimSpace(zone), ")")
 	} else {
 		parts := split(format, "|", 3)
 		kind, pattern, unit, size = parts[0], parts[1], cmp.Or(parts[1], "MILLISECONDS"), cmp.Or(parts[2], "1")
+		zone = parts[2]
 	}
 	switch kind {
 	case "EPOCH":
-		return parseTick(size, unit)
+		tick, err := parseTick(size, unit)
+		return TimeFormat{tick: tick}, err
 	case "SIMPLE_DATE_FORMAT":
-		return 0, checkPattern(pattern)
+		return TimeFormat{pattern: pattern, zone: zone}, checkPattern(pattern)
 	case "TIMESTAMP":
-		return 0, nil
+		return TimeFormat{tick: time.Millisecond}, nil
 	}
-	return 0, errors.New("expected a format such as 1:MILLISECONDS:EPOCH, EPOCH|SECONDS, SIMPLE_DATE_FORMAT|yyyy-MM-dd or TIMESTAMP")
+	return TimeFormat{}, errors.New("expected a format such as 1:MILLISECONDS:EPOCH, EPOCH|SECONDS, SIMPLE_DATE_FORMAT|yyyy-MM-dd or TIMESTAMP")
 }
 
 func checkGranularity(granularity string) (err error) {

@@ -13,7 +13,8 @@ type field struct {
 	Column
 	kind      fieldKind
 	path      string
-	transform Transform // without an Expression for none
+	time      TimeFormat // of a dateTime field
+	transform Transform  // without an Expression for none
 }
 
 type fieldKind struct{ name, listKey string }
@@ -53,7 +54,7 @@ func readField(spec *document.Node, kind fieldKind) field {
 		typeNode.Failf("metric %q cannot be %s; declare it under dimensionFieldSpecs", f.Name, f.Type)
 	}
 	if kind == dateTime {
-		readDateTimeFormat(spec, f.Type)
+		f.time = readDateTimeFormat(spec, f.Type)
 	}
 	spec.Get("fieldType").SetText(kind.name)
 	f.readOptions(spec)

@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/gamay-db/gamay/internal/vector"
+	"time"
 )
 
 // Define parses a schema JSON and a table config JSON, and resolves them against each other.
@@ -26,35 +25,73 @@ func Define(schemaJSON, tableJSON string) (*Definition, error) {
 // Resolve checks a table config against its schema. A nil config stands for an append-only table with no settings.
 func Resolve(s *Schema, t *Table) (*Definition, error) {
 	if t == nil {
-		t = &Table{name: s.name, flush: defaultFlush}
+		t = &Table{name: s.name, flush: defaultFlush, upsert: upsertConfig{mode: modeNone}, debezium: Debezium{Placeholder: DefaultPlaceholder}}
 	}
 	if t.name != s.name {
 		return nil, fmt.Errorf("tableName: table %q needs the schema of its own name, not %q", t.name, s.name)
 	}
-	if err := cmp.Or(t.streamErr, t.checkSecrets()); err != nil {
+	if err := cmp.Or(t.streamErr, t.checkSecrets(), t.flatten.checkRenames(s)); err != nil {
 		return nil, err
 	}
-	def := &Definition{Name: t.name, Filter: t.filter, Stream: t.stream, Flush: t.flush, QueryTimeout: t.queryTimeout}
+	def := &Definition{
+		Name: t.Name(), Offline: t.offline, Filter: t.filter, Stream: t.stream, Flush: t.flush, QueryTimeout: t.queryTimeout,
+		Dedup: t.dedup, ContinueOnError: t.continueOnError, Debezium: t.debezium, Flatten: t.flatten,
+	}
 	for _, f := range s.fields {
 		if !s.nullByColumn {
 			f.Nullable = t.nullHandling
 		}
 		def.Columns = append(def.Columns, f.Column)
 	}
-	var err error
-	def.TimeColumn, err = s.find(t.timeColumn, "a field of dateTimeFieldSpecs", func(f field) bool { return f.kind == dateTime })
+	err := resolveTime(s, t, def)
 	if err != nil {
 		return nil, err
 	}
 	if def.Transforms, err = resolveTransforms(s, t); err != nil {
 		return nil, err
 	}
-	if t.upsert {
-		if def.Key, def.Upsert, err = resolveUpsert(s, t); err != nil {
-			return nil, err
-		}
+	if t.upsert.isOn() {
+		err = t.upsert.resolve(s, def)
+	} else if t.dedup {
+		def.Key, err = resolveKey(s, "dedupConfig: a dedup table")
+	}
+	if err != nil {
+		return nil, err
 	}
 	return def, nil
+}
+
+func resolveTime(s *Schema, t *Table, def *Definition) (err error) {
+	def.TimeColumn, err = s.find(t.timeColumn, "a field of dateTimeFieldSpecs", func(f field) bool { return f.kind == dateTime })
+	if def.TimeColumn < 0 {
+		return err
+	}
+	def.Time, def.Retention = s.fields[def.TimeColumn].time, t.retention
+	const day = 24 * time.Hour
+	if def.Time.BoundaryLag = day; t.pushedHourly && def.Time.tick < day {
+		def.Time.BoundaryLag = time.Hour
+	}
+	if def.Retention > 0 {
+		return def.checkTimeOrders("segmentsConfig.retentionTimeValue: retention")
+	}
+	return nil
+}
+
+func (def *Definition) checkTimeOrders(complaint string) error {
+	if _, ok := def.Time.Cutoff(time.Now()); ok {
+		return nil
+	}
+	return fmt.Errorf("%s needs a time column whose values order as their times do, and %q is not one: use a TIMESTAMP, "+
+		"a number that is wide enough for its EPOCH unit, or a pattern made of yyyy, MM, dd, HH, mm, ss and SSS", complaint, def.Columns[def.TimeColumn].Name)
+}
+
+// CheckHybrid reports why two definitions on one schema cannot be the halves of a hybrid table.
+func CheckHybrid(a, b *Definition) error {
+	const key = "segmentsConfig.timeColumnName: a table with an OFFLINE and a REALTIME half"
+	if a.TimeColumn < 0 || b.TimeColumn < 0 || a.Columns[a.TimeColumn].Name != b.Columns[b.TimeColumn].Name {
+		return errors.New(key + " needs the same time column in both, to divide queries between them")
+	}
+	return a.checkTimeOrders(key)
 }
 
 // find returns the place of a column that must fit a description, or -1 if the reference names none.
@@ -92,26 +129,4 @@ func resolveTransforms(s *Schema, t *Table) ([]Transform, error) {
 		}
 	}
 	return transforms, nil
-}
-
-func resolveUpsert(s *Schema, t *Table) (key []int, upsert *Upsert, err error) {
-	if len(s.key) == 0 {
-		return nil, nil, errors.New("upsertConfig: an upsert table needs primaryKeyColumns in its schema")
-	}
-	isSingle := func(f field) bool { return !f.Type.IsList() }
-	for _, name := range s.key {
-		place, err := s.find(reference{name, "primaryKeyColumns"}, "single-value", isSingle)
-		if err != nil {
-			return nil, nil, err
-		}
-		key = append(key, place)
-	}
-	upsert = &Upsert{OutOfOrderColumn: -1}
-	if upsert.ComparisonColumn, err = s.find(t.comparisonColumn, "single-value", isSingle); err != nil {
-		return nil, nil, err
-	}
-	upsert.DeleteColumn, err = s.find(t.deleteColumn, "a single BOOLEAN, STRING or number", func(f field) bool {
-		return f.Type == vector.Bool || f.Type == vector.String || f.Type.IsNumeric()
-	})
-	return key, upsert, err
 }

@@ -65,6 +65,17 @@ func (s *settings) fill(n *document.Node) *document.Node {
 	return n.Detached(value)
 }
 
+// known returns the settings that were read or accepted. The others are not stored, so they must have no effect now.
+func (s *settings) known() map[string]string {
+	values := map[string]string{}
+	for _, member := range s.object.Members() {
+		if member.IsKnown() && member.IsScalar() {
+			values[member.Key()] = s.fill(member).Text()
+		}
+	}
+	return values
+}
+
 // err returns the first mistake in the settings, without any value that came from the environment.
 func (s *settings) err() error {
 	if err := s.object.TakeErr(); err != nil {

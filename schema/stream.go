@@ -24,6 +24,9 @@ const (
 
 var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
 
+// brokerSchemes may stand before an address. As in Kafka's client, security.protocol decides how to connect.
+var brokerSchemes = []string{"PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"}
+
 // findStreamSettings returns the map of stream settings from either of its places. It is empty if there is none.
 func findStreamSettings(root *document.Node) *document.Node {
 	old := root.Get("tableIndexConfig").Get("streamConfigs")
@@ -48,7 +51,7 @@ func readStream(object *document.Node, upsert bool) (*Stream, Flush, error) {
 			r.check(s.fill(n))
 		}
 	}
-	acceptStreamTuningKeys(object)
+	acceptStreamKeys(object)
 	if bare := object.Get("auto.offset.reset"); bare.Exists() {
 		bare.Warnf("has no effect; the start is set by %q", startKey)
 	}
@@ -59,7 +62,12 @@ func readStream(object *document.Node, upsert bool) (*Stream, Flush, error) {
 		Partitions:      readPartitions(s.get(kafka + "partition.ids")),
 		Start:           readStart(s.get(startKey), upsert),
 		ReadUncommitted: s.get(kafka+"isolation.level", "isolation.level").OneOf("read_committed", "read_uncommitted") == "read_uncommitted",
+
+		PopulateMetadata:  s.get(kafka + "metadata.populate").Bool(false),
+		StopOnDecodeError: s.get("stopOnDecodeError").Bool(false),
+		ConfigKey:         object.Path(),
 	}
+	stream.Properties = s.known()
 	if !topicName.MatchString(stream.Topic) {
 		topic.Failf("%s is not the name of one Kafka topic: use letters, digits, '.', '_' and '-'", vector.Excerpt(stream.Topic))
 	}
@@ -72,7 +80,7 @@ func splitList(text string) []string {
 
 func readBrokers(n *document.Node) (brokers []string) {
 	for _, address := range splitList(n.Text()) {
-		if scheme, rest, found := strings.Cut(address, "://"); found && strings.EqualFold(scheme, "PLAINTEXT") {
+		if scheme, rest, found := strings.Cut(address, "://"); found && slices.Contains(brokerSchemes, strings.ToUpper(scheme)) {
 			address = rest
 		}
 		host, port, _ := net.SplitHostPort(address) // a mistake leaves both empty

@@ -1,26 +1,33 @@
 package schema
 
 import (
-	"cmp"
 	"encoding/json"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/schema/internal/document"
 )
 
 // A Table is a table config that is valid as far as can be told without its schema. It never changes.
 type Table struct {
-	name         string
+	name         string // without a suffix
+	offline      bool
 	nullHandling bool
 	timeColumn   reference
-	transforms   []Transform
-	filter       string
+	retention    time.Duration
+	pushedHourly bool
 	queryTimeout time.Duration
 
-	upsert                         bool
-	comparisonColumn, deleteColumn reference
+	transforms      []Transform
+	filter          string
+	continueOnError bool
+	debezium        Debezium
+	flatten         *Flatten
+
+	upsert upsertConfig
+	dedup  bool
 
 	stream *Stream
 	flush  Flush
@@ -38,6 +45,13 @@ type reference struct{ name, path string }
 
 func readReference(n *document.Node) reference { return reference{n.Text(), n.Path()} }
 
+func namesOf(references []reference) (names []string) {
+	for _, r := range references {
+		names = append(names, r.name)
+	}
+	return names
+}
+
 // ParseTable reads and checks a table config JSON. Mistakes in its stream settings are reported by Resolve.
 func ParseTable(text []byte) (*Table, error) {
 	root, err := document.Parse(text)
@@ -47,8 +61,16 @@ func ParseTable(text []byte) (*Table, error) {
 	return readTable(root)
 }
 
-// Name returns the tableName without its _REALTIME suffix, which is also the name of the table's schema.
-func (t *Table) Name() string { return t.name }
+// Name returns the name of the table's Definition: the tableName without _REALTIME, or with _OFFLINE.
+func (t *Table) Name() string {
+	if t.offline {
+		return t.name + OfflineSuffix
+	}
+	return t.name
+}
+
+// SchemaName returns the tableName without either suffix.
+func (t *Table) SchemaName() string { return t.name }
 
 // JSON returns the config as it is stored: with its secrets, and its variables not filled in. ParseTable reads it back.
 func (t *Table) JSON() json.RawMessage { return t.json }
@@ -62,27 +84,33 @@ func (t *Table) Notes() Notes { return t.notes }
 func readTable(root *document.Node) (*Table, error) {
 	name, kind := root.Get("tableName"), root.Get("tableType")
 	if !name.Exists() {
-		for _, wrapped := range root.Select("REALTIME") {
+		for _, wrapped := range slices.Concat(root.Select("REALTIME"), root.Select("OFFLINE")) {
 			wrapped.Failf("this is the answer of GET /tables/{table}; send only the config under this key")
 		}
 	}
 	name.Required()
 	refuse(root, unsupportedInTable)
 	acceptTuningKeys(root)
-	t := &Table{name: readName(name, realtimeSuffix)}
-	kind.Required().OneOf("REALTIME")
+	suffix := "_" + kind.Required().OneOf("REALTIME", "OFFLINE")
+	t := &Table{name: readName(name, suffix), offline: suffix == OfflineSuffix}
 	t.nullHandling = root.Get("tableIndexConfig").Get("nullHandlingEnabled").Bool(false)
 	t.queryTimeout = time.Duration(root.Get("query").Get("timeoutMs").Int(1, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond
-	t.readSegmentsConfig(root.Get("segmentsConfig"))
-	t.readTransforms(root.Get("ingestionConfig"))
-	t.readUpsertConfig(root.Get("upsertConfig"))
+	t.readKeyRules(root.Get("upsertConfig"), root.Get("dedupConfig"))
+	t.readSegmentsConfig(root.Get("segmentsConfig"), root.Get("ingestionConfig").Get("batchIngestionConfig"))
+	t.readIngestionConfig(root.Get("ingestionConfig"))
 	settings := findStreamSettings(root)
 	if err := root.TakeErr(); err != nil {
 		return nil, err
 	}
-	t.stream, t.flush, t.streamErr = readStream(settings, t.upsert)
+	if t.offline && !settings.IsEmpty() {
+		settings.Accept("*")
+		settings.Warnf("has no effect: an OFFLINE table reads no stream")
+		t.flush = defaultFlush
+	} else {
+		t.stream, t.flush, t.streamErr = readStream(settings, t.upsert.isOn())
+	}
 
-	name.SetText(t.name + realtimeSuffix)
+	name.SetText(t.name + suffix)
 	for _, section := range []string{"segmentsConfig", "tenants", "tableIndexConfig", "metadata"} {
 		root.Get(section).EnsureObject()
 	}
@@ -91,44 +119,48 @@ func readTable(root *document.Node) (*Table, error) {
 	return t, nil
 }
 
-func (t *Table) readSegmentsConfig(config *document.Node) {
+func (t *Table) readSegmentsConfig(config, batch *document.Node) {
 	t.timeColumn = readReference(config.Get("timeColumnName"))
 	if name := config.Get("schemaName"); name.Text() != "" && name.Text() != t.name {
 		name.Warnf("has no effect: a table uses the schema of its own name, %q", t.name)
 	}
-	if unit, value := config.Get("retentionTimeUnit"), config.Get("retentionTimeValue"); unit.Text() != "" && value.Text() != "" {
-		value.Warnf("retention is not enforced yet: rows are kept until they are deleted")
+	t.pushedHourly = config.Get("segmentPushFrequency").Is("HOURLY") || batch.Get("segmentIngestionFrequency").Is("HOURLY")
+	unit, value := config.Get("retentionTimeUnit"), config.Get("retentionTimeValue")
+	switch {
+	case unit.Text() == "" && value.Text() == "":
+	case unit.Text() == "" || value.Text() == "":
+		config.Warnf("retention has no effect without both retentionTimeUnit and retentionTimeValue")
+	case t.timeColumn.name == "":
+		value.Warnf("retention has no effect without timeColumnName")
+	case t.offline && (config.Get("segmentPushType").Is("REFRESH") || batch.Get("segmentIngestionType").Is("REFRESH")):
+		value.Warnf("retention has no effect on a REFRESH table")
+	default:
+		if t.retention = readRetention(unit, value); t.retention > 0 && t.upsert.isOn() {
+			value.Warnf("live rows of this upsert table will expire once their %q is older than %s %s, even if the source still has them; "+
+				"remove the retention to keep an exact copy", t.timeColumn.name, value.Text(), strings.ToLower(unit.Text()))
+		}
 	}
 }
 
-func (t *Table) readTransforms(config *document.Node) {
-	first := map[string]string{}
-	for _, item := range config.Get("transformConfigs").Items() {
-		column, function := item.Get("columnName").Required(), item.Get("transformFunction").Required()
-		if path, taken := first[column.Text()]; taken {
-			column.Failf("column %s already has a transform, at %s", vector.Excerpt(column.Text()), path)
-		}
-		first[column.Text()] = item.Path()
-		t.transforms = append(t.transforms, Transform{Column: column.Text(), Expression: function.Text(), ConfigKey: function.Path()})
+// readRetention returns 0 for a period that reaches back further than any row's time can.
+func readRetention(unit, value *document.Node) time.Duration {
+	tick := units[max(slices.Index(unitNames, unit.OneOf(unitNames...)), 0)]
+	count := value.Detached(value.Text()).Int(1, math.MaxInt64) // Pinot shows it as a string
+	if count > int64(math.MaxInt64/tick) {
+		return 0
 	}
-	t.filter = config.Get("filterConfig").Get("filterFunction").Text()
+	return time.Duration(count) * tick
 }
 
-func (t *Table) readUpsertConfig(config *document.Node) {
-	if !config.Exists() {
-		return
-	}
-	mode := config.Get("mode")
-	mode.SetText(cmp.Or(mode.OneOf("FULL", "NONE"), "FULL"))
-	single, deletes := config.Get("comparisonColumn"), config.Get("deleteRecordColumn")
-	comparison := readReference(single)
-	for _, item := range config.Get("comparisonColumns").Items() {
-		if comparison.name != "" && comparison.name != item.Text() {
-			single.Failf("contradicts comparisonColumns; keep one")
-		}
-		comparison = readReference(item.Required())
-	}
-	if t.upsert = mode.Is("FULL"); t.upsert {
-		t.comparisonColumn, t.deleteColumn = comparison, readReference(deletes)
+// readKeyRules reads which row of a key counts: the newest, the first, or all.
+func (t *Table) readKeyRules(upsert, dedup *document.Node) {
+	t.upsert, t.dedup = readUpsertConfig(upsert), dedup.Exists() && dedup.Get("dedupEnabled").Bool(true)
+	switch {
+	case t.dedup && t.upsert.isOn():
+		dedup.Failf("contradicts upsertConfig: a key keeps its first row or its newest; keep one")
+	case t.dedup && t.offline:
+		dedup.Failf("only a REALTIME table can drop duplicates")
+	case t.upsert.isOn() && t.offline:
+		upsert.Failf("not supported yet: upserts in an OFFLINE table")
 	}
 }

@@ -30,6 +30,12 @@ func readTimeField(spec *document.Node) field {
 		out = readTimeSpec(outgoing)
 	}
 	f := field{Column: Column{Name: out.name, Type: out.dataType}, kind: dateTime, path: spec.Path()}
+	if out.format == "EPOCH" {
+		f.time.tick = out.tick
+	} else if pattern, found := strings.CutPrefix(out.format, "SIMPLE_DATE_FORMAT:"); found {
+		f.time.pattern = pattern
+	}
+	f.time.dataType = out.dataType
 	f.readOptions(spec)
 	switch {
 	case in == out || f.transform.Expression != "":

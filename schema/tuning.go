@@ -1,6 +1,10 @@
 package schema
 
-import "github.com/gamay-db/gamay/schema/internal/document"
+import (
+	"slices"
+
+	"github.com/gamay-db/gamay/schema/internal/document"
+)
 
 // tuningKeys are Pinot's keys that change no answer, by the path of their object. They are kept and shown, and have
 // no effect. A key that ends in * is a prefix.
@@ -37,7 +41,10 @@ var tuningKeys = []struct {
 		"partialUpsertStrategies", "defaultPartialUpsertStrategy", "partialUpsertMergerClass",
 		"postPartialUpsertTransformConfigs", "allowPartialUpsertConsumptionDuringCommit",
 	}},
-	{"dedupConfig", []string{"*"}}, // refused unless it is turned off
+	{"dedupConfig", []string{
+		"hashFunction", "metadataTTL", "dedupTimeColumn", "preload", "enablePreload", "metadataManagerClass", "metadataManagerConfigs",
+		"allowDedupConsumptionDuringCommit",
+	}},
 	{"ingestionConfig", []string{"batchIngestionConfig", "segmentTimeValueCheck", "retryOnSegmentBuildPrecheckFailure"}},
 	{"ingestionConfig/streamIngestionConfig", []string{
 		"columnMajorSegmentBuilderEnabled", "trackFilteredMessageOffsets", "pauselessConsumptionEnabled",
@@ -48,7 +55,7 @@ var tuningKeys = []struct {
 
 // streamTuningKeys are the same for a map of stream settings.
 var streamTuningKeys = []string{
-	kafka + "consumer.type", kafka + "consumer.factory.class.name", kafka + "decoder.prop.*",
+	kafka + "consumer.type", kafka + "consumer.factory.class.name",
 	kafka + "fetch.timeout.millis", kafka + "connection.timeout.millis", kafka + "idle.timeout.millis",
 	kafka + "buffer.size", kafka + "socket.timeout", kafka + "fetcher.*", kafka + "hlc.*", kafka + "zk.broker.url",
 	"topic.consumption.rate.limit", "partition.consumption.rate.limit",
@@ -61,13 +68,17 @@ var clientTuningKeys = []string{
 	"key.serializer", "value.serializer", "key.deserializer", "value.deserializer", "group.id", "client.*",
 	"enable.auto.commit", "fetch.*", "max.poll.*", "max.partition.fetch.bytes", "receive.buffer.bytes", "send.buffer.bytes",
 	"request.timeout.ms", "session.timeout.ms", "heartbeat.interval.ms", "metadata.max.age.ms", "reconnect.*", "retry.*",
-	// As in Kafka's client, these do nothing while security.protocol is PLAINTEXT.
-	"sasl.*", "ssl.*",
 }
 
-func acceptStreamTuningKeys(object *document.Node) {
-	object.Accept(streamTuningKeys...)
-	for _, key := range clientTuningKeys {
+// These are read and checked from Stream.Properties, by the code that connects and decodes.
+var (
+	streamPassedKeys = []string{kafka + "decoder.class.name", kafka + "decoder.prop.*", kafka + "ssl.*"}
+	clientPassedKeys = []string{"security.protocol", "sasl.*", "ssl.*"}
+)
+
+func acceptStreamKeys(object *document.Node) {
+	object.Accept(slices.Concat(streamTuningKeys, streamPassedKeys)...)
+	for _, key := range slices.Concat(clientTuningKeys, clientPassedKeys) {
 		object.Accept(key, consumerPrefix+key)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 const recreate = "delete the table and create it again"
@@ -35,13 +37,16 @@ func (t *Table) CheckUpdate(old *Table) error {
 		}
 		return fmt.Errorf("%s: cannot change from %q to %q in an existing table; %s", key, was, now, recreate)
 	}
-	modes := map[bool]string{true: "FULL", false: "NONE"}
+	now, was := &t.upsert, &old.upsert
 	err := cmp.Or(
-		changed("upsertConfig.mode", modes[old.upsert], modes[t.upsert]),
-		changed("upsertConfig.comparisonColumns", old.comparisonColumn.name, t.comparisonColumn.name),
-		changed("upsertConfig.deleteRecordColumn", old.deleteColumn.name, t.deleteColumn.name),
+		changed("upsertConfig.mode", was.mode, now.mode),
+		changed("upsertConfig.comparisonColumns", strings.Join(namesOf(was.comparisonColumns), ", "), strings.Join(namesOf(now.comparisonColumns), ", ")),
+		changed("upsertConfig.deleteRecordColumn", was.deleteColumn.name, now.deleteColumn.name),
+		changed("upsertConfig.outOfOrderRecordColumn", was.outOfOrderColumn.name, now.outOfOrderColumn.name),
+		changed("upsertConfig.dropOutOfOrderRecord", strconv.FormatBool(was.dropOutOfOrder), strconv.FormatBool(now.dropOutOfOrder)),
+		changed("dedupConfig.dedupEnabled", strconv.FormatBool(old.dedup), strconv.FormatBool(t.dedup)),
 	)
-	if t.upsert && t.comparisonColumn.name == "" {
+	if now.isOn() && len(now.comparisonColumns) == 0 {
 		err = cmp.Or(err, changed("segmentsConfig.timeColumnName", old.timeColumn.name, t.timeColumn.name))
 	}
 	return err

@@ -175,6 +175,9 @@ func (n *Node) Accept(keys ...string) {
 	}
 }
 
+// IsKnown reports whether a reader has asked for n, so that Prune will keep it.
+func (n *Node) IsKnown() bool { return n.known }
+
 // Select returns what is written at a path of keys joined by "/", and makes it known.
 // A step that ends in * is a prefix, and the step [] is every item of a list.
 func (n *Node) Select(path string) []*Node {

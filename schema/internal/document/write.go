@@ -26,6 +26,16 @@ func (n *Node) EnsureObject() {
 	}
 }
 
+// Append adds an absent item to a list, which it makes if need be, and returns that item for the caller to set.
+func (n *Node) Append() *Node {
+	if !n.Exists() {
+		n.set(array, "")
+	}
+	item := n.child(strconv.Itoa(len(n.children)))
+	n.children = append(n.children, item)
+	return item
+}
+
 func (n *Node) set(k kind, value string) {
 	if !n.Exists() && n.parent.kind == object {
 		n.parent.Remove(n.key) // a null
