@@ -1,6 +1,9 @@
 package schema
 
 import (
+	"path"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gamay-db/gamay/internal/vector"
@@ -98,6 +101,15 @@ type Debezium struct {
 	AutoAddColumns  bool
 	Placeholder     string               // Resolve never leaves it empty
 	ColumnTypes     map[string]FieldType // by the name of the message's field
+	ExcludeColumns  []string             // patterns, in lower case, of the fields that AutoAddColumns leaves out
+}
+
+// Excludes reports whether AutoAddColumns must leave a field out.
+func (d Debezium) Excludes(field string) bool {
+	return slices.ContainsFunc(d.ExcludeColumns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, strings.ToLower(field)) // the pattern was checked when it was read
+		return matched
+	})
 }
 
 // A FieldType says how a field is encoded in messages that carry no schema.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,8 +19,8 @@ func (t *Table) readIngestionConfig(config *document.Node) {
 	first := map[string]string{}
 	for _, item := range config.Get("transformConfigs").Items() {
 		column, function := item.Get("columnName").Required(), item.Get("transformFunction").Required()
-		if path, taken := first[column.Text()]; taken {
-			column.Failf("column %s already has a transform, at %s", vector.Excerpt(column.Text()), path)
+		if earlier, taken := first[column.Text()]; taken {
+			column.Failf("column %s already has a transform, at %s", vector.Excerpt(column.Text()), earlier)
 		}
 		first[column.Text()] = item.Path()
 		t.transforms = append(t.transforms, Transform{Column: column.Text(), Expression: function.Text(), ConfigKey: function.Path()})
@@ -40,6 +41,12 @@ func readDebezium(config *document.Node) Debezium {
 	}
 	if placeholder := config.Get("unavailableValuePlaceholder"); placeholder.Exists() {
 		d.Placeholder = placeholder.Required().Text()
+	}
+	for _, item := range config.Get("excludeColumns").Items() {
+		if _, err := path.Match(item.Required().Text(), ""); err != nil {
+			item.Failf("expected a field's name, in which * stands for any text, found %s", vector.Excerpt(item.Text()))
+		}
+		d.ExcludeColumns = append(d.ExcludeColumns, strings.ToLower(item.Text()))
 	}
 	for _, member := range config.Get("columnTypes").Select("*") {
 		if d.ColumnTypes == nil {
