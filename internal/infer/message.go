@@ -36,6 +36,7 @@ type Message struct {
 	Table  string  // the source table, if the message names it
 	Typed  bool    // the types come from a schema
 	Fields []Field // in the row's order; the type is vector.Null where a value does not show one
+	Row    []byte  // the row's JSON, which is part of the message; nil or null if it has none
 }
 
 // Fields returns the fields of a JSON message's row whose types can be told. A message that holds no row has none.
@@ -47,6 +48,9 @@ func Fields(value []byte) ([]Field, error) {
 // Describe reads one JSON message, which is nil for a Kafka null.
 func Describe(value []byte) (Message, error) {
 	schema, body, err := unwrap(value)
+	if !isObjectOrNull(body) { // only a key is wrapped when it is no object
+		schema, body = nil, bytes.TrimSpace(value)
+	}
 	switch {
 	case err != nil:
 		return Message{}, err
@@ -95,7 +99,7 @@ func unwrap(message []byte) (schema, body []byte, err error) {
 	switch {
 	case payload == nil:
 	case len(members) == 1 && isEnvelope(membersOf(payload)),
-		len(members) == 2 && schema != nil && isObjectOrNull(schema) && isObjectOrNull(payload):
+		len(members) == 2 && schema != nil && isObjectOrNull(schema):
 		return schema, payload, nil
 	}
 	return nil, message, nil
@@ -140,9 +144,9 @@ func describeEnvelope(schema []byte, members map[string][]byte) Message {
 
 func describeRow(schema, row []byte, connector string) Message {
 	if fields := fromSchema(schema, connector); fields != nil {
-		return Message{Typed: true, Fields: fields}
+		return Message{Typed: true, Fields: fields, Row: row}
 	}
-	return Message{Fields: fromValues(row)}
+	return Message{Fields: fromValues(row), Row: row}
 }
 
 func kindOf(members map[string][]byte) Kind {

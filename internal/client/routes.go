@@ -1,0 +1,138 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+)
+
+// Notes is what the server noticed in a config that it accepted.
+type Notes struct {
+	Unrecognized map[string]json.RawMessage `json:"unrecognizedProperties"`
+	Warnings     []string                   `json:"warnings"`
+}
+
+// Lines returns a sentence for each note.
+func (n Notes) Lines() (lines []string) {
+	for _, key := range slices.Sorted(maps.Keys(n.Unrecognized)) {
+		lines = append(lines, "the key "+key+" is not recognized, and has no effect")
+	}
+	return append(lines, n.Warnings...)
+}
+
+func (c Config) collection() string {
+	if c.Kind == Schema {
+		return "/schemas"
+	}
+	return "/tables"
+}
+
+func (c Config) path() string { return c.collection() + "/" + url.PathEscape(c.Name) }
+
+// Create stores a new schema or table. One that exists is an Error with status 409.
+func (c *Client) Create(ctx context.Context, config Config) (Notes, error) {
+	return call[Notes](ctx, c, http.MethodPost, config.collection()+"?override=false", config.JSON)
+}
+
+// Put creates a schema or a table, or else updates it. With force a schema may lose columns.
+func (c *Client) Put(ctx context.Context, config Config, force bool) (notes Notes, created bool, err error) {
+	notes, conflict := c.Create(ctx, config)
+	if !HasStatus(conflict, http.StatusConflict) {
+		return notes, conflict == nil, conflict
+	}
+	notes, err = call[Notes](ctx, c, http.MethodPut, fmt.Sprintf("%s?force=%t", config.path(), force), config.JSON)
+	if HasStatus(err, http.StatusNotFound) {
+		err = conflict // with another name, such as one in another letter case
+	}
+	return notes, false, err
+}
+
+// Validate checks a config and stores nothing. A table's schema must be stored.
+func (c *Client) Validate(ctx context.Context, config Config) (Notes, error) {
+	return call[Notes](ctx, c, http.MethodPost, config.collection()+"/validate", config.JSON)
+}
+
+// Get returns the server's answer about the schema or table of a config's name.
+func (c *Client) Get(ctx context.Context, config Config) (json.RawMessage, error) {
+	return call[json.RawMessage](ctx, c, http.MethodGet, config.path(), nil)
+}
+
+// Delete removes the schema or table of a config's name.
+func (c *Client) Delete(ctx context.Context, config Config) error {
+	_, err := call[struct{}](ctx, c, http.MethodDelete, config.path(), nil)
+	return err
+}
+
+// Tables returns the names of the tables.
+func (c *Client) Tables(ctx context.Context) ([]string, error) {
+	answer, err := call[struct{ Tables []string }](ctx, c, http.MethodGet, "/tables", nil)
+	return answer.Tables, err
+}
+
+// A Preview is what a table would hold after the first messages of its topic.
+type Preview struct {
+	Notes
+	Messages int
+	Columns  []struct{ Name, Type string }
+	Rows     [][]json.RawMessage
+	Rejected struct {
+		Total    int
+		Messages []Rejection
+	}
+}
+
+// A Rejection is a message that did not become a row.
+type Rejection struct {
+	Partition     int32
+	Offset        int64
+	Value, Reason string
+}
+
+// Preview tries a table config on real messages, and stores nothing. A nil schema stands for the stored one.
+func (c *Client) Preview(ctx context.Context, schema, table json.RawMessage, messages int) (Preview, error) {
+	body, err := json.Marshal(struct {
+		Schema json.RawMessage `json:"schema,omitempty"`
+		Table  json.RawMessage `json:"table"`
+	}{schema, table})
+	if err != nil {
+		return Preview{}, err
+	}
+	return call[Preview](ctx, c, http.MethodPost, fmt.Sprintf("/tables/preview?messages=%d", messages), body)
+}
+
+// A Rebuild is how far a table's latest rebuild has come.
+type Rebuild struct {
+	State     string // one of the constants below, or NONE
+	Rows, Lag int64
+	Error     string
+}
+
+// The states of a Rebuild.
+const (
+	Running = "RUNNING"
+	Done    = "DONE"
+	Failed  = "FAILED"
+)
+
+func rebuildPath(table string) string { return "/tables/" + url.PathEscape(table) + "/rebuild" }
+
+// StartRebuild returns once the rebuild has begun.
+func (c *Client) StartRebuild(ctx context.Context, table string, force bool) error {
+	_, err := call[struct{}](ctx, c, http.MethodPost, fmt.Sprintf("%s?force=%t", rebuildPath(table), force), nil)
+	return err
+}
+
+// Rebuild returns the state of a table's latest rebuild.
+func (c *Client) Rebuild(ctx context.Context, table string) (Rebuild, error) {
+	return call[Rebuild](ctx, c, http.MethodGet, rebuildPath(table), nil)
+}
+
+// CancelRebuild ends a running rebuild, and leaves the table as it was.
+func (c *Client) CancelRebuild(ctx context.Context, table string) error {
+	_, err := call[struct{}](ctx, c, http.MethodDelete, rebuildPath(table), nil)
+	return err
+}
