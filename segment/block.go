@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/gamay-db/gamay/internal/codec"
@@ -16,6 +17,7 @@ type Block struct {
 	size   int
 	path   string // of the file that the chunks lie in; empty on the heap
 	chunks []chunk
+	void   []string // the stored columns that read as absent
 
 	absent sync.Map // absentColumn to *column.Chunk
 }
@@ -50,7 +52,7 @@ func (b *Block) Size() int { return b.size }
 // Column returns a column by its name and type, the same pointer each time. Its checksum is verified on first use.
 // A column that the block predates reads as null, or as its default if it is not nullable.
 func (b *Block) Column(c *schema.Column) (*column.Chunk, error) {
-	if i, ok := b.layout.Find(c.Name, c.Type); ok {
+	if i, ok := b.find(c); ok {
 		return b.open(i)
 	}
 	value := Absent(c)
@@ -65,7 +67,7 @@ func (b *Block) Column(c *schema.Column) (*column.Chunk, error) {
 // Keyed is Column for a caller that reads single rows. Text that was not stored for that is decoded on each call.
 func (b *Block) Keyed(c *schema.Column) (*column.Chunk, error) {
 	opened, err := b.Column(c)
-	i, stored := b.layout.Find(c.Name, c.Type)
+	i, stored := b.find(c)
 	if err != nil || !stored || b.layout.fields[i].Keyed || c.Type.Class() != vector.TextClass {
 		return opened, err
 	}
@@ -78,7 +80,7 @@ func (b *Block) Keyed(c *schema.Column) (*column.Chunk, error) {
 
 // Stats summarises a column without opening it. The rows of a builder's view have no bounds.
 func (b *Block) Stats(c *schema.Column) column.Stats {
-	i, ok := b.layout.Find(c.Name, c.Type)
+	i, ok := b.find(c)
 	if !ok {
 		stats := column.StatsOf(vector.Of(c.Type, Absent(c)))
 		stats.Nulls *= b.rows
@@ -88,6 +90,22 @@ func (b *Block) Stats(c *schema.Column) column.Stats {
 		return column.Stats{Nulls: plain.NullCount()}
 	}
 	return b.chunks[i].stats
+}
+
+// Has reports whether the block stores a column.
+func (b *Block) Has(c *schema.Column) bool {
+	_, ok := b.find(c)
+	return ok
+}
+
+// Without returns the same rows, in which the named columns read as if the block predated them.
+func (b *Block) Without(names []string) *Block {
+	return &Block{layout: b.layout, rows: b.rows, size: b.size, path: b.path, chunks: b.chunks, void: names}
+}
+
+func (b *Block) find(c *schema.Column) (int, bool) {
+	i, ok := b.layout.Find(c.Name, c.Type)
+	return i, ok && !slices.Contains(b.void, c.Name)
 }
 
 // Absent returns what a column holds in the rows that were written without it.

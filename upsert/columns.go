@@ -11,7 +11,7 @@ import (
 
 // The hidden columns that hold a row's Version. They are cut so that each is narrow, or constant, within a block.
 const (
-	sourceColumn = iota // the origin above three flags
+	sourceColumn = iota // the origin above four flags
 	offsetColumn
 	epochColumn // the epoch above 8 bits of phase
 	highColumn
@@ -22,6 +22,7 @@ const (
 	flagDelete = 1 << iota
 	flagEvent
 	flagKnown
+	flagBackfill
 	flagBits = iota
 )
 
@@ -39,13 +40,16 @@ func Fields(def *schema.Definition) []segment.Field {
 	for _, c := range def.Columns {
 		fields = append(fields, segment.Field{Name: c.Name, Type: c.Type})
 	}
-	if def.Upsert == nil {
+	if def.Upsert == nil && !def.Dedup {
 		return fields
 	}
 	for _, place := range def.Key {
 		fields[place].Keyed = true
 	}
-	if place := orderOf(def).column; place >= 0 {
+	if def.Upsert == nil {
+		return fields
+	}
+	for _, place := range orderOf(def).columns {
 		fields[place].Keyed = true
 	}
 	for _, c := range versionColumns {
@@ -66,9 +70,14 @@ func Columns(dst []*vector.Vector, versions []Version) []*vector.Vector {
 	high, low := dst[highColumn].Ints, dst[lowColumn].Ints
 	for i := range versions {
 		v := &versions[i]
-		source[i] = int64(v.Origin)<<flagBits | flag(v.Delete, flagDelete) | flag(v.Event, flagEvent) | flag(v.Position.Known, flagKnown)
-		offset[i], epoch[i] = v.Offset, int64(v.Position.Epoch)<<8|int64(v.Position.Phase)
-		high[i], low[i] = int64(v.Position.High), int64(v.Position.Low)
+		source[i] = int64(v.Origin)<<flagBits | flag(v.Delete, flagDelete) | flag(v.Event, flagEvent) | flag(v.Backfill, flagBackfill)
+		offset[i] = v.Offset
+		if p := &v.Position; p.Known && !v.Backfill {
+			source[i] |= flagKnown
+			epoch[i], high[i], low[i] = int64(p.Epoch)<<8|int64(p.Phase), int64(p.High), int64(p.Low)
+		} else { // the least position, so that a block's statistics put the row below any truncate
+			epoch[i], high[i], low[i] = 0, 0, 0
+		}
 	}
 	return dst
 }
@@ -84,8 +93,13 @@ func flag(set bool, bit int64) int64 {
 func sourceOf(source int64) Version {
 	return Version{
 		Origin: uint16(source >> flagBits), Event: source&flagEvent != 0, Delete: source&flagDelete != 0,
-		Position: Position{Known: source&flagKnown != 0},
+		Backfill: source&flagBackfill != 0, Position: Position{Known: source&flagKnown != 0},
 	}
+}
+
+// positionOf returns the known position that three hidden columns hold.
+func positionOf(epoch, high, low int64) Position {
+	return Position{Epoch: uint32(epoch >> 8), Phase: uint8(epoch), High: uint64(high), Low: uint64(low), Known: true}
 }
 
 // saysDelete reads row i of a deleteRecordColumn as Pinot does: true, the text "true" in any case or "1",

@@ -8,5 +8,10 @@
 // [Index.Resolve] takes new rows and says which rows they hide. The table stores and logs that outcome, so a
 // replay needs neither the index nor the rules.
 //
-// order.go has the rules, resolve.go applies them, and shard.go is the hash table.
+// An entry is never taken out. When a truncate or retention removes rows, [Index.Forget] notes them by block, and
+// an entry that points at one counts for nothing. So removing a block costs the same whatever its rows, and a
+// reader of an older snapshot still finds its keys.
+//
+// order.go has the rules and resolve.go applies them. merge.go and strategy.go build the rows of PARTIAL upserts,
+// floor.go is truncates, and shard.go is the hash table. docs/upserts.md gives the rules as users see them.
 package upsert

@@ -3,7 +3,10 @@ package upsert
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
+
+	"github.com/RoaringBitmap/roaring"
 
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/schema"
@@ -16,7 +19,8 @@ type Index struct {
 	hasher hasher
 
 	// These belong to the goroutine that changes the index.
-	blocks   []attached // by block number
+	blocks   []attached        // by block number
+	removed  []*roaring.Bitmap // by block number, as far as any block has some: rows whose entries count for nothing
 	resolver resolver
 
 	mu     sync.RWMutex // held for a stride of rows at a time, so that Find never waits for a batch
@@ -30,7 +34,7 @@ type attached struct {
 	def   *schema.Definition // what rows was opened for
 }
 
-// NewIndex returns an empty index for an upsert table. Later definitions must keep the key.
+// NewIndex returns an empty index for an upsert or dedup table. Later definitions must keep the key.
 func NewIndex(def *schema.Definition) *Index {
 	exact := len(def.Key) == 1 && def.Columns[def.Key[0]].Type.Class() == vector.IntClass
 	x := &Index{hasher: hasher{seed: rand.Uint64(), exact: exact, keep: math.MaxUint64}}
@@ -63,7 +67,8 @@ func (x *Index) Size() (keys int, bytes int64) {
 // the block in which that reader sees a place, or nil if the row came later.
 //
 // A key only ever moves to a newer row, so a place that the reader can see was the key's place at that moment too.
-// sure is false if the key has moved past the reader, or its row cannot be read.
+// sure is false if the key has moved past the reader, or its row cannot be read. A row that is found may have been
+// removed: the reader's own bitmaps tell.
 func (x *Index) Find(def *schema.Definition, keys []*vector.Vector, i int, blockOf func(Place) *segment.Block) (at Place, found, sure bool) {
 	for _, key := range keys {
 		if key.IsNull(i) {
@@ -86,6 +91,53 @@ func (x *Index) Find(def *schema.Definition, keys []*vector.Vector, i int, block
 		}
 	}
 	return Place{}, false, sure
+}
+
+// Latest returns the place and the position of the latest version of row i of keys, and whether that is a delete.
+// Only the goroutine that changes the index may call it.
+func (x *Index) Latest(def *schema.Definition, keys []*vector.Vector, i int) (at Place, v Version, found bool, err error) {
+	if slices.ContainsFunc(keys, func(key *vector.Vector) bool { return key.IsNull(i) }) {
+		return Place{}, Version{}, false, nil
+	}
+	var hash [1]uint64
+	var room [2]ref
+	for _, r := range x.candidates(room[:0], x.hasher.hash(hash[:0], keys, i, i+1)[0]) {
+		at = r.place()
+		if x.isRemoved(at) {
+			continue
+		}
+		rows, err := x.open(def, at.Block)
+		if err != nil {
+			return Place{}, Version{}, false, err
+		}
+		if rows.hasKey(int(at.Row), keys, i) {
+			return at, Version{Delete: r.isMarker(), Position: rows.position(int(at.Row))}, true, nil
+		}
+	}
+	return Place{}, Version{}, false, nil
+}
+
+// Move points the keys of some live rows of a block at their copies, which are in the same order from next on.
+func (x *Index) Move(def *schema.Definition, copies *vector.Batch, block uint32, rows []uint32, next Place) {
+	hashes := x.hasher.hash(nil, keyColumns(def, copies), 0, copies.Rows)
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for i, hash := range hashes {
+		s, from := &x.shards[shardOf(hash)], Place{Block: block, Row: uint16(rows[i])}
+		for slot := s.seek(hash); s.holds(slot, hash); slot++ {
+			if e := &s.entries[slot]; e.ref.place() == from {
+				e.ref = e.ref.movedTo(Place{Block: next.Block, Row: next.Row + uint16(i)})
+			}
+		}
+	}
+}
+
+func keyColumns(def *schema.Definition, rows *vector.Batch) []*vector.Vector {
+	keys := make([]*vector.Vector, len(def.Key))
+	for k, place := range def.Key {
+		keys[k] = rows.Columns[place]
+	}
+	return keys
 }
 
 // candidates appends the entries that have a hash.

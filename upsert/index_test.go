@@ -17,7 +17,7 @@ import (
 
 // keyedBy defines a table whose columns are all its key.
 func keyedBy(types ...vector.Type) *schema.Definition {
-	def := &schema.Definition{TimeColumn: -1, Upsert: &schema.Upsert{ComparisonColumn: -1, DeleteColumn: -1}}
+	def := &schema.Definition{TimeColumn: -1, Upsert: &schema.Upsert{DeleteColumn: -1, OutOfOrderColumn: -1}}
 	for i, t := range types {
 		def.Columns, def.Key = append(def.Columns, schema.Column{Name: fmt.Sprint("k", i), Type: t}), append(def.Key, i)
 	}
@@ -36,7 +36,7 @@ func newStore(def *schema.Definition) *store { return &store{def: def, index: Ne
 func (s *store) write(t testing.TB, columns []*vector.Vector, versions []Version) {
 	rows := &vector.Batch{Rows: len(versions), Columns: append(columns[:len(columns):len(columns)], Columns(nil, versions)...)}
 	number := uint32(len(s.blocks))
-	outcome, err := s.index.Resolve(s.def, rows, versions, Place{Block: number})
+	outcome, err := s.index.Resolve(s.def, rows, versions, Place{Block: number}, Horizon{})
 	if err != nil || len(outcome.Keep) != rows.Rows {
 		t.Fatal(outcome, err)
 	}
@@ -162,7 +162,7 @@ func (l *longKeys) write(t testing.TB, key func(n int) int) {
 		l.rows.Columns[0].Ints[i] = int64(key(l.written + i))
 	}
 	next := Place{Block: uint32(l.written / column.MaxRows), Row: uint16(l.written)}
-	if _, err := l.index.Resolve(l.def, &l.rows, l.versions, next); err != nil {
+	if _, err := l.index.Resolve(l.def, &l.rows, l.versions, next, Horizon{}); err != nil {
 		t.Fatal(err)
 	}
 	l.written += len(l.versions)

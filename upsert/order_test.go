@@ -30,7 +30,7 @@ func TestWhichVersionWins(t *testing.T) {
 	var (
 		unordered    = func(*schema.Definition) {}
 		byTime       = func(def *schema.Definition) { def.TimeColumn = 1 }
-		byComparison = func(def *schema.Definition) { def.Upsert.ComparisonColumn = 1 }
+		byComparison = func(def *schema.Definition) { def.Upsert.ComparisonColumns = []int{1} }
 
 		deleting   = func(v *Version) { v.Delete = true }
 		unknown    = func(v *Version) { v.Position = Position{} }

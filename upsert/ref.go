@@ -34,6 +34,10 @@ func newRef(at Place, v *Version, marker bool) ref {
 	return r
 }
 
+func (r ref) movedTo(at Place) ref {
+	return r>>originShift<<originShift | ref(at.Block)<<blockShift | ref(at.Row)
+}
+
 func (r ref) place() Place         { return Place{Block: uint32(r>>blockShift) % MaxBlocks, Row: uint16(r)} }
 func (r ref) origin() uint16       { return uint16(r >> originShift) }
 func (r ref) isMarker() bool       { return r&refMarker != 0 }

@@ -23,157 +23,207 @@ const (
 	Hide   ChangeKind = 0 // a live row was replaced, or a new one lost
 	Mark   ChangeKind = 1 // a new row is a delete: hidden, but its key's latest version
 	Unmark ChangeKind = 2 // such a row was replaced
+	Remove ChangeKind = 3 // a row that is no marker has left the table, and does not count as a version any more
 )
+
+// A Horizon is what a table no longer holds.
+type Horizon struct {
+	Floor   *Position                            // of the highest truncate; nil if there has been none
+	Expired func(rows *vector.Batch, i int) bool // nil without retention
+}
 
 // An Outcome says what to do with new rows.
 type Outcome struct {
-	Keep    []uint32 // the rows to store, in order: all but tombstones that change nothing
-	Changes []Change // in order, to be made once those rows are stored
+	Taken   int           // the rows that were settled: fewer than all only if merging made them large
+	Keep    []uint32      // those to store, in order
+	Merged  *vector.Batch // if not nil, what to store in their place
+	Changes []Change      // in order, to be made once the rows are stored
+	Refused map[int]error // the rows that could not be merged
 }
 
 // A resolver is one call of Resolve. The index keeps it for the sake of its buffers.
 type resolver struct {
 	Outcome
+	Horizon
 	index  *Index
 	def    *schema.Definition
 	order  order
 	hashes []uint64
+	merger *merger // nil if rows are stored as they come
 
 	next       Place
-	batch      *storedRows // the new rows, which later ones among them may have to look at
+	rows       *vector.Batch
+	batch      *storedRows // rows again, which later ones among them may have to look at
 	keys       []*vector.Vector
-	orderValue *vector.Vector
 	deleteFlag *vector.Vector
 }
 
-// Resolve makes new rows the latest versions of their keys, where they win. rows has the columns of Fields(def).
+// Resolve makes new rows the latest versions of their keys, where they win. rows has the columns of Fields(def),
+// and a dedup table needs no versions.
 // The caller must store the kept rows in one block from next on, and Attach that block before the next call.
 // The outcome is lent until then. After an error, which is a damaged file's, only Find may be trusted.
-func (x *Index) Resolve(def *schema.Definition, rows *vector.Batch, versions []Version, next Place) (*Outcome, error) {
+func (x *Index) Resolve(def *schema.Definition, rows *vector.Batch, versions []Version, next Place, h Horizon) (*Outcome, error) {
 	r := &x.resolver
 	*r = resolver{
-		Outcome: Outcome{Keep: r.Keep[:0], Changes: r.Changes[:0]}, hashes: r.hashes,
-		index: x, def: def, order: orderOf(def), next: next, batch: openBatch(def, rows),
+		Outcome: Outcome{Keep: r.Keep[:0], Changes: r.Changes[:0]}, Horizon: h, hashes: r.hashes,
+		index: x, def: def, order: orderOf(def), next: next, rows: rows, batch: openBatch(def, rows), keys: keyColumns(def, rows),
 	}
 	defer func() { *r = resolver{Outcome: r.Outcome, hashes: r.hashes} }() // the rows were only borrowed
-	for _, place := range def.Key {
-		r.keys = append(r.keys, rows.Columns[place])
-	}
-	if r.order.column >= 0 {
-		r.orderValue = rows.Columns[r.order.column]
-	}
-	if def.Upsert.DeleteColumn >= 0 {
+	if def.Upsert != nil && def.Upsert.DeleteColumn >= 0 {
 		r.deleteFlag = rows.Columns[def.Upsert.DeleteColumn]
 	}
-	for from := 0; from < rows.Rows; from += stride {
-		if err := r.settleStride(versions, from, min(from+stride, rows.Rows)); err != nil {
+	if r.merger = newMerger(r); r.merger != nil {
+		r.Merged = r.merger.out
+	}
+	for r.Taken < rows.Rows && !r.merger.full() {
+		if err := r.settleStride(versions, min(r.Taken+stride, rows.Rows)); err != nil {
 			return nil, err
 		}
 	}
 	return &r.Outcome, nil
 }
 
-func (r *resolver) settleStride(versions []Version, from, to int) error {
+func (r *resolver) settleStride(versions []Version, to int) (err error) {
 	x := r.index
-	r.hashes = x.hasher.hash(r.hashes[:0], r.keys, from, to)
+	r.hashes = x.hasher.hash(r.hashes[:0], r.keys, r.Taken, to)
 	x.shards.touch(r.hashes)
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	for i, hash := range r.hashes {
-		if err := r.settle(from+i, hash, &versions[from+i]); err != nil {
-			return err
+	for _, hash := range r.hashes {
+		if r.def.Upsert == nil {
+			err = r.keepIfFirst(r.Taken, hash)
+		} else {
+			err = r.settle(r.Taken, hash, &versions[r.Taken])
+		}
+		if r.Taken++; err != nil || r.merger.full() {
+			break
 		}
 	}
-	return nil
+	return err
+}
+
+// keepIfFirst is all of dedup.
+func (r *resolver) keepIfFirst(i int, hash uint64) error {
+	if r.Expired != nil && r.Expired(r.rows, i) {
+		return nil
+	}
+	s, slot, stored, err := r.lookUp(i, hash)
+	if err == nil && (stored == 0 || r.index.isRemoved(stored.place())) {
+		s.put(slot, entry{hash: hash, ref: newRef(r.keep(i), &Version{}, false)}, stored != 0)
+	}
+	return err
 }
 
 // settle decides between row i and the stored version of its key.
 func (r *resolver) settle(i int, hash uint64, v *Version) error {
-	shards, n := &r.index.shards, shardOf(hash)
-	s := &shards[n]
-	if s.used == s.limit {
-		shards.reserve(n, s.used+1)
+	if r.Floor != nil && v.isBelow(*r.Floor) {
+		return nil
 	}
-	slot, stored, err := r.lookUp(s, i, hash)
+	s, slot, stored, err := r.lookUp(i, hash)
 	if err != nil {
 		return err
 	}
-	wins := true
-	if stored != 0 {
+	listed, wins := stored != 0, true
+	if listed && r.index.isRemoved(stored.place()) {
+		stored = 0
+	} else if listed {
 		if wins, err = r.wins(i, v, stored); err != nil {
 			return err
 		}
 		// A tombstone has no position of its own, so it must not move the marker that its delete left.
-		if v.Tombstone && (!wins || stored.isMarker() && stored.origin() == v.Origin) {
+		if v.Tombstone && (!wins || stored.isMarker() && stored.origin() == v.Origin) || !wins && r.def.Upsert.DropOutOfOrder {
 			return nil
 		}
 	}
-	at := Place{Block: r.next.Block, Row: r.next.Row + uint16(len(r.Keep))}
-	r.Keep = append(r.Keep, uint32(i))
-	if !wins {
-		r.Changes = append(r.Changes, Change{at, Hide})
-		return nil
-	}
 	marker := v.Delete || r.deleteFlag != nil && saysDelete(r.deleteFlag, i)
-	if marker {
+	if r.merger != nil {
+		if added, err := r.merger.add(i, v, stored, wins, marker); !added {
+			return err
+		}
+	}
+	at := r.keep(i)
+	switch {
+	case r.Expired != nil && !(wins && marker) && r.expired(i):
+		// It still replaces the stored version, which is then no longer the key's state.
+		r.Changes = append(r.Changes, Change{at, Remove})
+		r.index.removedOf(at.Block).Add(uint32(at.Row))
+	case !wins:
+		r.Changes = append(r.Changes, Change{at, Hide})
+	case marker:
 		r.Changes = append(r.Changes, Change{at, Mark})
 	}
-	latest := entry{hash: hash, ref: newRef(at, v, marker)}
-	if stored == 0 {
-		s.insert(slot, latest)
+	if !wins {
 		return nil
 	}
-	replaced := Change{stored.place(), Hide}
+	s.put(slot, entry{hash: hash, ref: newRef(at, v, marker)}, listed)
 	if stored.isMarker() {
-		replaced.Kind = Unmark
+		r.Changes = append(r.Changes, Change{stored.place(), Unmark})
+	} else if stored != 0 {
+		r.Changes = append(r.Changes, Change{stored.place(), Hide})
 	}
-	s.entries[slot], r.Changes = latest, append(r.Changes, replaced)
 	return nil
 }
 
+// keep returns the place that row i will have.
+func (r *resolver) keep(i int) Place {
+	r.Keep = append(r.Keep, uint32(i))
+	return Place{Block: r.next.Block, Row: r.next.Row + uint16(len(r.Keep)-1)}
+}
+
+// expired reports whether row i, the last one kept, is past retention as it will be stored.
+func (r *resolver) expired(i int) bool {
+	if r.Merged != nil {
+		return r.Expired(r.Merged, r.Merged.Rows-1)
+	}
+	return r.Expired(r.rows, i)
+}
+
 // lookUp returns the slot of row i's key and what it holds, or zero and the slot where the key belongs.
-func (r *resolver) lookUp(s *shard, i int, hash uint64) (int, ref, error) {
-	slot := s.seek(hash)
-	for ; s.holds(slot, hash); slot++ {
-		stored := s.entries[slot].ref
-		if r.index.hasher.exact {
-			return slot, stored, nil
+func (r *resolver) lookUp(i int, hash uint64) (s *shard, slot int, stored ref, err error) {
+	shards, n := &r.index.shards, shardOf(hash)
+	if s = &shards[n]; s.used == s.limit {
+		shards.reserve(n, s.used+1)
+	}
+	for slot = s.seek(hash); s.holds(slot, hash); slot++ {
+		if stored = s.entries[slot].ref; r.index.hasher.exact {
+			return s, slot, stored, nil
 		}
 		if rows, row, err := r.locate(stored.place()); err != nil || rows.hasKey(row, r.keys, i) {
-			return slot, stored, err
+			return s, slot, stored, err
 		}
 	}
-	return slot, 0, nil
+	return s, slot, 0, nil
 }
 
 func (r *resolver) wins(i int, v *Version, stored ref) (bool, error) {
 	test := r.order.testFor(v, stored)
-	if test == byArrival {
+	if test == byArrival && !v.Backfill {
 		return true, nil
 	}
 	rows, row, err := r.locate(stored.place())
-	if err != nil {
+	switch {
+	case err != nil:
 		return false, err
+	case v.Backfill != rows.isBackfill(row):
+		return !v.Backfill, nil
+	case test == byArrival:
+		return true, nil
+	case test == byPosition:
+		position := rows.position(row)
+		return !position.Known || v.Position.Compare(position) >= 0, nil
+	case r.merger != nil: // a new row's value may have been carried over
+		return r.merger.reaches(i, r.order.columnOf(r.def, r.rows, i), stored.place())
 	}
-	if test == byValue {
-		return compareCells(r.orderValue, i, rows.order, row) >= 0, nil
-	}
-	position := rows.position(row)
-	return !position.Known || v.Position.Compare(position) >= 0, nil
+	return compareCells(r.rows.Columns[r.order.columns[0]], i, rows.order, row) >= 0, nil
 }
+
+func (r *resolver) isNew(at Place) bool { return at.Block == r.next.Block && at.Row >= r.next.Row }
 
 // locate finds a row, which is either stored or among the new ones.
 func (r *resolver) locate(at Place) (*storedRows, int, error) {
-	if at.Block == r.next.Block && at.Row >= r.next.Row {
+	if r.isNew(at) {
 		return r.batch, int(r.Keep[at.Row-r.next.Row]), nil
 	}
-	a := &r.index.blocks[at.Block]
-	if a.def != r.def {
-		rows, err := openBlock(r.def, a.block)
-		if err != nil {
-			return nil, 0, err
-		}
-		a.rows, a.def = rows, r.def
-	}
-	return a.rows, int(at.Row), nil
+	rows, err := r.index.open(r.def, at.Block)
+	return rows, int(at.Row), err
 }

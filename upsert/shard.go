@@ -57,6 +57,15 @@ func (s *shard) holds(slot int, hash uint64) bool {
 	return s.entries[slot].hash == hash && s.entries[slot].ref != 0
 }
 
+// put replaces the entry in a slot, or inserts one there.
+func (s *shard) put(slot int, e entry, replace bool) {
+	if replace {
+		s.entries[slot] = e
+	} else {
+		s.insert(slot, e)
+	}
+}
+
 // insert puts an entry in the slot where it belongs, and moves those in its way up by one.
 func (s *shard) insert(slot int, e entry) {
 	entries := s.entries

@@ -10,8 +10,8 @@ import (
 // storedRows are the columns of a block that can settle an upsert, opened so that reading a cell is one step.
 type storedRows struct {
 	keys    []*column.Chunk
-	order   *column.Chunk // nil if the table has no such column
-	version [len(versionColumns)]*column.Chunk
+	order   *column.Chunk                      // nil unless the table has exactly one such column
+	version [len(versionColumns)]*column.Chunk // nil in a dedup table
 }
 
 // openRows gathers those columns through get, which is told their places among Fields.
@@ -28,8 +28,11 @@ func openRows(def *schema.Definition, get func(place int, c *schema.Column) (*co
 	for _, place := range def.Key {
 		rows.keys = append(rows.keys, open(place, &def.Columns[place]))
 	}
-	if place := orderOf(def).column; place >= 0 {
-		rows.order = open(place, &def.Columns[place])
+	if def.Upsert == nil {
+		return rows, failed
+	}
+	if places := orderOf(def).columns; len(places) == 1 {
+		rows.order = open(places[0], &def.Columns[places[0]])
 	}
 	for i := range versionColumns {
 		rows.version[i] = open(len(def.Columns)+i, &versionColumns[i])
@@ -58,9 +61,26 @@ func (s *storedRows) hasKey(row int, keys []*vector.Vector, i int) bool {
 	return true
 }
 
+func (s *storedRows) isBackfill(row int) bool {
+	return s.version[sourceColumn].Int(row)&flagBackfill != 0
+}
+
 func (s *storedRows) position(row int) Position {
-	p, epoch := sourceOf(s.version[sourceColumn].Int(row)).Position, s.version[epochColumn].Int(row)
-	p.Epoch, p.Phase = uint32(epoch>>8), uint8(epoch)
-	p.High, p.Low = uint64(s.version[highColumn].Int(row)), uint64(s.version[lowColumn].Int(row))
-	return p
+	if s.version[sourceColumn] == nil || s.version[sourceColumn].Int(row)&flagKnown == 0 {
+		return Position{}
+	}
+	return positionOf(s.version[epochColumn].Int(row), s.version[highColumn].Int(row), s.version[lowColumn].Int(row))
+}
+
+// open returns an attached block's rows.
+func (x *Index) open(def *schema.Definition, number uint32) (*storedRows, error) {
+	a := &x.blocks[number]
+	if a.def != def {
+		rows, err := openBlock(def, a.block)
+		if err != nil {
+			return nil, err
+		}
+		a.rows, a.def = rows, def
+	}
+	return a.rows, nil
 }

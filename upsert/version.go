@@ -11,6 +11,11 @@ type Version struct {
 	Delete   bool
 	// Tombstone marks a delete that is a message without a value. After its key's delete it changes nothing.
 	Tombstone bool
+	// Backfill marks a row of a bulk load. It loses to every other version of its key, and to any truncate,
+	// whichever arrives first.
+	Backfill bool
+	// Unfloored marks a row of a repeated snapshot, which no earlier truncate drops.
+	Unfloored bool
 }
 
 // A Position is a place in the source database's log.

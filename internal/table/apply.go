@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"sort"
@@ -26,26 +27,41 @@ func (t *Table) Apply(ctx context.Context, b *Batch) (Ticket, error) {
 	if err != nil {
 		return 0, fmt.Errorf("table %s cannot take the batch: %w", t.Definition().Name, err)
 	}
-	// Half a batch must never be committed, even if a caller recovers from a panic in here.
+	return t.atomically(func() error {
+		refused, err := t.addNewRows(rows, b.Versions)
+		if err == nil && b.Truncate != nil {
+			err = t.truncate(*b.Truncate)
+		}
+		if err != nil {
+			return err
+		}
+		b.Refused = len(refused)
+		t.reject(b.Rejections)
+		t.reject(refused)
+		if b.Unresolved > 0 {
+			t.state.unresolved += b.Unresolved
+			t.pending.countUnresolved(b.Unresolved)
+		}
+		if len(b.Cursors) > 0 {
+			t.state.advance(b.Cursors)
+			t.pending.advance(b.Cursors)
+		}
+		return nil
+	})
+}
+
+// atomically does work, under the lock that the caller holds, for the committer to take whole. If the work fails,
+// writes stop: half of it must never be committed, even if a caller recovers from a panic in it.
+func (t *Table) atomically(work func() error) (Ticket, error) {
 	unfinished := errInterrupted
 	defer func() {
 		if unfinished != nil {
 			_ = t.fail(unfinished)
 		}
 	}()
-	if err := t.addRows(rows, b.Versions); err != nil {
-		return 0, t.fail(err)
+	if unfinished = work(); unfinished != nil {
+		return 0, t.fail(unfinished)
 	}
-	if len(b.Rejections) > 0 {
-		latest := clipRejections(b.Rejections)
-		t.state.reject(int64(len(b.Rejections)), latest)
-		t.pending.reject(int64(len(b.Rejections)), latest)
-	}
-	if len(b.Cursors) > 0 {
-		t.state.advance(b.Cursors)
-		t.pending.advance(b.Cursors)
-	}
-	unfinished = nil
 	t.applied++
 	nudge(t.wake)
 	t.progress.raise()
@@ -88,26 +104,47 @@ func (t *Table) lockWritable(ctx context.Context) error {
 	return err
 }
 
-// addRows stores rows in runs, each of which ends where a block or a segment has to.
-func (t *Table) addRows(rows *vector.Batch, versions []upsert.Version) error {
+// addNewRows stores what the table's rules keep of a batch's rows, and returns those that they refuse.
+func (t *Table) addNewRows(rows *vector.Batch, versions []upsert.Version) (refused []Rejection, err error) {
+	def := t.Definition()
+	horizon := upsert.Horizon{Floor: t.state.floor}
+	if e, ok := expiryOf(def, time.Now()); ok {
+		horizon.Expired = func(rows *vector.Batch, i int) bool { return e.covers(rows.Columns[def.TimeColumn], i) }
+	}
+	if t.index == nil {
+		rows = unexpired(rows, horizon.Expired)
+		return nil, t.addRuns(rows, func(run *vector.Batch, _ int) (int, error) { return run.Rows, t.store(run, nil) })
+	}
+	err = t.addRuns(rows, func(run *vector.Batch, from int) (int, error) {
+		versions := versions[min(from, len(versions)):] // a dedup table has none
+		outcome, err := t.index.Resolve(def, run, versions, t.state.nextPlace(), horizon)
+		if err != nil {
+			return 0, err
+		}
+		for _, i := range slices.Sorted(maps.Keys(outcome.Refused)) {
+			refused = append(refused, rejectionOf(def, run, i, &versions[i], outcome.Refused[i]))
+		}
+		if outcome.Merged != nil {
+			return outcome.Taken, t.store(outcome.Merged, outcome.Changes)
+		}
+		return outcome.Taken, t.store(pick(run, outcome.Keep), outcome.Changes)
+	})
+	return refused, err
+}
+
+// addRuns hands rows to add in runs, each of which ends where a block or a segment has to. add stores at most as many
+// rows as it is given, and returns how many of them it has dealt with.
+func (t *Table) addRuns(rows *vector.Batch, add func(run *vector.Batch, from int) (int, error)) error {
 	for from := 0; from < rows.Rows; {
 		if builder := t.state.builder; builder != nil && !builder.Layout().Equal(t.layout) {
 			t.endBlock()
 		}
 		t.closeIfFull()
-		to := t.runEnd(rows, from)
-		run, changes := rows.Slice(from, to), []upsert.Change(nil)
-		if t.index != nil {
-			outcome, err := t.index.Resolve(t.Definition(), run, versions[from:to], t.state.nextPlace())
-			if err != nil {
-				return err
-			}
-			run, changes = pick(run, outcome.Keep), outcome.Changes
-		}
-		if err := t.store(run, changes); err != nil {
+		taken, err := add(rows.Slice(from, t.runEnd(rows, from)), from)
+		if err != nil {
 			return err
 		}
-		from = to
+		from += taken
 	}
 	t.closeIfFull()
 	return nil

@@ -12,13 +12,21 @@ import (
 type Batch struct {
 	// Definition is what Columns was built for. It may be an older one than the table's.
 	Definition *schema.Definition
-	// Columns are flat and of their columns' types, with defaults applied and no null key. They may hold no rows,
-	// and may then be left out.
+	// Columns are flat and of their columns' types, with no null key. Defaults are applied, except that a PARTIAL
+	// table does so itself after merging. They may hold no rows, and may then be left out.
 	Columns []*vector.Vector
 	// Versions has one entry a row, in upsert tables only. A delete is a row with its key and Delete set.
 	Versions   []upsert.Version
 	Rejections []Rejection
 	Cursors    []Cursor // the partitions that moved
+	// Truncate, applied after the rows of an upsert table, is a floor: rows below it go, and so do those that arrive
+	// later. One that is no higher than an earlier one changes nothing. An unknown position removes all that is there.
+	Truncate *upsert.Position
+	// Unresolved counts the unchanged large values in the batch that could not be restored.
+	Unresolved int64
+
+	// Refused is set by Apply: the rows that the table itself rejected, because merging them would overflow.
+	Refused int
 }
 
 // A Cursor is how far one partition of a topic has been applied.
@@ -28,6 +36,7 @@ type Cursor struct {
 	Partition int32
 	Next      int64           // the offset to read next
 	Last      upsert.Position // the latest seen, for events that have none
+	Millis    int64           // the timestamp of the latest record; 0 for none
 	State     []byte          // small, and the source's own
 }
 

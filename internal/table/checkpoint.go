@@ -19,11 +19,12 @@ func (s *state) manifest(key *segment.Layout) *manifest {
 	m := &manifest{
 		key: key, nextSequence: s.nextSequence, consuming: s.consuming() != nil, blockOpen: s.builder != nil,
 		cursors: slices.Clone(s.cursors), rejected: s.rejected, rejections: s.rejections,
+		floor: s.floor, unresolved: s.unresolved, voids: s.voids,
 	}
 	for _, p := range s.parts {
 		stored := manifestSegment{sequence: p.sequence, begun: p.begun, fileSize: p.fileSize, blocks: p.stored()}
-		for _, b := range stored.blocks {
-			stored.rows = append(stored.rows, b.Rows())
+		for _, b := range p.blocks {
+			stored.rows, stored.removed = append(stored.rows, b.data.Rows()), append(stored.removed, b.removed.freeze())
 		}
 		m.segments = append(m.segments, stored)
 	}

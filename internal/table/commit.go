@@ -25,6 +25,7 @@ type committer struct {
 	writer *logWriter
 	spare  []byte // the memory of the frame before the pending one
 
+	sweep      sweep
 	lastCommit time.Time
 	checkpoint chan checkpointResult // nil unless one is under way
 }
@@ -67,7 +68,7 @@ func (c *committer) commit(final bool) time.Duration {
 		c.mu.Unlock()
 		return quietAfter
 	}
-	again := c.closeIfDue()
+	again := min(c.closeIfDue(), c.sweepSlice())
 	if time.Since(c.lastCommit) >= quietAfter {
 		c.spare, c.hidden, c.state.model = nil, nil, nil
 	}

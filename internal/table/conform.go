@@ -35,7 +35,17 @@ func (t *Table) conform(b *Batch) (*vector.Batch, error) {
 		if v == nil && slices.Contains(def.Key, place) {
 			return nil, fmt.Errorf("it lacks key column %q", def.Columns[place].Name)
 		} else if v == nil {
-			rows.Columns[place] = absentColumn(&def.Columns[place], rows.Rows)
+			c := def.Columns[place]
+			c.Nullable = c.Nullable || def.Upsert != nil && def.Upsert.Strategies != nil // so that it merges as missing
+			rows.Columns[place] = absentColumn(&c, rows.Rows)
+		}
+	}
+	if t.index == nil {
+		return rows, nil
+	}
+	for _, place := range def.Key {
+		if slices.Contains(rows.Columns[place].Nulls, true) {
+			return nil, fmt.Errorf("key column %q holds a null", def.Columns[place].Name)
 		}
 	}
 	if def.Upsert == nil {
@@ -43,11 +53,6 @@ func (t *Table) conform(b *Batch) (*vector.Batch, error) {
 	}
 	if len(b.Versions) != rows.Rows {
 		return nil, fmt.Errorf("it has %d rows and %d versions", rows.Rows, len(b.Versions))
-	}
-	for _, place := range def.Key {
-		if slices.Contains(rows.Columns[place].Nulls, true) {
-			return nil, fmt.Errorf("key column %q holds a null", def.Columns[place].Name)
-		}
 	}
 	t.hidden = upsert.Columns(t.hidden, b.Versions)
 	rows.Columns = append(rows.Columns, t.hidden...)

@@ -58,8 +58,7 @@ func appendCursors(dst []byte, cursors []Cursor) []byte {
 	for _, c := range cursors {
 		dst = append(codec.AppendBytes(dst, c.Topic), c.TopicID[:]...)
 		dst = codec.AppendInt(codec.AppendInt(dst, c.Partition), c.Next)
-		dst = codec.AppendUint(codec.AppendUint(codec.AppendBool(dst, c.Last.Known), c.Last.Epoch), c.Last.Phase)
-		dst = codec.AppendBytes(codec.AppendUint(codec.AppendUint(dst, c.Last.High), c.Last.Low), c.State)
+		dst = codec.AppendBytes(codec.AppendInt(appendPosition(dst, c.Last), c.Millis), c.State)
 	}
 	return dst
 }
@@ -72,10 +71,18 @@ func readCursors(r *codec.Reader) []Cursor {
 		c.Topic = r.Text()
 		copy(c.TopicID[:], r.Take(len(c.TopicID)))
 		c.Partition, c.Next = int32(r.Int()), r.Int()
-		c.Last = upsert.Position{
-			Known: r.Bool(), Epoch: uint32(r.UpTo(math.MaxUint32)), Phase: uint8(r.UpTo(math.MaxUint8)), High: r.Uint(), Low: r.Uint(),
-		}
-		c.State = r.Bytes()
+		c.Last, c.Millis, c.State = readPosition(r), r.Int(), r.Bytes()
 	}
 	return cursors
+}
+
+func appendPosition(dst []byte, p upsert.Position) []byte {
+	dst = codec.AppendUint(codec.AppendUint(codec.AppendBool(dst, p.Known), p.Epoch), p.Phase)
+	return codec.AppendUint(codec.AppendUint(dst, p.High), p.Low)
+}
+
+func readPosition(r *codec.Reader) upsert.Position {
+	return upsert.Position{
+		Known: r.Bool(), Epoch: uint32(r.UpTo(math.MaxUint32)), Phase: uint8(r.UpTo(math.MaxUint8)), High: r.Uint(), Low: r.Uint(),
+	}
 }

@@ -141,8 +141,11 @@ func TestSenselessRecordsAreDamageNotPanics(t *testing.T) {
 	table.state.index = table.index
 	for range 2 {
 		b := span(def, 0, 2, "x")
-		check(table.addRows(must(table.conform(b)), b.Versions))
+		must(table.addNewRows(must(table.conform(b)), b.Versions))
 	}
+	check(table.truncate(upsert.Position{Known: true, Low: 1}))
+	table.voidColumns([]string{"text"})
+	table.pending.countUnresolved(1)
 	table.pending.reject(1, []Rejection{{Reason: "no"}})
 	table.pending.advance([]Cursor{{Topic: "topic"}})
 	refused := 0

@@ -11,6 +11,9 @@
 //     and one manifest with the whole state at a frame boundary, and drops the log before it (checkpoint.go,
 //     manifest.go).
 //
+// Rows leave without a newer version through a truncate or retention (remove.go, retention.go). [Table.Rewrite]
+// stores rows again (rewrite.go). All three log what they did, like a batch.
+//
 // [Open] reads the manifest, replays the log through the same methods of state that Apply uses, and rebuilds the
 // key index (recover.go). The first I/O error stops writes for good, and queries go on with the last snapshot.
 //

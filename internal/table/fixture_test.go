@@ -20,7 +20,7 @@ var rewriteFixture = flag.Bool("rewrite-fixture", false, "write the fixture of t
 
 func fixtureDefinition(added bool) *schema.Definition {
 	def := &schema.Definition{
-		Name: "fixture", Key: []int{0, 1}, TimeColumn: -1, Upsert: &schema.Upsert{ComparisonColumn: -1, DeleteColumn: -1}, Flush: flushAt(40),
+		Name: "fixture", Key: []int{0, 1}, TimeColumn: -1, Upsert: &schema.Upsert{DeleteColumn: -1, OutOfOrderColumn: -1}, Flush: flushAt(40),
 		Columns: []schema.Column{{Name: "region", Type: vector.String}, {Name: "id", Type: vector.Long}},
 	}
 	for _, t := range []vector.Type{
@@ -60,7 +60,7 @@ func fixtureValue(t vector.Type, n int) vector.Value {
 func fixtureBatch(def *schema.Definition, origin uint16, position uint64, from, to, deletesFrom int) *Batch {
 	b := &Batch{Definition: def, Cursors: []Cursor{{
 		Topic: "topic", TopicID: [16]byte{1, 2}, Partition: int32(origin - 1), Next: int64(position),
-		Last: upsert.Position{Known: true, Epoch: 1, Phase: 1, High: 2, Low: position}, State: []byte("state"),
+		Last: upsert.Position{Known: true, Epoch: 1, Phase: 1, High: 2, Low: position}, Millis: 1_700_000_000_000, State: []byte("state"),
 	}}}
 	for i, c := range def.Columns {
 		v := vector.New(c.Type)
@@ -85,13 +85,27 @@ func fixtureBatch(def *schema.Definition, origin uint16, position uint64, from, 
 	return b
 }
 
+// fixtureTruncate returns two rows, and a truncate between them.
+func fixtureTruncate(def *schema.Definition, id int, position uint64) *Batch {
+	b := fixtureBatch(def, 1, position, id, id+2, 99)
+	b.Versions[1].Position.Low = 8
+	b.Truncate, b.Unresolved = new(b.Versions[0].Position), 1
+	b.Truncate.Low++
+	return b
+}
+
 // writeFixture leaves a sealed segment, a consuming one inside the manifest, and a log with every kind of record.
 func writeFixture(dir string) {
 	narrow, wide := fixtureDefinition(false), fixtureDefinition(true)
-	table := must(Open(vfs.OS, dir, narrow, nil))
+	table := must(Open(vfs.OS, dir, wide, nil))
+	check(commit(table, fixtureTruncate(wide, 90, 1)))
+	check(table.Redefine(narrow))
 	check(commit(table, fixtureBatch(narrow, 1, 10, 0, 43, 38)))
 	check(table.Close())
 	table = must(Open(failingSeals{vfs.OS}, dir, wide, nil))
+	check(commit(table, fixtureTruncate(wide, 92, 3)))
+	check(table.Redefine(narrow))
+	check(table.Redefine(wide))
 	check(commit(table, fixtureBatch(wide, 2, 20, 36, 39, 99)))
 	check(commit(table, fixtureBatch(wide, 2, 30, 0, 2, 1)))
 	check(commit(table, fixtureBatch(wide, 2, 40, 50, 85, 52))) // fills the segment, and begins the next
@@ -116,9 +130,10 @@ func describeFixture(t *testing.T, folder string) string {
 	check(os.CopyFS(dir, os.DirFS(folder)))
 	table := must(Open(vfs.OS, dir, def, nil))
 	defer table.Close()
-	check(commit(table, fixtureBatch(def, 3, 5, 0, 43, 99))) // all must lose, to the stored positions and markers
+	check(commit(table, fixtureBatch(def, 3, 5, 0, 43, 99)))  // all must lose, to the stored positions and markers
+	check(commit(table, fixtureBatch(def, 3, 3, 95, 96, 99))) // and this is below the floor
 	return look(table, func(s *Snapshot) string {
-		lines := append(sortedRows(s), fmt.Sprint(s.Cursors), fmt.Sprint(s.Rejected, s.Rejections))
+		lines := append(sortedRows(s), fmt.Sprint(s.Cursors), fmt.Sprint(s.Rejected, s.Rejections, s.Unresolved))
 		return strings.ReplaceAll(strings.Join(lines, "\n"), strings.Repeat("-", 4000), "...") + "\n"
 	})
 }

@@ -59,7 +59,7 @@ func pairs(flush schema.Flush) *schema.Definition {
 	return &schema.Definition{
 		Name:    "t",
 		Columns: []schema.Column{{Name: "id", Type: vector.Long}, {Name: "text", Type: vector.String, Nullable: true}},
-		Key:     []int{0}, TimeColumn: -1, Upsert: &schema.Upsert{ComparisonColumn: -1, DeleteColumn: -1}, Flush: flush,
+		Key:     []int{0}, TimeColumn: -1, Upsert: &schema.Upsert{DeleteColumn: -1, OutOfOrderColumn: -1}, Flush: flush,
 	}
 }
 

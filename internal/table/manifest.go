@@ -36,14 +36,18 @@ type manifest struct {
 	cursors    []Cursor
 	rejected   int64
 	rejections []Rejection
+	floor      *upsert.Position
+	unresolved int64
+	voids      []void
 }
 
 type manifestSegment struct {
 	sequence uint64
 	begun    time.Time
 	fileSize int64
-	rows     []int           // of each block
-	blocks   []upsert.Stored // from readManifest, a closed segment's have only their bitmaps until its file is opened
+	rows     []int             // of each block
+	blocks   []upsert.Stored   // from readManifest, a closed segment's have only their bitmaps until its file is opened
+	removed  []*roaring.Bitmap // of each block
 }
 
 func (m *manifest) closed() []manifestSegment {
@@ -67,10 +71,6 @@ func (s *manifestSegment) describes(blocks []*segment.Block) bool {
 }
 
 func (m *manifest) write(file io.Writer) error {
-	body, err := m.appendBody(nil)
-	if err != nil {
-		return err
-	}
 	out, checksum := bufio.NewWriter(file), codec.NewChecksum() // out remembers its first error for Flush
 	w := io.MultiWriter(out, checksum)
 	_, _ = w.Write(codec.Header(manifestMagic))
@@ -78,12 +78,12 @@ func (m *manifest) write(file io.Writer) error {
 	if m.consuming {
 		inline, _ = segment.Write(w, m.segments[len(m.segments)-1].data())
 	}
-	_, _ = w.Write(binary.LittleEndian.AppendUint64(body, uint64(inline)))
+	_, _ = w.Write(binary.LittleEndian.AppendUint64(m.appendBody(nil), uint64(inline)))
 	_, _ = out.Write(binary.LittleEndian.AppendUint32(nil, checksum.Sum32()))
 	return out.Flush()
 }
 
-func (m *manifest) appendBody(dst []byte) (_ []byte, err error) {
+func (m *manifest) appendBody(dst []byte) []byte {
 	dst = codec.AppendUint(codec.AppendUint(dst, m.salt), m.firstFrame)
 	dst = codec.AppendBool(codec.AppendUint(m.key.Append(dst), m.nextSequence), m.blockOpen)
 	dst = codec.AppendUint(dst, len(m.segments))
@@ -92,22 +92,22 @@ func (m *manifest) appendBody(dst []byte) (_ []byte, err error) {
 		dst = codec.AppendUint(dst, len(s.blocks))
 		for i, b := range s.blocks {
 			dst = codec.AppendUint(dst, s.rows[i])
-			for _, rows := range []*roaring.Bitmap{b.Hidden, b.Markers} {
-				if dst, err = appendBitmap(dst, rows); err != nil {
-					return nil, err
-				}
-			}
+			dst = appendBitmap(appendBitmap(appendBitmap(dst, b.Hidden), b.Markers), s.removed[i])
 		}
 	}
-	return appendRejections(appendCursors(dst, m.cursors), m.rejected, m.rejections), nil
+	dst = codec.AppendBool(appendRejections(appendCursors(dst, m.cursors), m.rejected, m.rejections), m.floor != nil)
+	if m.floor != nil {
+		dst = appendPosition(dst, *m.floor)
+	}
+	return appendVoids(codec.AppendUint(dst, m.unresolved), m.voids)
 }
 
-func appendBitmap(dst []byte, rows *roaring.Bitmap) ([]byte, error) {
+func appendBitmap(dst []byte, rows *roaring.Bitmap) []byte {
 	if rows == nil {
-		return codec.AppendBytes(dst, ""), nil
+		return codec.AppendBytes(dst, "")
 	}
-	data, err := rows.ToBytes()
-	return codec.AppendBytes(dst, data), err
+	data, _ := rows.ToBytes() // it writes to memory
+	return codec.AppendBytes(dst, data)
 }
 
 // readManifest returns a manifest that borrows data.
@@ -130,6 +130,10 @@ func readManifest(path string, data []byte) (*manifest, error) {
 	}
 	m.cursors = readCursors(r)
 	m.rejected, m.rejections = readRejections(r)
+	if r.Bool() {
+		m.floor = new(readPosition(r))
+	}
+	m.unresolved, m.voids = int64(r.UpTo(math.MaxInt)), readVoids(r)
 	if m.consuming && len(m.segments) == 0 || m.blockOpen && !m.consuming {
 		r.Fail("it contradicts itself about the consuming segment")
 	}
@@ -160,6 +164,7 @@ func readManifestSegment(r *codec.Reader) manifestSegment {
 		rows := r.UpTo(column.MaxRows)
 		s.rows = append(s.rows, rows)
 		s.blocks = append(s.blocks, upsert.Stored{Hidden: readBitmap(r, rows), Markers: readBitmap(r, rows)})
+		s.removed = append(s.removed, readBitmap(r, rows))
 	}
 	if len(s.blocks) == 0 {
 		r.Fail("segment %d has no blocks", s.sequence)

@@ -9,7 +9,7 @@ import (
 )
 
 func TestRandomWorkloadsMatchAPlainMap(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range uint64(64) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			w, fs := newWorkload(seed, 30, 24), vfs.NewMem()
 			table := openTable(t, fs, w.def, w.limits)
@@ -31,8 +31,8 @@ func TestRandomWorkloadsMatchAPlainMap(t *testing.T) {
 				}
 				equal(t, "steps held", done, i+1)
 			}
-			if keys, _ := table.IndexSize(); w.def.Upsert != nil {
-				equal(t, "keys in the index", keys, len(w.model(len(w.steps))))
+			if keys, _ := table.IndexSize(); isKeyed(w.def) {
+				equal(t, "keys in the index", keys, len(w.states[len(w.steps)].latest))
 			}
 		})
 	}

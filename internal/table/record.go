@@ -5,6 +5,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/RoaringBitmap/roaring"
+
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/vector"
@@ -12,7 +14,7 @@ import (
 	"github.com/gamay-db/gamay/upsert"
 )
 
-// A recordKind is the first byte of a record in a frame. Each stands for the method of state that has its name.
+// A recordKind is the first byte of a record in a frame. Each stands for one change of a state.
 type recordKind uint8
 
 const (
@@ -25,6 +27,10 @@ const (
 	endSegmentRecord
 	rejectRecord
 	advanceRecord
+	removeRecord
+	floorRecord
+	unresolvedRecord
+	voidRecord
 )
 
 // A change is stored as one number: its kind in the lowest bits, then its row, then its block.
@@ -82,6 +88,18 @@ func (f *frame) reject(count int64, latest []Rejection) {
 
 func (f *frame) advance(cursors []Cursor) { f.data = appendCursors(f.record(advanceRecord), cursors) }
 
+func (f *frame) remove(number uint32, rows *roaring.Bitmap) {
+	f.data = appendBitmap(codec.AppendUint(f.record(removeRecord), number), rows)
+}
+
+func (f *frame) setFloor(floor upsert.Position) {
+	f.data = appendPosition(f.record(floorRecord), floor)
+}
+
+func (f *frame) countUnresolved(n int64) { f.data = codec.AppendUint(f.record(unresolvedRecord), n) }
+
+func (f *frame) voidColumn(name string) { f.data = codec.AppendBytes(f.record(voidRecord), name) }
+
 // A replayer makes a state do what frames recorded. It trusts nothing: a record that the state could not have
 // made is damage.
 type replayer struct {
@@ -111,6 +129,14 @@ func (p *replayer) replay(r *codec.Reader) error {
 			p.reject(readRejections(r))
 		case kind == advanceRecord:
 			p.advance(readCursors(r))
+		case kind == removeRecord:
+			p.replayRemoval(r)
+		case kind == floorRecord:
+			p.floor = new(readPosition(r))
+		case kind == unresolvedRecord:
+			p.unresolved += int64(r.UpTo(math.MaxInt))
+		case kind == voidRecord && !inBlock:
+			p.voidColumn(r.Text())
 		default:
 			r.Fail("a record of kind %d is out of place", kind)
 		}
@@ -162,12 +188,21 @@ func readChunk(r *codec.Reader, reader *column.Reader, rows int) *vector.Vector 
 	return v
 }
 
+func (p *replayer) replayRemoval(r *codec.Reader) {
+	number := r.Uint()
+	if number >= uint64(len(p.blocks)) {
+		r.Fail("a removal names block %d, which is not there", number)
+	} else if rows := readBitmap(r, extentOf(p.blocks[number].data).rows); rows != nil {
+		p.remove(uint32(number), rows)
+	}
+}
+
 func (p *replayer) replayChanges(r *codec.Reader) {
 	p.changes = p.changes[:0]
 	for range r.Count() {
 		x := r.Uint()
 		number, row, kind := x>>changeBlockShift, uint16(x>>changeRowShift), upsert.ChangeKind(x%(1<<changeRowShift))
-		if number >= uint64(len(p.blocks)) || int(row) >= extentOf(p.blocks[number].data).rows || kind > upsert.Unmark {
+		if number >= uint64(len(p.blocks)) || int(row) >= extentOf(p.blocks[number].data).rows {
 			r.Fail("a change names row %d of block %d, which is not there", row, number)
 			return
 		}

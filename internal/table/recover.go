@@ -92,7 +92,7 @@ func (d directory) create(key *segment.Layout) (*manifest, error) {
 
 // restore sets the state to a manifest's.
 func (t *Table) restore(m *manifest) (err error) {
-	s := &state{}
+	s := &state{floor: m.floor, unresolved: m.unresolved, voids: m.voids}
 	for i := range m.segments {
 		stored, sealed := &m.segments[i], i < len(m.closed())
 		if sealed {
@@ -104,9 +104,9 @@ func (t *Table) restore(m *manifest) (err error) {
 			stored.attach(file.blocks)
 		}
 		s.beginSegment(stored.sequence, stored.begun)
-		for _, from := range stored.blocks {
+		for n, from := range stored.blocks {
 			b := s.addBlock()
-			b.hidden.frozen, b.markers.frozen = from.Hidden, from.Markers
+			b.hidden.frozen, b.markers.frozen, b.removed.frozen = from.Hidden, from.Markers, stored.removed[n]
 			s.setData(b, from.Block)
 		}
 		if sealed {
@@ -173,7 +173,7 @@ func (t *Table) replayLog(writer *logWriter, newest bool, replayer *replayer) (_
 
 func (t *Table) loadIndex() error {
 	def := t.Definition()
-	if def.Upsert == nil {
+	if !isKeyed(def) {
 		return nil
 	}
 	var blocks []upsert.Stored

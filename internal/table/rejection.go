@@ -6,6 +6,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/gamay-db/gamay/internal/codec"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/upsert"
 )
 
 // What a table keeps of its rejections, besides their number.
@@ -14,6 +17,27 @@ const (
 	keptValueBytes = 8 << 10
 	keptTextBytes  = 2 << 10 // of a key, and of a reason
 )
+
+func (t *Table) reject(all []Rejection) {
+	if len(all) > 0 {
+		latest := clipRejections(all)
+		t.state.reject(int64(len(all)), latest)
+		t.pending.reject(int64(len(all)), latest)
+	}
+}
+
+// rejectionOf describes row i by its values, since the table never sees the message.
+func rejectionOf(def *schema.Definition, rows *vector.Batch, i int, v *upsert.Version, cause error) Rejection {
+	r := Rejection{Partition: int32(v.Origin) - 1, Offset: v.Offset, Value: []byte{'{'}, Reason: cause.Error(), At: time.Now()}
+	if v.Origin > 0 && def.Stream != nil {
+		r.Topic = def.Stream.Topic
+	}
+	for place, c := range def.Columns {
+		r.Value = append(rows.Columns[place].FormatJSON(append(vector.AppendJSONString(r.Value, c.Name), ':'), i), ',')
+	}
+	r.Value[len(r.Value)-1] = '}'
+	return r
+}
 
 // clipRejections returns copies of the latest rejections, cut to size.
 func clipRejections(all []Rejection) []Rejection {

@@ -14,6 +14,34 @@ func (s *rowSet) add(row uint16) { s.added = append(s.added, uint32(row)) }
 // remove takes out a row, which is never added again.
 func (s *rowSet) remove(row uint16) { s.removed = append(s.removed, uint32(row)) }
 
+func (s *rowSet) addAll(rows *roaring.Bitmap) {
+	if s.freeze() == nil {
+		s.frozen = rows
+	} else {
+		s.frozen = roaring.Or(s.frozen, rows)
+	}
+}
+
+func (s *rowSet) removeAll(rows *roaring.Bitmap) { s.frozen = difference(s.freeze(), rows) }
+
+// difference returns the rows of a that b lacks. In all three, nil is the empty set.
+func difference(a, b *roaring.Bitmap) *roaring.Bitmap {
+	if a == nil || b == nil {
+		return a
+	}
+	if rest := roaring.AndNot(a, b); !rest.IsEmpty() {
+		return rest
+	}
+	return nil
+}
+
+func count(rows *roaring.Bitmap) int {
+	if rows == nil {
+		return 0
+	}
+	return int(rows.GetCardinality())
+}
+
 // freeze returns the set as a bitmap that any goroutine may keep and read, or nil if it is empty.
 func (s *rowSet) freeze() *roaring.Bitmap {
 	if len(s.added)+len(s.removed) == 0 {

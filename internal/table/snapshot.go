@@ -21,6 +21,7 @@ type Snapshot struct {
 	Cursors    []Cursor       // by topic and partition
 	Rejected   int64          // since the table was created
 	Rejections []Rejection    // the latest, oldest first
+	Unresolved int64          // the sum of the batches' counts
 
 	ticket Ticket
 	sealed int    // how many of Segments are
@@ -43,6 +44,22 @@ type BlockView struct {
 	*segment.Block
 	Hidden *roaring.Bitmap // the rows that queries skip; nil for none
 	Live   int
+
+	markers, removed *roaring.Bitmap
+}
+
+// Stored returns the rows to skip, or nil for none, for a query that also wants deleted keys, or the versions that
+// were replaced or lost. Truncated and expired rows are always among them.
+func (v *BlockView) Stored(deletes, replaced bool) *roaring.Bitmap {
+	switch {
+	case deletes && replaced:
+		return v.removed
+	case deletes:
+		return difference(v.Hidden, v.markers)
+	case replaced:
+		return difference(v.Hidden, difference(difference(v.Hidden, v.markers), v.removed))
+	}
+	return v.Hidden
 }
 
 // A Place is a row of a snapshot, as indexes into it.
@@ -80,10 +97,14 @@ func (s *Snapshot) Find(keys []*vector.Vector, i int) (at Place, found, sure boo
 		_, block := s.locate(place)
 		return block
 	})
-	if found {
-		at, _ = s.locate(place)
+	if !found {
+		return Place{}, false, sure
 	}
-	return at, found, sure
+	at, _ = s.locate(place)
+	if removed := s.Segments[at.Segment].Blocks[at.Block].removed; removed != nil && removed.ContainsInt(at.Row) {
+		return Place{}, false, sure
+	}
+	return at, true, sure
 }
 
 // locate returns a nil block for a row that came after the snapshot.
@@ -115,7 +136,7 @@ func (s *state) cut(table string) *Snapshot {
 	}
 	return &Snapshot{
 		Segments: s.views, Rows: s.live, sealed: s.sealed,
-		Cursors: slices.Clone(s.cursors), Rejected: s.rejected, Rejections: slices.Clip(s.rejections),
+		Cursors: slices.Clone(s.cursors), Rejected: s.rejected, Rejections: slices.Clip(s.rejections), Unresolved: s.unresolved,
 	}
 }
 
@@ -127,10 +148,8 @@ func (p *part) view(table string) *SegmentView {
 		Blocks: make([]BlockView, len(p.blocks)), firstBlock: p.blocks[0].number,
 	}
 	for i, b := range p.blocks {
-		view := BlockView{Block: b.data, Hidden: b.hidden.freeze(), Live: b.data.Rows()}
-		if view.Hidden != nil {
-			view.Live -= int(view.Hidden.GetCardinality())
-		}
+		view := BlockView{Block: b.data, Hidden: b.hidden.freeze(), markers: b.markers.freeze(), removed: b.removed.freeze()}
+		view.Live = b.data.Rows() - count(view.Hidden)
 		v.Blocks[i] = view
 		v.live += int64(view.Live)
 	}

@@ -3,6 +3,8 @@ package table
 import (
 	"time"
 
+	"github.com/RoaringBitmap/roaring"
+
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/segment"
 	"github.com/gamay-db/gamay/upsert"
@@ -25,6 +27,10 @@ type state struct {
 	cursors    []Cursor // by topic and partition
 	rejected   int64
 	rejections []Rejection // only appended to and cut at the front, so snapshots can share it
+
+	floor      *upsert.Position // of the highest truncate; nil if there has been none
+	unresolved int64
+	voids      []void // only appended to
 
 	views   []*SegmentView // of parts, as of the last cut
 	live    int64          // in views
@@ -63,6 +69,9 @@ type block struct {
 
 	hidden  rowSet // replaced rows, rows that lost, and deletes
 	markers rowSet // the deletes that are still their keys' latest versions
+	removed rowSet // the hidden rows that are no versions either: truncated, expired, or stored again by Rewrite
+
+	swept sweepMemo
 }
 
 // consuming returns the segment that takes rows, or nil if the next row will begin one.
@@ -128,15 +137,30 @@ func (s *state) change(changes []upsert.Change) {
 	for _, c := range changes {
 		b := s.blocks[c.Block]
 		switch c.Kind {
-		case upsert.Mark:
-			b.markers.add(c.Row)
-			fallthrough
 		case upsert.Hide:
 			b.hidden.add(c.Row)
-			s.touch(b.part)
+		case upsert.Mark:
+			b.hidden.add(c.Row)
+			b.markers.add(c.Row)
 		case upsert.Unmark:
 			b.markers.remove(c.Row)
+		case upsert.Remove:
+			b.hidden.add(c.Row)
+			b.removed.add(c.Row)
 		}
+		s.touch(b.part)
+	}
+}
+
+// remove takes rows of a block out of the table, be they live, replaced or markers. It keeps the bitmap.
+func (s *state) remove(number uint32, rows *roaring.Bitmap) {
+	b := s.blocks[number]
+	b.hidden.addAll(rows)
+	b.removed.addAll(rows)
+	b.markers.removeAll(rows)
+	s.touch(b.part)
+	if s.index != nil {
+		s.index.Forget(number, rows)
 	}
 }
 
@@ -163,6 +187,9 @@ func (s *state) seal(file segmentFile) {
 }
 
 func (s *state) setData(b *block, data *segment.Block) {
+	if names := s.voidIn(b.number); len(names) > 0 {
+		data = data.Without(names)
+	}
 	b.part.extent = b.part.minus(extentOf(b.data)).plus(extentOf(data))
 	b.data = data
 	s.touch(b.part)

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -40,7 +41,7 @@ type Table struct {
 	dir    directory
 	log    *slog.Logger
 	limits limits
-	index  *upsert.Index // nil in an append-only table
+	index  *upsert.Index // nil unless the table upserts or dedups
 	shelf  shelf
 
 	definition atomic.Pointer[schema.Definition] // stored under mu
@@ -50,6 +51,7 @@ type Table struct {
 	wake, hurry chan struct{} // to the committer: there is work, and someone waits for it
 	stop, done  chan struct{} // Close has begun, and the committer has ended
 	closeErr    error         // set before done is closed
+	rewriting   chan struct{} // holds a token while a Rewrite runs
 
 	mu      sync.Mutex
 	closing bool
@@ -73,6 +75,7 @@ func open(dir directory, def *schema.Definition, log *slog.Logger, limits limits
 	t := &Table{
 		dir: dir, log: log.With("table", def.Name), limits: limits, pending: newFrame(nil),
 		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{}),
+		rewriting: make(chan struct{}, 1),
 	}
 	t.definition.Store(def)
 	var writer *logWriter
@@ -84,8 +87,10 @@ func open(dir directory, def *schema.Definition, log *slog.Logger, limits limits
 		return nil, fmt.Errorf("open table %s: %w", def.Name, errors.Join(err, t.shelf.close()))
 	}
 	t.shelf.publish(t.state.cut(def.Name))
-	nudge(t.wake) // segments may have closed, or come of age, while the table was not open
-	go (&committer{Table: t, writer: writer}).run()
+	c := &committer{Table: t, writer: writer}
+	c.sweepAll()  // rows may have expired while the table was not open
+	nudge(t.wake) // and segments may have closed, or come of age
+	go c.run()
 	return t, nil
 }
 
@@ -106,24 +111,37 @@ func (t *Table) Close() error {
 // Definition returns the current definition.
 func (t *Table) Definition() *schema.Definition { return t.definition.Load() }
 
-// Redefine takes added columns and new thresholds into use. The next Pin shows them.
+// Redefine takes added and dropped columns, and new thresholds, into use. The next Pin shows them.
 func (t *Table) Redefine(def *schema.Definition) error {
-	layout, err := layoutOf(def)
+	ticket, err := t.redefine(def)
 	if err != nil {
 		return err
+	}
+	// A table that has stopped writing says so through Err, and its queries still get the definition.
+	_ = t.AwaitVisible(context.Background(), ticket)
+	return nil
+}
+
+func (t *Table) redefine(def *schema.Definition) (ticket Ticket, err error) {
+	layout, err := layoutOf(def)
+	if err != nil {
+		return 0, err
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.closing {
-		return ErrClosed
+		return 0, ErrClosed
 	}
 	if err := checkKey(keyOf(t.Definition()), def); err != nil {
-		return err
+		return 0, err
+	}
+	if names := t.staleColumns(def); len(names) > 0 && t.Err() == nil {
+		ticket, _ = t.atomically(func() error { t.voidColumns(names); return nil })
 	}
 	t.layout = layout
 	t.definition.Store(def)
-	nudge(t.wake) // the consuming segment may be past the new thresholds
-	return nil
+	nudge(t.wake) // the consuming segment may be past the new thresholds, and rows past the new retention
+	return ticket, nil
 }
 
 // Err returns the fault that stopped writes, if any. Opening the table again is the only cure.
@@ -155,8 +173,8 @@ func (t *Table) fail(cause error) error {
 
 // layoutOf returns the fields to store for a definition, if it can be stored.
 func layoutOf(def *schema.Definition) (*segment.Layout, error) {
-	if len(def.Columns) == 0 || def.Upsert != nil && len(def.Key) == 0 {
-		return nil, errors.New("a table needs a column, and an upsert table a primary key")
+	if len(def.Columns) == 0 || isKeyed(def) && len(def.Key) == 0 {
+		return nil, errors.New("a table needs a column, and an upsert or dedup table a primary key")
 	}
 	fields, seen := upsert.Fields(def), map[string]bool{}
 	for _, f := range fields {
@@ -173,12 +191,14 @@ func layoutOf(def *schema.Definition) (*segment.Layout, error) {
 	return segment.NewLayout(fields), nil
 }
 
-// keyOf returns the columns by which a table upserts: none, if it only appends.
+func isKeyed(def *schema.Definition) bool { return def.Upsert != nil || def.Dedup }
+
+// keyOf returns the columns by which a table upserts, as keyed fields, or dedups: none, if it only appends.
 func keyOf(def *schema.Definition) *segment.Layout {
 	var fields []segment.Field
-	if def.Upsert != nil {
+	if isKeyed(def) {
 		for _, place := range def.Key {
-			fields = append(fields, segment.Field{Name: def.Columns[place].Name, Type: def.Columns[place].Type, Keyed: true})
+			fields = append(fields, segment.Field{Name: def.Columns[place].Name, Type: def.Columns[place].Type, Keyed: def.Upsert != nil})
 		}
 	}
 	return segment.NewLayout(fields)
@@ -199,6 +219,9 @@ func describeKey(key *segment.Layout) string {
 	var columns []string
 	for _, f := range key.Fields() {
 		columns = append(columns, f.Name+" "+f.Type.String())
+	}
+	if !key.Fields()[0].Keyed {
+		return fmt.Sprintf("dedup by %q", columns)
 	}
 	return fmt.Sprintf("upserts by %q", columns)
 }

@@ -22,11 +22,13 @@ type workload struct {
 	limits limits
 	steps  []step
 	keys   int
+	states []model // after 0, 1, 2... steps
 }
 
 type step struct {
 	def   *schema.Definition // the table's from this step on; the batch may be for the one before
 	batch *Batch
+	stamp string // if not empty, a Rewrite before the batch writes it into some rows
 	seal  bool
 	wait  bool
 }
@@ -38,6 +40,12 @@ const (
 	rankColumn
 	goneColumn
 	serialColumn
+	secondRankColumn
+	lateColumn
+	countColumn
+	stampColumn
+	tagsColumn
+	anyColumn
 )
 
 func newWorkload(seed uint64, steps, batchRows int) *workload {
@@ -55,12 +63,19 @@ func newWorkload(seed uint64, steps, batchRows int) *workload {
 			{Name: "rank", Type: vectortest.Pick(r, vector.Long, vector.Double, vector.String), Nullable: true},
 			{Name: "gone", Type: vector.Bool, Nullable: true},
 			{Name: "serial", Type: vector.Long},
+			{Name: "second rank", Type: vector.Long, Nullable: true},
+			{Name: "late", Type: vector.Bool, Nullable: true},
+			{Name: "count", Type: vector.Int, Nullable: true},
+			{Name: "stamp", Type: vector.String, Nullable: true},
+			{Name: "tags", Type: vector.ListOf(vectortest.Pick(r, vector.Long, vector.String)), Nullable: true},
 			{Name: "any", Type: vectortest.Pick(r, vectortest.Types...), Nullable: true},
 		},
 	}
 	if seed%8 != 7 {
 		w.def.Key = vectortest.Pick(r, []int{numberColumn}, []int{nameColumn}, []int{nameColumn, numberColumn})
-		w.def.Upsert = &schema.Upsert{ComparisonColumn: vectortest.Pick(r, -1, rankColumn), DeleteColumn: vectortest.Pick(r, -1, goneColumn)}
+		if w.def.Dedup = seed%8 == 3; !w.def.Dedup {
+			w.def.Upsert = w.upsert(seed%4 == 1 || seed%8 == 2)
+		}
 	}
 	def := w.def
 	for i := range steps {
@@ -68,10 +83,30 @@ func newWorkload(seed uint64, steps, batchRows int) *workload {
 		if r.IntN(8) == 0 {
 			s.def = w.withColumn(def)
 		}
+		if r.IntN(7) == 0 {
+			s.stamp = fmt.Sprint("stamp ", i)
+		}
 		s.batch = w.batch(vectortest.Pick(r, def, s.def), i, vectortest.Pick(r, 0, 1, r.IntN(batchRows), r.IntN(2*batchRows)))
 		w.steps, def = append(w.steps, s), s.def
 	}
+	w.states = modelOf(w.steps)
 	return w
+}
+
+func (w *workload) upsert(partial bool) *schema.Upsert {
+	r := w.r
+	u := &schema.Upsert{
+		ComparisonColumns: vectortest.Pick(r, nil, nil, []int{rankColumn}, []int{rankColumn, secondRankColumn}),
+		DeleteColumn:      vectortest.Pick(r, -1, goneColumn), OutOfOrderColumn: vectortest.Pick(r, -1, -1, -1, lateColumn),
+	}
+	u.DropOutOfOrder = u.OutOfOrderColumn < 0 && r.IntN(4) == 0
+	if partial {
+		u.Strategies = make([]schema.Strategy, len(w.def.Columns))
+		u.Strategies[countColumn] = vectortest.Pick(r, schema.Increment, schema.Increment, schema.Increment, schema.Max, schema.Min)
+		u.Strategies[tagsColumn] = vectortest.Pick(r, schema.Append, schema.Union)
+		u.Strategies[anyColumn] = vectortest.Pick(r, schema.Overwrite, schema.ForceOverwrite, schema.Ignore)
+	}
+	return u
 }
 
 func (w *workload) withColumn(def *schema.Definition) *schema.Definition {
@@ -81,6 +116,10 @@ func (w *workload) withColumn(def *schema.Definition) *schema.Definition {
 		c.Type, c.Nullable, c.Default = vector.String, false, vector.Value{Type: vector.String, Text: "none"}
 	}
 	wider.Columns = append(slices.Clone(def.Columns), c)
+	if def.Upsert != nil && def.Upsert.Strategies != nil {
+		wider.Upsert = new(*def.Upsert)
+		wider.Upsert.Strategies = append(slices.Clone(def.Upsert.Strategies), schema.Overwrite)
+	}
 	return &wider
 }
 
@@ -92,8 +131,10 @@ func (w *workload) batch(def *schema.Definition, number, rows int) *Batch {
 	r, b := w.r, &Batch{Definition: def}
 	for i, c := range def.Columns {
 		v := vector.New(c.Type)
-		if i > serialColumn {
-			v = vectortest.Random(r, c.Type, rows)
+		if i >= tagsColumn {
+			if v = vectortest.Random(r, c.Type, rows); !c.Nullable {
+				v.Nulls = nil
+			}
 		}
 		b.Columns = append(b.Columns, v)
 	}
@@ -104,18 +145,31 @@ func (w *workload) batch(def *schema.Definition, number, rows int) *Batch {
 		b.Columns[rankColumn].AppendValue(vectortest.Pick(r, vector.NullValue(rankType), scalar(rankType, r.IntN(3)+number/4), scalar(rankType, r.IntN(9))))
 		b.Columns[goneColumn].AppendValue(vectortest.Pick(r, vector.NullValue(vector.Bool), vector.BoolValue(r.IntN(3) == 0)))
 		b.Columns[serialColumn].AppendInt(int64(number*1000 + i))
+		second := vector.NullValue(vector.Long)
+		if b.Columns[rankColumn].IsNull(i) {
+			second = scalar(vector.Long, r.IntN(9))
+		}
+		b.Columns[secondRankColumn].AppendValue(second)
+		b.Columns[lateColumn].AppendNull()
+		b.Columns[countColumn].AppendValue(vectortest.Pick(r, vector.NullValue(vector.Int), scalar(vector.Int, r.IntN(9)-4), scalar(vector.Int, 1<<30)))
+		b.Columns[stampColumn].AppendNull()
 		v := upsert.Version{Origin: uint16(r.IntN(3)), Offset: int64(number), Event: r.IntN(4) > 0}
 		if v.Event {
 			v.Delete = r.IntN(4) == 0
 			v.Tombstone = v.Delete && r.IntN(2) == 0
-			v.Position = upsert.Position{
-				Known: r.IntN(6) > 0, Epoch: uint32(r.IntN(9) / 8), Phase: uint8(min(1, r.IntN(6))), High: r.Uint64N(2) << 63, Low: r.Uint64N(4),
-			}
+			v.Position, v.Unfloored = w.position(number), r.IntN(9) == 0
+		}
+		if r.IntN(8) == 0 {
+			v = upsert.Version{Backfill: true}
 		}
 		if def.Upsert != nil {
 			b.Versions = append(b.Versions, v)
 		}
 	}
+	if r.IntN(7) == 0 {
+		b.Truncate = new(w.position(number))
+	}
+	b.Unresolved = r.Int64N(2)
 	for range vectortest.Pick(r, 0, 0, 0, 2) {
 		value := fmt.Sprint("bad ", r.Int())
 		b.Rejections = append(b.Rejections, Rejection{
@@ -123,10 +177,19 @@ func (w *workload) batch(def *schema.Definition, number, rows int) *Batch {
 		})
 	}
 	b.Cursors = []Cursor{
-		{Topic: "topic", Partition: 1 + r.Int32N(2), Next: int64(number), Last: upsert.Position{Known: true, Epoch: 3, Phase: 1, High: r.Uint64(), Low: 9}},
+		{Topic: "topic", Partition: 1 + r.Int32N(2), Next: int64(number), Millis: r.Int64(), Last: upsert.Position{Known: true, Epoch: 3, Phase: 1, High: r.Uint64(), Low: 9}},
 		{Topic: "topic", TopicID: [16]byte{15: 7}, Next: int64(number + 1), State: []byte{byte(number)}},
 	}
 	return b
+}
+
+// position rises with the steps, roughly, and has its top bit set half the time in every other workload.
+func (w *workload) position(step int) upsert.Position {
+	r := w.r
+	return upsert.Position{
+		Known: r.IntN(6) > 0, Epoch: uint32(r.IntN(19) / 18), Phase: uint8(min(1, r.IntN(9))),
+		High: r.Uint64N(1+uint64(w.def.TimeColumn+1)%2) << 63, Low: uint64(step) + r.Uint64N(4),
+	}
 }
 
 // definitionAt returns the table's definition once so many steps are done.
@@ -143,7 +206,12 @@ func (s step) run(table *Table) (Ticket, error) {
 	if err := table.Redefine(s.def); err != nil {
 		return 0, err
 	}
-	ticket, err := table.Apply(ctx, s.batch)
+	if s.stamp != "" {
+		if _, err := table.Rewrite(ctx, s.def, s.stampRows); err != nil {
+			return 0, err
+		}
+	}
+	ticket, err := table.Apply(ctx, new(*s.batch))
 	if err == nil && s.seal {
 		err = table.Seal(ctx)
 	}
@@ -153,75 +221,21 @@ func (s step) run(table *Table) (Ticket, error) {
 	return ticket, err
 }
 
-// A modelRow is a row of a workload's batch.
-type modelRow struct {
-	batch *Batch
-	i     int
+func (s step) stampRows(rows *vector.Batch) (*vector.Batch, error) {
+	stamps := vector.New(vector.String)
+	for i, serial := range rows.Columns[serialColumn].Ints {
+		stamps.AppendValue(s.stamped(serial, rows.Columns[stampColumn].Value(i)))
+	}
+	columns := slices.Clone(rows.Columns)
+	columns[stampColumn] = stamps
+	return &vector.Batch{Rows: rows.Rows, Columns: columns}, nil
 }
 
-func (m modelRow) version() upsert.Version { return m.batch.Versions[m.i] }
-
-func (m modelRow) deleted() bool {
-	def, gone := m.batch.Definition, m.batch.Columns[goneColumn]
-	return def.Upsert != nil && (m.version().Delete || def.Upsert.DeleteColumn >= 0 && !gone.IsNull(m.i) && gone.Ints[m.i] == 1)
-}
-
-func (m modelRow) text(def *schema.Definition) string {
-	var cells []string
-	for c, column := range def.Columns {
-		switch {
-		case c < len(m.batch.Columns):
-			cells = append(cells, string(m.batch.Columns[c].FormatJSON(nil, m.i)))
-		case column.Nullable:
-			cells = append(cells, "null")
-		default:
-			cells = append(cells, `"none"`)
-		}
+func (s step) stamped(serial int64, old vector.Value) vector.Value {
+	if s.stamp == "" || serial%3 == 0 {
+		return old
 	}
-	return strings.Join(cells, " ")
-}
-
-// replaces is the rules of order, written out plainly.
-func (m modelRow) replaces(old modelRow) bool {
-	def, now, was := m.batch.Definition, m.version(), old.version()
-	if now.Tombstone && old.deleted() && now.Origin == was.Origin {
-		return false
-	}
-	order := func(p upsert.Position) []uint64 { return []uint64{uint64(p.Epoch), uint64(p.Phase), p.High, p.Low} }
-	byStream := now.Origin == was.Origin || !now.Position.Known || !was.Position.Known || slices.Compare(order(now.Position), order(was.Position)) >= 0
-	a, b := m.batch.Columns[rankColumn], old.batch.Columns[rankColumn]
-	byRank := b.IsNull(old.i) || !a.IsNull(m.i) && vector.Compare(a, m.i, b, old.i) >= 0
-	switch {
-	case now.Event && now.Delete, was.Event && was.Delete:
-		return byStream
-	case def.Upsert.ComparisonColumn >= 0:
-		return byRank
-	case now.Event:
-		return byStream
-	case def.TimeColumn >= 0:
-		return byRank
-	}
-	return true
-}
-
-// model returns the latest version of each key after so many steps.
-func (w *workload) model(done int) map[string]modelRow {
-	latest := map[string]modelRow{}
-	for _, s := range w.steps[:done] {
-		for i := range s.batch.Columns[0].Len() {
-			row, key := modelRow{s.batch, i}, ""
-			for _, place := range w.def.Key {
-				key += s.batch.Columns[place].Value(i).String() + "|"
-			}
-			if w.def.Upsert == nil {
-				key = fmt.Sprint(len(latest))
-			}
-			if old, ok := latest[key]; !ok || row.replaces(old) {
-				latest[key] = row
-			}
-		}
-	}
-	return latest
+	return vector.Value{Type: vector.String, Text: s.stamp}
 }
 
 func stepsIn(s *Snapshot) int {
@@ -235,56 +249,98 @@ func stepsIn(s *Snapshot) int {
 // meanwhile, the index must be sure of every key.
 func (w *workload) verify(s *Snapshot, beingWritten bool) error {
 	done := stepsIn(s)
-	cursors, rejections := map[int32]Cursor{}, []Rejection(nil)
-	for _, step := range w.steps[:done] {
-		for _, c := range step.batch.Cursors {
-			cursors[c.Partition] = c
-		}
-		rejections = append(rejections, step.batch.Rejections...)
-	}
+	m := w.states[done]
 	for _, c := range s.Cursors {
-		if len(s.Cursors) != len(cursors) || fmt.Sprint(c) != fmt.Sprint(cursors[c.Partition]) {
-			return fmt.Errorf("after %d steps the cursors are %v, want %v", done, s.Cursors, cursors)
+		if len(s.Cursors) != len(m.cursors) || fmt.Sprint(c) != fmt.Sprint(m.cursors[c.Partition]) {
+			return fmt.Errorf("after %d steps the cursors are %v, want %v", done, s.Cursors, m.cursors)
 		}
 	}
-	if int(s.Rejected) != len(rejections) || fmt.Sprint(s.Rejections) != fmt.Sprint(rejections[max(0, len(rejections)-keptRejections):]) {
-		return fmt.Errorf("after %d steps %d are rejected: %v, want %v", done, s.Rejected, s.Rejections, rejections)
+	rejections := slices.Clone(s.Rejections)
+	for i, r := range rejections {
+		if strings.HasPrefix(r.Reason, `column "count": INCREMENT`) {
+			rejections[i] = Rejection{Partition: r.Partition, Offset: r.Offset}
+		}
+	}
+	if int(s.Rejected) != len(m.rejections) || fmt.Sprint(rejections) != fmt.Sprint(m.rejections[max(0, len(m.rejections)-keptRejections):]) {
+		return fmt.Errorf("after %d steps %d are rejected: %v, want %v", done, s.Rejected, rejections, m.rejections)
+	}
+	if s.Unresolved != m.unresolved {
+		return fmt.Errorf("after %d steps %d are unresolved, want %d", done, s.Unresolved, m.unresolved)
 	}
 	rows, err := scan(s)
 	if err != nil {
 		return err
 	}
-	var got, want []string
+	unmatched, withDeletes := map[string]bool{}, 0
 	for _, row := range rows {
-		got = append(got, row)
+		unmatched[row] = true
 	}
-	for key, row := range w.model(done) {
-		text := row.text(s.Definition)
-		if !row.deleted() {
-			want = append(want, text)
+	for key, row := range m.latest {
+		texts := w.texts(row, done, s.Definition)
+		if !row.deleted {
+			i := slices.IndexFunc(texts, func(text string) bool { return unmatched[text] })
+			if i < 0 {
+				return fmt.Errorf("after %d steps the rows lack\n%s\nand are\n%s", done, texts[0], strings.Join(sortedRows(s), "\n"))
+			}
+			delete(unmatched, texts[i])
 		}
-		if w.def.Upsert == nil {
+		if !isKeyed(w.def) {
 			continue
 		}
-		var keys []*vector.Vector
-		for _, place := range w.def.Key {
-			keys = append(keys, row.batch.Columns[place])
-		}
-		at, found, sure := s.Find(keys, row.i)
-		if !sure && !beingWritten || sure && (found == row.deleted() || found && rows[at] != text) {
-			return fmt.Errorf("after %d steps key %s gives %q (found %v, sure %v), want %q (deleted %v)", done, key, rows[at], found, sure, text, row.deleted())
+		at, found, sure := s.Find(row.key(w.def), 0)
+		if !sure && !beingWritten || sure && (found == row.deleted || found && !slices.Contains(texts, rows[at])) {
+			return fmt.Errorf("after %d steps key %s gives %q (found %v, sure %v), want %q (deleted %v)", done, key, rows[at], found, sure, texts, row.deleted)
 		}
 	}
-	slices.Sort(got)
-	if slices.Sort(want); !slices.Equal(got, want) {
-		return fmt.Errorf("after %d steps the rows are\n%s\nwant\n%s", done, strings.Join(got, "\n"), strings.Join(want, "\n"))
+	for key, row := range m.truncated {
+		if _, found, _ := s.Find(row.key(w.def), 0); found {
+			return fmt.Errorf("after %d steps the truncated key %s is found", done, key)
+		}
+	}
+	for _, segment := range s.Segments {
+		for _, b := range segment.Blocks {
+			withDeletes += b.Rows() - count(b.Stored(true, false))
+		}
+	}
+	if len(unmatched) > 0 || withDeletes != len(m.latest) {
+		return fmt.Errorf("after %d steps there are %d keys, want %d; too many: %v", done, withDeletes, len(m.latest), unmatched)
 	}
 	return nil
+}
+
+// texts returns what a row may read as: a Rewrite that the next step begins with may have reached it.
+func (w *workload) texts(row modelRow, done int, def *schema.Definition) []string {
+	if done < len(w.steps) && w.steps[done].stamp != "" {
+		return []string{row.text(def), row.stampedBy(w.steps[done]).text(def)}
+	}
+	return []string{row.text(def)}
 }
 
 // holds verifies a table that nobody is writing, and returns how many steps it holds.
 func (w *workload) holds(table *Table) (int, error) {
 	s := must(table.Pin())
 	defer s.Release()
-	return stepsIn(s), w.verify(s, false)
+	done := stepsIn(s)
+	if err := w.verify(s, false); err != nil || !isKeyed(w.def) {
+		return done, err
+	}
+	for _, keys := range []map[string]modelRow{w.states[done].latest, w.states[done].truncated} {
+		for key, row := range keys {
+			rows, found, err := table.Lookup(s.Definition, row.key(w.def))
+			if err != nil {
+				return done, err
+			}
+			var want Found
+			if _, want.Exists = w.states[done].latest[key]; want.Exists {
+				if want.Deleted = row.deleted; row.Position.Known {
+					want.Position = row.Position
+				}
+			}
+			got := rowOf(rows.Columns, 0).text(s.Definition)
+			if found[0] != want || want.Exists && !slices.Contains(w.texts(row, done, s.Definition), got) {
+				return done, fmt.Errorf("after %d steps key %s is looked up as %v %s, want %v %s", done, key, found[0], got, want, row.text(s.Definition))
+			}
+		}
+	}
+	return done, nil
 }
