@@ -4,7 +4,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= $(CURDIR)/bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 NODE_MODULES := web/console/node_modules/.package-lock.json
 
-.PHONY: build run test test-race test-e2e bench lint cross console check-console clean help
+.PHONY: build run test test-race test-e2e test-live bench lint cross console check-console clean help
 
 build: ## Build bin/gamay
 	CGO_ENABLED=0 go build -o bin/gamay ./cmd/gamay
@@ -19,7 +19,11 @@ test-race: ## Run the tests under the race detector (needs a C compiler)
 	CGO_ENABLED=1 go test -race -timeout 20m ./...
 
 test-e2e: build ## Test the binary from outside, in a browser and against DuckDB (needs Chromium, curl and a C++ compiler)
-	go -C test test -count=1 ./...
+	go -C test test -count=1 . ./bench
+
+test-live: build ## Test against real Kafka, Debezium, PostgreSQL and MariaDB (installs them on Debian; elsewhere needs Java 17, Maven and both databases)
+	test/live/install.sh
+	CGO_ENABLED=0 go -C test test -count=1 -timeout 20m -v ./live $(ARGS)
 
 bench: build ## Time dashboard queries beside DuckDB; ARGS=-h lists the flags (needs a C++ compiler)
 	go -C test build -o ../bin/bench ./bench

@@ -18,8 +18,9 @@ type Answer struct {
 
 // Status is the part of a table's status that the tests and the benchmark read.
 type Status struct {
-	Rows     int64
-	KeyIndex struct{ Keys, Bytes int64 }
+	IngestionStatus struct{ IngestionState, ErrorMessage string }
+	Rows, Rejected  int64
+	KeyIndex        struct{ Keys, Bytes int64 }
 }
 
 // CreateTable posts a schema and a table config.

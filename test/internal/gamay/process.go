@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/gamay-db/gamay/test/internal/child"
 )
 
 const (
@@ -50,7 +52,7 @@ func Start(ctx context.Context, c Command) (*Server, error) {
 	s := &Server{URL: "http://" + addresses[0], cmd: exec.Command(binary, c.Args...), exited: make(chan struct{})}
 	s.cmd.Args = append(s.cmd.Args, "--listen", addresses[0], "--broker-listen", addresses[1])
 	s.cmd.Env, s.cmd.Dir = append(os.Environ(), c.Env...), c.Dir
-	s.cmd.Stdout, s.cmd.Stderr = &s.output, &s.output
+	s.cmd.Stdout, s.cmd.Stderr, s.cmd.SysProcAttr = &s.output, &s.output, child.Tied()
 	if err := s.cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -78,6 +80,22 @@ func (s *Server) Stop() error {
 		return fmt.Errorf("gamay: %w; it printed:\n%s", s.exitErr, s.output.String())
 	}
 	return nil
+}
+
+// Kill ends the server as a crash would, and returns all that it has printed.
+func (s *Server) Kill() string {
+	_ = s.cmd.Process.Kill() // fails only if the process has ended
+	<-s.exited
+	return s.output.String()
+}
+
+// Run runs one of the binary's client commands against the server, and returns what it printed.
+func (s *Server) Run(ctx context.Context, args ...string) (string, error) {
+	output, err := exec.CommandContext(ctx, s.cmd.Path, append(args, "--server", s.URL)...).CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("gamay %s: %w; it printed:\n%s", strings.Join(args, " "), err, output)
+	}
+	return string(output), err
 }
 
 // Pid returns the id of the server's process.

@@ -1,0 +1,2 @@
+// Package child keeps the programs that a test starts from outliving it.
+package child
