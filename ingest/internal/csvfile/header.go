@@ -1,0 +1,93 @@
+package csvfile
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gamay-db/gamay/ingest/internal/flatten"
+	"github.com/gamay-db/gamay/internal/jsonpath"
+	"github.com/gamay-db/gamay/internal/vector"
+)
+
+// A column is one of the file's.
+type column struct {
+	name string
+	typ  vector.Type // as the table reads it; Null if it does not
+}
+
+// A header is a row that names columns, under one delimiter.
+type header struct {
+	columns   []column
+	delimiter byte
+	line      int
+	known     int // how many of its names the table reads
+}
+
+// headerRows is how far down a header may be, under titles and notes.
+const headerRows = 30
+
+func findHeader(start []byte, s settings, inputs []flatten.Input) (best header, err error) {
+	delimiters := []byte(",;\t|")
+	if s.delimiter != 0 {
+		delimiters = []byte{s.delimiter}
+	}
+	where := "none of the file's first lines names"
+	if s.header != "" {
+		start, where = []byte(s.header), prefix+"header does not name"
+	}
+	for _, s.delimiter = range delimiters {
+		rows := scanner{settings: s, in: bytes.NewReader(start)}
+		for range headerRows {
+			if rows.next() != nil {
+				continue
+			}
+			if h := newHeader(&rows, inputs); h.known > best.known {
+				best = h
+			}
+		}
+	}
+	if best.known == 0 {
+		return best, fmt.Errorf("%s a column of the table, in %q; the file needs a header, or %sheader and %sdelimiter",
+			where, jsonpath.Excerpt(start), prefix, prefix)
+	}
+	return best, best.checkNames()
+}
+
+func newHeader(row *scanner, inputs []flatten.Input) header {
+	h := header{delimiter: row.delimiter, line: row.line}
+	named := map[int]bool{}
+	for _, cell := range row.cells {
+		c := column{name: string(bytes.TrimSpace(cell))}
+		at := slices.IndexFunc(inputs, func(in flatten.Input) bool { return in.Name == c.name })
+		if at < 0 {
+			at = slices.IndexFunc(inputs, func(in flatten.Input) bool { return strings.EqualFold(in.Name, c.name) })
+		}
+		if at >= 0 {
+			c, named[at] = column{inputs[at].Name, inputs[at].Type}, true
+		}
+		h.columns = append(h.columns, c)
+	}
+	for len(h.columns) > 0 && h.columns[len(h.columns)-1].name == "" {
+		h.columns = h.columns[:len(h.columns)-1]
+	}
+	h.known = len(named)
+	return h
+}
+
+func (h *header) checkNames() error {
+	for i, c := range h.columns {
+		if c.typ != vector.Null && slices.Contains(h.columns[:i], c) {
+			return fmt.Errorf("the header has two columns called %q", c.name)
+		}
+	}
+	return nil
+}
+
+// isRepeatedBy finds the headers of files that were joined.
+func (h *header) isRepeatedBy(cells [][]byte) bool {
+	return len(h.columns) > 1 && len(cells) >= len(h.columns) && slices.EqualFunc(h.columns, cells[:len(h.columns)], func(c column, cell []byte) bool {
+		return bytes.EqualFold([]byte(c.name), bytes.TrimSpace(bytes.TrimPrefix(cell, []byte("\uFEFF"))))
+	})
+}

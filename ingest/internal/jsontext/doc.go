@@ -1,0 +1,2 @@
+// Package jsontext writes JSON by appending to a buffer, for the packages that turn other formats into it.
+package jsontext
