@@ -93,7 +93,7 @@ func (x *Index) Find(def *schema.Definition, keys []*vector.Vector, i int, block
 	return Place{}, false, sure
 }
 
-// Latest returns the place and the position of the latest version of row i of keys, and whether that is a delete.
+// Latest returns the place, origin and position of the latest version of row i of keys, and whether it is a delete.
 // Only the goroutine that changes the index may call it.
 func (x *Index) Latest(def *schema.Definition, keys []*vector.Vector, i int) (at Place, v Version, found bool, err error) {
 	if slices.ContainsFunc(keys, func(key *vector.Vector) bool { return key.IsNull(i) }) {
@@ -111,7 +111,7 @@ func (x *Index) Latest(def *schema.Definition, keys []*vector.Vector, i int) (at
 			return Place{}, Version{}, false, err
 		}
 		if rows.hasKey(int(at.Row), keys, i) {
-			return at, Version{Delete: r.isMarker(), Position: rows.position(int(at.Row))}, true, nil
+			return at, Version{Origin: r.origin(), Delete: r.isMarker(), Position: rows.position(int(at.Row))}, true, nil
 		}
 	}
 	return Place{}, Version{}, false, nil

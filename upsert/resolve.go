@@ -143,7 +143,7 @@ func (r *resolver) settle(i int, hash uint64, v *Version) error {
 	}
 	at := r.keep(i)
 	switch {
-	case r.Expired != nil && !(wins && marker) && r.expired(i):
+	case r.Expired != nil && (!wins || !marker) && r.expired(i):
 		// It still replaces the stored version, which is then no longer the key's state.
 		r.Changes = append(r.Changes, Change{at, Remove})
 		r.index.removedOf(at.Block).Add(uint32(at.Row))

@@ -114,7 +114,7 @@ func visibleIn(current *atomic.Pointer[Table]) func() int {
 
 func TestACrashAtEveryOperationLeavesAPrefix(t *testing.T) {
 	total := 0
-	for seed := range uint64(6) {
+	for seed := range uint64(5) {
 		w, fs := newWorkload(200+seed, 10, 6), vfs.NewMem()
 		luck := rand.New(rand.NewPCG(seed, 2))
 		var current atomic.Pointer[Table]

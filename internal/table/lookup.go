@@ -15,6 +15,7 @@ import (
 type Found struct {
 	Exists   bool // the key has a version, which may be a delete
 	Deleted  bool
+	Origin   uint16
 	Position upsert.Position
 }
 
@@ -35,7 +36,7 @@ func (t *Table) Lookup(def *schema.Definition, keys []*vector.Vector) (rows *vec
 		if err != nil {
 			return nil, nil, err
 		}
-		places[i], found[i] = at, Found{Exists: exists, Deleted: v.Delete, Position: v.Position}
+		places[i], found[i] = at, Found{Exists: exists, Deleted: v.Delete, Origin: v.Origin, Position: v.Position}
 	}
 	rows = &vector.Batch{Rows: len(found)}
 	var reader column.Reader

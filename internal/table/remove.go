@@ -6,6 +6,16 @@ import (
 	"github.com/gamay-db/gamay/upsert"
 )
 
+// Floor returns the position of the highest truncate that was applied, or an unknown one.
+func (t *Table) Floor() upsert.Position {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if floor := t.state.floor; floor != nil && floor.Known {
+		return *floor
+	}
+	return upsert.Position{}
+}
+
 // truncate raises the floor, and removes the rows below it. Its work is a look at each block's statistics, and at
 // the rows of the few blocks that hold positions on both sides.
 func (t *Table) truncate(at upsert.Position) error {

@@ -324,6 +324,9 @@ func (w *workload) holds(table *Table) (int, error) {
 	if err := w.verify(s, false); err != nil || !isKeyed(w.def) {
 		return done, err
 	}
+	if want := w.states[done].floor; want != nil && want.Known && table.Floor() != *want {
+		return done, fmt.Errorf("after %d steps the floor is %v, want %v", done, table.Floor(), *want)
+	}
 	for _, keys := range []map[string]modelRow{w.states[done].latest, w.states[done].truncated} {
 		for key, row := range keys {
 			rows, found, err := table.Lookup(s.Definition, row.key(w.def))
@@ -332,7 +335,7 @@ func (w *workload) holds(table *Table) (int, error) {
 			}
 			var want Found
 			if _, want.Exists = w.states[done].latest[key]; want.Exists {
-				if want.Deleted = row.deleted; row.Position.Known {
+				if want.Deleted, want.Origin = row.deleted, row.Origin; row.Position.Known {
 					want.Position = row.Position
 				}
 			}
