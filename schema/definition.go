@@ -66,7 +66,6 @@ type Transform struct {
 
 // Upsert says which version of a key wins.
 type Upsert struct {
-	ComparisonColumn  int   // the first of ComparisonColumns, or -1
 	ComparisonColumns []int // places in Columns; nil when comparisonColumns is not given
 	DeleteColumn      int   // a place in Columns, or -1
 	OutOfOrderColumn  int   // the place of the BOOLEAN that marks a losing row, or -1

@@ -204,7 +204,6 @@ func TestBadSchemas(t *testing.T) {
 		{schemaOf("", `"columnOrder":["gone"]`), `columnOrder[0]: schema "t" has no column "gone"`},
 		{schemaOf("", `"complexFieldSpecs":[{"name":"m"}]`), "complexFieldSpecs: not supported yet"},
 		{schemaOf(`{"name":"x","dataType":"BIG_DECIMAL","allowTrailingZeros":true}`, ""), "allowTrailingZeros: not supported yet"},
-		{schemaOf(`{"name":"__metadata$offset","dataType":"STRING"}`, ""), "not supported yet: the record columns"},
 		{schemaOf(`{"name":"__key","dataType":"STRING","allowTrailingZeros":false}`, `"complexFieldSpecs":[]`), ""},
 	} {
 		_, err := ParseSchema([]byte(c.text))

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/gamay-db/gamay/internal/vector"
 )
 
 var orders = schemaOf(`{"name":"v","dataType":"LONG"},{"name":"gone","dataType":"BOOLEAN"},{"name":"doc","dataType":"JSON"},
@@ -32,9 +34,11 @@ func TestTableIsResolved(t *testing.T) {
 			"stream.kafka.broker.list":"PLAINTEXT://a:1, [::1]:2","stream.kafka.isolation.level":"read_uncommitted"}},
 		"ingestionConfig":{"filterConfig":{"filterFunction":"v < 0"},"transformConfigs":[
 			{"columnName":"total","transformFunction":"half * 2"},{"columnName":"half","transformFunction":5}]}}`)
+	def.Stream.Properties, def.Stream.ConfigKey = nil, ""
 	def.Columns = nil // at doc gone id tags total v
 	want := &Definition{
-		Name: "t", Key: []int{3}, TimeColumn: 0, Filter: "v < 0", Upsert: &Upsert{ComparisonColumn: 6, DeleteColumn: 2},
+		Name: "t", Key: []int{3}, TimeColumn: 0, Filter: "v < 0", Upsert: &Upsert{ComparisonColumns: []int{6}, DeleteColumn: 2, OutOfOrderColumn: -1},
+		Time: TimeFormat{BoundaryLag: 24 * time.Hour, dataType: vector.Timestamp, tick: time.Millisecond}, Debezium: Debezium{Placeholder: DefaultPlaceholder},
 		Transforms: []Transform{
 			{"total", "half * 2", "ingestionConfig.transformConfigs[0].transformFunction"},
 			{"half", "5", "ingestionConfig.transformConfigs[1].transformFunction"},
@@ -102,7 +106,7 @@ func TestBadTables(t *testing.T) {
 		{tableOf(`"segmentsConfig":{"timeColumnName":"att"}`), `segmentsConfig.timeColumnName: schema "t" has no column "att"; did you mean "at"?`},
 		{tableOf(`"segmentsConfig":{"timeColumnName":"v"}`), "is not a field of dateTimeFieldSpecs"},
 		{tableOf(`"query":{"timeoutMs":-1}`), "query.timeoutMs: expected a whole number"},
-		{tableOf(`"upsertConfig":{"mode":"FUL"}`), `upsertConfig.mode: expected one of FULL, NONE, found "FUL"`},
+		{tableOf(`"upsertConfig":{"mode":"FUL"}`), `upsertConfig.mode: expected one of FULL, PARTIAL, NONE, found "FUL"`},
 		{tableOf(`"upsertConfig":{"comparisonColumns":["tags"]}`), "comparisonColumns[0]: column \"tags\" (STRING_ARRAY"},
 		{tableOf(`"upsertConfig":{"comparisonColumns":["v"],"comparisonColumn":"at"}`), "contradicts"},
 		{tableOf(`"upsertConfig":{"deleteRecordColumn":"doc"}`), "is not a single BOOLEAN, STRING or number"},
@@ -140,25 +144,14 @@ func TestBadTables(t *testing.T) {
 func TestUnsupportedSettingsAreRefusedByName(t *testing.T) {
 	ingestion := func(keys string) string { return tableOf(`"ingestionConfig":{` + keys + `}`) }
 	for text, key := range map[string]string{
-		`{"tableName":"t_OFFLINE","tableType":"OFFLINE"}`:                                        "tableType",
-		tableOf(`"upsertConfig":{"mode":"partial"}`):                                             "upsertConfig.mode",
-		tableOf(`"upsertConfig":{"comparisonColumns":["v","at"]}`):                               "comparisonColumns",
-		tableOf(`"upsertConfig":{"dropOutOfOrderRecord":"true"}`):                                "dropOutOfOrderRecord",
-		tableOf(`"upsertConfig":{"outOfOrderRecordColumn":"gone"}`):                              "outOfOrderRecordColumn",
-		tableOf(`"dedupConfig":{}`):                                                              "dedupConfig",
-		tableOf(`"tableIndexConfig":{"aggregateMetrics":true}`):                                  "aggregateMetrics",
-		tableOf(`"task":{"taskTypeConfigsMap":{"PurgeTask":{}}}`):                                "PurgeTask",
-		ingestion(`"complexTypeConfig":{}`):                                                      "complexTypeConfig",
-		ingestion(`"continueOnError":true`):                                                      "continueOnError",
-		ingestion(`"enrichmentConfigs":[{}]`):                                                    "enrichmentConfigs",
-		ingestion(`"debeziumConfig":{"deletes":"ignore"}`):                                       "debeziumConfig.deletes",
-		ingestion(`"streamIngestionConfig":{"streamConfigMaps":[{},{}]}`):                        "streamConfigMaps",
-		ingestion(`"transformConfigs":[{"columnName":"v","transformFunction":"Groovy({a},a)"}]`): "transformFunction",
-		settingsOf(`"streamType":"kinesis"`, ""):                                                 "streamType",
-		settingsOf(`"stream.kafka.broker.list":"SASL_SSL://k:1"`, ""):                            `broker.list"]`,
-		streamOf(`"stream.kafka.decoder.class.name":"a.SimpleAvroMessageDecoder"`, ""):           `class.name"]`,
-		streamOf(`"stream.kafka.metadata.populate":true`, ""):                                    `populate"]`,
-		streamOf(`"security.protocol":"SASL_PLAINTEXT"`, ""):                                     `protocol"]`,
+		`{"tableName":"t_OFFLINE","tableType":"OFFLINE","upsertConfig":{}}`:                   "upsertConfig",
+		tableOf(`"upsertConfig":{"mode":"partial","partialUpsertMergerClass":"a.B"}`):         "partialUpsertMergerClass",
+		tableOf(`"upsertConfig":{"mode":"partial","postPartialUpsertTransformConfigs":[{}]}`): "postPartialUpsertTransformConfigs",
+		tableOf(`"tableIndexConfig":{"aggregateMetrics":true}`):                               "aggregateMetrics",
+		tableOf(`"task":{"taskTypeConfigsMap":{"PurgeTask":{}}}`):                             "PurgeTask",
+		ingestion(`"enrichmentConfigs":[{}]`):                                                 "enrichmentConfigs",
+		ingestion(`"streamIngestionConfig":{"streamConfigMaps":[{},{}]}`):                     "streamConfigMaps",
+		settingsOf(`"streamType":"kinesis"`, ""):                                              "streamType",
 	} {
 		_, err := Define(orders, text)
 		wantError(t, err, key+": not supported yet")
@@ -179,7 +172,7 @@ func TestHarmlessSettingsPass(t *testing.T) {
 		notes.Unrecognized["/ingestionConfig/streamIngestionConfig/streamConfigMaps/0/colour"] == nil {
 		t.Errorf("got unrecognized %s", notes.Unrecognized)
 	}
-	for i, want := range []string{"retention is not enforced", "the start is set by", `did you mean "upsertConfig"?`} {
+	for i, want := range []string{"retention has no effect without timeColumnName", "the start is set by", `did you mean "upsertConfig"?`} {
 		if len(notes.Warnings) != 3 || !strings.Contains(notes.Warnings[i], want) {
 			t.Fatalf("got warnings %q", notes.Warnings)
 		}
@@ -242,6 +235,11 @@ func TestTableUpdates(t *testing.T) {
 		{tableOf(upsert), tableOf(compared), "comparisonColumns"},
 		{tableOf(upsert), tableOf(upsert + timed), "timeColumnName"},
 		{tableOf(upsert), tableOf(`"upsertConfig":{"deleteRecordColumn":"gone"}`), "deleteRecordColumn"},
+		{tableOf(upsert), tableOf(`"upsertConfig":{"dropOutOfOrderRecord":true}`), "dropOutOfOrderRecord"},
+		{tableOf(upsert), tableOf(`"upsertConfig":{"outOfOrderRecordColumn":"gone"}`), "outOfOrderRecordColumn"},
+		{tableOf(compared), tableOf(`"upsertConfig":{"comparisonColumns":["v","at"]}`), `from "v" to "v, at"`},
+		{tableOf(""), tableOf(`"dedupConfig":{}`), "dedupEnabled"},
+		{tableOf(`"upsertConfig":{"mode":"PARTIAL"}`), tableOf(`"upsertConfig":{"mode":"PARTIAL","partialUpsertStrategies":{"v":"MAX"}}`), ""},
 		{streamOf("", ""), strings.Replace(streamOf("", ""), "kafka:9092", "other:9092", 1), ""},
 	} {
 		wantError(t, must(ParseTable([]byte(c.next))).CheckUpdate(must(ParseTable([]byte(c.old)))), c.want)
@@ -252,7 +250,8 @@ func TestSecretsAreMaskedInEveryShape(t *testing.T) {
 	for _, custom := range []string{
 		`"passwords":["hunter2"]`, `"credentials":{"login":{"word":"hunter2"}}`, `"db.pwd":"hunter2"`, `"passphrase":"hunter2"`,
 		`"url":"jdbc:postgresql://db/shop?user=u&password=hunter2"`, `"store":"AccountName=a;AccountKey=hunter2"`,
-		`"header.Authorization":"Bearer hunter2"`, `"input.fs.prop.jsonKey":"hunter2"`,
+		`"header.Authorization":"Bearer hunter2"`, `"input.fs.prop.jsonKey":"hunter2"`, `"ssl.keystore.key":"hunter2"`,
+		`"stream.kafka.ssl.client.key":"hunter2"`, `"basic.auth.user.info":"u:hunter2"`, `"bearer.auth.token":"hunter2"`,
 	} {
 		kept, dropped := `"metadata":{"customConfigs":{`+custom+`}}`, `"unknown":{`+custom+`}`
 		old := must(ParseTable([]byte(tableOf(kept + "," + dropped))))

@@ -106,14 +106,13 @@ func (u *upsertConfig) resolve(s *Schema, def *Definition) (err error) {
 	if def.Key, err = resolveKey(s, "upsertConfig: an upsert table"); err != nil {
 		return err
 	}
-	upsert := &Upsert{ComparisonColumn: -1, DropOutOfOrder: u.dropOutOfOrder}
+	upsert := &Upsert{DropOutOfOrder: u.dropOutOfOrder}
 	for _, column := range u.comparisonColumns {
 		place, err := s.find(column, "single-value", isSingle)
 		if err != nil {
 			return err
 		}
 		upsert.ComparisonColumns = append(upsert.ComparisonColumns, place)
-		upsert.ComparisonColumn = upsert.ComparisonColumns[0]
 	}
 	upsert.DeleteColumn, err = s.find(u.deleteColumn, "a single BOOLEAN, STRING or number", func(f field) bool {
 		return f.Type == vector.Bool || f.Type == vector.String || f.Type.IsNumeric()
