@@ -7,10 +7,13 @@
 // The machinery is in the packages under internal:
 //
 //	kafka     reads a topic; offsets, gaps and lag
+//	tlsconfig Java's ssl.* settings and stores, for Kafka and the schema registry
+//	convert   Avro and nested records, made into the JSON that decode reads
+//	mongo     MongoDB's string documents, made into objects
 //	split     finds the messages in a push
 //	pipeline  batching, order, and what a message owes to the one before
 //	decode    a definition compiled into one pass over a message; transforms, filter and coercion
 //	debezium  shapes, positions, logical types and placeholders
 //
-// docs/ingest.md gives the rules as users see them.
+// docs/ingest.md, docs/kafka.md and docs/formats.md give the rules as users see them.
 package ingest

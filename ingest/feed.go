@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"time"
 
+	"github.com/gamay-db/gamay/ingest/internal/convert"
 	"github.com/gamay-db/gamay/ingest/internal/decode"
 	"github.com/gamay-db/gamay/ingest/internal/kafka"
 	"github.com/gamay-db/gamay/ingest/internal/pipeline"
+	"github.com/gamay-db/gamay/internal/infer"
 	"github.com/gamay-db/gamay/internal/jsonpath"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/schema"
@@ -19,10 +22,36 @@ type Limits struct {
 	JSONNesting  int // 0 for 512
 }
 
-// Check compiles a definition's transforms and filter. Its error names the config key and the cause.
+// Options is what a feed needs besides its table's definition.
+type Options struct {
+	Limits
+	// Rewrite maps a broker's host:port, as configured or advertised, to the one to dial.
+	Rewrite map[string]string
+	// Paused keeps the feed from reading its stream. It still takes pushes and reports its lag.
+	Paused bool
+	// AddColumns widens the table's definition, for autoAddColumns. It must give up when its context ends.
+	AddColumns func(context.Context, []infer.Field) error
+}
+
+func (o Options) limits() decode.Limits {
+	return decode.Limits{MessageBytes: cmp.Or(o.MessageBytes, 64<<20), JSONNesting: cmp.Or(o.JSONNesting, jsonpath.DefaultNesting)}
+}
+
+func (o Options) kafka() kafka.Options {
+	return kafka.Options{MessageBytes: o.limits().MessageBytes, Rewrite: o.Rewrite, Paused: o.Paused}
+}
+
+// Check compiles a definition's transforms and filter, and reads its stream's settings. It opens no file and no
+// connection. Its error names the config key and the cause.
 func Check(def *schema.Definition) error {
 	_, err := decode.Compile(def)
-	return err
+	if err == nil {
+		_, err = convert.New(def)
+	}
+	if err != nil || def.Stream == nil {
+		return err
+	}
+	return kafka.Check(def.Stream)
 }
 
 // A Feed fills one table. It is safe for concurrent use.
@@ -36,13 +65,12 @@ type Feed struct {
 
 // Start returns a feed for the table's present definition, and consumes its stream in the background if it has
 // one. It never waits for Kafka.
-func Start(t *table.Table, limits Limits, log *slog.Logger) (*Feed, error) {
-	f := &Feed{table: t, pushing: make(chan struct{}, 1), limits: decode.Limits{
-		MessageBytes: cmp.Or(limits.MessageBytes, 64<<20), JSONNesting: cmp.Or(limits.JSONNesting, jsonpath.DefaultNesting),
-	}}
+func Start(t *table.Table, o Options, log *slog.Logger) (*Feed, error) {
+	f := &Feed{table: t, pushing: make(chan struct{}, 1), limits: o.limits()}
 	var err error
-	if f.pipeline, err = pipeline.New(t, f.limits, log); err == nil && t.Definition().Stream != nil {
-		f.source, err = kafka.Start(t, f.pipeline, f.limits.MessageBytes, log)
+	f.pipeline, err = pipeline.New(t, pipeline.Options{Limits: f.limits, AddColumns: o.AddColumns}, log)
+	if err == nil && t.Definition().Stream != nil {
+		f.source, err = kafka.Start(t, f.pipeline, o.kafka(), log)
 	}
 	if err != nil {
 		return nil, err
@@ -58,7 +86,7 @@ func (f *Feed) Close() {
 }
 
 // AwaitSource returns once queries see all that the stream held when it was called. It fails at once if the source
-// has stopped. If ctx ends first, the error wraps ctx's and names what is holding the source up.
+// has stopped or is paused. If ctx ends first, the error wraps ctx's and names what is holding the source up.
 func (f *Feed) AwaitSource(ctx context.Context) error {
 	if f.source == nil {
 		return nil
@@ -68,17 +96,20 @@ func (f *Feed) AwaitSource(ctx context.Context) error {
 
 // Status is the state of a feed's stream.
 type Status struct {
-	Problem    string // empty when healthy
+	Problem    string // empty when healthy; a pause is no problem
+	Stopped    bool   // the problem will not pass without an operator
 	Lag        int64  // of all partitions
 	Partitions []PartitionStatus
 }
 
-// PartitionStatus is how far queries see into one partition.
+// PartitionStatus is how far queries see into one partition. While Kafka is away, First and End are the last known.
 type PartitionStatus struct {
-	Partition int32
-	Next      int64 // the first offset that queries do not see yet
-	End       int64 // the last stable offset, or the last one known while Kafka is away
-	Lag       int64
+	Partition  int32
+	First      int64 // the first offset that Kafka still has
+	Next       int64 // the first offset that queries do not see yet
+	End        int64 // the last stable offset
+	Lag        int64
+	LastRecord time.Time // the timestamp of the record before Next; zero if none has been read
 }
 
 // Status asks Kafka where the topic ends, but waits for it no longer than a second.
@@ -88,11 +119,11 @@ func (f *Feed) Status(ctx context.Context) (status Status) {
 	}
 	progress, problem := f.source.Status(ctx)
 	if problem != nil {
-		status.Problem = problem.Error()
+		status.Problem, status.Stopped = problem.Error(), f.source.HasStopped()
 	}
 	for _, p := range progress {
 		status.Lag += p.End - p.Next
-		status.Partitions = append(status.Partitions, PartitionStatus{p.Partition, p.Next, p.End, p.End - p.Next})
+		status.Partitions = append(status.Partitions, PartitionStatus{p.Partition, p.First, p.Next, p.End, p.End - p.Next, p.LastRecord})
 	}
 	return status
 }

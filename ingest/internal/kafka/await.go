@@ -15,6 +15,9 @@ const statusTimeout = time.Second
 
 // Await returns once the table shows all that the topic holds now.
 func (s *Source) Await(ctx context.Context) error {
+	if s.paused {
+		return cmp.Or(context.Cause(s.life), errPaused)
+	}
 	waiting, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
@@ -37,7 +40,7 @@ func (s *Source) Await(ctx context.Context) error {
 func (s *Source) catchUp(ctx context.Context) error {
 	var fault error
 	for retry := (backoff{}); ctx.Err() == nil; retry.wait(ctx) {
-		ends, err := s.ends(ctx)
+		l, ends, err := s.ends(ctx)
 		if errors.Is(err, errNoTopic) && len(s.cursors()) == 0 {
 			return nil // nothing has been written yet
 		} else if err != nil {
@@ -46,21 +49,20 @@ func (s *Source) catchUp(ctx context.Context) error {
 			}
 			continue
 		}
-		select {
-		case <-s.placed: // or a table that starts at the end could miss what its user writes next
-		case <-ctx.Done():
-			return ctx.Err()
+		// Until the reader has placed every partition, a table that starts at the end could miss what its user writes
+		// next, and cursors may stand past the end of a log that has lost records.
+		if fault = nil; l.equal(s.reading.Load()) {
+			return s.table.AwaitCursors(ctx, ends)
 		}
-		return s.table.AwaitCursors(ctx, ends)
 	}
 	return cmp.Or(fault, ctx.Err())
 }
 
 // ends asks where each partition ends now, and tells the reader if it has yet to hear of them.
-func (s *Source) ends(ctx context.Context) (map[int32]int64, error) {
+func (s *Source) ends(ctx context.Context) (*layout, map[int32]int64, error) {
 	l, err := s.survey(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if !l.equal(s.reading.Load()) || s.health.problem() != nil {
 		s.askForSurvey()
@@ -69,33 +71,48 @@ func (s *Source) ends(ctx context.Context) (map[int32]int64, error) {
 	for partition, end := range ends {
 		s.health.sawEnd(partition, end)
 	}
-	return ends, err
+	return l, ends, err
 }
 
-// A Progress is how far queries see into one partition, and where it ends.
+// A Progress is how far queries see into one partition, and where it begins and ends.
 type Progress struct {
-	Partition int32
-	Next, End int64
+	Partition        int32
+	First, Next, End int64
+	LastRecord       time.Time
 }
 
 // Status returns each partition's progress, in order, and the source's problem if it has one.
 func (s *Source) Status(ctx context.Context) ([]Progress, error) {
-	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	asking, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
-	_, fault := s.ends(ctx)
-	problem := cmp.Or(context.Cause(s.life), fault, s.health.problem())
+	l, _, fault := s.ends(asking)
+	if l != nil {
+		firsts, _ := s.listOffsets(asking, l, earliest)
+		s.health.sawFirsts(firsts)
+	}
+	s.health.checkStall(ctx, s.cursors())
+	known := s.health.problem()
+	if asking.Err() != nil && fault != nil {
+		fault = cmp.Or(known, fault) // the reader has waited longer, and may have learnt more
+	}
+	problem := cmp.Or(s.table.Err(), context.Cause(s.life), fault, known)
 	snapshot, err := s.table.Pin()
 	if err != nil {
 		return nil, err
 	}
 	defer snapshot.Release()
+	firsts, ends := s.health.lastBounds()
 	progress := map[int32]Progress{}
-	for partition, end := range s.health.lastEnds() {
-		progress[partition] = Progress{Partition: partition, End: end}
+	for partition, end := range ends {
+		progress[partition] = Progress{Partition: partition, First: firsts[partition], Next: min(firsts[partition], end), End: end}
 	}
-	for _, c := range snapshot.Cursors {
-		if c.Topic == s.stream.Topic && (s.stream.Partitions == nil || slices.Contains(s.stream.Partitions, c.Partition)) {
-			progress[c.Partition] = Progress{c.Partition, c.Next, max(c.Next, progress[c.Partition].End)}
+	for _, c := range s.own(snapshot.Cursors) {
+		if s.reads(c.Partition) {
+			p := Progress{Partition: c.Partition, First: firsts[c.Partition], Next: c.Next, End: max(c.Next, ends[c.Partition])}
+			if c.Millis > 0 {
+				p.LastRecord = time.UnixMilli(c.Millis).UTC()
+			}
+			progress[c.Partition] = p
 		}
 	}
 	return slices.SortedFunc(maps.Values(progress), func(a, b Progress) int { return cmp.Compare(a.Partition, b.Partition) }), problem

@@ -2,15 +2,33 @@ package kafka
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"maps"
 	"math"
 	"slices"
 	"sync"
+	"time"
+
+	"github.com/gamay-db/gamay/internal/table"
 )
 
-// surveyor reports on the cluster and the topic, where others report on one broker each. It sorts first.
-const surveyor = math.MinInt32
+// These report on the whole source, where others report on one broker each. They sort first.
+const (
+	surveyor  = math.MinInt32 + iota // the cluster and the topic
+	placer                           // partitions that cannot be started
+	converter                        // what records need in order to be converted
+)
+
+// longTransaction is how long a transaction may hold a partition up before that counts as a problem. A broker aborts
+// one after a minute unless its producer asks for more.
+const longTransaction = 90 * time.Second
+
+// A hold is an open transaction that keeps readers at an offset.
+type hold struct {
+	offset      int64
+	since, seen time.Time
+}
 
 // health is what a source last knew of Kafka.
 type health struct {
@@ -18,7 +36,10 @@ type health struct {
 
 	mu       sync.Mutex
 	problems map[int32]error // by who met them
-	ends     map[int32]int64 // by partition
+	stalled  []table.Cursor  // where the converter's problem arose
+	firsts   map[int32]int64 // by partition, like the two below
+	ends     map[int32]int64
+	holds    map[int32]hold
 }
 
 // report records how an attempt went, unless it was cut short, and logs when that changes.
@@ -46,17 +67,70 @@ func (h *health) report(ctx context.Context, who int32, err error) {
 func (h *health) forgetBrokers() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	maps.DeleteFunc(h.problems, func(who int32, _ error) bool { return who != surveyor })
+	maps.DeleteFunc(h.problems, func(who int32, _ error) bool { return who > converter })
 }
 
 // problem returns the most general of the present problems, or nil.
 func (h *health) problem() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if len(h.problems) == 0 {
-		return nil
+	if len(h.problems) > 0 {
+		return h.problems[slices.Min(slices.Collect(maps.Keys(h.problems)))]
 	}
-	return h.problems[slices.Min(slices.Collect(maps.Keys(h.problems)))]
+	for _, partition := range slices.Sorted(maps.Keys(h.holds)) {
+		held := h.holds[partition]
+		if age := held.seen.Sub(held.since); age >= longTransaction && h.ends[partition] <= held.offset {
+			return fmt.Errorf("a transaction has been open at offset %d of partition %d for at least %v, and what follows cannot be read "+
+				"until its producer or Kafka ends it; kafka-transactions.sh finds one that hangs", held.offset, partition, age.Round(time.Second))
+		}
+	}
+	return nil
+}
+
+// stall records that a record cannot be converted for now. No attempt says that it can, except by moving a cursor.
+func (h *health) stall(ctx context.Context, err error, at []table.Cursor) {
+	h.report(ctx, converter, err)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.stalled = at
+}
+
+func (h *health) checkStall(ctx context.Context, now []table.Cursor) {
+	h.mu.Lock()
+	over := h.stalled != nil && !slices.EqualFunc(h.stalled, now, func(a, b table.Cursor) bool { return a.Next == b.Next })
+	if over {
+		h.stalled = nil
+	}
+	h.mu.Unlock()
+	if over {
+		h.report(ctx, converter, nil)
+	}
+}
+
+// sawTransactions notes the partitions whose last stable offset is behind their high watermark.
+func (h *health) sawTransactions(stable, watermarks map[int32]int64, now time.Time) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	holds := map[int32]hold{}
+	for partition, offset := range stable {
+		if offset < watermarks[partition] {
+			since := now
+			if before, held := h.holds[partition]; held && before.offset == offset {
+				since = before.since
+			}
+			holds[partition] = hold{offset, since, now}
+		}
+	}
+	h.holds = holds
+}
+
+func (h *health) sawFirsts(firsts map[int32]int64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.firsts == nil {
+		h.firsts = map[int32]int64{}
+	}
+	maps.Copy(h.firsts, firsts)
 }
 
 func (h *health) sawEnd(partition int32, end int64) {
@@ -68,8 +142,8 @@ func (h *health) sawEnd(partition int32, end int64) {
 	h.ends[partition] = end
 }
 
-func (h *health) lastEnds() map[int32]int64 {
+func (h *health) lastBounds() (firsts, ends map[int32]int64) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return maps.Clone(h.ends)
+	return maps.Clone(h.firsts), maps.Clone(h.ends)
 }

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,13 +11,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gamay-db/gamay/ingest/internal/convert"
 	"github.com/gamay-db/gamay/ingest/internal/pipeline"
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/schema"
 )
 
 const (
@@ -28,54 +28,55 @@ const (
 
 var (
 	errClosed = errors.New("the source is closed")
+	errPaused = errors.New("the source is paused")
 	errMoved  = errors.New("the topic's partitions or their leaders have changed")
 )
 
 // A Source reads one topic into one table until it is closed, or stops at a gap.
 type Source struct {
-	table    *table.Table
-	def      *schema.Definition
-	stream   *schema.Stream
+	*cluster
+	ledger
+	name     string // the table's
+	paused   bool
 	pipeline *pipeline.Pipeline
-	client   *kgo.Client
 	log      *slog.Logger
 
 	life     context.Context // its cause is why the source has stopped
 	stop     context.CancelCauseFunc
 	running  sync.WaitGroup
 	resurvey chan struct{} // asks for a look at the topic's partitions now
-	placed   chan struct{} // closed once the table has its start offsets
 
-	reading    atomic.Pointer[layout]
-	sawNoTopic atomic.Bool
-	health     health
+	reading   atomic.Pointer[layout]
+	hasLooked atomic.Bool // the memo has Initial
+	health    health
 }
 
-// Start begins to read the stream of the table's present definition. It does not wait for Kafka.
-func Start(t *table.Table, p *pipeline.Pipeline, messageBytes int, log *slog.Logger) (*Source, error) {
+// Start begins to read the stream of the table's present definition, unless it is paused. It does not wait for Kafka.
+func Start(t *table.Table, p *pipeline.Pipeline, o Options, log *slog.Logger) (*Source, error) {
 	def := t.Definition()
-	client, err := kgo.NewClient(
-		kgo.SeedBrokers(def.Stream.Brokers...), kgo.ClientID("gamay-"+def.Name), kgo.DisableClientMetrics(),
-		kgo.DialTimeout(requestTimeout), kgo.RequestRetries(len(def.Stream.Brokers)),
-		kgo.RetryBackoffFn(func(int) time.Duration { return firstPause }),
-		// A message over the limit must still arrive, to be rejected.
-		kgo.BrokerMaxReadBytes(int32(min(max(4*int64(messageBytes), 256<<20), 1<<30))),
-	)
-	if err != nil {
-		return nil, fmt.Errorf("the Kafka settings are not valid: %w", err)
-	}
 	s := &Source{
-		table: t, def: def, stream: def.Stream, pipeline: p, client: client, log: log.With("table", def.Name, "topic", def.Stream.Topic),
-		resurvey: make(chan struct{}, 1), placed: make(chan struct{}),
+		ledger: ledger{table: t, topic: def.Stream.Topic}, name: def.Name, paused: o.Paused, pipeline: p,
+		log: log.With("table", def.Name, "topic", def.Stream.Topic), resurvey: make(chan struct{}, 1),
+	}
+	m, err := s.memo()
+	if err == nil {
+		s.cluster, err = connect(def.Stream, o, "gamay-"+def.Name)
+	}
+	if err != nil {
+		return nil, err
 	}
 	s.health.log = s.log
-	s.life, s.stop = context.WithCancelCause(context.Background())
-	s.running.Go(func() {
-		s.stop(s.run(s.life))
-		if cause := context.Cause(s.life); !errors.Is(cause, errClosed) {
-			s.log.Error("the source has stopped", "cause", cause)
-		}
-	})
+	s.hasLooked.Store(m.Initial != nil)
+	if s.life, s.stop = context.WithCancelCause(context.Background()); m.Gap != "" {
+		s.stop(s.gapError(m.Gap))
+	}
+	if !s.paused {
+		s.running.Go(func() {
+			if s.stop(s.run(s.life)); s.HasStopped() {
+				s.log.Error("the source has stopped", "cause", context.Cause(s.life))
+			}
+		})
+	}
 	return s, nil
 }
 
@@ -86,37 +87,54 @@ func (s *Source) Close() {
 	s.client.Close()
 }
 
+// HasStopped reports whether the source cannot go on without an operator.
+func (s *Source) HasStopped() bool {
+	return s.table.Err() != nil || s.life.Err() != nil && !errors.Is(context.Cause(s.life), errClosed)
+}
+
 // run returns why the source cannot go on.
 func (s *Source) run(ctx context.Context) (err error) {
 	defer bug.Contain(&err)
-	markPlaced := sync.OnceFunc(func() { close(s.placed) })
-	for retry := (backoff{}); ctx.Err() == nil; {
+	for retry, stall := (backoff{}), (backoff{}); ctx.Err() == nil && s.table.Err() == nil; {
 		l, err := s.survey(ctx)
-		if err == nil {
-			err = s.place(ctx, l)
-		}
 		if s.health.report(ctx, surveyor, err); err != nil {
 			s.sleep(ctx, retry.next())
 			continue
 		}
-		markPlaced()
 		retry = backoff{}
-		if err := s.read(ctx, l); !errors.Is(err, errMoved) {
-			return err
+		ready, err := s.place(ctx, l)
+		s.health.report(ctx, placer, err)
+		err = s.read(ctx, l, ready)
+		if _, stalled := errors.AsType[*convert.Unavailable](err); stalled {
+			s.health.stall(ctx, err, s.cursors())
+			stall.wait(ctx)
+		} else if !errors.Is(err, errMoved) {
+			return s.withRemedy(err)
 		}
 	}
-	return context.Cause(ctx)
+	return cmp.Or(context.Cause(ctx), s.table.Err())
 }
 
-// read fetches from every leader at once, until the layout no longer holds.
-func (s *Source) read(ctx context.Context, l *layout) error {
-	s.reading.Store(l)
+func (s *Source) withRemedy(err error) error {
+	if gap, ok := errors.AsType[*pipeline.Gap](err); ok {
+		return s.gapError(gap.Error())
+	} else if _, ok := errors.AsType[*pipeline.Halt](err); ok {
+		return fmt.Errorf("%w. Change the config so that the record passes, or skip to the topic's end with "+
+			"POST /tables/%s/resumeConsumption?consumeFrom=largest", err, s.name)
+	}
+	return err
+}
+
+// read fetches the partitions that are ready from every leader at once, until the layout no longer holds.
+func (s *Source) read(ctx context.Context, l, ready *layout) error {
+	s.reading.Store(ready)
 	defer s.health.forgetBrokers()
-	cursors := s.cursors()
+	// The pipeline is told of the waiting ones too, since one of them may have the other half of a key change.
+	cursors := slices.DeleteFunc(s.cursors(), func(c table.Cursor) bool { return !l.has(c.Partition) })
 	_, err := s.pipeline.Run(ctx, cursors, func(ctx context.Context, run *pipeline.Run) error {
 		group, ctx := errgroup.WithContext(ctx)
-		for leader, partitions := range l.byLeader() {
-			f := newFetcher(s, l, leader, run.NewWriter())
+		for leader, partitions := range ready.byLeader() {
+			f := newFetcher(s, ready, leader, run.NewWriter())
 			for _, c := range cursors {
 				if slices.Contains(partitions, c.Partition) {
 					f.add(c.Partition, c.Next)
@@ -124,22 +142,60 @@ func (s *Source) read(ctx context.Context, l *layout) error {
 			}
 			group.Go(func() error { return f.run(ctx) })
 		}
-		group.Go(func() error { return s.watch(ctx, l) })
+		group.Go(func() error {
+			return s.watch(ctx, l, l.where(func(partition int32) bool { return !ready.has(partition) }))
+		})
+		group.Go(func() error { return s.watchTransactions(ctx, ready) })
 		return group.Wait()
 	})
 	return err
 }
 
-func (s *Source) watch(ctx context.Context, l *layout) error {
-	for wait := surveyEvery; s.sleep(ctx, wait); {
-		now, err := s.survey(ctx)
+// watch returns errMoved when the layout has changed, or a waiting partition has become ready.
+func (s *Source) watch(ctx context.Context, l, waiting *layout) (err error) {
+	defer bug.Contain(&err)
+	for retry := (backoff{}); ; {
+		wait := surveyEvery
+		if err != nil || len(waiting.leaders) > 0 {
+			wait = retry.next()
+		}
+		if !s.sleep(ctx, wait) {
+			return context.Cause(ctx)
+		}
+		var now *layout
+		now, err = s.survey(ctx)
 		if s.health.report(ctx, surveyor, err); err != nil {
-			wait = longestPause
-		} else if wait = surveyEvery; !now.equal(l) {
+			continue
+		} else if !now.equal(l) {
 			return errMoved
 		}
+		if len(waiting.leaders) > 0 {
+			ready, err := s.place(ctx, waiting)
+			if s.health.report(ctx, placer, err); len(ready.leaders) > 0 {
+				return errMoved
+			}
+		}
+		s.health.checkStall(ctx, s.cursors())
 	}
-	return context.Cause(ctx)
+}
+
+// watchTransactions leaves faults to the fetchers, which meet the same ones.
+func (s *Source) watchTransactions(ctx context.Context, l *layout) error {
+	for {
+		select {
+		case <-time.After(surveyEvery):
+			s.lookForOpenTransactions(ctx, l, time.Now())
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func (s *Source) lookForOpenTransactions(ctx context.Context, l *layout, now time.Time) {
+	// In this order, a record that arrives in between does not look like an open transaction.
+	watermarks, _ := s.listOffsetsAt(ctx, l, latest, readUncommitted)
+	stable, _ := s.listOffsets(ctx, l, latest)
+	s.health.sawTransactions(stable, watermarks, now)
 }
 
 // sleep waits until the next survey is due or asked for, and reports whether to go on.
@@ -157,63 +213,6 @@ func (s *Source) askForSurvey() {
 	case s.resurvey <- struct{}{}:
 	default:
 	}
-}
-
-// cursors returns the table's cursors in this topic, as applied.
-func (s *Source) cursors() []table.Cursor {
-	return slices.DeleteFunc(s.table.Cursors(), func(c table.Cursor) bool { return c.Topic != s.stream.Topic })
-}
-
-// place gives every partition that has no cursor its first, durably, so that "latest" is resolved only once.
-func (s *Source) place(ctx context.Context, l *layout) error {
-	cursors := s.cursors()
-	fresh := l.without(cursors)
-	if len(fresh.leaders) == 0 {
-		return nil
-	}
-	// All that is in a new partition, or in a topic that came after its table, was written after the table's start.
-	start := s.stream.Start
-	if len(cursors) > 0 || s.sawNoTopic.Load() {
-		start = schema.Start{}
-	}
-	offsets, err := s.startOffsets(ctx, fresh, start)
-	if err != nil {
-		return err
-	}
-	batch := &table.Batch{Definition: s.def}
-	for partition, offset := range offsets {
-		batch.Cursors = append(batch.Cursors, table.Cursor{Topic: s.stream.Topic, TopicID: l.topicID, Partition: partition, Next: offset})
-		s.log.Info("starting to read a partition", "partition", partition, "offset", offset)
-	}
-	ticket, err := s.table.Apply(ctx, batch)
-	if err == nil {
-		err = s.table.AwaitVisible(ctx, ticket)
-	}
-	if err != nil {
-		s.stop(err)
-	}
-	return err
-}
-
-func (s *Source) startOffsets(ctx context.Context, l *layout, start schema.Start) (map[int32]int64, error) {
-	if start.Ago > 0 {
-		start.At = time.Now().Add(-start.Ago)
-	}
-	if !start.AtEnd && start.At.UnixMilli() <= 0 {
-		return s.listOffsets(ctx, l, earliest)
-	}
-	// The ends come first, so that a record which arrives between the two questions is not passed over.
-	offsets, err := s.listOffsets(ctx, l, latest)
-	if err != nil || start.AtEnd {
-		return offsets, err
-	}
-	found, err := s.listOffsets(ctx, l, start.At.UnixMilli())
-	for partition, offset := range found {
-		if offset >= 0 {
-			offsets[partition] = offset
-		}
-	}
-	return offsets, err
 }
 
 // A backoff is the pause between attempts that keep failing.
