@@ -1,6 +1,10 @@
 package web
 
-import "net/http"
+import (
+	"net/http"
+
+	"github.com/gamay-db/gamay/ingest"
+)
 
 type pushReply struct {
 	Accepted int64 `json:"accepted"`
@@ -12,20 +16,23 @@ func (a *api) push(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if backfill, err := boolParameter(r, "backfill", false); err != nil {
+	backfill, err := boolParameter(r, "backfill", false)
+	if err != nil {
 		return err
-	} else if backfill {
-		return refuse(http.StatusBadRequest, "backfill=true is not supported yet")
 	}
 	body, err := openBody(r, a.limits.PushBody)
 	if err != nil {
 		return err
 	}
 	var counts pushReply
-	if counts.Accepted, counts.Rejected, err = t.Push(r.Context(), body); err == nil {
-		return answer(w, counts)
+	if counts.Accepted, counts.Rejected, err = t.Push(r.Context(), body, ingest.PushOptions{Backfill: backfill}); err != nil {
+		return a.answerPartialPush(w, r, err, counts)
 	}
-	// A body is streamed, so its start may be in the table by now.
+	return answer(w, counts)
+}
+
+// answerPartialPush gives the counts beside an error: a body is streamed, so its start may be in the table by now.
+func (a *api) answerPartialPush(w http.ResponseWriter, r *http.Request, err error, counts pushReply) error {
 	failure := a.explain(r, err)
 	writeJSON(w, failure.Code, struct {
 		errorReply

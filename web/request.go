@@ -10,13 +10,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/gorilla/mux"
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/gamay-db/gamay/internal/vector"
 )
-
-const realtimeSuffix = "_REALTIME"
 
 // openBody returns what a request carries: its body or the one part of its form, decompressed, and bounded by limit.
 // Every error of the reader but io.EOF is an *errorReply.
@@ -111,23 +108,4 @@ func boolParameter(r *http.Request, name string, fallback bool) (bool, error) {
 	default:
 		return false, refuse(http.StatusBadRequest, "%s: expected true or false, found %s", name, vector.Excerpt(value))
 	}
-}
-
-// tableType returns the type parameter in upper case, or "".
-func tableType(r *http.Request) (string, error) {
-	value := r.URL.Query().Get("type")
-	if kind := strings.ToUpper(value); kind == "" || kind == "REALTIME" || kind == "OFFLINE" {
-		return kind, nil
-	}
-	return "", refuse(http.StatusBadRequest, "type: expected realtime or offline, found %s", vector.Excerpt(value))
-}
-
-// tableName returns the raw name of the table in a request's path.
-func tableName(r *http.Request) (string, error) {
-	name := strings.TrimSuffix(mux.Vars(r)["table"], realtimeSuffix)
-	kind, err := tableType(r)
-	if kind == "OFFLINE" {
-		return "", refuse(http.StatusNotFound, "Table %s does not exist", vector.Excerpt(name+"_OFFLINE"))
-	}
-	return name, err
 }

@@ -33,6 +33,7 @@ func (a *api) routes() []route {
 		{post, "/sql", a.query(controllerRoute)},
 		{get, "/sql", a.query(controllerRoute)},
 		{post, "/ingest/{table}", a.push},
+		{post, "/ingestFromFile", a.ingestFromFile},
 
 		{get, "/schemas", a.listSchemas},
 		{post, "/schemas", a.addSchema},
@@ -44,6 +45,7 @@ func (a *api) routes() []route {
 		{get, "/tables", a.listTables},
 		{post, "/tables", a.addTable},
 		{post, "/tables/validate", a.validateTable},
+		{post, "/tables/preview", a.preview},
 		{get, "/tables/{table}", a.getTable},
 		{put, "/tables/{table}", a.updateTable},
 		{remove, "/tables/{table}", a.deleteTable},
@@ -53,6 +55,22 @@ func (a *api) routes() []route {
 		{post, "/tables/{table}/forceCommit", a.forceCommit},
 		{get, "/tables/forceCommitStatus/{job}", a.forceCommitStatus},
 		{get, "/segments/{table}", a.listSegments},
+		{post, "/segments/{table}/reload", a.reload},
+		{get, "/segments/segmentReloadStatus/{job}", a.reloadStatus},
+		{post, "/tables/{table}/pauseConsumption", a.pause},
+		{post, "/tables/{table}/resumeConsumption", a.resume},
+		{get, "/tables/{table}/pauseStatus", a.pauseStatus},
+		{get, "/tables/{table}/consumingSegmentsInfo", a.consumingSegmentsInfo},
+		{post, "/tables/{table}/rebuild", a.startRebuild},
+		{get, "/tables/{table}/rebuild", a.rebuildStatus},
+		{remove, "/tables/{table}/rebuild", a.cancelRebuild},
+
+		{get, "/tableConfigs", a.listConfigs},
+		{post, "/tableConfigs", a.addConfigs},
+		{post, "/tableConfigs/validate", a.validateConfigs},
+		{get, "/tableConfigs/{schema}", a.getConfigs},
+		{put, "/tableConfigs/{schema}", a.updateConfigs},
+		{remove, "/tableConfigs/{schema}", a.deleteConfigs},
 
 		{get, "/health", health},
 	}

@@ -17,6 +17,10 @@ func (a *api) readSchema(r *http.Request) (*schema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parseSchema(text)
+}
+
+func parseSchema(text []byte) (*schema.Schema, error) {
 	s, err := schema.ParseSchema(text)
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "Invalid schema: %v", err)
@@ -37,7 +41,7 @@ func (a *api) getTableSchema(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return a.answerSchema(w, t.Name())
+	return a.answerSchema(w, server.SchemaName(t.Name()))
 }
 
 func (a *api) answerSchema(w http.ResponseWriter, name string) error {
@@ -64,6 +68,10 @@ func (a *api) putSchema(w http.ResponseWriter, r *http.Request, options server.P
 	if options.Force, err = boolParameter(r, "force", false); err != nil {
 		return err
 	}
+	reload, err := boolParameter(r, "reload", false)
+	if err != nil {
+		return err
+	}
 	s, err := a.readSchema(r)
 	if err != nil {
 		return err
@@ -74,6 +82,9 @@ func (a *api) putSchema(w http.ResponseWriter, r *http.Request, options server.P
 	if err := a.server.PutSchema(s, options); err != nil {
 		return err
 	}
+	if err := a.reloadIf(r, reload, s.Name()); err != nil {
+		return err
+	}
 	return answerStored(w, s.Notes(), s.Name()+" successfully added")
 }
 
@@ -82,7 +93,7 @@ func (a *api) validateSchema(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := a.server.CheckSchema(s); err != nil {
+	if err := a.server.Check(server.Configs{Schema: s}); err != nil {
 		return err
 	}
 	notes, err := json.Marshal(notesReply(s.Notes()))

@@ -30,15 +30,19 @@ func segmentNames(ctx context.Context, t *server.Table) (all, consuming []string
 }
 
 func (a *api) listSegments(w http.ResponseWriter, r *http.Request) error {
-	t, err := a.table(r)
+	tables, err := a.tables(r)
 	if err != nil {
 		return err
 	}
-	names, _, err := segmentNames(r.Context(), t)
-	if err != nil {
-		return err
+	var reply []map[string][]string
+	for _, t := range slices.Backward(tables) {
+		names, _, err := segmentNames(r.Context(), t)
+		if err != nil {
+			return err
+		}
+		reply = append(reply, map[string][]string{server.TypeOf(t.Name()): names})
 	}
-	return answer(w, []map[string][]string{{"REALTIME": names}})
+	return answer(w, reply)
 }
 
 // A commitJob is a forceCommit. It is over before its request is answered, but Pinot's clients poll it.
@@ -80,7 +84,7 @@ func (a *api) forceCommit(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	job := commitJob{ID: uuid.NewString(), Type: "FORCE_COMMIT", Table: t.Name() + realtimeSuffix, Submitted: time.Now().UnixMilli(), Pending: []string{}}
+	job := commitJob{ID: uuid.NewString(), Type: "FORCE_COMMIT", Table: server.NameWithType(t.Name()), Submitted: time.Now().UnixMilli(), Pending: []string{}}
 	if _, job.Committed, err = segmentNames(r.Context(), t); err != nil {
 		return err
 	}

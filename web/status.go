@@ -15,11 +15,15 @@ type tableStatusReply struct {
 		State   string `json:"ingestionState"`
 		Message string `json:"errorMessage"`
 	} `json:"ingestionStatus"`
-	Rows     int64 `json:"rows"`
-	Bytes    int64 `json:"bytes"`
-	Rejected int64 `json:"rejected"`
-	Lag      int64 `json:"lag"`
-	Segments struct {
+	Rows       int64    `json:"rows"`
+	Bytes      int64    `json:"bytes"`
+	Rejected   int64    `json:"rejected"`
+	Lag        int64    `json:"lag"`
+	Paused     bool     `json:"paused,omitempty"`
+	Stopped    bool     `json:"stopped,omitempty"`
+	Unresolved int64    `json:"unresolvedValues,omitempty"`
+	Warnings   []string `json:"warnings,omitempty"`
+	Segments   struct {
 		Sealed    int `json:"sealed"`
 		Consuming int `json:"consuming"`
 	} `json:"segments"`
@@ -28,10 +32,12 @@ type tableStatusReply struct {
 }
 
 type partitionReply struct {
-	Partition int32 `json:"partition"`
-	Next      int64 `json:"nextOffset"`
-	End       int64 `json:"endOffset"`
-	Lag       int64 `json:"lag"`
+	Partition  int32     `json:"partition"`
+	Next       int64     `json:"nextOffset"`
+	End        int64     `json:"endOffset"`
+	Lag        int64     `json:"lag"`
+	First      int64     `json:"firstOffset"`
+	LastRecord time.Time `json:"lastRecordTime,omitzero"`
 }
 
 type keyIndexReply struct {
@@ -49,11 +55,16 @@ func (a *api) status(w http.ResponseWriter, r *http.Request) error {
 	if reply.Ingestion.State = "HEALTHY"; status.Problem != "" {
 		reply.Ingestion.State, reply.Ingestion.Message = "UNHEALTHY", status.Problem
 	}
+	reply.Paused, reply.Stopped = status.Paused, status.Stopped
+	if reply.Unresolved = status.Unresolved; status.Unresolved > 0 {
+		reply.Warnings = append(reply.Warnings, "some unchanged large (TOAST) values could not be restored from earlier rows and were stored as NULL; "+
+			"set REPLICA IDENTITY FULL on the source table, and snapshot it again")
+	}
 	reply.Segments.Sealed, reply.Segments.Consuming = status.Sealed, status.Consuming
 	for _, p := range status.Partitions {
-		reply.Partitions = append(reply.Partitions, partitionReply{p.Partition, p.Next, p.End, p.Lag})
+		reply.Partitions = append(reply.Partitions, partitionReply{p.Partition, p.Next, p.End, p.Lag, p.First, p.LastRecord.UTC()})
 	}
-	if status.Upsert {
+	if status.Keyed {
 		reply.KeyIndex = &keyIndexReply{status.Keys, status.IndexBytes}
 	}
 	return answer(w, reply)
@@ -84,22 +95,27 @@ func (a *api) rejected(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	reply := rejectedReply{Messages: []messageReply{}}
+	var reply rejectedReply
 	err = t.Read(r.Context(), func(_ context.Context, snapshot *table.Snapshot) error {
-		reply.Total = snapshot.Rejected
-		for _, m := range slices.Backward(snapshot.Rejections) {
-			reply.Messages = append(reply.Messages, messageReply{
-				Topic: m.Topic, Partition: m.Partition, Offset: m.Offset, Key: string(m.Key), Value: string(m.Value),
-				KeyBytes: ifBinary(m.Key), ValueBytes: ifBinary(m.Value),
-				Size: m.Size, Clipped: m.Size > len(m.Value), Reason: m.Reason, Time: m.At.UTC(),
-			})
-		}
+		reply = rejectedIn(snapshot)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
 	return answer(w, reply)
+}
+
+func rejectedIn(snapshot *table.Snapshot) rejectedReply {
+	reply := rejectedReply{Total: snapshot.Rejected, Messages: []messageReply{}}
+	for _, m := range slices.Backward(snapshot.Rejections) {
+		reply.Messages = append(reply.Messages, messageReply{
+			Topic: m.Topic, Partition: m.Partition, Offset: m.Offset, Key: string(m.Key), Value: string(m.Value),
+			KeyBytes: ifBinary(m.Key), ValueBytes: ifBinary(m.Value),
+			Size: m.Size, Clipped: m.Size > len(m.Value), Reason: m.Reason, Time: m.At.UTC(),
+		})
+	}
+	return reply
 }
 
 func ifBinary(data []byte) []byte {

@@ -4,22 +4,36 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strings"
+
+	"github.com/gorilla/mux"
 
 	"github.com/gamay-db/gamay/internal/server"
 	"github.com/gamay-db/gamay/schema"
 )
 
 type configReply struct {
-	Realtime json.RawMessage `json:"REALTIME"`
+	Offline  json.RawMessage `json:"OFFLINE,omitempty"`
+	Realtime json.RawMessage `json:"REALTIME,omitempty"`
 }
 
-// table returns the table in a request's path.
-func (a *api) table(r *http.Request) (*server.Table, error) {
-	name, err := tableName(r)
-	if err != nil {
-		return nil, err
+func (c *configReply) set(table string, text json.RawMessage) {
+	if server.IsOffline(table) {
+		c.Offline = text
+	} else {
+		c.Realtime = text
 	}
-	return a.server.Table(name)
+}
+
+func (a *api) configsOf(tables []*server.Table) (reply configReply, err error) {
+	for _, t := range tables {
+		text, err := a.server.TableConfig(t.Name())
+		if err != nil {
+			return reply, err
+		}
+		reply.set(t.Name(), text)
+	}
+	return reply, nil
 }
 
 func (a *api) readTable(r *http.Request) (*schema.Table, error) {
@@ -27,11 +41,25 @@ func (a *api) readTable(r *http.Request) (*schema.Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parseTable(text)
+}
+
+func parseTable(text []byte) (*schema.Table, error) {
 	config, err := schema.ParseTable(text)
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "Invalid table config: %v", err)
 	}
 	return config, nil
+}
+
+// rawTableNames returns the names of the tables without their suffixes, sorted and each once.
+func (a *api) rawTableNames() []string {
+	names := a.server.TableNames()
+	for i, name := range names {
+		names[i] = server.SchemaName(name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func (a *api) listTables(w http.ResponseWriter, r *http.Request) error {
@@ -43,13 +71,11 @@ func (a *api) listTables(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	names := a.server.TableNames()
-	switch kind {
-	case "OFFLINE":
-		names = names[:0]
-	case "REALTIME":
-		for i := range names {
-			names[i] += realtimeSuffix
+	names := a.rawTableNames()
+	if kind != "" {
+		names = slices.DeleteFunc(a.server.TableNames(), func(name string) bool { return server.TypeOf(name) != kind })
+		for i, name := range names {
+			names[i] = server.NameWithType(name)
 		}
 	}
 	if !ascending {
@@ -59,15 +85,15 @@ func (a *api) listTables(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a *api) getTable(w http.ResponseWriter, r *http.Request) error {
-	name, err := tableName(r)
+	tables, err := a.tables(r)
 	if err != nil {
 		return err
 	}
-	text, err := a.server.TableConfig(name)
+	reply, err := a.configsOf(tables)
 	if err != nil {
 		return err
 	}
-	return answer(w, configReply{text})
+	return answer(w, reply)
 }
 
 func (a *api) addTable(w http.ResponseWriter, r *http.Request) error {
@@ -78,11 +104,15 @@ func (a *api) addTable(w http.ResponseWriter, r *http.Request) error {
 	if err := a.server.CreateTable(config); err != nil {
 		return err
 	}
-	return answerStored(w, config.Notes(), "Table "+config.Name()+realtimeSuffix+" successfully added")
+	return answerStored(w, config.Notes(), "Table "+server.NameWithType(config.Name())+" successfully added")
 }
 
 func (a *api) updateTable(w http.ResponseWriter, r *http.Request) error {
-	name, err := tableName(r)
+	names, err := tableNames(r)
+	if err != nil {
+		return err
+	}
+	reload, err := boolParameter(r, "reload", false)
 	if err != nil {
 		return err
 	}
@@ -90,13 +120,16 @@ func (a *api) updateTable(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if config.Name() != name {
-		return refuse(http.StatusBadRequest, "Table name mismatch: the path says %q and tableName says %q", name, config.Name())
+	if !slices.Contains(names, config.Name()) {
+		return refuse(http.StatusBadRequest, "Table name mismatch: the path says %q and tableName says %q", mux.Vars(r)["table"], server.NameWithType(config.Name()))
 	}
 	if err := a.server.UpdateTable(config); err != nil {
 		return err
 	}
-	return answerStored(w, config.Notes(), "Table config updated for "+name)
+	if err := a.reloadIf(r, reload, config.SchemaName()); err != nil {
+		return err
+	}
+	return answerStored(w, config.Notes(), "Table config updated for "+config.SchemaName())
 }
 
 func (a *api) validateTable(w http.ResponseWriter, r *http.Request) error {
@@ -104,22 +137,28 @@ func (a *api) validateTable(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := a.server.CheckTable(config); err != nil {
+	if err := a.server.Check(server.Configs{Tables: []*schema.Table{config}}); err != nil {
 		return err
 	}
+	var shown configReply
+	shown.set(config.Name(), config.MaskedJSON())
 	return answer(w, struct {
 		configReply
 		notesReply
-	}{configReply{config.MaskedJSON()}, notesReply(config.Notes())})
+	}{shown, notesReply(config.Notes())})
 }
 
 func (a *api) deleteTable(w http.ResponseWriter, r *http.Request) error {
-	name, err := tableName(r)
+	tables, err := a.tables(r)
 	if err != nil {
 		return err
 	}
-	if err := a.server.DeleteTable(name); err != nil {
-		return err
+	var deleted []string
+	for _, t := range slices.Backward(tables) {
+		if err := a.server.DeleteTable(t.Name()); err != nil {
+			return err
+		}
+		deleted = append(deleted, server.NameWithType(t.Name()))
 	}
-	return answer(w, statusReply{"Tables: [" + name + realtimeSuffix + "] deleted"})
+	return answer(w, statusReply{"Tables: [" + strings.Join(deleted, ", ") + "] deleted"})
 }

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -96,4 +98,41 @@ func (p *period) Set(text string) error {
 	}
 	*p = period(duration)
 	return nil
+}
+
+// An addressMap holds pairs FROM=TO of host:port, separated by commas or given in several flags.
+type addressMap map[string]string
+
+func (m *addressMap) Type() string { return "from=to" }
+
+func (m *addressMap) String() string {
+	var pairs []string
+	for from, to := range *m {
+		pairs = append(pairs, from+"="+to)
+	}
+	slices.Sort(pairs)
+	return strings.Join(pairs, ",")
+}
+
+func (m *addressMap) Set(text string) error {
+	if *m == nil {
+		*m = addressMap{}
+	}
+	for pair := range strings.SplitSeq(strings.ReplaceAll(text, " ", ""), ",") {
+		from, to, _ := strings.Cut(pair, "=")
+		if !isAddress(from) || !isAddress(to) {
+			return errors.New("expected pairs of host:port such as kafka:9092=localhost:29092, separated by commas")
+		}
+		if earlier, taken := (*m)[from]; taken && earlier != to {
+			return fmt.Errorf("%s is already rewritten to %s", from, earlier)
+		}
+		(*m)[from] = to
+	}
+	return nil
+}
+
+func isAddress(text string) bool {
+	host, port, _ := net.SplitHostPort(text) // a mistake leaves both empty
+	number, err := strconv.ParseUint(port, 10, 16)
+	return err == nil && number > 0 && host != ""
 }

@@ -20,6 +20,7 @@ import (
 
 type serveOptions struct {
 	dataDir, listen, brokerListen string
+	kafkaRewrite                  addressMap
 	logLevel                      slog.Level
 	logFormat                     string
 
@@ -53,6 +54,7 @@ func addServeFlags(cmd *cobra.Command) *serveOptions {
 	flags.StringVar(&o.dataDir, "data-dir", "gamay-data", "the `folder` that holds the tables; made if need be")
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:9000", "the `address` of the API and the console")
 	flags.StringVar(&o.brokerListen, "broker-listen", "127.0.0.1:8099", "a second `address` with the same routes, or none")
+	flags.Var(&o.kafkaRewrite, "kafka-rewrite", "connect to another Kafka address than a config or a broker names, as in kafka:9092=localhost:29092")
 	flags.Var(&o.queryTimeout, "query-timeout", "the time a query may take, unless it or its table says otherwise")
 	flags.Var(&o.queryMemory, "query-memory", "the memory of all running queries (default 40% of what the process may use)")
 	flags.Var(&o.resultRows, "max-result-rows", "the most rows in an answer")
@@ -91,7 +93,8 @@ func serve(ctx context.Context, o *serveOptions, ready func(ctx context.Context,
 	if err != nil {
 		return err
 	}
-	tables, err := server.Open(vfs.OS, o.dataDir, ingest.Limits{MessageBytes: int(o.messageSize), JSONNesting: o.jsonNesting.value}, log)
+	limits := ingest.Limits{MessageBytes: int(o.messageSize), JSONNesting: o.jsonNesting.value}
+	tables, err := server.Open(vfs.OS, o.dataDir, ingest.Options{Limits: limits, Rewrite: o.kafkaRewrite}, log)
 	if err != nil {
 		front.close()
 		return err

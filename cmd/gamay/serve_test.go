@@ -159,6 +159,18 @@ func TestFlagsAndVariables(t *testing.T) {
 	})
 }
 
+func TestKafkaRewriteFlag(t *testing.T) {
+	var pairs addressMap
+	if pairs.Set("a:1=localhost:2, b:1=[::1]:3") != nil || pairs.Set("c:1=d:4") != nil || pairs.String() != "a:1=localhost:2,b:1=[::1]:3,c:1=d:4" {
+		t.Errorf("got %v", pairs)
+	}
+	for _, bad := range []string{"a:1", "a=b", "e:1=f:0", "a:1=other:2"} {
+		if pairs.Set(bad) == nil {
+			t.Errorf("%s was accepted", bad)
+		}
+	}
+}
+
 func TestCommandLine(t *testing.T) {
 	t.Setenv("GAMAY_VERSION", "1.2.3")
 	t.Setenv("GAMAY_MAX_PUSH_SIZE", "plenty") // so that no case gets as far as serving

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"time"
 )
 
 // A Catalog holds one State, durably. It is safe for concurrent use.
@@ -19,7 +20,7 @@ type Catalog interface {
 type State struct {
 	Schemas map[string]json.RawMessage `json:"schemas"`
 	Tables  map[string]Table           `json:"tables"`
-	// Discarded lists the folders to remove: those of deleted tables, and of tables whose creation has not finished.
+	// Discarded lists the folders to remove: those of deleted tables, and of tables whose creation or rebuild has not finished.
 	Discarded []string `json:"discarded,omitempty"`
 }
 
@@ -27,6 +28,13 @@ type State struct {
 type Table struct {
 	Folder string          `json:"folder"`
 	Config json.RawMessage `json:"config"`
+	Pause  *Pause          `json:"pause,omitempty"` // nil while the table consumes
+}
+
+// A Pause records that an operator has stopped a table's stream. It never changes.
+type Pause struct {
+	Since   time.Time `json:"since"`
+	Comment string    `json:"comment,omitempty"`
 }
 
 // Discard adds a folder to Discarded.

@@ -50,7 +50,7 @@ func TestTablesEqualTheShop(t *testing.T) {
 func follow(t *testing.T, demo *Demo) string {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
-	tables, err := server.Open(vfs.OS, t.TempDir(), ingest.Limits{}, log)
+	tables, err := server.Open(vfs.OS, t.TempDir(), ingest.Options{}, log)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/gamay-db/gamay/internal/vfs"
+	"github.com/gamay-db/gamay/schema"
 )
 
 // life takes a table through every change. After step i the server is in state i+1.
@@ -24,12 +26,32 @@ var (
 		func(s *Server) error { return s.CreateTable(configOf("t", "")) },
 		func(s *Server) error { return s.DeleteTable("t") },
 		func(s *Server) error { return s.DeleteSchema("t") },
+		func(s *Server) error {
+			return s.CreateConfigs(Configs{schemaOf("t"), []*schema.Table{configOf("t", "")}})
+		},
+		func(s *Server) error { return push(s, "t", 1) },
+		rebuildEmpty,
+		func(s *Server) error { return s.DeleteConfigs("t") },
 	}
 	states = []string{
 		"[]", "[t]", "[t] columns=1 rows=0 timeout=0s", "[t] columns=1 rows=1 timeout=0s", "[t] columns=2 rows=1 timeout=0s",
 		"[t] columns=2 rows=1 timeout=5ms", "[t]", "[t] columns=2 rows=0 timeout=0s", "[t]", "[]",
+		"[t] columns=1 rows=0 timeout=0s", "[t] columns=1 rows=1 timeout=0s", "[t] columns=1 rows=0 timeout=0s", "[]",
 	}
 )
+
+// rebuildEmpty rebuilds a table that has no stream.
+func rebuildEmpty(s *Server) error {
+	if err := s.StartRebuild(context.Background(), "t", true); err != nil {
+		return err
+	}
+	table := must(s.Table("t"))
+	table.jobs.Wait()
+	if status := table.RebuildStatus(context.Background()); status.State != RebuildDone {
+		return errors.New(status.Problem)
+	}
+	return nil
+}
 
 func describe(s *Server) string {
 	state := fmt.Sprint(s.SchemaNames())

@@ -20,9 +20,9 @@ func define(s *schema.Schema, config *schema.Table) (*schema.Definition, error) 
 // defineStored defines a table of the catalog. Even with an error it returns as much of a definition as it can,
 // so that queries get as far as that error.
 func defineStored(name string, state *catalog.State) (*schema.Definition, error) {
-	s, err := storedSchema(name, state)
+	s, err := storedSchema(SchemaName(name), state)
 	if err != nil {
-		return &schema.Definition{Name: name, TimeColumn: -1}, err
+		return &schema.Definition{Name: name, Offline: IsOffline(name), TimeColumn: -1}, err
 	}
 	config, err := storedConfig(name, state)
 	if err == nil {
@@ -32,6 +32,7 @@ func defineStored(name string, state *catalog.State) (*schema.Definition, error)
 		}
 	}
 	columns, _ := schema.Resolve(s, nil) // with no config there is nothing to disagree with
+	columns.Name, columns.Offline = name, IsOffline(name)
 	return columns, err
 }
 

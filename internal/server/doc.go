@@ -6,9 +6,13 @@
 //
 // Every change takes effect at one write of the catalog, and a folder is listed there as discarded before it is made
 // and again before it is removed. So after a crash a table either exists, whole, or does not, and the folders to
-// clean up are known and never guessed. Changes run one at a time; queries and pushes never wait for them.
+// clean up are known and never guessed. Changes run one at a time; queries never wait for them, and a push
+// only when it adds columns.
 //
 // A table that cannot be opened is still hosted. It answers with the cause, and can be updated or deleted.
 //
-// Start with server.go. schemas.go and tables.go hold the changes, and table.go one running table.
+// The halves of a hybrid table are two tables here, x and x_OFFLINE, which share the schema x.
+//
+// Start with server.go. configs.go stores schemas and configs, and table.go is one running table. columns.go,
+// pause.go, reload.go and rebuild.go each hold one other way in which a table changes.
 package server

@@ -18,7 +18,10 @@ var (
 	ErrUnavailable = errors.New("unavailable")
 )
 
-var errClosed = refuse(ErrUnavailable, "the server is shutting down")
+var (
+	errClosed   = refuse(ErrUnavailable, "the server is shutting down")
+	errReplaced = refuse(ErrUnavailable, "the table was rebuilt or opened again meanwhile; try again")
+)
 
 // A refusal is a message that matches its kind without repeating it.
 type refusal struct {

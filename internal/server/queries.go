@@ -11,7 +11,7 @@ import (
 // Definition returns the definition of the table of exactly this name.
 func (s *Server) Definition(name string) (*schema.Definition, bool) {
 	if t := s.hosted()[name]; t != nil {
-		return t.current.Load().def, true
+		return t.Definition(), true
 	}
 	return nil, false
 }
@@ -22,7 +22,12 @@ func (s *Server) AwaitSource(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return t.useSource(ctx, func(ctx context.Context, now *incarnation) error { return now.feed.AwaitSource(ctx) })
+	return t.useSource(ctx, func(ctx context.Context, now *incarnation) error {
+		if now.paused {
+			return refuse(ErrUnavailable, "table %q is paused and cannot catch up with its source; POST /tables/%s/resumeConsumption", name, name)
+		}
+		return now.feed.AwaitSource(ctx)
+	})
 }
 
 // Execute runs a fragment of a query on one snapshot of its table.

@@ -26,80 +26,54 @@ func (s *Server) Schema(name string) (json.RawMessage, error) {
 	return nil, refuse(ErrNotFound, "%s", missing("Schema", name, schemas))
 }
 
-// CheckSchema compiles a schema's expressions, and checks it against the table of its name if there is one.
-func (s *Server) CheckSchema(next *schema.Schema) error {
-	_, err := defineWithSchema(next, s.catalog.State())
-	return err
-}
-
-func defineWithSchema(next *schema.Schema, state *catalog.State) (*schema.Definition, error) {
-	name := next.Name()
-	if _, inUse := state.Tables[name]; !inUse {
-		if _, err := define(next, nil); err != nil {
-			return nil, refuse(ErrInvalid, "Invalid schema: %w", err)
-		}
-		return nil, nil
-	}
-	config, err := storedConfig(name, state)
-	if err != nil {
-		return nil, err
-	}
-	def, err := define(next, config)
-	if err != nil {
-		return nil, refuse(ErrInvalid, "Invalid schema: table %q would become invalid: %w", name, err)
-	}
-	return def, nil
-}
-
 // PutSchema stores a schema. A table that uses it has the new columns when PutSchema returns.
 func (s *Server) PutSchema(next *schema.Schema, options PutOptions) error {
-	if err := s.beginChange(); err != nil {
-		return err
-	}
-	defer s.changing.Unlock()
-	name, state := next.Name(), s.catalog.State()
-	t := s.hosted()[name]
-	switch _, err := s.Schema(name); {
-	case err != nil && !options.Create:
-		return err
-	case err == nil && !options.Replace:
-		return refuse(ErrConflict, "Schema %s already exists", name)
-	case err == nil && (t != nil || !options.Force):
-		old, err := storedSchema(name, state)
-		if err != nil {
+	return s.put(Configs{Schema: next}, func() error {
+		switch _, err := s.Schema(next.Name()); {
+		case err != nil && !options.Create:
 			return err
+		case err == nil && !options.Replace:
+			return refuse(ErrConflict, "Schema %s already exists", next.Name())
+		case err == nil:
+			return s.checkSchemaUpdate(next, options.Force)
 		}
-		if err := next.CheckUpdate(old, options.Force); err != nil {
-			return refuse(ErrInvalid, "Backward incompatible schema %s: %w", name, err)
-		}
+		return nil
+	})
+}
+
+func (s *Server) checkSchemaUpdate(next *schema.Schema, force bool) error {
+	if force && len(s.TablesOf(next.Name())) == 0 {
+		return nil
 	}
-	def, err := defineWithSchema(next, state)
+	old, err := storedSchema(next.Name(), s.catalog.State())
 	if err != nil {
 		return err
 	}
-	if err := s.catalog.Update(func(state *catalog.State) { state.Schemas[name] = next.JSON() }); err != nil {
-		return err
+	if err := next.CheckUpdate(old, force); err != nil {
+		return refuse(ErrInvalid, "Backward incompatible schema %s: %w", next.Name(), err)
 	}
-	s.log.Info("stored schema", "schema", name)
-	if t == nil {
-		return nil
-	}
-	return t.update(def)
+	return nil
 }
 
 // DeleteSchema deletes a schema that no table uses.
-func (s *Server) DeleteSchema(name string) error {
+func (s *Server) DeleteSchema(name string) error { return s.deleteSchema(name, false) }
+
+// DeleteConfigs deletes a schema, its tables and their rows.
+func (s *Server) DeleteConfigs(name string) error { return s.deleteSchema(name, true) }
+
+func (s *Server) deleteSchema(name string, withTables bool) error {
 	if err := s.beginChange(); err != nil {
 		return err
 	}
-	defer s.changing.Unlock()
+	defer s.endChange()
 	if _, err := s.Schema(name); err != nil {
 		return err
 	}
-	if s.hosted()[name] != nil {
-		return refuse(ErrConflict, "Cannot delete schema %s, as it is associated with table %s_REALTIME; delete the table first", name, name)
+	tables := s.TablesOf(name)
+	if len(tables) > 0 && !withTables {
+		return refuse(ErrConflict, "Cannot delete schema %s, as it is associated with table %s; delete the table first", name, NameWithType(tables[0].name))
 	}
-	if err := s.catalog.Update(func(state *catalog.State) { delete(state.Schemas, name) }); err != nil {
+	if err := s.drop(tables, func(state *catalog.State) { delete(state.Schemas, name) }); err != nil {
 		return err
 	}
 	s.log.Info("deleted schema", "schema", name)

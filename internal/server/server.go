@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +11,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -30,19 +30,23 @@ const (
 type Server struct {
 	fs      vfs.FS
 	dir     string
-	limits  ingest.Limits
+	options ingest.Options
 	log     *slog.Logger
 	lock    io.Closer
 	catalog catalog.Catalog
 
-	changing sync.Mutex // held for the whole of a change
+	reloads reloads
+
+	changing chan struct{} // holds a token for the whole of a change
 	closed   bool
 	tables   atomic.Pointer[map[string]*Table] // replaced while changing is held, and never edited
 }
 
-// Open locks a data folder, which it makes if need be, and opens its tables.
-func Open(fs vfs.FS, dir string, limits ingest.Limits, log *slog.Logger) (*Server, error) {
-	s := &Server{fs: fs, dir: dir, limits: limits, log: log}
+// Open locks a data folder, which it makes if need be, and opens its tables. Of the options, it sets Paused and
+// AddColumns itself, table by table.
+func Open(fs vfs.FS, dir string, options ingest.Options, log *slog.Logger) (*Server, error) {
+	s := &Server{fs: fs, dir: dir, options: options, log: log, changing: make(chan struct{}, 1)}
+	s.tables.Store(&map[string]*Table{})
 	if err := fs.MkdirAll(s.folderPath("")); err != nil {
 		return nil, fmt.Errorf("cannot use %s as the data folder: %w", dir, err)
 	}
@@ -55,6 +59,8 @@ func Open(fs vfs.FS, dir string, limits ingest.Limits, log *slog.Logger) (*Serve
 	if err := s.openCatalog(); err != nil {
 		return nil, errors.Join(err, s.lock.Close())
 	}
+	s.changing <- struct{}{} // a table that is open may ask for columns before the others are
+	defer s.endChange()
 	s.removeDiscarded()
 	s.openTables()
 	return s, nil
@@ -94,6 +100,9 @@ func (s *Server) openCatalog() error {
 // removeDiscarded removes the folders that the catalog lists for it. One that resists stays listed for the next time.
 func (s *Server) removeDiscarded() {
 	for _, folder := range s.catalog.State().Discarded {
+		if s.isRebuilding(folder) {
+			continue
+		}
 		err := s.fs.RemoveAll(s.folderPath(folder))
 		if err == nil {
 			err = s.fs.SyncDir(s.folderPath(""))
@@ -113,7 +122,7 @@ func (s *Server) openTables() {
 	opening.SetLimit(2 * runtime.GOMAXPROCS(0)) // recovery waits for the disk part of the time
 	for name, entry := range state.Tables {
 		t := s.newTable(name, entry.Folder)
-		tables[name] = t
+		tables[name], t.paused = t, entry.Pause != nil
 		opening.Go(func() error {
 			def, err := defineStored(name, state)
 			if err != nil {
@@ -127,12 +136,38 @@ func (s *Server) openTables() {
 }
 
 // beginChange takes the lock that changes share, unless the server is closed.
-func (s *Server) beginChange() error {
-	if s.changing.Lock(); s.closed {
-		s.changing.Unlock()
-		return errClosed
+func (s *Server) beginChange() error { return s.beginChangeWithin(context.Background()) }
+
+// beginChangeWithin is beginChange for a goroutine that the running change may be waiting for, after ending its ctx.
+func (s *Server) beginChangeWithin(ctx context.Context) error {
+	select {
+	case s.changing <- struct{}{}:
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
-	return nil
+	err := context.Cause(ctx)
+	if s.closed {
+		err = errClosed
+	}
+	if err != nil {
+		s.endChange()
+	}
+	return err
+}
+
+func (s *Server) endChange() { <-s.changing }
+
+// changeTable runs a change to one table.
+func (s *Server) changeTable(name string, change func(*Table) error) error {
+	if err := s.beginChange(); err != nil {
+		return err
+	}
+	defer s.endChange()
+	t, err := s.Table(name)
+	if err != nil {
+		return err
+	}
+	return change(t)
 }
 
 func (s *Server) hosted() map[string]*Table { return *s.tables.Load() }
@@ -151,7 +186,7 @@ func (s *Server) Close() error {
 	if s.beginChange() != nil {
 		return nil
 	}
-	defer s.changing.Unlock()
+	defer s.endChange()
 	s.closed = true
 	var closing errgroup.Group
 	for _, t := range s.hosted() {

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/internal/vfs"
@@ -167,7 +168,7 @@ func slowPush(t *testing.T, s *Server) (*io.PipeWriter, <-chan error) {
 	body, client := io.Pipe()
 	done := make(chan error, 1)
 	go func(table *Table) {
-		_, _, err := table.Push(t.Context(), body)
+		_, _, err := table.Push(t.Context(), body, ingest.PushOptions{})
 		body.Close()
 		done <- err
 	}(must(s.Table("t")))

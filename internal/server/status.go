@@ -10,11 +10,13 @@ import (
 // A Status is how a table is doing. Its Problem is empty when all is well.
 type Status struct {
 	ingest.Status
+	Paused            bool
 	Rows, Rejected    int64
+	Unresolved        int64 // unchanged large values that were stored as null
 	Bytes             int64
 	Sealed, Consuming int
 
-	Upsert     bool
+	Keyed      bool
 	Keys       int
 	IndexBytes int64
 }
@@ -23,7 +25,7 @@ type Status struct {
 func (t *Table) Status(ctx context.Context) (status Status) {
 	err := t.useSource(ctx, func(ctx context.Context, now *incarnation) error {
 		// The source comes first, so that no lag means that the rows below include all that it had.
-		status = Status{Status: now.feed.Status(ctx), Upsert: now.def.Upsert != nil}
+		status = Status{Status: now.feed.Status(ctx), Paused: now.paused, Keyed: now.definition().Key != nil}
 		status.Keys, status.IndexBytes = now.store.IndexSize()
 		if err := now.read(status.count); err != nil {
 			return err
@@ -37,7 +39,7 @@ func (t *Table) Status(ctx context.Context) (status Status) {
 }
 
 func (s *Status) count(snapshot *table.Snapshot) error {
-	s.Rows, s.Rejected = snapshot.Rows, snapshot.Rejected
+	s.Rows, s.Rejected, s.Unresolved = snapshot.Rows, snapshot.Rejected, snapshot.Unresolved
 	for _, segment := range snapshot.Segments {
 		if s.Bytes += segment.Bytes; segment.Sealed {
 			s.Sealed++

@@ -2,56 +2,71 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"reflect"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/infer"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
 )
 
-// A Table is a hosted table: its storage and the feed that fills it. Its unexported methods belong to the
-// server's one running change.
+// A Table is a hosted table: its storage and the feed that fills it. Its folder, its pause and the methods in this
+// file belong to the server's one running change.
 type Table struct {
 	name   string
-	fs     vfs.FS
-	dir    string
-	limits ingest.Limits
+	server *Server
 	log    *slog.Logger
 
-	life    context.Context // ends, with the reason as its cause, when the table is deleted or the server closes
-	end     context.CancelCauseFunc
-	current atomic.Pointer[incarnation]
+	folder string
+	paused bool
+
+	life      context.Context // ends, with the reason as its cause, when the table is deleted or the server closes
+	end       context.CancelCauseFunc
+	current   atomic.Pointer[incarnation]
+	rebuild   atomic.Pointer[rebuild] // the latest; nil for none
+	jobs      sync.WaitGroup          // reloads and rebuilds, which end with life
+	reloading sync.Mutex
 }
 
-// An incarnation is a table under one definition. It has a store and a feed, or else a fault.
+// An incarnation is a table with one feed. It has a store and that feed, or else a fault.
 type incarnation struct {
-	def      *schema.Definition
 	store    *table.Table
 	feed     *ingest.Feed
+	paused   bool
 	fault    error
-	retiring atomic.Bool   // set before the feed is closed for a successor
-	replaced chan struct{} // closed once there is one
+	outline  *schema.Definition // as much as is known beside a fault
+	retiring atomic.Bool        // set before the feed is closed for a successor
+	replaced chan struct{}      // closed once there is one
+}
+
+func (now *incarnation) definition() *schema.Definition {
+	if now.store == nil {
+		return now.outline
+	}
+	return now.store.Definition()
 }
 
 func (now *incarnation) retire() {
-	now.retiring.Store(true)
-	now.feed.Close()
+	if now.feed != nil && !now.retiring.Swap(true) {
+		now.feed.Close()
+	}
 }
 
 func (s *Server) newTable(name, folder string) *Table {
-	t := &Table{name: name, fs: s.fs, dir: s.folderPath(folder), limits: s.limits, log: s.log}
+	t := &Table{name: name, server: s, folder: folder, log: s.log}
 	t.life, t.end = context.WithCancelCause(context.Background())
 	t.current.Store(&incarnation{replaced: make(chan struct{})})
 	return t
 }
 
 func (t *Table) create(def *schema.Definition) error {
-	store, err := table.Open(t.fs, t.dir, def, t.log)
+	store, err := table.Open(t.server.fs, t.server.folderPath(t.folder), def, t.log)
 	if err != nil {
 		return err
 	}
@@ -61,10 +76,11 @@ func (t *Table) create(def *schema.Definition) error {
 // open recovers the table from its folder, or records why it cannot.
 func (t *Table) open(def *schema.Definition) error {
 	// Storage would start afresh in an empty folder, and the loss would go unnoticed.
-	if files, err := t.fs.List(t.dir); err != nil {
+	dir := t.server.folderPath(t.folder)
+	if files, err := t.server.fs.List(dir); err != nil {
 		return t.fail(def, fmt.Errorf("its folder cannot be read: %w", err))
 	} else if len(files) == 0 {
-		return t.fail(def, fmt.Errorf("its folder %s is empty", t.dir))
+		return t.fail(def, fmt.Errorf("its folder %s is empty", dir))
 	}
 	began := time.Now()
 	if err := t.create(def); err != nil {
@@ -78,6 +94,10 @@ func (t *Table) open(def *schema.Definition) error {
 // under the old one.
 func (t *Table) update(def *schema.Definition) error {
 	now := t.current.Load()
+	changed := !reflect.DeepEqual(def, now.definition())
+	if changed {
+		t.abandonRebuild(errors.New("the table's schema or config has changed; start it again"))
+	}
 	var err error
 	switch {
 	case now.fault != nil:
@@ -86,8 +106,9 @@ func (t *Table) update(def *schema.Definition) error {
 		now.retire()
 		_ = now.store.Close() // it has failed already
 		err = t.open(def)
-	case !reflect.DeepEqual(def, now.def):
-		err = t.redefine(now, def)
+	case changed:
+		now.retire()
+		err = t.adopt(def, now.store)
 	}
 	if err != nil {
 		return fmt.Errorf("the change is stored, but %w", err)
@@ -95,13 +116,23 @@ func (t *Table) update(def *schema.Definition) error {
 	return nil
 }
 
-func (t *Table) redefine(now *incarnation, def *schema.Definition) error {
+// restart gives a working table a new feed.
+func (t *Table) restart() error {
+	now := t.current.Load()
+	if now.fault != nil {
+		return now.fault
+	}
 	now.retire()
-	if err := now.store.Redefine(def); err != nil {
-		_ = now.store.Close() // the first error is the cause
+	return t.adopt(now.definition(), now.store)
+}
+
+// adopt makes the table run on a store that has no feed, or closes the store and records why it cannot.
+func (t *Table) adopt(def *schema.Definition, store *table.Table) error {
+	if err := store.Redefine(def); err != nil {
+		_ = store.Close() // the first error is the cause
 		return t.fail(def, err)
 	}
-	if err := t.start(def, now.store); err != nil {
+	if err := t.start(def, store); err != nil {
 		return t.fail(def, err)
 	}
 	return nil
@@ -112,20 +143,23 @@ func (t *Table) start(def *schema.Definition, store *table.Table) error {
 	var feed *ingest.Feed
 	err := checkTopic(store, def.Stream)
 	if err == nil {
-		feed, err = ingest.Start(store, t.limits, t.log)
+		options := t.server.options
+		options.Paused = t.paused
+		options.AddColumns = func(ctx context.Context, fields []infer.Field) error { return t.server.addColumns(ctx, t, fields) }
+		feed, err = ingest.Start(store, options, t.log)
 	}
 	if err != nil {
 		_ = store.Close() // the first error is the cause
 		return err
 	}
-	t.become(&incarnation{def: def, store: store, feed: feed})
+	t.become(&incarnation{store: store, feed: feed, paused: t.paused && def.Stream != nil})
 	return nil
 }
 
 func (t *Table) fail(def *schema.Definition, cause error) error {
 	t.log.Error("table is unavailable", "table", t.name, "error", cause)
 	fault := refuse(ErrUnavailable, "table %q is unavailable: %w", t.name, cause)
-	t.become(&incarnation{def: def, fault: fault})
+	t.become(&incarnation{outline: def, fault: fault})
 	return fault
 }
 
@@ -141,7 +175,7 @@ func checkTopic(store *table.Table, stream *schema.Stream) error {
 		return nil
 	}
 	for _, cursor := range store.Cursors() {
-		if cursor.Topic != stream.Topic {
+		if cursor.Partition >= 0 && cursor.Topic != stream.Topic {
 			return fmt.Errorf("stream.kafka.topic.name: the table has read topic %q and cannot change to another; "+
 				"name that topic, or delete the table and create it again", cursor.Topic)
 		}
@@ -152,11 +186,15 @@ func checkTopic(store *table.Table, stream *schema.Stream) error {
 // close stops the table. Whoever is still using it gets the reason as their error.
 func (t *Table) close(reason error) error {
 	t.end(reason)
+	t.jobs.Wait()
+	if r := t.runningRebuild(); r != nil {
+		r.discard(reason)
+	}
 	now := t.current.Load()
 	if now.fault != nil {
 		return nil
 	}
-	now.feed.Close()
+	now.retire()
 	if err := now.store.Close(); err != nil {
 		return fmt.Errorf("close table %q: %w", t.name, err)
 	}

@@ -3,13 +3,19 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 
+	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/schema"
 )
 
-// Name returns the table's name, without a suffix.
+// Name returns the table's name. Only an offline table's has a suffix.
 func (t *Table) Name() string { return t.name }
+
+// Definition returns the table's present definition.
+func (t *Table) Definition() *schema.Definition { return t.current.Load().definition() }
 
 // use runs work on the table as it is now, and cancels it when the table is deleted or the server closes.
 func (t *Table) use(ctx context.Context, work func(context.Context, *incarnation) error) error {
@@ -20,10 +26,14 @@ func (t *Table) use(ctx context.Context, work func(context.Context, *incarnation
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(t.life, cancel)()
-	if err := work(ctx, now); err != nil {
+	switch err := work(ctx, now); {
+	case err == nil:
+		return nil
+	case errors.Is(err, table.ErrClosed) && t.current.Load() != now:
+		return cmp.Or(context.Cause(t.life), errReplaced)
+	default:
 		return cmp.Or(context.Cause(t.life), err)
 	}
-	return nil
 }
 
 // useSource is use for work that asks the table's source. If an update stops that source meanwhile, the work is
@@ -62,15 +72,21 @@ func (now *incarnation) read(work func(*table.Snapshot) error) error {
 
 // Read lends work one snapshot of the table.
 func (t *Table) Read(ctx context.Context, work func(context.Context, *table.Snapshot) error) error {
-	return t.use(ctx, func(ctx context.Context, now *incarnation) error {
-		return now.read(func(snapshot *table.Snapshot) error { return work(ctx, snapshot) })
-	})
+	for {
+		// A pinned snapshot outlives its store, so work has not begun if a rebuild got in the way.
+		err := t.use(ctx, func(ctx context.Context, now *incarnation) error {
+			return now.read(func(snapshot *table.Snapshot) error { return work(ctx, snapshot) })
+		})
+		if !errors.Is(err, errReplaced) {
+			return err
+		}
+	}
 }
 
 // Push ingests one JSON object, an array of them or JSON Lines, and returns once they are durable and visible.
-func (t *Table) Push(ctx context.Context, body io.Reader) (accepted, rejected int64, err error) {
+func (t *Table) Push(ctx context.Context, body io.Reader, options ingest.PushOptions) (accepted, rejected int64, err error) {
 	err = t.use(ctx, func(ctx context.Context, now *incarnation) (err error) {
-		accepted, rejected, err = now.feed.Push(ctx, body)
+		accepted, rejected, err = now.feed.Push(ctx, body, options)
 		return err
 	})
 	return accepted, rejected, err

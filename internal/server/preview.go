@@ -1,0 +1,69 @@
+package server
+
+import (
+	"context"
+	"time"
+
+	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/query"
+	"github.com/gamay-db/gamay/schema"
+)
+
+const previewPatience = 15 * time.Second
+
+// A Preview is a table in memory that has taken the first records of its topic. A broker can query it as it does
+// a Server.
+type Preview struct {
+	Messages int
+	Snapshot *table.Snapshot
+}
+
+// Preview lends work what a table config would make of its topic's first messages. It stores nothing. A nil
+// schema stands for the stored one.
+func (s *Server) Preview(ctx context.Context, columns *schema.Schema, config *schema.Table, messages int, work func(*Preview) error) error {
+	state := s.catalog.State()
+	columns, err := schemaFor(Configs{columns, []*schema.Table{config}}, state)
+	if err != nil {
+		return err
+	}
+	_, def, err := defineGiven(columns, config, state)
+	if err != nil {
+		return err
+	}
+	if def.Stream == nil {
+		return errNoStream(def.Name)
+	}
+	ctx, cancel := context.WithTimeout(ctx, previewPatience)
+	defer cancel()
+	store, read, err := ingest.Preview(ctx, def, s.options, messages)
+	if err != nil {
+		return refuse(ErrUnavailable, "Cannot read topic %q: %w", def.Stream.Topic, err)
+	}
+	defer store.Close()
+	snapshot, err := store.Pin()
+	if err != nil {
+		return err
+	}
+	defer snapshot.Release()
+	return work(&Preview{read, snapshot})
+}
+
+// TableNames returns the name of the one table.
+func (p *Preview) TableNames() []string { return []string{p.Snapshot.Definition.Name} }
+
+// Definition returns the definition of the one table.
+func (p *Preview) Definition(name string) (*schema.Definition, bool) {
+	if def := p.Snapshot.Definition; name == def.Name {
+		return def, true
+	}
+	return nil, false
+}
+
+// AwaitSource has nothing to wait for.
+func (p *Preview) AwaitSource(context.Context, string) error { return nil }
+
+// Execute runs a fragment of a query on the snapshot.
+func (p *Preview) Execute(ctx context.Context, fragment *query.Fragment) (*query.Part, error) {
+	return fragment.Run(ctx, p.Snapshot)
+}
