@@ -49,7 +49,7 @@ func decoding(values [][]byte, rules []string) func() {
 		messages = append(messages, decode.Message{Key: []byte(`{"id":1}`), Value: value})
 	}
 	return func() {
-		decoder.Decode(messages)
+		decoder.Decode(messages, nil)
 		if o := decoder.Outcomes[0]; !o.IsRow() {
 			panic(o.Err)
 		}
@@ -85,7 +85,7 @@ func BenchmarkPush(b *testing.B) {
 	body := bytes.Join(rows, []byte("\n"))
 	for b.Loop() {
 		r := newRig(b, must(define(orderColumns, nil, nil)), Limits{})
-		if accepted, _, err := r.Push(b.Context(), bytes.NewReader(body)); int(accepted) != len(rows) {
+		if accepted, _, err := r.Push(b.Context(), bytes.NewReader(body), PushOptions{}); int(accepted) != len(rows) {
 			b.Fatal(err)
 		}
 		r.close()

@@ -26,14 +26,20 @@ func (e *BodyError) Error() string {
 		e.Offset, e.Cause, e.Accepted, e.Rejected)
 }
 
+// PushOptions says how a push's rows rank.
+type PushOptions struct {
+	// Backfill makes each row lose to any streamed version of its key, whichever arrives first.
+	Backfill bool
+}
+
 // Push applies the messages in body: one object, an array, or a run of objects such as JSON Lines. It returns once
 // they are durable and visible. Every message counts as accepted or rejected, and one that the filter drops, or that
 // is not a row, is accepted.
 //
 // The body is streamed, so beside an error the counts say how much of it was applied. The error is a *BodyError,
 // wraps body's own, or is the table's. Pushes take turns, since a retry may arrive while its first attempt runs.
-func (f *Feed) Push(ctx context.Context, body io.Reader) (accepted, rejected int64, err error) {
-	totals, err := f.takeTurn(ctx, body)
+func (f *Feed) Push(ctx context.Context, body io.Reader, o PushOptions) (accepted, rejected int64, err error) {
+	totals, err := f.takeTurn(ctx, body, o)
 	if broken, ok := errors.AsType[*split.Error](err); ok {
 		err = &BodyError{broken.Offset, broken.Cause, totals.Accepted, totals.Rejected}
 	}
@@ -41,21 +47,25 @@ func (f *Feed) Push(ctx context.Context, body io.Reader) (accepted, rejected int
 }
 
 // takeTurn does not wait for the sync, so that small pushes share one.
-func (f *Feed) takeTurn(ctx context.Context, body io.Reader) (pipeline.Totals, error) {
+func (f *Feed) takeTurn(ctx context.Context, body io.Reader, o PushOptions) (pipeline.Totals, error) {
 	select {
 	case f.pushing <- struct{}{}:
 		defer func() { <-f.pushing }()
 	case <-ctx.Done():
 		return pipeline.Totals{}, ctx.Err()
 	}
-	return f.pipeline.Run(ctx, nil, func(ctx context.Context, run *pipeline.Run) error {
+	produce := func(ctx context.Context, run *pipeline.Run) error {
 		p := &push{
 			writer:   run.NewWriter(),
 			splitter: split.Splitter{MessageBytes: f.limits.MessageBytes, Nesting: f.limits.JSONNesting},
 			next:     decode.Message{Partition: -1, Millis: time.Now().UnixMilli()},
 		}
 		return p.read(ctx, body)
-	})
+	}
+	if o.Backfill {
+		return f.pipeline.Backfill(ctx, produce)
+	}
+	return f.pipeline.Run(ctx, nil, produce)
 }
 
 // A push is one body on its way into a pipeline.

@@ -10,6 +10,8 @@ import (
 type Key struct {
 	Fields []byte // a JSON object, or nil when the key is anything else
 	Types  *Type
+	// HasSchema tells a schema without logical types from none.
+	HasSchema bool
 
 	scanner         *jsonpath.Scanner
 	schema, payload jsonpath.Slot
@@ -27,7 +29,7 @@ func NewKey(nesting int) *Key {
 
 // Read borrows key until the next call.
 func (k *Key) Read(key []byte) {
-	k.Fields, k.Types = nil, nil
+	k.Fields, k.Types, k.HasSchema = nil, nil, false
 	s := k.scanner
 	if len(key) == 0 || s.Scan(key) != nil {
 		return
@@ -35,6 +37,7 @@ func (k *Key) Read(key []byte) {
 	fields := s.Value(jsonpath.Root)
 	if schema := s.Value(k.schema); schema != nil && isObjectOrNull(schema) && s.Has(k.payload) && s.Count(jsonpath.Root) == 2 {
 		fields, k.Types = s.Value(k.payload), k.schemas.get(s.Repeated(), schema)
+		k.HasSchema = isTelling(schema)
 	}
 	if jsonpath.IsObject(fields) {
 		k.Fields = fields

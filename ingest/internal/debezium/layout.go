@@ -4,6 +4,9 @@ import "github.com/gamay-db/gamay/internal/jsonpath"
 
 // A Layout is where a trie holds the fields that Debezium gives a meaning.
 type Layout struct {
+	// Disabled makes every message a plain event, or a tombstone.
+	Disabled bool
+
 	trie            *jsonpath.Trie
 	schema, payload jsonpath.Slot
 	bare, wrapped   body

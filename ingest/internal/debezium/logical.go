@@ -61,7 +61,11 @@ func (x *Translator) value(raw []byte, t *Type, column vector.Type) (err error) 
 		x.out = append(x.out, ']')
 	default:
 		if err = x.scalar(raw, t, column); err != nil {
-			return fmt.Errorf("cannot read %s, which its schema calls %s, as %s: %w", jsonpath.Excerpt(raw), t.name, column, err)
+			source := "its schema"
+			if t.declared {
+				source = "columnTypes"
+			}
+			return fmt.Errorf("cannot read %s, which %s calls %s, as %s: %w", jsonpath.Excerpt(raw), source, t.name, column, err)
 		}
 	}
 	return nil
@@ -79,7 +83,7 @@ func (x *Translator) scalar(raw []byte, t *Type, column vector.Type) error {
 		return x.decimal(raw, t.scale, column)
 	case isBase64 && column != vector.JSON:
 		return errors.New("only a BYTES, STRING or JSON column can hold it")
-	case t.encoding == variableDecimal:
+	case t.encoding == variableDecimal, t.encoding == decimal && jsonpath.IsObject(raw):
 		scale, err := wholeNumber(jsonpath.Member(raw, "scale"), math.MaxInt32)
 		if err != nil {
 			return err
@@ -98,7 +102,10 @@ func (x *Translator) decodeBase64(raw []byte) (err error) {
 		return errNotBase64
 	}
 	x.text = jsonpath.Unquote(x.text[:0], raw)
-	if x.binary, err = base64.StdEncoding.AppendDecode(x.binary[:0], x.text); err != nil {
+	if x.binary, err = base64.StdEncoding.AppendDecode(x.binary[:0], x.text); err == nil {
+		return nil
+	}
+	if x.binary, err = base64.URLEncoding.AppendDecode(x.binary[:0], x.text); err != nil {
 		return errNotBase64
 	}
 	return nil
@@ -138,6 +145,10 @@ func (x *Translator) decimal(raw []byte, scale int64, column vector.Type) error 
 }
 
 func (x *Translator) time(raw []byte, unit encoding) error {
+	if infinite := infiniteTime(raw, unit); infinite != nil {
+		x.out = append(x.out, infinite...)
+		return nil
+	}
 	if unit == isoDate {
 		if date, zoned := bytes.CutSuffix(raw, []byte(`Z"`)); zoned {
 			x.out = append(append(x.out, date...), '"')
@@ -146,18 +157,18 @@ func (x *Translator) time(raw []byte, unit encoding) error {
 		}
 		return nil
 	}
-	const microsPerDay = 86_400_000_000
-	limit := int64(math.MaxInt64)
-	if unit == days {
-		limit /= microsPerDay
+	microsEach := int64(1)
+	switch unit {
+	case days:
+		microsEach = 86_400_000_000
+	case seconds:
+		microsEach = 1_000_000
 	}
-	n, err := wholeNumber(raw, limit)
-	switch {
-	case err != nil:
+	n, err := wholeNumber(raw, math.MaxInt64/microsEach)
+	if err != nil {
 		return err
-	case unit == days:
-		n *= microsPerDay
-	case unit == nanos:
+	}
+	if n *= microsEach; unit == nanos {
 		n = vector.TimestampToMillis(n) // the same division, rounding down
 	}
 	x.out = append(strconv.AppendInt(x.out, n, 10), "e-3"...)

@@ -10,7 +10,7 @@ import (
 )
 
 type positionSlots struct {
-	snapshot                     jsonpath.Slot
+	snapshot, millis             jsonpath.Slot
 	sequence, lsn                jsonpath.Slot // PostgreSQL
 	file, pos, row               jsonpath.Slot // MySQL and MariaDB
 	commitLSN, changeLSN, serial jsonpath.Slot // SQL Server
@@ -20,7 +20,7 @@ type positionSlots struct {
 func newPositionSlots(t *jsonpath.Trie, source jsonpath.Slot, prefix string) positionSlots {
 	member := func(name string) jsonpath.Slot { return t.Member(source, prefix+name) }
 	return positionSlots{
-		snapshot: member("snapshot"), sequence: member("sequence"), lsn: member("lsn"),
+		snapshot: member("snapshot"), millis: member("ts_ms"), sequence: member("sequence"), lsn: member("lsn"),
 		file: member("file"), pos: member("pos"), row: member("row"),
 		commitLSN: member("commit_lsn"), changeLSN: member("change_lsn"), serial: member("event_serial_no"),
 		commitSCN: member("commit_scn"), scn: member("scn"),
@@ -44,6 +44,39 @@ func (r *Reader) Position() upsert.Position {
 		return p
 	}
 	return r.positionAt(&r.body.flatPositions[1])
+}
+
+// ChangedAt returns when the database made the change, in epoch milliseconds, which a replay leaves as it was.
+// It is 0 if the message does not say, and for a row of any snapshot.
+func (r *Reader) ChangedAt() int64 {
+	at := &r.body.position
+	if r.Shape&Envelope == 0 {
+		at = &r.body.flatPositions[1] // __ts_ms is the connector's clock
+	}
+	if r.IsSnapshotRead() {
+		return 0
+	}
+	millis, _ := lastNumber(r.Value(at.millis))
+	return int64(millis)
+}
+
+// IsSequenced reports whether the message is of a stream in which every change, deletes too, has a position that
+// rises in the order of sending. That is PostgreSQL's sequence, unless flattening has made tombstones of deletes.
+func (r *Reader) IsSequenced() bool {
+	b := r.body
+	if r.Shape&Envelope != 0 {
+		return jsonpath.IsString(r.Value(b.position.sequence))
+	}
+	return r.Has(b.flatDeleted) && (jsonpath.IsString(r.Value(b.flatPositions[0].sequence)) || jsonpath.IsString(r.Value(b.flatPositions[1].sequence)))
+}
+
+// IsSnapshotRead reports whether the message's op is r.
+func (r *Reader) IsSnapshotRead() bool {
+	op := r.body.op
+	if r.Shape&Envelope == 0 {
+		op = r.body.flatOp
+	}
+	return string(r.Value(op)) == `"r"`
 }
 
 func (r *Reader) positionAt(at *positionSlots) (p upsert.Position) {

@@ -26,6 +26,8 @@ type Reader struct {
 	*jsonpath.Scanner
 	Kind  Kind
 	Shape Shape
+	// Mongo marks an envelope of MongoDB's, whose documents are strings until mongo.Rewrite has been over it.
+	Mongo bool
 
 	layout  *Layout
 	body    *body
@@ -39,18 +41,19 @@ func (l *Layout) NewReader(nesting int) *Reader {
 
 // Read scans a message, which is nil for a Kafka null, and borrows it until the next call.
 func (r *Reader) Read(message []byte) error {
-	r.Kind, r.Shape, r.body = Plain, 0, &r.layout.bare
+	r.Kind, r.Shape, r.Mongo, r.body = Plain, 0, false, &r.layout.bare
 	if message == nil {
 		r.Kind = Tombstone
 		return r.Scan(null)
 	}
 	if err := r.Scan(message); err != nil {
 		if len(message) > 5 && message[0] == 0 {
-			return errors.New("the message is not JSON: it starts as one from a schema registry does, and Avro is not supported yet")
+			return errors.New("the message is not JSON: it starts as one from a schema registry does; " +
+				"for Avro, set stream.kafka.decoder.class.name and the registry's URL")
 		}
 		return err
 	}
-	if jsonpath.IsObject(r.Value(jsonpath.Root)) && r.isWrapped() {
+	if !r.layout.Disabled && jsonpath.IsObject(r.Value(jsonpath.Root)) && r.isWrapped() {
 		r.Shape, r.body = Wrapped, &r.layout.wrapped
 	}
 	switch self := r.Value(r.body.self); {
@@ -58,6 +61,7 @@ func (r *Reader) Read(message []byte) error {
 		r.Kind = Tombstone
 	case !jsonpath.IsObject(self):
 		return fmt.Errorf("the message is not a JSON object: %s", jsonpath.Excerpt(self))
+	case r.layout.Disabled:
 	case r.isEnvelope(r.body):
 		r.Shape |= Envelope
 		return r.readEnvelope()
@@ -121,17 +125,14 @@ func kindOf(op []byte) (kind Kind, known bool) {
 	return Plain, false
 }
 
-var errMongo = errors.New("MongoDB's events, which hold their documents as strings, are not supported yet")
-
 func (r *Reader) readEnvelope() error {
 	var known bool
 	if r.Kind, known = kindOf(r.Value(r.body.op)); !known {
 		return fmt.Errorf("the Debezium event has the unknown op %s", jsonpath.Excerpt(r.Value(r.body.op)))
 	}
-	switch after := r.Value(r.body.after); {
-	case jsonpath.IsString(after) || string(r.Value(r.body.connector)) == `"mongodb"`:
-		return errMongo
-	case r.Kind == Write && !jsonpath.IsObject(after):
+	after := r.Value(r.body.after)
+	r.Mongo = jsonpath.IsString(after) || string(r.Value(r.body.connector)) == `"mongodb"`
+	if r.Kind == Write && !jsonpath.IsObject(after) && !jsonpath.IsString(after) {
 		return fmt.Errorf("the Debezium event has op %s but no row in after", r.Value(r.body.op))
 	}
 	return nil
@@ -158,6 +159,19 @@ func (r *Reader) otherKind() Kind {
 func (r *Reader) IsSurelyHeartbeat(key *Key) bool {
 	return r.Shape&Wrapped != 0 || jsonpath.Member(key.Fields, "serverName") != nil
 }
+
+// Row returns the slot of the object that holds the message's row.
+func (r *Reader) Row() jsonpath.Slot {
+	if r.Shape&Envelope != 0 {
+		return r.body.after
+	}
+	return r.body.self
+}
+
+// HasSchema reports whether the message comes with a schema that says something.
+func (r *Reader) HasSchema() bool { return r.Shape&Wrapped != 0 && isTelling(r.Value(r.layout.schema)) }
+
+func isTelling(schema []byte) bool { return len(schema) > len(null) }
 
 // Types returns the logical types that the message's schema names, or nil if it names none.
 func (r *Reader) Types() *Type {

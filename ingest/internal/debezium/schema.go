@@ -15,6 +15,7 @@ type Type struct {
 	scale    int64 // of a decimal
 	fields   map[string]*Type
 	items    *Type
+	declared bool // by columnTypes
 }
 
 // An encoding is a wire form whose JSON does not mean what it seems to.
@@ -26,6 +27,7 @@ const (
 	decimal
 	variableDecimal
 	days
+	seconds
 	micros
 	nanos
 	isoDate
@@ -95,6 +97,9 @@ func (t *Type) Follow(step jsonpath.Step) *Type {
 	}
 	return t.fields[step.Name]
 }
+
+// IsBase64 reports whether values of this type are bytes in base64.
+func (t *Type) IsBase64() bool { return t != nil && t.encoding == binary }
 
 // AnyCase returns the type of a field whose name may be spelled in another letter case.
 func (t *Type) AnyCase(name string) *Type {

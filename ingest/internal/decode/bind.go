@@ -1,9 +1,7 @@
 package decode
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,10 +12,7 @@ import (
 	"github.com/gamay-db/gamay/schema"
 )
 
-const (
-	keyField  = "__key"
-	boxedPath = "$[0]"
-)
+const boxedPath = "$[0]"
 
 // pathFunctions take a document and a path first. All but jsonPath itself go on to work on what they find.
 var pathFunctions = []string{
@@ -74,27 +69,17 @@ func newCompiler(p *Plan, trie *jsonpath.Trie, fold bool) (*compiler, error) {
 	return c, nil
 }
 
-var groovy = regexp.MustCompile(`(?i)^\s*groovy\s*\(`)
-
-func parse(text string) (sql.Expr, error) {
-	if groovy.MatchString(text) {
-		return nil, errors.New("scripts in Groovy are not supported; write a SQL expression instead")
-	}
-	return sql.ParseExpr(text)
-}
-
 // name resolves an identifier: a transform's result hides the message's field.
 func (c *compiler) name(name string, s scope) (value, error) {
-	column := slices.IndexFunc(c.plan.def.Columns, func(column schema.Column) bool { return column.Name == name })
+	column := columnIndex(c.plan.def, name)
+	from, typ, ofRecord := c.plan.recordField(name)
 	// A key column means the same to every reader: on a delete, the key that is being deleted.
 	isKey := slices.Contains(c.plan.def.Key, column)
 	switch t := c.transforms[name]; {
 	case t != nil:
 		return c.transform(t, s.forKey || isKey)
-	case name == keyField:
-		return value{ref: c.input(origin{kind: recordKey}, vector.String, s)}, nil
-	case strings.HasPrefix(name, "__metadata$") || strings.HasPrefix(name, "__header$"):
-		return value{}, fmt.Errorf("%s is not supported yet: of a record's own fields, only %s is", name, keyField)
+	case ofRecord:
+		return value{ref: c.input(from, typ, s)}, nil
 	case isKey:
 		return value{field: c.fields.overlaid(c.fields.identifier(name, true))}, nil
 	}
@@ -169,6 +154,24 @@ func (c *compiler) pathCall(call *sql.Call, s scope) (*field, error) {
 	return c.fields.below(base.field, path), nil
 }
 
+// holder returns what a computed column stores as it is, if its transform only turns a field into text or a list.
+func (c *compiler) holder(column int, e sql.Expr, s scope) (h holder) {
+	call, ok := e.(*sql.Call)
+	if !ok || len(call.Args) == 0 {
+		return h
+	}
+	// The transform has been bound, so neither call can fail.
+	switch sql.CanonicalName(call.Name) {
+	case "jsonpathstring", "jsonpatharray", "jsonpatharraydefaultempty":
+		h.field, _ = c.pathCall(call, s)
+	case "jsonformat", "tojsonmapstr":
+		v, _ := c.reference(call.Args[0], s)
+		h.field, h.rowOnly = v.field, true
+	}
+	h.column = column
+	return h
+}
+
 func (c *compiler) binder(s scope) *expr.Binder {
 	b := &expr.Binder{Now: c.input(origin{kind: recordTime}, vector.Long, s)}
 	boxes := map[sql.Expr]expr.Expr{}
@@ -180,7 +183,7 @@ func (c *compiler) binder(s scope) *expr.Binder {
 		case err != nil:
 			return nil, err
 		case v.field != nil:
-			return c.input(origin{fieldValue, v.field}, vector.Variant, s), nil
+			return c.input(origin{kind: fieldValue, field: v.field}, vector.Variant, s), nil
 		case v.ref != nil:
 			return v.ref, nil
 		}
@@ -194,7 +197,7 @@ func (c *compiler) binder(s scope) *expr.Binder {
 		}
 		// The function itself still runs, on a tiny document, so its defaults and conversions are a query's.
 		document := &sql.Star{Node: call.Node}
-		boxes[document] = c.input(origin{boxedValue, f}, vector.Variant, s)
+		boxes[document] = c.input(origin{kind: boxedValue, field: f}, vector.Variant, s)
 		short := *call
 		short.Args = append([]sql.Expr{document, &sql.Literal{Value: vector.Value{Type: vector.String, Text: boxedPath}}}, call.Args[2:]...)
 		return b.Bind(&short)

@@ -22,8 +22,9 @@ func (d *Decoder) coerce(c computedColumn) {
 			// Going by way of JSON gives a result the very rules that a message's field has.
 			d.text = appendJSON(d.text[:0], src, row, dst.Type.Elem())
 			if err := jsonpath.AppendAs(dst, d.text); err != nil {
-				dst.AppendNull()
-				o.fail(c.use, columnLabel(d.plan.def.Columns[c.column].Name), err)
+				if dst.AppendNull(); !o.excuses(c.register) {
+					d.fail(o, c.use, columnLabel(d.plan.def.Columns[c.column].Name), err)
+				}
 			}
 		}
 	}

@@ -132,7 +132,7 @@ func TestPanicRejectsOnlyItsMessage(t *testing.T) {
 	}
 	plan.direct[0].field.paths = []*jsonpath.Path{nil} // read only when the trie has not found the value
 	d := plan.NewDecoder(limits)
-	d.Decode([]Message{{Value: []byte(`{"a":{"b":1}}`)}, {Value: []byte(`{"a":{}}`)}, {Value: []byte(`{"a":{"b":3}}`)}})
+	d.Decode([]Message{{Value: []byte(`{"a":{"b":1}}`)}, {Value: []byte(`{"a":{}}`)}, {Value: []byte(`{"a":{"b":3}}`)}}, nil)
 	if _, isBug := errors.AsType[*bug.Error](d.Outcomes[1].Err); !isBug || !d.Outcomes[0].IsRow() || !d.Outcomes[2].IsRow() || d.Columns[0].Ints[2] != 3 {
 		t.Errorf("%+v %v", d.Outcomes, d.Columns[0].Ints)
 	}

@@ -3,6 +3,7 @@ package decode
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/gamay-db/gamay/ingest/internal/debezium"
 	"github.com/gamay-db/gamay/internal/bug"
@@ -14,29 +15,36 @@ import (
 // Limits bound what one message may be.
 type Limits struct{ MessageBytes, JSONNesting int }
 
-// A Message is a Kafka record, or one value of a push.
-type Message struct {
-	Key, Value []byte // a nil Value is a tombstone
-	Size       int    // of the whole value, if Value is only its start
-	Offset     int64
-	Millis     int64 // what now() gives
-	Partition  int32 // -1 for a push
-}
-
 // An Outcome is what became of one message.
 type Outcome struct {
-	Err      error // why it is rejected
-	Position upsert.Position
-	Kind     debezium.Kind
-	Skipped  bool // it is not a row, and that is no fault
-	Dropped  bool // by the filter
+	Err       error // why it is rejected
+	Position  upsert.Position
+	ChangedAt int64 // by the database's clock, in milliseconds; 0 if unknown
+	Kind      debezium.Kind
+	Skipped   bool // it is not a row, and that is no fault
+	Dropped   bool // by the filter
+
+	Undecodable bool // Err is about the message as a whole, and not about what the table makes of it
+	Unchanged   bool // it holds a placeholder: only its key and its position count until Restore has decoded it again
+	KeyChange   bool // it is one half of one, and OtherKeys can tell the other key
+	Snapshot    bool // it was read from the table, and not from the log
+	Sequenced   bool // see debezium.Reader.IsSequenced
 
 	deletes    bool // it is a Delete or a Tombstone for an upsert table
+	truncates  bool // it is a Truncate for one
 	unfiltered bool // the filter cannot be trusted with it, or is not meant for it
+	repair     *repair
 }
 
 // IsRow reports whether the message's row is to be stored.
-func (o *Outcome) IsRow() bool { return o.Err == nil && !o.Skipped && !o.Dropped }
+func (o *Outcome) IsRow() bool { return o.counts() && !o.truncates }
+
+// Truncates reports whether the message empties the table.
+func (o *Outcome) Truncates() bool { return o.truncates && o.counts() }
+
+func (o *Outcome) counts() bool { return o.Err == nil && !o.Skipped && !o.Dropped }
+
+func (o *Outcome) excuses(register int) bool { return o.repair != nil && o.repair.excused[register] }
 
 // Deletes reports whether the message's row stands for the removal of its key.
 func (o *Outcome) Deletes() bool { return o.deletes }
@@ -46,6 +54,9 @@ type Decoder struct {
 	// Columns and Outcomes have one row for each message of the last batch, and are lent until the next.
 	Columns  []*vector.Vector
 	Outcomes []Outcome
+	// Eventful is set if a message of the batch truncates, is Unchanged or is a KeyChange.
+	Eventful bool
+	Unread   []Unread // under autoAddColumns
 
 	plan       *Plan
 	limits     Limits
@@ -58,15 +69,18 @@ type Decoder struct {
 	evaluators []*expr.Evaluator // by register
 	filter     *expr.Evaluator
 
-	overlayText, text []byte
-	rows              []uint32
-	spare             *vector.Vector
+	overlayText, text   []byte
+	mongoText, mongoKey []byte
+	readNames           map[string]bool // by raw name
+	placeholder         debezium.Placeholder
+	rows                []uint32
+	spare               *vector.Vector
 }
 
 // NewDecoder returns a decoder of the plan's table.
 func (p *Plan) NewDecoder(limits Limits) *Decoder {
 	d := &Decoder{
-		plan: p, limits: limits, key: debezium.NewKey(limits.JSONNesting), spare: &vector.Vector{},
+		plan: p, limits: limits, placeholder: p.placeholder, key: debezium.NewKey(limits.JSONNesting), spare: &vector.Vector{},
 		message: p.layout.NewReader(limits.JSONNesting),
 		overlay: p.layout.NewReader(limits.JSONNesting + 2), // a key moves down, into payload and after
 	}
@@ -87,15 +101,19 @@ func (p *Plan) NewDecoder(limits Limits) *Decoder {
 	return d
 }
 
-// Decode borrows the messages for the call. One that makes it panic is rejected, with a *bug.Error.
-func (d *Decoder) Decode(messages []Message) {
-	err := d.try(messages, nil)
+// Decode borrows the messages for the call. One that makes it panic is rejected, with a *bug.Error, and so is one that
+// has an error in refused, which may be nil.
+func (d *Decoder) Decode(messages []Message, refused []error) {
+	err := d.try(messages, refused)
 	if err == nil {
 		return
 	}
 	culprits := make([]error, len(messages))
+	copy(culprits, refused)
 	for i := range messages {
-		culprits[i] = d.try(messages[i:i+1], nil)
+		if culprits[i] == nil {
+			culprits[i] = d.try(messages[i:i+1], nil)
+		}
 	}
 	if d.try(messages, culprits) == nil {
 		return
@@ -117,9 +135,10 @@ func (d *Decoder) try(messages []Message, refused []error) (err error) {
 	d.reset(len(messages))
 	for i := range messages {
 		if o := &d.Outcomes[i]; refused != nil && refused[i] != nil {
+			o.Undecodable = true
 			d.reject(o, refused[i])
-		} else {
-			d.read(&messages[i], o)
+		} else if d.read(&messages[i], o); d.plan.census != nil && o.Kind <= debezium.Write && !o.Undecodable && !o.Skipped {
+			d.noticeUnread(i)
 		}
 	}
 	d.evaluate()
@@ -127,8 +146,12 @@ func (d *Decoder) try(messages []Message, refused []error) (err error) {
 		d.coerce(c)
 	}
 	for i := range d.Columns {
+		if len(messages) > 0 && messages[0].repair != nil {
+			d.overrule(i)
+		}
 		d.finish(i)
 	}
+	d.checkComparison()
 	d.applyFilter()
 	return nil
 }
@@ -136,6 +159,7 @@ func (d *Decoder) try(messages []Message, refused []error) (err error) {
 func (d *Decoder) reset(rows int) {
 	d.Outcomes, d.registers.Rows = vector.Resize(d.Outcomes, rows), rows
 	clear(d.Outcomes)
+	d.Eventful, d.Unread = false, nil
 	for i, column := range d.plan.def.Columns {
 		d.Columns[i].Reset(column.Type)
 	}
@@ -144,12 +168,13 @@ func (d *Decoder) reset(rows int) {
 	}
 }
 
-// fail records that a value with the given uses could not be had. Only its key can fail a delete.
-func (o *Outcome) fail(u use, label string, err error) {
+// fail records that a value with the given uses could not be had, and is null. Only its key can fail a delete, or
+// any message under continueOnError.
+func (d *Decoder) fail(o *Outcome, u use, label string, err error) {
 	if u&forFilter != 0 {
 		o.unfiltered = true
 	}
-	if o.Err == nil && !o.Skipped && (!o.deletes || u&forKey != 0) {
+	if o.Err == nil && !o.Skipped && !o.truncates && (u&forKey != 0 || !o.deletes && !d.plan.def.ContinueOnError) {
 		o.Err = fmt.Errorf("%s: %w", label, err)
 	}
 }
@@ -163,7 +188,9 @@ func (d *Decoder) evaluate() {
 		var faults []expr.Fault
 		d.registers.Columns[i], faults = evaluator.Eval(&d.registers)
 		for _, fault := range faults {
-			d.Outcomes[fault.Row].fail(r.use, r.label, fault.Err)
+			if o := &d.Outcomes[fault.Row]; !o.excuses(i) {
+				d.fail(o, r.use, r.label, fault.Err)
+			}
 		}
 	}
 }
@@ -176,7 +203,9 @@ func (d *Decoder) applyFilter() {
 	var faults []expr.Fault
 	d.rows, faults = d.filter.Select(&d.registers, d.rows[:0])
 	for _, fault := range faults {
-		d.Outcomes[fault.Row].fail(forFilter, "the filter", fault.Err)
+		if o := &d.Outcomes[fault.Row]; !slices.ContainsFunc(expr.Refs(d.plan.filter), o.excuses) {
+			d.fail(o, forFilter, "the filter", fault.Err)
+		}
 	}
 	for _, row := range d.rows {
 		if o := &d.Outcomes[row]; !o.unfiltered {

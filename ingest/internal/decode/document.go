@@ -10,9 +10,10 @@ import (
 // A document is a scanned message.
 type document struct {
 	*jsonpath.Scanner
-	shape debezium.Shape
-	types *debezium.Type
-	ofKey bool // types describes a record's key, which stands for before and after too
+	shape    debezium.Shape
+	types    *debezium.Type
+	declared *debezium.Type // for the fields of which types says nothing
+	ofKey    bool           // types describes a record's key, which stands for before and after too
 }
 
 // locate returns the first of a field's places that the document has, or nil.
@@ -74,9 +75,16 @@ func (d *document) read(at *place, paths []*jsonpath.Path) (raw []byte, err erro
 
 // typeOf returns the logical type of a field's value, or nil if it needs no decoding.
 func (d *document) typeOf(f *field, at *place) *debezium.Type {
-	t := d.types
+	if t := typeUnder(d.types, d.ofKey, f, at); t != nil || d.declared == nil {
+		return t
+	}
+	return typeUnder(d.declared, false, f, at)
+}
+
+func typeUnder(root *debezium.Type, ofKey bool, f *field, at *place) *debezium.Type {
+	t := root
 	follow := func(step jsonpath.Step) {
-		if !d.ofKey || t != d.types || step.Name != "after" && step.Name != "before" {
+		if !ofKey || t != root || step.Name != "after" && step.Name != "before" {
 			t = t.Follow(step)
 		}
 	}

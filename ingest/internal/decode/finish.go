@@ -14,7 +14,10 @@ var errNullKey = errors.New("it is part of the primary key, and the message has 
 
 // finish takes a converted column through Pinot's last steps: special floats, null defaults and length limits.
 func (d *Decoder) finish(i int) {
-	column, v, u := &d.plan.def.Columns[i], d.Columns[i], forValue
+	column, v, u := new(d.plan.def.Columns[i]), d.Columns[i], forValue
+	if upsert := d.plan.def.Upsert; upsert != nil && upsert.Strategies != nil {
+		column.Nullable = true // a null leaves the stored value alone, and the table applies defaults after merging
+	}
 	if v.Type.Class() == vector.FloatClass {
 		normaliseFloats(v)
 	}
@@ -22,7 +25,7 @@ func (d *Decoder) finish(i int) {
 		u = forKey
 		for row, null := range v.Nulls {
 			if null {
-				d.Outcomes[row].fail(u, columnLabel(column.Name), errNullKey)
+				d.fail(&d.Outcomes[row], u, columnLabel(column.Name), errNullKey)
 			}
 		}
 	}
@@ -34,11 +37,43 @@ func (d *Decoder) finish(i int) {
 	for row := range d.Outcomes {
 		if err := appendFinished(out, v, row, column); err != nil {
 			out.Truncate(row)
-			out.AppendNull()
-			d.Outcomes[row].fail(u, columnLabel(column.Name), err)
+			appendMissing(out, column)
+			d.fail(&d.Outcomes[row], u, columnLabel(column.Name), err)
 		}
 	}
 	d.Columns[i], d.spare = out, v
+}
+
+func appendMissing(out *vector.Vector, column *schema.Column) {
+	if column.Nullable {
+		out.AppendNull()
+	} else {
+		out.AppendValue(column.Default)
+	}
+}
+
+// hasValue reports whether a finished column has a value, and not what stands for none.
+func hasValue(v *vector.Vector, row int, column *schema.Column) bool {
+	return !v.IsNull(row) && (column.Nullable || v.Value(row).Compare(column.Default) != 0)
+}
+
+// checkComparison holds a table with several comparison columns to Pinot's rule that a row gives exactly one.
+func (d *Decoder) checkComparison() {
+	def := d.plan.def
+	if def.Upsert == nil || len(def.Upsert.ComparisonColumns) < 2 {
+		return
+	}
+	for row := range d.Outcomes {
+		given := 0
+		for _, i := range def.Upsert.ComparisonColumns {
+			if hasValue(d.Columns[i], row, &def.Columns[i]) {
+				given++
+			}
+		}
+		if o := &d.Outcomes[row]; given != 1 && o.IsRow() && !o.deletes {
+			o.Err = fmt.Errorf("exactly one of the comparison columns must have a value, and %d do", given)
+		}
+	}
 }
 
 // normaliseFloats makes NaN null and -0.0 zero.
@@ -55,10 +90,8 @@ func normaliseFloats(v *vector.Vector) {
 
 func appendFinished(out, v *vector.Vector, row int, column *schema.Column) error {
 	switch {
-	case v.IsNull(row) && column.Nullable:
-		out.AppendNull()
 	case v.IsNull(row):
-		out.AppendValue(column.Default)
+		appendMissing(out, column)
 	case v.Type.IsList():
 		return appendFinishedList(out, v, row, column)
 	default:

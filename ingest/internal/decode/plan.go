@@ -24,7 +24,14 @@ type Plan struct {
 	direct    []directColumn
 	computed  []computedColumn
 	filter    expr.Expr // nil for none
+	holders   []holder
+	census    *census // nil without autoAddColumns
 
+	placeholder debezium.Placeholder
+	// What columnTypes declares, for messages without a schema and with one.
+	declared, declaredBeside *debezium.Type
+	// mongoKey is set when the key reads _id, so that a tombstone's key is taken for MongoDB's.
+	mongoKey bool
 	// timeOnly is set when an event with nothing but ts_ms would be a valid row, and so need not be a heartbeat.
 	timeOnly bool
 }
@@ -50,8 +57,9 @@ type register struct {
 
 // An origin is where a register's values come from.
 type origin struct {
-	kind  originKind
-	field *field
+	kind   originKind
+	field  *field
+	header string
 }
 
 type originKind uint8
@@ -61,7 +69,12 @@ const (
 	fieldValue            // the field's value
 	boxedValue            // a document in which the path boxedPath finds the field's value
 	recordKey
-	recordTime
+	recordTime // for now()
+	recordHeader
+	recordOffset
+	recordPartition
+	recordStamp
+	recordSize
 )
 
 // A directColumn is converted from a field without a register between.
@@ -84,6 +97,10 @@ func Compile(def *schema.Definition) (*Plan, error) { return compile(def, true) 
 func compile(def *schema.Definition, fold bool) (*Plan, error) {
 	trie := jsonpath.NewTrie()
 	p := &Plan{def: def, layout: debezium.NewLayout(trie)}
+	if p.layout.Disabled = def.Debezium.Disabled; !p.layout.Disabled {
+		p.placeholder = debezium.NewPlaceholder(def.Debezium.Placeholder)
+		p.declared, p.declaredBeside = debezium.Declare(def.Debezium.ColumnTypes)
+	}
 	c, err := newCompiler(p, trie, fold)
 	if err != nil {
 		return nil, err
@@ -100,7 +117,21 @@ func compile(def *schema.Definition, fold bool) (*Plan, error) {
 		return nil, err
 	}
 	p.spreadUses()
+	if p.mongoKey = p.keyReads("_id"); def.Debezium.AutoAddColumns {
+		p.census = newCensus(p, c.fields)
+	}
 	return p, nil
+}
+
+// keyReads reports whether a key column is computed from the row's member of this name.
+func (p *Plan) keyReads(name string) bool {
+	reads := func(f *field, u use) bool {
+		return f != nil && u&forKey != 0 && slices.ContainsFunc(f.places[:], func(places []place) bool {
+			return slices.ContainsFunc(places, func(at place) bool { return at.isOf(name) })
+		})
+	}
+	return slices.ContainsFunc(p.direct, func(c directColumn) bool { return reads(c.field, c.use) }) ||
+		slices.ContainsFunc(p.registers, func(r register) bool { return reads(r.field, r.use) })
 }
 
 func (c *compiler) addColumn(i int) error {
@@ -110,11 +141,12 @@ func (c *compiler) addColumn(i int) error {
 		s.forKey, u = true, forKey
 	}
 	if column.Name == "ts_ms" {
-		p.timeOnly = p.def.Upsert == nil || s.forKey
+		p.timeOnly = len(p.def.Key) == 0 || s.forKey
 	}
 	var v value
 	var err error
-	if _, transformed := c.transforms[column.Name]; transformed || column.Name == keyField {
+	t := c.transforms[column.Name]
+	if _, _, ofRecord := p.recordField(column.Name); t != nil || ofRecord {
 		v, err = c.name(column.Name, s)
 	} else {
 		v.field = c.fields.column(column.Name)
@@ -124,11 +156,16 @@ func (c *compiler) addColumn(i int) error {
 		return err
 	case v.field != nil:
 		p.direct = append(p.direct, directColumn{i, v.field, u, debezium.Decodes(column.Type)})
+		p.holders = append(p.holders, holder{column: i, field: v.field})
 		return nil
+	case t != nil:
+		if h := c.holder(i, t.parsed, s); h.field != nil {
+			p.holders = append(p.holders, h)
+		}
 	}
 	at := v.ref.Index
-	if p.registers[at].kind == recordKey && column.Type == vector.Bytes {
-		at = c.input(origin{kind: recordKey}, vector.Bytes, s).Index
+	if from := p.registers[at].origin; (from.kind == recordKey || from.kind == recordHeader) && column.Type == vector.Bytes {
+		at = c.input(from, vector.Bytes, s).Index
 	}
 	p.registers[at].use |= u
 	p.computed = append(p.computed, computedColumn{i, at, u})

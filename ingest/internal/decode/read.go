@@ -4,29 +4,26 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"unicode/utf8"
 
 	"github.com/gamay-db/gamay/ingest/internal/debezium"
+	"github.com/gamay-db/gamay/ingest/internal/mongo"
 	"github.com/gamay-db/gamay/internal/jsonpath"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
 var (
-	errTruncate = errors.New("the source table was truncated, and applying a truncate is not supported yet: " +
-		"this table still has the old rows")
-	errNoKey = errors.New("the delete has no usable key: neither the record's key nor before has the primary key's fields")
-	errToast = errors.New("the value is " + debezium.Placeholder + ", which stands for a large value that the update left " +
-		"unchanged, and restoring it is not supported yet; set REPLICA IDENTITY FULL on the source table")
-	errKeyText = errors.New("the record's key is not valid UTF-8")
+	errNoKey    = errors.New("the delete has no usable key: neither the record's key nor before has the primary key's fields")
+	errToastKey = errors.New("the key holds the placeholder for an unchanged value")
 )
 
 // read appends one row to every direct column and every input register.
 func (d *Decoder) read(m *Message, o *Outcome) {
 	if err := d.classify(m, o); err != nil || o.Skipped {
+		o.Undecodable = err != nil
 		d.reject(o, err)
 		return
 	}
-	message := document{Scanner: d.message.Scanner, shape: d.message.Shape, types: d.message.Types()}
+	message := d.document()
 	key := message
 	if o.deletes {
 		if err := d.readOverlay(m, &key); err != nil {
@@ -67,25 +64,47 @@ func (k *keyTally) add(doc *document, f *field, found bool) {
 	}
 }
 
-func (d *Decoder) classify(m *Message, o *Outcome) error {
-	if size := max(m.Size, len(m.Value)); size > d.limits.MessageBytes {
-		return fmt.Errorf("the message has %d bytes, and the limit is %d", size, d.limits.MessageBytes)
-	}
-	if err := d.message.Read(m.Value); err != nil {
+// scan reads a message, with MongoDB's documents as plain objects.
+func (d *Decoder) scan(value []byte) (err error) {
+	if err = d.message.Read(value); err != nil || !d.message.Mongo {
 		return err
 	}
-	upserts := d.plan.def.Upsert != nil
-	switch o.Kind = d.message.Kind; o.Kind {
-	case debezium.Write, debezium.Delete:
+	if d.mongoText, err = mongo.Rewrite(d.mongoText[:0], value); err == nil {
+		err = d.message.Read(d.mongoText)
+		d.message.Mongo = true
+	}
+	return err
+}
+
+// document returns the message that was scanned last.
+func (d *Decoder) document() document {
+	doc := document{Scanner: d.message.Scanner, shape: d.message.Shape, types: d.message.Types(), declared: d.plan.declared}
+	if doc.declared != nil && d.message.HasSchema() {
+		doc.declared = d.plan.declaredBeside
+	}
+	return doc
+}
+
+func (d *Decoder) classify(m *Message, o *Outcome) error {
+	if size := max(m.Size, len(m.Value)); size > d.limits.MessageBytes && m.repair == nil {
+		return fmt.Errorf("the message has %d bytes, and the limit is %d", size, d.limits.MessageBytes)
+	}
+	if err := d.scan(m.Value); err != nil {
+		return err
+	}
+	r, settings := d.message, &d.plan.def.Debezium
+	upserts := d.plan.def.Upsert != nil && !settings.Disabled
+	switch o.Kind, o.repair = r.Kind, m.repair; o.Kind {
+	case debezium.Write, debezium.Delete, debezium.Truncate:
+		o.Skipped = o.Kind == debezium.Delete && settings.IgnoreDeletes || o.Kind == debezium.Truncate && settings.IgnoreTruncates
 		if upserts {
-			o.Position, o.deletes = d.message.Position(), o.Kind == debezium.Delete
+			o.Position, o.Snapshot, o.ChangedAt, o.Sequenced = r.Position(), r.IsSnapshotRead(), r.ChangedAt(), r.IsSequenced()
+			o.deletes, o.truncates = o.Kind == debezium.Delete, o.Kind == debezium.Truncate
+			d.Eventful = d.Eventful || o.truncates
 		}
 	case debezium.Tombstone:
-		o.Skipped, o.deletes, o.unfiltered = !upserts, upserts, true
-	case debezium.Truncate:
-		if upserts {
-			return errTruncate
-		}
+		o.deletes = upserts && !settings.IgnoreDeletes
+		o.Skipped, o.unfiltered = !o.deletes, true
 	case debezium.Heartbeat:
 		d.key.Read(m.Key)
 		if o.Skipped = !d.plan.timeOnly || d.message.IsSurelyHeartbeat(d.key); !o.Skipped {
@@ -93,6 +112,9 @@ func (d *Decoder) classify(m *Message, o *Outcome) error {
 		}
 	case debezium.Notice:
 		o.Skipped = true
+	}
+	if m.Headers != nil && upserts && !o.Skipped && m.otherKey() != nil {
+		o.KeyChange, o.deletes, d.Eventful = true, o.deletes || m.keyOnly, true
 	}
 	return nil
 }
@@ -110,12 +132,22 @@ func (d *Decoder) reject(o *Outcome, err error) {
 
 // readOverlay turns the document of a delete into the one that its key columns read.
 func (d *Decoder) readOverlay(m *Message, doc *document) error {
-	d.key.Read(m.Key)
+	key := m.Key
+	if d.message.Mongo || d.message.Kind == debezium.Tombstone && d.plan.mongoKey {
+		var ok bool
+		if d.mongoKey, ok = mongo.RewriteKey(d.mongoKey[:0], key); ok {
+			key = d.mongoKey
+		}
+	}
+	d.key.Read(key)
 	d.overlayText, doc.shape = d.message.AppendOverlay(d.overlayText[:0], d.key)
 	doc.Scanner = d.overlay.Scanner
 	if d.message.Kind == debezium.Tombstone {
 		// Rows were decoded by the value's schema, which a tombstone may have kept although its key has none.
 		doc.types, doc.ofKey = cmp.Or(d.key.Types, doc.types.Follow(jsonpath.Step{Name: "after"}), doc.types), true
+		if d.key.HasSchema {
+			doc.declared = d.plan.declaredBeside
+		}
 	}
 	return doc.Scan(d.overlayText)
 }
@@ -130,9 +162,9 @@ func (d *Decoder) readColumn(c *directColumn, doc *document, o *Outcome) bool {
 			raw, err = doc.read(at, c.field.paths)
 		}
 	}
-	if debezium.HasPlaceholder(raw) {
-		err = errToast
-	} else if c.decodes && doc.types != nil && raw != nil {
+	if d.isUnchanged(doc, at, raw) {
+		err = d.noteUnchanged(o, err)
+	} else if c.decodes && raw != nil && (doc.types != nil || doc.declared != nil) {
 		if t := doc.typeOf(c.field, at); t != nil {
 			raw, err = d.translator.Translate(raw, t, dst.Type)
 		}
@@ -141,38 +173,53 @@ func (d *Decoder) readColumn(c *directColumn, doc *document, o *Outcome) bool {
 		if err = jsonpath.AppendAs(dst, raw); err == nil {
 			return !jsonpath.IsNull(raw)
 		}
-		if c.decodes && doc.shape == debezium.Envelope && !o.deletes {
-			err = fmt.Errorf("%w; Debezium's own encodings are decoded only in messages that carry a schema (schemas.enable=true)", err)
+		if special := debezium.Special(raw, dst.Type); special != nil && jsonpath.AppendAs(dst, special) == nil {
+			return true
+		}
+		if c.decodes && o.Kind == debezium.Write && doc.typeOf(c.field, at) == nil {
+			err = fmt.Errorf("%w; if Debezium has encoded it, set schemas.enable=true on the converter, "+
+				"or name its type in ingestionConfig.debeziumConfig.columnTypes", err)
 		}
 	}
 	dst.AppendNull()
-	o.fail(c.use, columnLabel(d.plan.def.Columns[c.column].Name), err)
+	d.fail(o, c.use, columnLabel(d.plan.def.Columns[c.column].Name), err)
 	return false
+}
+
+// isUnchanged reports whether a value that was read at a place is a placeholder, holds one or lies within one.
+func (d *Decoder) isUnchanged(doc *document, at *place, raw []byte) bool {
+	return d.placeholder.In(raw) || at != nil && at.outer != jsonpath.Absent && d.placeholder.In(doc.Value(at.outer))
+}
+
+// noteUnchanged returns the error of the value, which is err unless a delete needs it.
+func (d *Decoder) noteUnchanged(o *Outcome, err error) error {
+	if o.deletes {
+		return errToastKey
+	}
+	o.Unchanged, d.Eventful = true, true
+	return err
 }
 
 // readInput reports whether the record had a value.
 func (d *Decoder) readInput(r *register, dst *vector.Vector, m *Message, doc *document, o *Outcome) bool {
+	if r.field == nil {
+		found, err := appendRecordField(dst, &r.origin, m)
+		if err != nil {
+			d.fail(o, r.use, r.label, err)
+		}
+		return found
+	}
 	var raw, value []byte
 	var err error
-	switch r.kind {
-	case recordTime:
-		dst.AppendInt(m.Millis)
-		return false
-	case recordKey:
-		if m.Key != nil && (r.typ == vector.Bytes || utf8.Valid(m.Key)) {
-			dst.AppendBytes(m.Key)
-			return true
-		} else if m.Key != nil {
-			err = errKeyText
-		}
-	case fieldValue:
-		raw, err = doc.read(doc.locate(r.field), r.field.paths)
+	at := doc.locate(r.field)
+	if r.kind == fieldValue {
+		raw, err = doc.read(at, r.field.paths)
 		value = raw
-	default:
-		raw, value, err = d.box(r.field, doc)
+	} else {
+		raw, value, err = d.box(r.field, at, doc)
 	}
-	if stored := r.use &^ forFilter; stored != 0 && debezium.HasPlaceholder(value) {
-		o.fail(stored, r.label, errToast)
+	if (r.forKey || !o.deletes) && d.isUnchanged(doc, at, value) {
+		err = d.noteUnchanged(o, err)
 	}
 	if err == nil {
 		if err = jsonpath.AppendAs(dst, raw); err == nil {
@@ -180,14 +227,13 @@ func (d *Decoder) readInput(r *register, dst *vector.Vector, m *Message, doc *do
 		}
 	}
 	dst.AppendNull()
-	o.fail(r.use, r.label, err)
+	d.fail(o, r.use, r.label, err)
 	return false
 }
 
 // box returns a document in which boxedPath finds the value that the field's last path does. Where that path
 // would get no document, or text that is not JSON, so does the function, to deal with in its own way.
-func (d *Decoder) box(f *field, doc *document) (boxed, value []byte, err error) {
-	at := doc.locate(f)
+func (d *Decoder) box(f *field, at *place, doc *document) (boxed, value []byte, err error) {
 	base, err := doc.read(at, f.paths[:len(f.paths)-1])
 	if jsonpath.IsNull(base) {
 		return nil, nil, err

@@ -21,6 +21,12 @@ const (
 	fetchWait      = 500 * time.Millisecond // a broker answers sooner as soon as it has a record
 )
 
+// While partitions wait for each other, much of what is read is thrown away, and each wait should be short.
+const (
+	holdingBytes = 64 << 10
+	holdingWait  = 5 * time.Millisecond
+)
+
 // A fetcher reads the partitions that one broker leads.
 type fetcher struct {
 	*Source
@@ -32,7 +38,7 @@ type fetcher struct {
 }
 
 func newFetcher(s *Source, l *layout, broker int32, w *pipeline.Writer) *fetcher {
-	return &fetcher{Source: s, layout: l, broker: broker, next: map[int32]int64{}, unpacker: newUnpacker(w, s.stream.ReadUncommitted)}
+	return &fetcher{Source: s, layout: l, broker: broker, next: map[int32]int64{}, unpacker: newUnpacker(w, s.stream)}
 }
 
 func (f *fetcher) add(partition int32, next int64) {
@@ -62,7 +68,12 @@ func (f *fetcher) run(ctx context.Context) (err error) {
 
 // fetch reads every partition that it can, reports whether any moved, and returns the first fault.
 func (f *fetcher) fetch(ctx context.Context) (moved bool, err error) {
-	answer, err := f.ask(ctx, f.layout, f.broker, f.request())
+	request := f.request()
+	if len(request.Topics[0].Partitions) == 0 {
+		time.Sleep(holdingWait)
+		return false, f.unpacker.writer.Flush()
+	}
+	answer, err := f.ask(ctx, f.layout, f.broker, request)
 	if err != nil {
 		return false, err
 	}
@@ -91,14 +102,22 @@ func (f *fetcher) fetch(ctx context.Context) (moved bool, err error) {
 func (f *fetcher) request() *kmsg.FetchRequest {
 	f.partitions = append(f.partitions[1:], f.partitions[0])
 	topic := kmsg.FetchRequestTopic{Topic: f.stream.Topic, TopicID: f.layout.topicID}
+	bytes, wait := int32(partitionBytes), fetchWait
+	if f.unpacker.writer.IsHolding() {
+		bytes, wait = holdingBytes, holdingWait
+	}
 	for _, partition := range f.partitions {
+		var wanted bool
+		if f.next[partition], wanted = f.unpacker.writer.Resume(partition, f.next[partition]); !wanted {
+			continue
+		}
 		p := kmsg.NewFetchRequestTopicPartition()
-		p.Partition, p.FetchOffset, p.PartitionMaxBytes = partition, f.next[partition], partitionBytes
+		p.Partition, p.FetchOffset, p.PartitionMaxBytes = partition, f.next[partition], bytes
 		p.CurrentLeaderEpoch = f.layout.leaders[partition].epoch
 		topic.Partitions = append(topic.Partitions, p)
 	}
 	request := kmsg.NewPtrFetchRequest()
-	request.MinBytes, request.MaxBytes, request.MaxWaitMillis = 1, fetchBytes, int32(fetchWait.Milliseconds())
+	request.MinBytes, request.MaxBytes, request.MaxWaitMillis = 1, fetchBytes, int32(wait.Milliseconds())
 	request.IsolationLevel, request.Topics = f.isolationLevel(), []kmsg.FetchRequestTopic{topic}
 	return request
 }
@@ -106,29 +125,18 @@ func (f *fetcher) request() *kmsg.FetchRequest {
 func (f *fetcher) take(ctx context.Context, p *kmsg.FetchResponseTopicPartition, from int64) (err error) {
 	switch err = kerr.ErrorForCode(p.ErrorCode); {
 	case errors.Is(err, kerr.OffsetOutOfRange):
-		return cmp.Or(f.stopAtGap(ctx, p.Partition, from), err)
+		return cmp.Or(f.outOfRange(ctx, f.layout, p.Partition, from), err)
 	case err != nil:
 		return err
-	case f.stream.ReadUncommitted:
-		f.health.sawEnd(p.Partition, p.HighWatermark)
-	default:
-		f.health.sawEnd(p.Partition, p.LastStableOffset)
 	}
+	end := p.LastStableOffset
+	if f.stream.ReadUncommitted {
+		end = p.HighWatermark
+	}
+	f.health.sawEnd(p.Partition, end)
 	f.next[p.Partition], err = f.unpacker.unpack(p, from)
+	if w := f.unpacker.writer; err == nil && f.next[p.Partition] >= end && w.IsHolding() {
+		w.Reached(p.Partition)
+	}
 	return err
-}
-
-// stopAtGap finds out what is missing, and stops the source with that as its cause.
-func (f *fetcher) stopAtGap(ctx context.Context, partition int32, next int64) error {
-	l := &layout{leaders: map[int32]leader{partition: f.layout.leaders[partition]}, hosts: f.layout.hosts}
-	starts, err := f.listOffsets(ctx, l, earliest)
-	if err != nil {
-		return err
-	}
-	gap := fmt.Sprintf("offsets %d to %d expired before they were read", next, starts[partition]-1)
-	if starts[partition] <= next {
-		gap = fmt.Sprintf("the table has read up to offset %d, but the log now ends before that, so Kafka has lost records", next)
-	}
-	f.stop(fmt.Errorf("stopped at a gap in partition %d of the topic %q: %s. %s", partition, f.stream.Topic, gap, remedy))
-	return nil
 }

@@ -8,8 +8,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/gamay-db/gamay/ingest/internal/debezium"
 	"github.com/gamay-db/gamay/ingest/internal/decode"
 	"github.com/gamay-db/gamay/ingest/internal/pipeline"
+	"github.com/gamay-db/gamay/schema"
 )
 
 // Places in the header of a record batch. The first three are the same in the message sets of Kafka before 0.11.
@@ -32,13 +34,15 @@ type unpacker struct {
 	inflater kgo.Decompressor
 	records  recordPool
 	aborted  map[int64][]int64 // by producer, the first offsets of its aborted transactions that have not ended yet
+
+	allHeaders bool // and not only those of key changes
 }
 
-func newUnpacker(w *pipeline.Writer, uncommitted bool) *unpacker {
-	u := &unpacker{writer: w, aborted: map[int64][]int64{}}
+func newUnpacker(w *pipeline.Writer, stream *schema.Stream) *unpacker {
+	u := &unpacker{writer: w, allHeaders: stream.PopulateMetadata, aborted: map[int64][]int64{}}
 	u.inflater = kgo.DefaultDecompressor(u)
 	u.options = kgo.ProcessFetchPartitionOpts{KeepControlRecords: true, IsolationLevel: kgo.ReadCommitted(), Pools: []kgo.Pool{&u.records}}
-	if uncommitted {
+	if stream.ReadUncommitted {
 		u.options.IsolationLevel = kgo.ReadUncommitted()
 	}
 	return u
@@ -94,6 +98,7 @@ func (u *unpacker) unpackBatch(partition int32, batch []byte, next int64) (int64
 	for _, r := range fetched.Records {
 		if !r.Attrs.IsControl() {
 			m := decode.Message{Key: r.Key, Value: r.Value, Offset: r.Offset, Millis: r.Timestamp.UnixMilli(), Partition: partition}
+			m.Headers = u.headers(r)
 			if err := u.writer.Write(&m); err != nil {
 				return 0, err
 			}
@@ -102,6 +107,15 @@ func (u *unpacker) unpackBatch(partition int32, batch []byte, next int64) (int64
 		}
 	}
 	return after, nil
+}
+
+func (u *unpacker) headers(r *kgo.Record) (kept []decode.Header) {
+	for _, h := range r.Headers {
+		if u.allHeaders || h.Key == debezium.OldKeyHeader || h.Key == debezium.NewKeyHeader {
+			kept = append(kept, decode.Header{Name: h.Key, Value: h.Value})
+		}
+	}
+	return kept
 }
 
 // A control record's key is a version and a type, of two bytes each.

@@ -6,35 +6,25 @@ import (
 	"log/slog"
 	"runtime"
 	"sync"
+	"weak"
 
 	"github.com/gamay-db/gamay/ingest/internal/decode"
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/infer"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/schema"
 )
 
-// A Pipeline feeds one table under one definition. Several sources can run through it at once.
+// A Pipeline feeds one table. Several sources can run through it at once.
 type Pipeline struct {
-	table *table.Table
-	def   *schema.Definition
-	log   *slog.Logger
-	jobs  sync.Pool // of *job, so that a quiet table holds no buffers
-}
+	table   *table.Table
+	options Options
+	log     *slog.Logger
+	jobs    sync.Pool     // of *job, so that a quiet table holds no buffers
+	turn    chan struct{} // holds a token from a job's first lookup to its last Apply
+	offered sync.Map      // the definition that stood once a field's name had been offered to AddColumns
 
-// A job is a batch of messages with all the memory that decoding it takes.
-type job struct {
-	messages []decode.Message
-	bytes    int
-	marks    []mark
-	buffer   []byte // that messages of this job, and of earlier ones, point into
-	decoder  *decode.Decoder
-	decoded  chan struct{}
-}
-
-// A mark says that a partition has been read up to an offset.
-type mark struct {
-	partition int32
-	next      int64
+	mu       sync.Mutex
+	compiled *program
 }
 
 // Totals is what a run has applied.
@@ -43,16 +33,46 @@ type Totals struct {
 	Ticket             table.Ticket // of the last batch
 }
 
-// New returns a pipeline for the table's present definition.
-func New(t *table.Table, limits decode.Limits, log *slog.Logger) (*Pipeline, error) {
-	def := t.Definition()
-	plan, err := decode.Compile(def)
-	if err != nil {
+// Options is what a pipeline needs besides its table.
+type Options struct {
+	Limits decode.Limits
+	// AddColumns widens the table's definition, for autoAddColumns. It must give up when its context ends.
+	AddColumns func(context.Context, []infer.Field) error
+}
+
+// New returns a pipeline, or why the table's definition does not compile.
+func New(t *table.Table, o Options, log *slog.Logger) (*Pipeline, error) {
+	p := &Pipeline{table: t, options: o, log: log, turn: turnOf(t)}
+	p.jobs.New = func() any { return &job{decoded: make(chan error, 1)} }
+	if _, err := p.program(); err != nil {
 		return nil, err
 	}
-	p := &Pipeline{table: t, def: def, log: log}
-	p.jobs.New = func() any { return &job{decoder: plan.NewDecoder(limits), decoded: make(chan struct{}, 1)} }
 	return p, nil
+}
+
+// turns has a turn for each open table, since a push can outlast its pipeline and run beside the next.
+var turns sync.Map
+
+func turnOf(t *table.Table) chan struct{} {
+	name := weak.Make(t)
+	turn, known := turns.LoadOrStore(name, make(chan struct{}, 1))
+	if !known {
+		runtime.AddCleanup(t, func(name weak.Pointer[table.Table]) { turns.Delete(name) }, name)
+	}
+	return turn.(chan struct{})
+}
+
+func (p *Pipeline) program() (*program, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if def := p.table.Definition(); p.compiled == nil || p.compiled.def != def {
+		compiled, err := compile(def)
+		if err != nil {
+			return nil, err
+		}
+		p.compiled = compiled
+	}
+	return p.compiled, nil
 }
 
 // A Run is one source's use of a pipeline.
@@ -60,21 +80,35 @@ type Run struct {
 	pipeline *Pipeline
 	ctx      context.Context
 	queue    chan *job
+	rewinds  rewinds
 }
 
 // Run calls produce, and returns once all that it wrote has been applied, or the table has refused a batch.
 // cursors are where the source's partitions stand; a push has none. produce must stop when its context ends.
 func (p *Pipeline) Run(ctx context.Context, cursors []table.Cursor, produce func(context.Context, *Run) error) (Totals, error) {
+	return p.run(ctx, cursors, false, produce)
+}
+
+// Backfill is Run for a push whose rows lose to every other version of their keys.
+func (p *Pipeline) Backfill(ctx context.Context, produce func(context.Context, *Run) error) (Totals, error) {
+	return p.run(ctx, nil, true, produce)
+}
+
+func (p *Pipeline) run(ctx context.Context, cursors []table.Cursor, backfill bool, produce func(context.Context, *Run) error) (Totals, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	r := &Run{pipeline: p, ctx: ctx, queue: make(chan *job, runtime.GOMAXPROCS(0))}
-	s := newSequencer(p, cursors)
+	r := &Run{pipeline: p, ctx: ctx, queue: make(chan *job, runtime.GOMAXPROCS(0)), rewinds: rewinds{held: map[int32]rewind{}}}
+	s := newSequencer(p, &r.rewinds, cursors)
+	s.backfill = backfill
 	var applyErr error
 	var applier sync.WaitGroup
 	applier.Go(func() {
 		for j := range r.queue {
-			if <-j.decoded; applyErr == nil {
-				if applyErr = s.apply(ctx, j); applyErr != nil {
+			if err := <-j.decoded; applyErr == nil {
+				if applyErr = err; err == nil {
+					applyErr = s.apply(ctx, j)
+				}
+				if applyErr != nil {
 					cancel(applyErr)
 				}
 			}
@@ -94,7 +128,8 @@ func (p *Pipeline) recycle(j *job) {
 	if cap(j.buffer) > keptBufferBytes || j.bytes > keptBufferBytes {
 		return // one huge message must not make every later job huge
 	}
-	clear(j.messages)
-	j.messages, j.marks, j.buffer, j.bytes = j.messages[:0], j.marks[:0], j.buffer[:0], 0
+	clear(j.records)
+	clear(j.converted)
+	j.records, j.marks, j.resumed, j.buffer, j.bytes = j.records[:0], j.marks[:0], j.resumed[:0], j.buffer[:0], 0
 	p.jobs.Put(j)
 }

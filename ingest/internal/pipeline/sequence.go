@@ -1,15 +1,9 @@
 package pipeline
 
 import (
-	"bytes"
 	"context"
-	"encoding/binary"
-	"errors"
-	"time"
+	"slices"
 
-	"github.com/zeebo/xxh3"
-
-	"github.com/gamay-db/gamay/ingest/internal/debezium"
 	"github.com/gamay-db/gamay/ingest/internal/decode"
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/table"
@@ -18,140 +12,179 @@ import (
 )
 
 // A sequencer turns decoded jobs, in order, into the table's batches.
-//
-// A cursor's State is empty, or a hash of the record key of the partition's latest delete, for as long as that
-// delete's tombstone may still come.
 type sequencer struct {
 	*Pipeline
+	rewinds    *rewinds
 	partitions map[int32]*partition
+	push       *partition // for messages that have none
+	backfill   bool
 	totals     Totals
 
-	batch  table.Batch
-	moved  []*partition
-	kept   []uint32
-	picked []*vector.Vector
+	top        peak   // of all partitions
+	resnapshot uint64 // likewise
+	holding    int    // how many have a hold
+
+	// The rest serves one round: the part of a job that makes one batch.
+	batch     table.Batch
+	moved     []*partition
+	fallen    []uint32
+	unfloored []uint32
+	kept      []uint32
+	picked    []*vector.Vector
+	text      []byte
+	lastFloor upsert.Position
+	floorRead bool
 }
 
-type partition struct {
-	table.Cursor
-	moved bool // in the batch that is being built
-}
-
-func newSequencer(p *Pipeline, cursors []table.Cursor) *sequencer {
-	s := &sequencer{Pipeline: p, partitions: map[int32]*partition{}, batch: table.Batch{Definition: p.def}}
+func newSequencer(p *Pipeline, r *rewinds, cursors []table.Cursor) *sequencer {
+	s := &sequencer{Pipeline: p, rewinds: r, partitions: map[int32]*partition{}}
+	stream := p.table.Definition().Stream
 	for _, c := range cursors {
-		s.partitions[c.Partition] = &partition{Cursor: c}
+		if c.Partition >= 0 && c.Next >= 0 && (stream == nil || stream.Partitions == nil || slices.Contains(stream.Partitions, c.Partition)) {
+			p := newPartition(c)
+			s.partitions[c.Partition], s.resnapshot = p, max(s.resnapshot, p.resnapshot)
+			s.top.raise(p.top.Position, p.top.changedAt)
+		}
+	}
+	// A push is of the stream's epoch, and follows the truncates before it.
+	s.push = newPartition(table.Cursor{Partition: -1, Last: p.table.Floor()})
+	for _, c := range p.table.Cursors() {
+		if c.Last.Epoch > s.push.Last.Epoch {
+			s.push.Last = upsert.Position{Epoch: c.Last.Epoch}
+		}
 	}
 	return s
 }
 
 func (s *sequencer) apply(ctx context.Context, j *job) (err error) {
 	defer bug.Contain(&err)
-	b := &s.batch
-	b.Versions, b.Rejections, b.Cursors, s.kept = b.Versions[:0], b.Rejections[:0], b.Cursors[:0], s.kept[:0]
-	var p *partition // nil for a push
-	for i := range j.messages {
-		m, o := &j.messages[i], &j.decoder.Outcomes[i]
-		if m.Partition >= 0 {
-			if p == nil || p.Partition != m.Partition {
-				p = s.move(m.Partition)
-			}
-			p.follow(m, o)
-		}
-		if o.Err != nil {
-			s.reject(m, o.Err, p)
-		} else if o.IsRow() {
-			s.keep(i, m, o)
-		}
-	}
-	for _, mark := range j.marks {
-		p := s.move(mark.partition)
-		p.Next = max(p.Next, mark.next)
-	}
-	for _, p := range s.moved {
-		b.Cursors, p.moved = append(b.Cursors, p.Cursor), false
-	}
-	s.moved, b.Columns = s.moved[:0], s.pick(j)
-	ticket, err := s.table.Apply(ctx, b)
-	if err != nil {
+	if err := s.widen(ctx, j); err != nil {
 		return err
 	}
-	rejected := int64(len(b.Rejections))
-	s.totals = Totals{s.totals.Accepted + int64(len(j.messages)) - rejected, s.totals.Rejected + rejected, ticket}
+	for _, id := range j.resumed {
+		s.partitions[id].dropping = false
+	}
+	var needs []need
+	if j.decoder.Eventful {
+		needs = s.findNeeds(j)
+	}
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	for from, done := 0, false; !done; {
+		to, count := len(j.messages), 0
+		if j.decoder.Eventful {
+			to, count = s.roundEnd(j, from, needs)
+		}
+		if err := s.round(ctx, j, from, to, needs[:count]); err != nil {
+			return err
+		}
+		from, needs, done = to, needs[count:], to == len(j.messages)
+	}
+	if s.floorRead = false; s.holding > 0 {
+		return s.reviewHolds()
+	}
 	return nil
 }
 
+// round applies some of a job's messages as one batch. If one of them stops the source, those before it still count.
+func (s *sequencer) round(ctx context.Context, j *job, from, to int, needs []need) error {
+	s.floorRead, s.fallen, s.unfloored = false, s.fallen[:0], s.unfloored[:0]
+	stored, err := s.lookUp(j.def, needs)
+	if err != nil {
+		return err
+	}
+	to, stop := s.admitAll(j, from, to, needs)
+	if err := s.checkFallen(j, s.fallen); err != nil {
+		return err
+	}
+	if to == len(j.messages) && stop == nil {
+		s.takeMarks(j)
+	}
+	if err := s.commit(ctx, j, from, to, needs, stored); err != nil {
+		return err
+	}
+	return stop
+}
+
+// admitAll returns where it stopped, and why if that was early.
+func (s *sequencer) admitAll(j *job, from, to int, needs []need) (int, error) {
+	p := s.push
+	for i := from; i < to; i++ {
+		var n *need
+		if len(needs) > 0 && needs[0].message == i {
+			n, needs = &needs[0], needs[1:]
+		}
+		if id := j.messages[i].Partition; id != p.Partition {
+			p = s.move(id)
+		}
+		if err := s.admit(j, i, p, n); err != nil {
+			return i, err
+		}
+	}
+	return to, nil
+}
+
+// admit advances a partition over a message, and settles what its outcome owes to those before it.
+func (s *sequencer) admit(j *job, i int, p *partition, n *need) error {
+	m, o := &j.messages[i], &j.decoder.Outcomes[i]
+	if p.dropping {
+		*o = decode.Outcome{Skipped: true}
+		return nil
+	}
+	is := s.place(p, o)
+	if p != s.push {
+		switch {
+		case o.Undecodable && j.def.Stream != nil && j.def.Stream.StopOnDecodeError:
+			return &Halt{m.Partition, m.Offset, o.Err}
+		case p.isSpent(m, o), is == replayed && p.dropsReplay(o):
+			o.Err, o.Skipped, o.Unchanged, o.Position, n = nil, true, false, p.Last, nil
+		case is == fallen:
+			if err := s.gapAt(m, o); err != nil {
+				return err
+			}
+			if len(s.partitions) > 1 && o.IsRow() {
+				s.fallen = append(s.fallen, uint32(i))
+			}
+		}
+		if (n != nil || len(p.leaving) > 0) && s.waits(j, i, p, n) {
+			*o = decode.Outcome{Skipped: true}
+			return nil
+		}
+		if p.Next, p.Millis = m.Offset, m.Millis; j.endsRecord(i) {
+			p.Next++
+		}
+		p.rememberDelete(m, o)
+	}
+	if s.pass(p, o, is); is == unfloored {
+		s.unfloored = append(s.unfloored, uint32(i))
+	}
+	if n != nil {
+		if n.admitted, n.standing = true, is; o.KeyChange {
+			s.noteKeyChange(p, o, n)
+		}
+	}
+	return nil
+}
+
+func (s *sequencer) takeMarks(j *job) {
+	for _, mark := range j.marks {
+		if p := s.partitions[mark.partition]; !p.dropping {
+			if p.atEnd = max(p.atEnd, mark.atEnd); mark.next > p.Next {
+				s.move(mark.partition).Next = mark.next
+			}
+		}
+	}
+}
+
+// move returns a partition whose cursor the batch is to carry.
 func (s *sequencer) move(id int32) *partition {
 	p := s.partitions[id]
 	if !p.moved {
 		p.moved, s.moved = true, append(s.moved, p)
 	}
 	return p
-}
-
-// follow advances over a message, and settles what its outcome owes to those before it.
-func (p *partition) follow(m *decode.Message, o *decode.Outcome) {
-	p.Next = m.Offset + 1
-	switch {
-	case o.Kind == debezium.Plain:
-	case !o.Position.Known:
-		o.Position = p.Last
-	case o.Position.Phase < p.Last.Phase:
-		o.Position = p.Last // a snapshot that follows streamed rows is no older than they are
-	default:
-		p.Last = o.Position
-	}
-	switch {
-	case o.Kind == debezium.Delete && o.Deletes() && o.Err == nil:
-		p.State = binary.LittleEndian.AppendUint64(p.State[:0], xxh3.Hash(m.Key))
-	case len(p.State) > 0 && isHashOf(p.State, m.Key):
-		// The delete has done all that there was to do, or was dropped and takes its tombstone with it.
-		if p.State = p.State[:0]; o.Kind == debezium.Tombstone {
-			o.Err, o.Skipped = nil, true
-		}
-	}
-}
-
-func isHashOf(state, key []byte) bool {
-	return bytes.Equal(state, binary.LittleEndian.AppendUint64(make([]byte, 0, 8), xxh3.Hash(key)))
-}
-
-func (s *sequencer) keep(row int, m *decode.Message, o *decode.Outcome) {
-	s.kept = append(s.kept, uint32(row))
-	if s.def.Upsert != nil {
-		s.batch.Versions = append(s.batch.Versions, upsert.Version{
-			Origin: uint16(m.Partition + 1), Offset: m.Offset, Position: o.Position,
-			Event: o.Kind != debezium.Plain, Delete: o.Deletes(), Tombstone: o.Kind == debezium.Tombstone,
-		})
-	}
-}
-
-func (s *sequencer) reject(m *decode.Message, cause error, p *partition) {
-	r := table.Rejection{Partition: m.Partition, Offset: m.Offset, Key: m.Key, Value: m.Value, Size: m.Size, Reason: cause.Error(), At: time.Now()}
-	if p != nil {
-		r.Topic = p.Topic
-	}
-	if fault, ok := errors.AsType[*bug.Error](cause); ok {
-		s.log.Error("a message made the decoder panic", "table", s.def.Name, "partition", m.Partition, "offset", m.Offset,
-			"error", fault, "stack", string(fault.Stack))
-	}
-	s.batch.Rejections = append(s.batch.Rejections, r)
-}
-
-// pick returns the rows that are kept.
-func (s *sequencer) pick(j *job) []*vector.Vector {
-	switch len(s.kept) {
-	case 0:
-		return nil
-	case len(j.messages):
-		return j.decoder.Columns
-	}
-	for i, column := range j.decoder.Columns {
-		if i == len(s.picked) {
-			s.picked = append(s.picked, &vector.Vector{})
-		}
-		s.picked[i].Reset(column.Type)
-		s.picked[i].AppendRows(column, s.kept)
-	}
-	return s.picked
 }

@@ -38,7 +38,7 @@ func (w *Writer) Buffer() *[]byte { return &w.open().buffer }
 // Write adds a message, whose bytes must be in Buffer or never change.
 func (w *Writer) Write(m *decode.Message) error {
 	j := w.open()
-	if len(j.messages) == jobRows || j.bytes >= 2*JobBytes {
+	if len(j.records) == jobRows || j.bytes >= 2*JobBytes {
 		// More messages lie in the same buffer, so it moves on to the next job, which is recycled later.
 		w.job = nil
 		next := w.open()
@@ -48,7 +48,7 @@ func (w *Writer) Write(m *decode.Message) error {
 		}
 		j = next
 	}
-	j.messages, j.bytes = append(j.messages, *m), j.bytes+len(m.Key)+len(m.Value)
+	j.records, j.bytes = append(j.records, *m), j.bytes+len(m.Key)+len(m.Value)
 	return nil
 }
 
@@ -58,7 +58,7 @@ func (w *Writer) Advance(partition int32, next int64) {
 	if last := len(j.marks) - 1; last >= 0 && j.marks[last].partition == partition {
 		j.marks = j.marks[:last]
 	}
-	j.marks = append(j.marks, mark{partition, next})
+	j.marks = append(j.marks, mark{partition: partition, next: next})
 }
 
 // IsFull reports whether it is time to Flush.
@@ -69,7 +69,7 @@ func (w *Writer) IsFull() bool {
 // Flush hands over what has been written. It blocks while the table is behind.
 func (w *Writer) Flush() error {
 	j := w.job
-	if j == nil || len(j.messages)+len(j.marks) == 0 {
+	if j == nil || len(j.records)+len(j.marks)+len(j.resumed) == 0 {
 		return nil
 	}
 	w.job = nil
@@ -82,9 +82,6 @@ func (w *Writer) submit(j *job) error {
 	case <-w.run.ctx.Done():
 		return context.Cause(w.run.ctx)
 	}
-	go func() { // the applier waits for it
-		j.decoder.Decode(j.messages)
-		j.decoded <- struct{}{}
-	}()
+	go func() { j.decoded <- j.decode(w.run.ctx, w.run.pipeline) }() // the applier waits for it
 	return nil
 }
