@@ -5,6 +5,9 @@
 //
 //	gamay quickstart    run a server with a live demo shop
 //	gamay serve         run a server on a data folder
+//	gamay mirror        create a table for each Debezium topic
+//	gamay apply         create or update schemas and tables from JSON files
+//	gamay rebuild       fill a table again from its topic
 //	gamay version       print the version
 //
 // Every flag can also be set by a variable: GAMAY_DATA_DIR for --data-dir.

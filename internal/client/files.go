@@ -47,6 +47,18 @@ func (c Config) SchemaName() string {
 	return strings.TrimSuffix(c.Name, schema.OfflineSuffix)
 }
 
+// HasStream reports whether a table config has stream settings, in either of their places.
+func (c Config) HasStream() bool {
+	var config struct {
+		TableIndexConfig struct{ StreamConfigs map[string]json.RawMessage }
+		IngestionConfig  struct {
+			StreamIngestionConfig struct{ StreamConfigMaps []json.RawMessage }
+		}
+	}
+	_ = json.Unmarshal(c.JSON, &config) // a part of another shape is the server's to refuse
+	return len(config.TableIndexConfig.StreamConfigs)+len(config.IngestionConfig.StreamIngestionConfig.StreamConfigMaps) > 0
+}
+
 func (c Config) String() string {
 	if c.Kind == Schema {
 		return "schema " + c.Name

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 )
 
 // Notes is what the server noticed in a config that it accepted.
@@ -56,6 +57,31 @@ func (c *Client) Validate(ctx context.Context, config Config) (Notes, error) {
 	return call[Notes](ctx, c, http.MethodPost, config.collection()+"/validate", config.JSON)
 }
 
+// ValidateWith checks a table config against a schema that need not be stored. The notes are the table's alone.
+func (c *Client) ValidateWith(ctx context.Context, schema, table Config) (Notes, error) {
+	member := "offline"
+	if strings.HasSuffix(table.Name, realtimeSuffix) {
+		member = "realtime"
+	}
+	body, err := json.Marshal(map[string]json.RawMessage{"tableName": membersOf(schema.JSON)["schemaName"], "schema": schema.JSON, member: table.JSON})
+	if err != nil {
+		return Notes{}, err
+	}
+	both, err := call[Notes](ctx, c, http.MethodPost, "/tableConfigs/validate", body)
+	notes := Notes{Unrecognized: map[string]json.RawMessage{}}
+	for pointer, value := range both.Unrecognized {
+		if pointer, found := strings.CutPrefix(pointer, "/"+member); found {
+			notes.Unrecognized[pointer] = value
+		}
+	}
+	for _, warning := range both.Warnings {
+		if warning, found := strings.CutPrefix(warning, member+": "); found {
+			notes.Warnings = append(notes.Warnings, warning)
+		}
+	}
+	return notes, err
+}
+
 // Get returns the server's answer about the schema or table of a config's name.
 func (c *Client) Get(ctx context.Context, config Config) (json.RawMessage, error) {
 	return call[json.RawMessage](ctx, c, http.MethodGet, config.path(), nil)
@@ -75,7 +101,6 @@ func (c *Client) Tables(ctx context.Context) ([]string, error) {
 
 // A Preview is what a table would hold after the first messages of its topic.
 type Preview struct {
-	Notes
 	Messages int
 	Columns  []struct{ Name, Type string }
 	Rows     [][]json.RawMessage

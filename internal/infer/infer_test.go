@@ -96,7 +96,7 @@ func TestShapes(t *testing.T) {
 		{`{"id":1,"__v":2,"__op":"u","__deleted":"false","__source_ts_ms":5,"__lsn":9}`, Row, "id LONG, __v LONG"},
 		{`{"op":"c","after":{"a":1},"id":2}`, Row, "op STRING, after JSON, id LONG"},
 		{`{"schema":{},"payload":{},"id":2}`, Row, "schema JSON, payload JSON, id LONG"},
-		{`{"a":1,"b":2,"a":"x"}`, Row, "a STRING, b LONG"},
+		{`{"a":1,"b":2,"a":"x","":3,"__key":4}`, Row, "a STRING, b LONG"},
 		{`{"schema":{},"payload":"x"}`, Row, "schema JSON, payload STRING"},
 		{`null`, Tombstone, ""},
 		{`{"schema":{"fields":[{"field":"id","type":"int32"}]},"payload":null}`, Tombstone, ""},

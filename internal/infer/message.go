@@ -39,10 +39,17 @@ type Message struct {
 	Row    []byte  // the row's JSON, which is part of the message; nil or null if it has none
 }
 
-// Fields returns the fields of a JSON message's row whose types can be told. A message that holds no row has none.
+// Fields returns the fields of a JSON message's row whose types can be told, less the hidden ones. A message that
+// holds no row has none.
 func Fields(value []byte) ([]Field, error) {
 	m, err := Describe(value)
-	return slices.DeleteFunc(m.Fields, func(f Field) bool { return f.Type == vector.Null }), err
+	return slices.DeleteFunc(m.Fields, func(f Field) bool { return f.Type == vector.Null || IsHidden(f.Name) }), err
+}
+
+// IsHidden reports whether no column or expression can read a field, because its name is empty or stands for a part
+// of the Kafka record.
+func IsHidden(name string) bool {
+	return name == "" || name == "__key" || strings.HasPrefix(name, "__header$") || strings.HasPrefix(name, "__metadata$")
 }
 
 // Describe reads one JSON message, which is nil for a Kafka null.

@@ -1,0 +1,138 @@
+package mirror
+
+import (
+	"encoding/json"
+
+	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/schema"
+)
+
+// A Table is the upsert table of one topic.
+type Table struct {
+	Name     string
+	Columns  []Column
+	Key      []string
+	Excluded []string // the sampled fields that were left out
+
+	source      string   // the source table's own name
+	fields      []string // all that were sampled
+	excluded    []string // globs of the fields that autoAddColumns must leave alone
+	columnTypes map[string]string
+	stream      map[string]string
+
+	schema *schema.Schema // set by define, as config is
+	config *schema.Table
+}
+
+// A Column is one of a Table's.
+type Column struct {
+	Name      string
+	Type      vector.Type
+	transform string // empty if the column reads the field of its name
+}
+
+type fieldSpec struct {
+	Name        string `json:"name"`
+	DataType    string `json:"dataType"`
+	SingleValue *bool  `json:"singleValueField,omitempty"`
+	Format      string `json:"format,omitempty"`
+	Granularity string `json:"granularity,omitempty"`
+}
+
+type schemaJSON struct {
+	Name         string      `json:"schemaName"`
+	NullHandling bool        `json:"enableColumnBasedNullHandling"`
+	Key          []string    `json:"primaryKeyColumns,omitempty"`
+	Order        []string    `json:"columnOrder"`
+	Dimensions   []fieldSpec `json:"dimensionFieldSpecs,omitempty"`
+	Times        []fieldSpec `json:"dateTimeFieldSpecs,omitempty"`
+}
+
+type transformJSON struct {
+	Column   string `json:"columnName"`
+	Function string `json:"transformFunction"`
+}
+
+type tableJSON struct {
+	Name   string `json:"tableName"`
+	Type   string `json:"tableType"`
+	Upsert struct {
+		Mode string `json:"mode"`
+	} `json:"upsertConfig"`
+	Ingestion struct {
+		Debezium struct {
+			AutoAddColumns bool              `json:"autoAddColumns"`
+			ExcludeColumns []string          `json:"excludeColumns,omitempty"`
+			ColumnTypes    map[string]string `json:"columnTypes,omitempty"`
+		} `json:"debeziumConfig"`
+		Transforms []transformJSON `json:"transformConfigs,omitempty"`
+		Stream     struct {
+			Maps []map[string]string `json:"streamConfigMaps"`
+		} `json:"streamIngestionConfig"`
+	} `json:"ingestionConfig"`
+}
+
+func (t *Table) schemaJSON() schemaJSON {
+	s := schemaJSON{Name: t.Name, NullHandling: true, Key: t.Key}
+	for _, c := range t.Columns {
+		s.Order = append(s.Order, c.Name)
+		spec := fieldSpec{Name: c.Name, DataType: c.Type.Elem().String()}
+		if c.Type.IsList() {
+			spec.SingleValue = new(false)
+		}
+		if c.Type == vector.Timestamp { // dashboards look for their time axis among these
+			spec.Format, spec.Granularity = "1:MILLISECONDS:TIMESTAMP", "1:MILLISECONDS"
+			s.Times = append(s.Times, spec)
+		} else {
+			s.Dimensions = append(s.Dimensions, spec)
+		}
+	}
+	return s
+}
+
+func (t *Table) tableJSON() tableJSON {
+	config := tableJSON{Name: t.Name, Type: "REALTIME"}
+	config.Upsert.Mode = "FULL"
+	ingestion := &config.Ingestion
+	ingestion.Debezium.AutoAddColumns, ingestion.Debezium.ExcludeColumns, ingestion.Debezium.ColumnTypes = true, t.excluded, t.columnTypes
+	ingestion.Stream.Maps = []map[string]string{t.stream}
+	for _, c := range t.Columns {
+		if c.transform != "" {
+			ingestion.Transforms = append(ingestion.Transforms, transformJSON{c.Name, c.transform})
+		}
+	}
+	return config
+}
+
+// define writes the table's two configs, and checks them as a server would.
+func (t *Table) define() (def *schema.Definition, err error) {
+	if t.schema, err = parseAs(schema.ParseSchema, t.schemaJSON()); err != nil {
+		return nil, err
+	}
+	if t.config, err = parseAs(schema.ParseTable, t.tableJSON()); err != nil {
+		return nil, err
+	}
+	if def, err = schema.Resolve(t.schema, t.config); err != nil {
+		return nil, err
+	}
+	return def, ingest.Check(def)
+}
+
+func parseAs[Config any, JSON schemaJSON | tableJSON](parse func([]byte) (*Config, error), value JSON) (*Config, error) {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	return parse(text)
+}
+
+// A Document is a table's two configs, in the form that gamay apply and POST /tableConfigs take.
+type Document struct {
+	Name     string          `json:"tableName"`
+	Schema   json.RawMessage `json:"schema"`
+	Realtime json.RawMessage `json:"realtime"`
+}
+
+// Document returns the configs of a Planned topic's table for showing, with secrets masked.
+func (t *Table) Document() Document { return Document{t.Name, t.schema.JSON(), t.config.MaskedJSON()} }

@@ -1,0 +1,81 @@
+package mirror
+
+import (
+	"encoding/json"
+	"maps"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/infer"
+)
+
+// The command's tests, in cmd/gamay, cover the way through Kafka and a server.
+
+func planRows(o Options, key string, rows ...string) *Topic {
+	topic := &Topic{Name: "shop.public.orders"}
+	var records []ingest.Record
+	for _, row := range rows {
+		records = append(records, ingest.Record{Key: []byte(key), Value: []byte(row)})
+	}
+	o.Source.Brokers = "localhost:9092"
+	o.planFrom(topic, records, o.Source.settings(topic.Name))
+	return topic
+}
+
+// Planning ends with the checks that a server makes, so a name that it would refuse fails the topic.
+func TestAnyNamesGiveATable(t *testing.T) {
+	parts := []string{"a", "A", "é", "\u0301", "東", "7", " ", "\t", "\x1b", "\u202e", "_", "__", "-", ".", "$", `"`, "'", `\`, "[", "*", "/",
+		"__key", "$docId", "__header$", "__KEYS", "_REALTIME", "_offline", "payload", "select", strings.Repeat("é", 99)}
+	random := rand.New(rand.NewPCG(1, 2))
+	name := func() (name string) {
+		for range random.IntN(4) {
+			name += parts[random.IntN(len(parts))]
+		}
+		return name
+	}
+	for range 500 {
+		key := "k" + name()
+		row := map[string]any{key: 1, name(): 1, name(): 1, name(): 1}
+		keyText, _ := json.Marshal(map[string]int{key: 1})
+		event, _ := json.Marshal(map[string]any{"op": "c", "after": row, "source": map[string]string{"table": name()}})
+		maps.DeleteFunc(row, func(field string, _ any) bool { return infer.IsHidden(field) })
+		if topic := planRows(Options{}, string(keyText), string(event)); topic.Outcome != Planned || len(topic.Table.Columns) != len(row) {
+			t.Fatalf("%s: %s", event, topic.Reason)
+		}
+	}
+}
+
+func TestColumnPatterns(t *testing.T) {
+	for pattern, want := range map[string]string{
+		"email": "Email", "orders.EMAIL": "Email", "eu_orders.email": "Email", "public.orders.email": "Email", "shop.*.email": "Email",
+		"*_at": "made_at paid_at", "a.b": "a.b", " paid_at": "paid_at", "users.email": "", "rders.email": "", "mail": "",
+	} {
+		topic := planRows(Options{Exclude: []string{pattern}, TablePrefix: "eu_"}, `{"id":1}`, `{"id":1,"Email":"x","made_at":1,"paid_at":2,"a.b":3}`)
+		if got := strings.Join(topic.Table.Excluded, " "); got != want {
+			t.Errorf("%q excludes %q, want %q", pattern, got, want)
+		}
+		def, err := topic.Table.define()
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, field := range topic.Table.Excluded {
+			if !def.Debezium.Excludes(field) {
+				t.Errorf("with %q, autoAddColumns would bring %s back", pattern, field)
+			}
+		}
+	}
+}
+
+func TestLikelyEncodings(t *testing.T) {
+	for row, want := range map[string]string{
+		`{"x":"B88="}`: "decimal(SCALE)", `{"total":"AIAA"}`: "decimal(SCALE)", `{"x":{"scale":2,"value":"B88="}}`: "decimal(0)",
+		`{"x":1700000000000}`: "timestamp(ms)", `{"x":1700000000000000}`: "timestamp(us)", `{"x":1700000000000000000}`: "timestamp(ns)",
+		`{"birth_date":19782}`: "date", `{"x":19782}`: "", `{"status":"PAID"}`: "", `{"total":"19.99"}`: "", `{"x":{"scale":2}}`: "",
+	} {
+		if got := likelyEncoding(surveyOf([]ingest.Record{{Value: []byte(row)}}).fields[0]); got != want {
+			t.Errorf("%s: got %q, want %q", row, got, want)
+		}
+	}
+}

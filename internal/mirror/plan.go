@@ -1,0 +1,206 @@
+package mirror
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/suggest"
+)
+
+// Options say which topics to mirror, and how.
+type Options struct {
+	Source      Source
+	Topics      []string // globs
+	Exclude     []string // column patterns: see matchesColumn
+	ColumnTypes []string // PATTERN=TYPE, for fields of messages without schemas
+	TablePrefix string
+	Sample      int // the records to read from each topic
+}
+
+// An Outcome is what became of a topic.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Planned Outcome = iota
+	Created
+	Existing // its table was there already
+	Skipped  // it holds no rows to mirror
+	Failed   // it should have had a table
+)
+
+// A Topic is one of those that match, and what is to be done about it.
+type Topic struct {
+	Name     string
+	Outcome  Outcome
+	Reason   string // of Skipped and Failed
+	Table    *Table // nil unless the topic holds rows
+	Warnings []string
+}
+
+func (t *Topic) fail(format string, args ...any) {
+	t.Outcome, t.Reason = Failed, fmt.Sprintf(format, args...)
+}
+
+func (t *Topic) warn(format string, args ...any) {
+	t.Warnings = append(t.Warnings, fmt.Sprintf(format, args...))
+}
+
+// samplers is how many topics are read at once.
+const samplers = 8
+
+// Plan returns the matching topics in the order of their names, and warnings about options that matched nothing.
+func Plan(ctx context.Context, o Options) (topics []*Topic, warnings []string, err error) {
+	if err := o.check(); err != nil {
+		return nil, nil, err
+	}
+	names, err := o.Source.topics(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		if slices.ContainsFunc(o.Topics, func(glob string) bool { return matches(glob, name) }) {
+			topics = append(topics, &Topic{Name: name})
+		}
+	}
+	if len(topics) == 0 {
+		return nil, nil, noTopic(o.Topics, names)
+	}
+	var tasks errgroup.Group
+	tasks.SetLimit(samplers)
+	for _, topic := range topics {
+		tasks.Go(func() error {
+			o.plan(ctx, topic)
+			return ctx.Err()
+		})
+	}
+	if err := tasks.Wait(); err != nil {
+		return nil, nil, err
+	}
+	refuseSharedNames(topics)
+	return topics, o.unmatched(topics), nil
+}
+
+func (o *Options) check() error {
+	patterns := slices.Concat(o.Topics, o.Exclude)
+	for _, setting := range o.ColumnTypes {
+		pattern, encoding, _ := strings.Cut(setting, "=")
+		if _, known := typeOfEncoding(encoding); !known {
+			return fmt.Errorf("--column-type: expected COLUMN=TYPE with a type such as decimal(2), date, timestamp(us), bytes or json, found %q", setting)
+		}
+		patterns = append(patterns, pattern)
+	}
+	for _, pattern := range patterns {
+		if _, err := path.Match(pattern, ""); err != nil {
+			return fmt.Errorf("%q is not a pattern: use * for any text, and \\ before a [ that stands for itself", pattern)
+		}
+	}
+	return nil
+}
+
+func matches(glob, name string) bool {
+	matched, _ := path.Match(glob, name) // check has seen the glob
+	return matched
+}
+
+func noTopic(globs, names []string) error {
+	text := "no topic matches " + strings.Join(globs, " or ")
+	if hint := suggest.Hint(globs[0], names); hint != "" {
+		return errors.New(text + "; " + hint)
+	}
+	const most = 8
+	switch names = slices.DeleteFunc(names, func(name string) bool { return internalTopic(name) != "" }); {
+	case len(names) == 0:
+		return errors.New(text + ": Kafka has none yet, or lets this user see none")
+	case len(names) > most:
+		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return errors.New(text + "; Kafka has " + strings.Join(names, ", "))
+}
+
+func (o *Options) plan(ctx context.Context, topic *Topic) {
+	if topic.Reason = internalTopic(topic.Name); topic.Reason != "" {
+		topic.Outcome = Skipped
+		return
+	}
+	records, settings, err := o.Source.sample(ctx, topic.Name, o.Sample)
+	if err != nil {
+		topic.fail("%v", err)
+		return
+	}
+	o.planFrom(topic, records, settings)
+}
+
+func (o *Options) planFrom(topic *Topic, records []ingest.Record, settings map[string]string) {
+	s := surveyOf(records)
+	if topic.Reason = s.whyNoTable(topic.Name); topic.Reason != "" {
+		topic.Outcome = Skipped
+		return
+	}
+	if s.unreadable > 0 {
+		topic.warn("%d of the %d sampled messages will be rejected: %v", s.unreadable, len(records), s.firstError)
+	}
+	source := s.sourceTable(topic.Name)
+	topic.Table = &Table{Name: tableName(o.TablePrefix + source), source: source, stream: settings}
+	if topic.Table.Name != o.TablePrefix+source {
+		topic.warn("a table cannot be named %q, so it is %s", o.TablePrefix+source, topic.Table.Name)
+	}
+	if err := o.addColumns(topic, s); err != nil {
+		topic.fail("%v", err)
+	} else if _, err := topic.Table.define(); err != nil {
+		topic.fail("%v", err)
+	}
+}
+
+// refuseSharedNames ignores letter case, as queries do.
+func refuseSharedNames(topics []*Topic) {
+	byName := map[string][]*Topic{}
+	for _, topic := range topics {
+		if topic.Table != nil {
+			name := strings.ToLower(topic.Table.Name)
+			byName[name] = append(byName[name], topic)
+		}
+	}
+	for _, rivals := range byName {
+		for i, topic := range rivals {
+			if len(rivals) > 1 {
+				topic.fail("it and %s would share the table name %s; mirror them one at a time, each with its own --table-prefix",
+					rivals[(i+1)%len(rivals)].Name, topic.Table.Name)
+			}
+		}
+	}
+}
+
+// unmatched finds misspelled columns, which matter most when they were to be kept out.
+func (o *Options) unmatched(topics []*Topic) (warnings []string) {
+	check := func(flag, pattern string) {
+		var all []string
+		for _, topic := range topics {
+			if topic.Table == nil {
+				continue
+			}
+			if slices.ContainsFunc(topic.Table.fields, func(field string) bool { return matchesColumn(pattern, topic, field) }) {
+				return
+			}
+			all = append(all, topic.Table.fields...)
+		}
+		hint := suggest.Hint(pattern[strings.LastIndex(pattern, ".")+1:], all)
+		warnings = append(warnings, strings.TrimSuffix(fmt.Sprintf("%s %s matches no column; %s", flag, pattern, hint), "; "))
+	}
+	for _, pattern := range o.Exclude {
+		check("--exclude-columns", pattern)
+	}
+	for _, setting := range o.ColumnTypes {
+		pattern, _, _ := strings.Cut(setting, "=")
+		check("--column-type", pattern)
+	}
+	return warnings
+}

@@ -1,0 +1,173 @@
+package mirror
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/infer"
+	"github.com/gamay-db/gamay/internal/jsonpath"
+	"github.com/gamay-db/gamay/internal/vector"
+)
+
+// A survey is what the sampled records of one topic have in common.
+type survey struct {
+	records    int
+	kinds      map[infer.Kind]int
+	unreadable int
+	firstError error
+
+	fields    []*field // in the order in which they first appear
+	untyped   int      // the rows without a schema
+	tables    []string // the source tables that rows name
+	signalled bool     // some row has the type of a signal
+
+	keyed      bool     // some row has a key, of whatever form
+	key        []string // the fields of the newest key that has any
+	keyWrapped bool     // that key comes with its schema
+	keyChanged bool
+}
+
+// A field is one of the rows' fields, over all their shapes.
+type field struct {
+	name     string
+	declared []vector.Type // by schemas
+	seen     vector.Type   // in rows without one
+	values   [][]byte      // of those rows, less the nulls
+}
+
+// columnType lets schemas decide wherever there are any.
+func (f *field) columnType() vector.Type {
+	if len(f.declared) == 0 {
+		return f.seen
+	}
+	t := vector.Null
+	for _, declared := range f.declared {
+		t = infer.Widen(t, declared)
+	}
+	return t
+}
+
+func surveyOf(records []ingest.Record) *survey {
+	s := &survey{records: len(records), kinds: map[infer.Kind]int{}}
+	for _, record := range records {
+		message, err := infer.Describe(record.Value)
+		if err != nil {
+			if s.unreadable++; s.firstError == nil {
+				s.firstError = err
+			}
+			continue
+		}
+		s.kinds[message.Kind]++
+		if message.Kind == infer.Row {
+			s.addRow(message)
+			s.addKey(record.Key)
+		}
+	}
+	return s
+}
+
+func (s *survey) find(name string) *field {
+	if at := slices.IndexFunc(s.fields, func(f *field) bool { return f.name == name }); at >= 0 {
+		return s.fields[at]
+	}
+	return nil
+}
+
+func (s *survey) addRow(m infer.Message) {
+	if m.Table != "" && !slices.Contains(s.tables, m.Table) {
+		s.tables = append(s.tables, m.Table)
+	}
+	if !m.Typed && len(m.Fields) > 0 {
+		s.untyped++
+	}
+	s.signalled = s.signalled || signalType.Match(jsonpath.Member(m.Row, "type"))
+	for _, found := range m.Fields {
+		f := s.find(found.Name)
+		if f == nil {
+			f = &field{name: found.Name}
+			s.fields = append(s.fields, f)
+		}
+		switch {
+		case m.Typed && !slices.Contains(f.declared, found.Type):
+			f.declared = append(f.declared, found.Type)
+		case !m.Typed && found.Type != vector.Null:
+			f.seen, f.values = infer.Widen(f.seen, found.Type), append(f.values, jsonpath.Member(m.Row, f.name))
+		}
+	}
+}
+
+func (s *survey) addKey(key []byte) {
+	s.keyed = s.keyed || len(key) > 0
+	if names := infer.KeyNames(key); len(names) > 0 {
+		s.keyChanged = s.keyChanged || s.key != nil && !slices.Equal(s.key, names)
+		s.key, s.keyWrapped = names, jsonpath.Member(bytes.TrimSpace(key), names[0]) == nil
+	}
+}
+
+// sourceTable goes by the topic's name where a router has put several tables into it.
+func (s *survey) sourceTable(topic string) string {
+	if len(s.tables) == 1 {
+		return s.tables[0]
+	}
+	return topic[strings.LastIndex(topic, ".")+1:]
+}
+
+// internalTopic gives the reason to skip a topic whose name alone is enough, or "".
+func internalTopic(name string) string {
+	switch {
+	case strings.HasPrefix(name, "__debezium-heartbeat"):
+		return "heartbeats"
+	case strings.HasPrefix(name, "__"):
+		return "one of Kafka's own topics"
+	case name == "_schemas" || strings.HasPrefix(name, "_confluent"):
+		return "one of Confluent's own topics"
+	}
+	return ""
+}
+
+var (
+	connectTopic = regexp.MustCompile(`(?i)(connect|debezium|dbz).*[._-](config|offset|status)(s|es)?$`)
+	signalType   = regexp.MustCompile(`^"((execute|stop|pause|resume)-snapshot|snapshot-window-(open|close))"$`)
+)
+
+// whyNoTable gives the reason to skip a topic, or "". It goes by the messages before the name, since a shop may well
+// have a table called transaction.
+func (s *survey) whyNoTable(topic string) string {
+	switch {
+	case s.isSignals(topic):
+		return "signals to the connector"
+	case len(s.key) > 0 && len(s.fields) > 0:
+		return ""
+	case s.kinds[infer.SchemaChange] > 0:
+		return "schema changes"
+	case s.kinds[infer.Heartbeat] > 0:
+		return "heartbeats"
+	case s.kinds[infer.Transaction] > 0:
+		return "transaction markers"
+	case s.kinds[infer.Logical] > 0:
+		return "PostgreSQL's logical messages"
+	case len(s.tables) == 0 && connectTopic.MatchString(topic):
+		return "one of Kafka Connect's own topics"
+	case s.records == 0:
+		return "it is empty, so its columns are not known yet"
+	case len(s.fields) == 0 && s.unreadable > 0:
+		return fmt.Sprintf("its messages are not JSON objects (%v)", s.firstError)
+	case len(s.fields) == 0:
+		return "no sampled message holds a row"
+	case s.keyed:
+		return "its keys are not objects, so they name no columns; write its config with primaryKeyColumns"
+	}
+	return "its messages have no key; give the source table a primary key, or set the connector's message.key.columns"
+}
+
+// isSignals knows the signal table and the signal topic by their fields, together with their name or their values.
+func (s *survey) isSignals(topic string) bool {
+	if s.find("type") == nil || s.find("data") == nil || len(s.fields) > 3 || len(s.fields) == 3 && s.find("id") == nil {
+		return false
+	}
+	return strings.Contains(strings.ToLower(s.sourceTable(topic)), "signal") || s.signalled
+}
