@@ -34,7 +34,7 @@ func FileAsJSON(r io.Reader, config map[string]string, def *schema.Definition) (
 		if start, err := file.Seek(0, io.SeekCurrent); err == nil {
 			body, err := openFile(r, format, config, def)
 			if err == nil {
-				_, err = io.Copy(io.Discard, body)
+				_, err = io.Copy(io.Discard, &boundedReader{body, maxFileBytes})
 			}
 			if err == nil {
 				_, err = file.Seek(start, io.SeekStart)
@@ -54,7 +54,7 @@ func openFile(r io.Reader, format string, config map[string]string, def *schema.
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the file as gzip: %w", err)
 		}
-		in = bufio.NewReader(plain)
+		in = bufio.NewReader(&boundedReader{plain, maxFileBytes})
 	}
 	for magic, name := range binaryFormats {
 		if startsWith(in, magic) && (magic != avro.Magic || !strings.HasSuffix(format, "avro")) {
@@ -82,4 +82,20 @@ var binaryFormats = map[string]string{
 func startsWith(in *bufio.Reader, magic string) bool {
 	start, _ := in.Peek(len(magic)) // a failure comes again with the next read
 	return string(start) == magic
+}
+
+// maxFileBytes bounds the work that a small, densely packed file can cause before a push's own limit sees any of it.
+const maxFileBytes = 8 << 30
+
+type boundedReader struct {
+	io.Reader
+	left int64
+}
+
+func (b *boundedReader) Read(p []byte) (int, error) {
+	n, err := b.Reader.Read(p)
+	if b.left -= int64(n); b.left < 0 {
+		return n, fmt.Errorf("the file unpacks to more than %d GiB; send it in parts", maxFileBytes>>30)
+	}
+	return n, err
 }

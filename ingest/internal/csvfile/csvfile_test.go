@@ -14,7 +14,10 @@ import (
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
-var inputs = []flatten.Input{{Name: "id", Type: vector.Int}, {Name: "name", Type: vector.String}, {Name: "tags", Type: vector.ListOf(vector.String)}}
+var inputs = []flatten.Input{
+	{Name: "at", Type: vector.Timestamp},
+	{Name: "id", Type: vector.Int}, {Name: "name", Type: vector.String}, {Name: "tags", Type: vector.ListOf(vector.String)},
+}
 
 // read takes settings as name=value.
 func read(file string, settings ...string) (string, error) {
@@ -32,7 +35,7 @@ func read(file string, settings ...string) (string, error) {
 }
 
 func TestFormsOfOneFile(t *testing.T) {
-	const want = `{"id":"1","name":"a, \"b\"","tags":["x","y"]}` + "\n" + `{"id":"2","name":null,"tags":null}` + "\n"
+	const want = `{"id":1,"name":"a, \"b\"","tags":["x","y"]}` + "\n" + `{"id":2,"name":null,"tags":null}` + "\n"
 	for _, c := range [][]string{
 		{"id,name,tags\n1,\"a, \"\"b\"\"\",x;y\n2,,"},
 		{"ID , Name,tags,\r\n\r\n 1 , \"a, \"\"b\"\"\" ,x;y,\r\n,,,\r\n2,\"\",,\r\n"},
@@ -60,6 +63,7 @@ func TestFaultsNameTheirCause(t *testing.T) {
 		{"line 2: a quote is never closed", "id,name\n1,\"a\n2,b\n", "skipUnParseableLines=true"},
 		{"line 2: a quoted cell goes on", "id,name\n1,\"a\"b\n"},
 		{"line 2: the text is not UTF-8", "id,name\n1,caf\xe9\n"},
+		{"line 3: 45325.5 in \"at\" would be milliseconds", "at\n1000\n45325.5\n"},
 		{"delimiter: expected one ASCII character", "id", "delimiter=::"},
 		{"fileFormat: this setting", "id", "fileFormat=MYSQL"},
 	} {

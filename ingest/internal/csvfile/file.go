@@ -11,6 +11,7 @@ import (
 
 	"github.com/gamay-db/gamay/ingest/internal/flatten"
 	"github.com/gamay-db/gamay/ingest/internal/jsontext"
+	"github.com/gamay-db/gamay/internal/jsonpath"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -80,7 +81,19 @@ func (f *file) checkRow() error {
 	case !utf8.Valid(f.rows.text):
 		return fmt.Errorf("line %d: the text is not UTF-8; save the file as CSV UTF-8", f.rows.line)
 	}
+	for i, c := range f.header.columns {
+		if c.typ == vector.Timestamp && isSpreadsheetDay(cells[i]) {
+			return fmt.Errorf("line %d: %s in %q would be milliseconds after 1970, and looks like a spreadsheet's count of days; "+
+				"write it as yyyy-mm-dd hh:mm:ss", f.rows.line, cells[i], c.name)
+		}
+	}
 	return nil
+}
+
+// isSpreadsheetDay reports whether a cell is how a date from 2000 to 2050 is saved once it has lost its format.
+func isSpreadsheetDay(cell []byte) bool {
+	days, _, _ := bytes.Cut(cell, []byte("."))
+	return len(days) == 5 && string(days) >= "36526" && string(days) <= "55153"
 }
 
 func (f *file) appendRow(dst []byte) []byte {
@@ -95,6 +108,8 @@ func (f *file) appendRow(dst []byte) []byte {
 			dst = append(dst, "null"...)
 		case c.typ.IsList() && f.rows.lists:
 			dst = f.appendList(dst, cell, c.typ.Elem())
+		case c.typ.IsInteger() && jsonpath.IsNumber(cell) && jsonpath.Validate(cell) == nil:
+			dst = append(dst, bytes.TrimSpace(cell)...) // as a number, 5.0 is an integer
 		default:
 			dst = jsontext.AppendString(dst, cell)
 		}

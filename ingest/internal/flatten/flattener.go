@@ -13,7 +13,6 @@ import (
 type Flattener struct {
 	plan                  *Plan
 	reader                *debezium.Reader
-	schema, payload       jsonpath.Slot
 	plainTypes, envelopes typeCache
 	keyTypes              typeCache
 	path                  [256]byte
@@ -21,10 +20,8 @@ type Flattener struct {
 
 // NewFlattener returns a flattener for the plan.
 func (p *Plan) NewFlattener() *Flattener {
-	trie := jsonpath.NewTrie()
 	f := &Flattener{plan: p, plainTypes: typeCache{}, envelopes: typeCache{}, keyTypes: typeCache{}}
-	f.schema, f.payload = trie.Member(jsonpath.Root, "schema"), trie.Member(jsonpath.Root, "payload")
-	layout := debezium.NewLayout(trie)
+	layout := debezium.NewLayout(jsonpath.NewTrie())
 	layout.Disabled = p.noDebezium
 	f.reader = layout.NewReader(maxNesting)
 	return f
@@ -68,22 +65,19 @@ func (f *Flattener) read(message []byte) ([]byte, error) {
 	return rewritten, f.reader.Read(rewritten)
 }
 
-func (f *Flattener) body() []byte {
-	if f.reader.Shape&debezium.Wrapped != 0 {
-		return f.reader.Value(f.payload)
-	}
-	return f.reader.Value(jsonpath.Root)
-}
-
 func (f *Flattener) flatten(message []byte) (messages [][]byte, err error) {
-	body := f.body()
+	// The reader's own values will not do for edits: they are clipped, or are its copy of a repeated schema.
+	body, block := bytes.TrimSpace(message), []byte(nil)
+	if f.reader.Shape&debezium.Wrapped != 0 {
+		body, block = jsonpath.Member(body, "payload"), jsonpath.Member(body, "schema")
+	}
 	w, types, home := walk{Plan: f.plan, routes: f.plan.plain}, f.plainTypes, body
 	if f.reader.Shape&debezium.Envelope != 0 {
 		w.routes, types, home = f.plan.envelope, f.envelopes, homeOf(body)
 	}
 	rows := w.object([]row{nil}, place{path: f.path[:0], direct: true}, body)
 	var edits []edit
-	if block := f.reader.Value(f.schema); f.reader.Shape&debezium.Wrapped != 0 && jsonpath.IsObject(block) {
+	if jsonpath.IsObject(block) {
 		edits = append(edits, edit{block, types.get(f.plan, w.routes, "", block)})
 	}
 	if before := jsonpath.Member(body, "before"); f.reader.Kind == debezium.Delete && f.plan.upserts &&

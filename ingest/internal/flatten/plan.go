@@ -35,7 +35,6 @@ type output struct {
 	quoted  []byte
 	part    part
 	renamed bool
-	native  bool // the decoder finds this value under this name without help
 	toJSON  bool // it can tell a list from the list's text, which a single-value column cannot
 }
 
@@ -72,7 +71,7 @@ func Compile(def *schema.Definition) *Plan {
 		}
 	}
 	for _, name := range p.Unnest {
-		p.visit(name, func(s *stop, _ bool) { s.unnests = true })
+		p.visit(name, func(s *stop) { s.unnests = true })
 	}
 	if len(p.plain) == 0 {
 		return nil
@@ -82,8 +81,7 @@ func Compile(def *schema.Definition) *Plan {
 
 // addOutput takes the value of a flat name as it is after renaming.
 func (p *Plan) addOutput(source string, out output) {
-	add := func(s *stop, direct bool) {
-		out.native = direct && !out.renamed && out.part == whole
+	add := func(s *stop) {
 		if !slices.ContainsFunc(s.outputs, func(o output) bool { return o.name == out.name }) {
 			s.outputs = append(s.outputs, out)
 		}
@@ -99,14 +97,14 @@ func (p *Plan) addOutput(source string, out output) {
 
 // visit makes the stops that a name can stand for. As everywhere, payload names the message itself, and the fields of
 // an envelope's row can be named without after.
-func (p *Plan) visit(name string, do func(s *stop, direct bool)) {
-	do(p.stop(p.plain, name), true)
-	do(p.stop(p.envelope, name), true)
-	do(p.stop(p.envelope, "after"+p.Delimiter+name), true)
+func (p *Plan) visit(name string, do func(s *stop)) {
+	do(p.stop(p.plain, name))
+	do(p.stop(p.envelope, name))
+	do(p.stop(p.envelope, "after"+p.Delimiter+name))
 	if inner, ok := strings.CutPrefix(name, "payload"+p.Delimiter); ok {
-		do(p.stop(p.plain, inner), false)
-		do(p.stop(p.envelope, inner), false)
-		do(p.stop(p.envelope, "after"+p.Delimiter+inner), false)
+		do(p.stop(p.plain, inner))
+		do(p.stop(p.envelope, inner))
+		do(p.stop(p.envelope, "after"+p.Delimiter+inner))
 	}
 }
 

@@ -20,7 +20,7 @@ func (p *Plan) typeFields(dst []byte, r routes, at place, structure []byte) []by
 			node, member.direct = items, false
 		}
 		for _, out := range s.outputs {
-			if !out.native || !member.direct {
+			if !member.serves(&out) {
 				dst = appendTypeField(dst, &out, node)
 			}
 		}

@@ -37,7 +37,8 @@ type walk struct {
 // A place is where a walk stands.
 type place struct {
 	path   []byte
-	direct bool // the decoder looks for names in this object
+	name   []byte // the last part of path
+	direct bool   // the decoder looks for names in this object
 	inList bool
 }
 
@@ -45,9 +46,13 @@ func (at place) below(name []byte, delimiter string) place {
 	if len(at.path) > 0 {
 		at.path = append(at.path, delimiter...)
 	}
-	at.path = append(at.path, jsontext.Text(name)...)
+	at.name = jsontext.Text(name)
+	at.path = append(at.path, at.name...)
 	return at
 }
+
+// serves reports whether the decoder finds an output's value here without help.
+func (at place) serves(out *output) bool { return at.direct && string(at.name) == out.name }
 
 // object adds an object's names to each of the rows so far.
 func (w *walk) object(rows []row, at place, object []byte) []row {
@@ -68,7 +73,7 @@ func (w *walk) value(rows []row, s *stop, at place, raw []byte) []row {
 	for i := range s.outputs {
 		out := &s.outputs[i]
 		f := field{out, w.take(out, raw)}
-		if out.native && at.direct && f.value[0] == raw[0] {
+		if at.serves(out) && f.value[0] == raw[0] {
 			f.value = nil
 		}
 		for r := range rows {
