@@ -11,14 +11,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/sql"
-	"github.com/gamay-db/gamay/internal/suggest"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query"
 	"github.com/gamay-db/gamay/schema"
@@ -26,7 +24,7 @@ import (
 
 // A Server holds tables. It is all that a broker knows of where rows are.
 type Server interface {
-	// TableNames returns the names of the tables, without a suffix.
+	// TableNames returns the names of the tables. Only an offline table's has a suffix.
 	TableNames() []string
 	// Definition returns the table that has exactly this name.
 	Definition(table string) (*schema.Definition, bool)
@@ -98,60 +96,42 @@ func (b *Broker) answer(ctx context.Context, request Request, response *Response
 		return err
 	}
 	response.clientID = options.clientID
-	table, err := b.findTable(statement.Select.From)
+	from, err := b.find(statement.Select.From)
 	if err != nil {
 		return err
 	}
 	timeout := cmp.Or(b.limits.Timeout, defaultTimeout)
-	if table != nil {
-		response.table, timeout = table.Name, cmp.Or(table.QueryTimeout, timeout)
+	if table := from.main(); table != nil {
+		response.table, timeout = strings.TrimSuffix(table.Name, schema.OfflineSuffix), cmp.Or(table.QueryTimeout, timeout)
 	}
 	timeout = cmp.Or(options.timeout, timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, &sql.Error{
 		Code: sql.Timeout, Msg: fmt.Sprintf("the query timed out after %v", timeout), Hint: "set timeoutMs to allow it more",
 	})
 	defer cancel()
-	if options.waitForSource && table != nil {
-		if err := b.server.AwaitSource(ctx, table.Name); err != nil {
+	if options.waitForSource && from.realtime != nil {
+		if err := b.server.AwaitSource(ctx, from.realtime.Name); err != nil {
 			return waitFailure(ctx, err)
 		}
 		// What arrived meanwhile may have changed the table's columns.
-		if table, err = b.findTable(statement.Select.From); err != nil {
+		if from, err = b.find(statement.Select.From); err != nil {
 			return err
 		}
 	}
-	plan, err := b.engine.Plan(ctx, statement.Select, table, options.Options)
+	plan, err := b.plan(ctx, statement.Select, from, options.Options)
 	if err != nil {
 		return err
 	}
 	response.result, err = plan.Run(ctx, func(ctx context.Context, fragment *query.Fragment) ([]*query.Part, error) {
-		part, err := b.server.Execute(ctx, fragment)
-		response.servers++
-		return []*query.Part{part}, err
+		response.servers = 1
+		return b.scatter(ctx, fragment)
 	})
 	return err
 }
 
-// findTable returns the table that a name means in any letter case, with or without Pinot's suffix and database.
-func (b *Broker) findTable(ref *sql.TableRef) (*schema.Definition, error) {
-	if ref == nil {
-		return nil, nil
-	}
-	if table, ok := b.server.Definition(ref.Name); ok {
-		return table, nil
-	}
-	names := b.server.TableNames()
-	bare := strings.TrimSuffix(strings.ToLower(ref.Name), "_realtime")
-	for _, spelling := range []string{ref.Name, bare, strings.TrimPrefix(bare, "default.")} {
-		if at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, spelling) }); at >= 0 {
-			if table, ok := b.server.Definition(names[at]); ok {
-				return table, nil
-			}
-		}
-	}
-	err := sql.Errorf(sql.UnknownTable, ref.Span, "there is no table %s", vector.Excerpt(ref.Name))
-	err.Hint = suggest.Hint(bare, names)
-	return nil, err
+func (b *Broker) scatter(ctx context.Context, fragment *query.Fragment) ([]*query.Part, error) {
+	part, err := b.server.Execute(ctx, fragment)
+	return []*query.Part{part}, err
 }
 
 // waitFailure keeps the source's own account of why it was not reached, even when the deadline ended the wait.

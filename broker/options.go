@@ -33,7 +33,7 @@ func readOptions(request Request, written []sql.Option) (options, error) {
 			return o, err
 		}
 	}
-	o.MultiStage = o.MultiStage || request.MultiStage
+	o.MultiStage, o.Deletes = o.MultiStage || request.MultiStage, o.Deletes || o.Replaced
 	return o, nil
 }
 
@@ -55,10 +55,10 @@ func (o *options) set(option sql.Option) (err error) {
 		o.NullsAsDefault = !on
 	case "clientqueryid":
 		o.clientID = option.Value
-	case "skipupsert", "skipupsertdelete":
-		if on, err = parseSwitch(option); on {
-			return sql.Errorf(sql.Invalid, sql.Span{}, "the query option %s is not supported", option.Key)
-		}
+	case "skipupsert":
+		o.Replaced, err = parseSwitch(option)
+	case "skipupsertdelete":
+		o.Deletes, err = parseSwitch(option)
 	}
 	return err
 }

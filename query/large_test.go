@@ -76,7 +76,7 @@ func TestQueriesFailBeforeTheyTakeFarMoreThanTheBudget(t *testing.T) {
 func TestAScanKeepsOneFaultForEachRow(t *testing.T) {
 	snapshot := oneBlock(t, 30_000)
 	s := parse(t, "SELECT id FROM t WHERE "+series(30, "id % (id - id) + ? > 0", " AND "))
-	p, err := NewEngine(1<<30, 10).bind(t.Context(), s, snapshot.Definition, Options{})
+	p, err := NewEngine(1<<30, 10).bind(t.Context(), s, snapshot.Definition, Options{}, time.Now())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -38,6 +38,8 @@ func NewEngine(memoryBytes, resultRows int64) *Engine {
 type Options struct {
 	MultiStage     bool // integer division, and the names that Pinot's multi-stage engine gives
 	NullsAsDefault bool // stored nulls read as their columns' defaults
+	Deletes        bool // deleted keys show, as the rows of their deletes
+	Replaced       bool // every stored version shows
 }
 
 // A Plan is a query that is ready to run.
@@ -45,11 +47,17 @@ type Plan struct {
 	engine *Engine
 	root   plan.Node
 	names  []string
+	// offline, in a plan over a hybrid table, gathers from the other half what root's Gather does from the realtime one.
+	offline *plan.Gather
 }
 
 // Plan binds and plans a query over a table, which is nil if the query has no FROM.
 func (e *Engine) Plan(ctx context.Context, s *sql.Select, table *schema.Definition, options Options) (*Plan, error) {
-	p, err := e.bind(ctx, s, table, options)
+	return e.plan(ctx, s, table, options, time.Now())
+}
+
+func (e *Engine) plan(ctx context.Context, s *sql.Select, table *schema.Definition, options Options, now time.Time) (*Plan, error) {
+	p, err := e.bind(ctx, s, table, options, now)
 	if err == nil {
 		p.root = plan.Distribute(plan.Optimize(p.root))
 	}
@@ -57,10 +65,10 @@ func (e *Engine) Plan(ctx context.Context, s *sql.Select, table *schema.Definiti
 }
 
 // bind returns the plain plan, which tests hold the optimized one to.
-func (e *Engine) bind(ctx context.Context, s *sql.Select, table *schema.Definition, options Options) (*Plan, error) {
+func (e *Engine) bind(ctx context.Context, s *sql.Select, table *schema.Definition, options Options, now time.Time) (*Plan, error) {
 	bound, err := bind.Select(s, table, bind.Options{
-		MultiStage: options.MultiStage, NullsAsDefault: options.NullsAsDefault,
-		Now: time.Now(), Stopped: func() error { return context.Cause(ctx) },
+		MultiStage: options.MultiStage, NullsAsDefault: options.NullsAsDefault, Deletes: options.Deletes, Replaced: options.Replaced,
+		Now: now, Stopped: func() error { return context.Cause(ctx) },
 	})
 	if err != nil {
 		return nil, err
@@ -119,6 +127,11 @@ func (p *Plan) Run(ctx context.Context, scatter func(context.Context, *Fragment)
 	result := &Result{Names: p.names, Types: p.root.Types()[:len(p.names)], account: p.engine.pool.Open()}
 	run := exec.Run{Account: result.account, Gather: func(ctx context.Context, gather *plan.Gather) ([]exec.Piece, error) {
 		parts, err := scatter(ctx, &Fragment{gather: gather, account: result.account})
+		if err == nil && p.offline != nil {
+			var older []*Part
+			older, err = scatter(ctx, &Fragment{gather: p.offline, account: result.account})
+			parts = append(older, parts...)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
@@ -136,7 +137,7 @@ func answer(ctx context.Context, e *Engine, s *sql.Select, snapshots ...*table.S
 
 // plainAnswer runs the plan as the binder made it: no pushed filter, index, pruning, bounded sort or broker.
 func plainAnswer(ctx context.Context, e *Engine, s *sql.Select, snapshot *table.Snapshot) (rows []string, err error) {
-	p, err := e.bind(ctx, s, snapshot.Definition, Options{})
+	p, err := e.bind(ctx, s, snapshot.Definition, Options{}, time.Now())
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,8 @@ const module = "github.com/gamay-db/gamay/"
 // strangers. "dir/..." stands for dir and everything under it, and those may import each other.
 var layers = [][]string{
 	{"cmd/gamay", "internal/layout"},
-	{"internal/quickstart"},
+	{"internal/quickstart", "internal/mirror"},
+	{"internal/client"},
 	{"web", "examples"},
 	{"web/console"},
 	{"broker/..."},
@@ -31,6 +32,7 @@ var layers = [][]string{
 	{"internal/table/..."},
 	{"upsert/..."},
 	{"segment/..."},
+	{"internal/infer"},
 	{"internal/sql/..."},
 	{"internal/jsonpath"},
 	{"schema/..."},

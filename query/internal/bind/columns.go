@@ -24,7 +24,7 @@ type columns struct {
 func newColumns(ref *sql.TableRef, table *schema.Definition, options Options) *columns {
 	c := &columns{ref: ref, options: options}
 	if table != nil {
-		c.scan = &plan.Scan{Table: table}
+		c.scan = &plan.Scan{Table: table, Deletes: options.Deletes, Replaced: options.Replaced}
 	}
 	return c
 }

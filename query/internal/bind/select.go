@@ -20,9 +20,10 @@ import (
 
 // Options are the query options that change what a query means.
 type Options struct {
-	MultiStage     bool // integer division, and EXPR$n for names
-	NullsAsDefault bool
-	Now            time.Time
+	MultiStage        bool // integer division, and EXPR$n for names
+	NullsAsDefault    bool
+	Deletes, Replaced bool // as in plan.Scan
+	Now               time.Time
 	// Stopped returns why the query should go no further, if it should not. Binding a large one takes a while.
 	Stopped func() error
 }

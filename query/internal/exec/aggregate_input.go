@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gamay-db/gamay/internal/sql/expr"
+	"github.com/gamay-db/gamay/internal/sql/function"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/aggregate"
 	"github.com/gamay-db/gamay/query/internal/plan"
@@ -95,16 +96,15 @@ func (c *callInput) selectPresent(values *vector.Vector) {
 			c.selected[row] = uint32(row)
 		}
 	}
-	selected, kept := c.selected, 0
 	if values.Dict != nil {
-		c.selected = slices.DeleteFunc(selected, func(row uint32) bool { return values.IsNull(int(row)) })
+		c.selected = slices.DeleteFunc(c.selected, func(row uint32) bool { return values.IsNull(int(row)) })
 		return
 	}
-	nulls := values.Nulls
+	// Adding instead of branching: where nulls are scattered, the branch took a quarter of a query's time.
+	selected, nulls, kept := c.selected, values.Nulls, 0
 	for _, row := range selected {
-		if selected[kept] = row; !nulls[row] {
-			kept++
-		}
+		selected[kept] = row
+		kept += int(function.Bit(!nulls[row]))
 	}
 	c.selected = selected[:kept]
 }

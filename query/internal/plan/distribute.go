@@ -30,6 +30,14 @@ func Distribute(root Node) Node {
 	return root
 }
 
+// GatherOf returns the Gather of a distributed plan, or nil if it reads no table.
+func GatherOf(n Node) *Gather {
+	if gather, ok := n.(*Gather); ok || n.input() == nil {
+		return gather
+	}
+	return GatherOf(*n.input())
+}
+
 // rowByRow returns the table that n reads, if each of n's rows comes from just one of that table's.
 func rowByRow(n Node) (table string, ok bool) {
 	switch n := n.(type) {

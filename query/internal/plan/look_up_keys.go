@@ -10,7 +10,7 @@ const mostKeys = 4096
 // lookUpKeys lets a scan of an upsert table ask the key index, when its predicates list the values of every key column.
 func lookUpKeys(n Node) Node {
 	scan, ok := n.(*Scan)
-	if !ok || scan.Table.Upsert == nil {
+	if !ok || scan.Table.Upsert == nil || scan.Deletes || scan.Replaced {
 		return n
 	}
 	allowed := map[string][]vector.Value{}

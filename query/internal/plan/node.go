@@ -26,8 +26,10 @@ var SegmentName = &schema.Column{Name: "$segmentName", Type: vector.String}
 
 // A Scan reads the live rows of a table.
 type Scan struct {
-	Table   *schema.Definition
-	Columns []*schema.Column
+	Table *schema.Definition
+	// Deletes and Replaced make it read those stored versions too.
+	Deletes, Replaced bool
+	Columns           []*schema.Column
 	// Unread marks columns that only predicates need. They are nil in the scan's batches.
 	Unread     []bool
 	Predicates []Predicate

@@ -8,6 +8,8 @@ package scan
 import (
 	"slices"
 
+	"github.com/RoaringBitmap/roaring"
+
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/query/internal/plan"
@@ -18,6 +20,7 @@ import (
 type Block struct {
 	view    *table.BlockView
 	segment *table.SegmentView
+	hidden  *roaring.Bitmap // the rows to skip; nil for none
 	// Segment is the block's segment, as a place in the snapshot.
 	Segment int
 	// only, if set, lists the sole rows that can pass. The key index gave them, so they are live.
@@ -26,10 +29,13 @@ type Block struct {
 
 // Rows returns how many of the block's rows a scanner starts from.
 func (b Block) Rows() int {
-	if b.only != nil {
+	switch {
+	case b.only != nil:
 		return len(b.only)
+	case b.hidden != nil:
+		return b.view.Rows() - int(b.hidden.GetCardinality())
 	}
-	return b.view.Live
+	return b.view.Rows()
 }
 
 // Blocks returns the blocks that may hold rows for a scan: the most promising first if it has a Top,
@@ -42,7 +48,7 @@ func Blocks(s *plan.Scan, snapshot *table.Snapshot) []Block {
 	for at, segment := range snapshot.Segments {
 		for i := range segment.Blocks {
 			b := Block{view: &segment.Blocks[i], segment: segment, Segment: at}
-			if b.view.Live > 0 && !slices.ContainsFunc(s.Predicates, func(p plan.Predicate) bool { return b.excludes(s, p) }) {
+			if b.hidden = b.view.Stored(s.Deletes, s.Replaced); b.Rows() > 0 && !slices.ContainsFunc(s.Predicates, func(p plan.Predicate) bool { return b.excludes(s, p) }) {
 				blocks = append(blocks, b)
 			}
 		}

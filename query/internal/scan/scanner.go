@@ -83,20 +83,19 @@ func (s *Scanner) Scan(ctx context.Context, b Block, emit func(*vector.Batch) er
 	return nil
 }
 
-// startMask sets the mask to the live rows.
+// startMask sets the mask to the rows that count.
 func (s *Scanner) startMask() {
-	view := s.block.view
-	s.mask = column.NewMask(s.mask, view.Rows())
+	s.mask = column.NewMask(s.mask, s.block.view.Rows())
 	switch {
 	case s.block.only != nil:
 		clear(s.mask)
 		for _, row := range s.block.only {
 			s.mask.Add(row)
 		}
-	case view.Hidden != nil:
+	case s.block.hidden != nil:
 		s.spare = vector.Resize(s.spare, column.MaxRows/64) // roaring writes whole containers
 		clear(s.spare)
-		view.Hidden.WriteDenseTo(s.spare)
+		s.block.hidden.WriteDenseTo(s.spare)
 		s.mask.Remove(s.spare)
 	}
 }
