@@ -8,7 +8,8 @@
 //
 //	kafka     reads a topic; offsets, gaps and lag
 //	tlsconfig Java's ssl.* settings and stores, for Kafka and the schema registry
-//	convert   Avro and nested records, made into the JSON that decode reads
+//	convert   Avro and nested records, made into the JSON that decode reads (with avro, registry, flatten, jsontext)
+//	csvfile   CSV files, made into JSON
 //	mongo     MongoDB's string documents, made into objects
 //	split     finds the messages in a push
 //	pipeline  batching, order, and what a message owes to the one before
