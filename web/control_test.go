@@ -109,7 +109,7 @@ func TestColumnsAreAddedAsTheyAppear(t *testing.T) {
 	s.want("POST /schemas", with(ordersSchema, `"columnOrder":["status","id"]`), 200, "")
 	s.want("POST /tables", shop.tableWith(`"debeziumConfig":{"autoAddColumns":true,"excludeColumns":["pass*"]}`), 200, "")
 	shop.emit(1, "c", "null", `{"id":1,"status":"NEW"}`)
-	shop.emit(2, "c", "null", `{"id":2,"STATUS":"NEW","city":"Lyon","two words":1,"password":"x"}`)
+	shop.emit(2, "c", "null", `{"id":2,"STATUS":"NEW","city":"Lyon","two words":1,"password":"x","__key":"y"}`)
 	s.wantRows("SELECT * FROM orders ORDER BY id", `[["NEW",1,null],["NEW",2,"Lyon"]]`)
 	s.stop()
 	s = start(t, disk, Limits{})

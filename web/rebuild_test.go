@@ -46,6 +46,33 @@ func TestRebuildRefillsFromTheTopic(t *testing.T) {
 	start(t, disk, Limits{}).wantRows("SELECT sum(amount) FROM orders", "[[70]]")
 }
 
+func TestRebuildOfAPausedTableFindsNewColumns(t *testing.T) {
+	shop := newShop(t)
+	shop.write(1, "c", "NEW")
+	s := startWithTable(t, vfs.NewMem(), shop.table(""))
+	s.wantRows("SELECT * FROM orders", `[[1,"NEW"]]`)
+	s.want("POST /tables/orders/pauseConsumption", "", 200, "")
+	s.want("PUT /tables/orders", shop.tableWith(`"debeziumConfig":{"autoAddColumns":true}`), 200, "")
+	s.want("POST /tables/orders/rebuild", "", 200, "")
+	s.await("GET /tables/orders/rebuild", `"state":"DONE"`)
+	s.want("GET /tables/orders/status", "", 200, `"paused":true`)
+	s.want("POST /query/sql", `{"sql":"SELECT * FROM orders"}`, 200, `"rows":[[10,1,"NEW"]]`)
+}
+
+func TestRebuildReplacesADamagedTable(t *testing.T) {
+	shop, disk := newShop(t), vfs.NewMem()
+	shop.write(1, "c", "NEW")
+	startWithTable(t, disk, shop.table("")).stop()
+	if err := disk.RemoveAll("data/tables/" + must(disk.List("data/tables"))[0]); err != nil {
+		t.Fatal(err)
+	}
+	s := start(t, disk, Limits{})
+	s.want("GET /tables/orders/status", "", 200, "UNHEALTHY")
+	s.want("POST /tables/orders/rebuild", "", 200, "")
+	s.await("GET /tables/orders/rebuild", `"state":"DONE"`)
+	s.wantRows("SELECT id FROM orders", "[[1]]")
+}
+
 func TestNoQueryFailsOrGoesBackDuringRebuilds(t *testing.T) {
 	shop := newShop(t)
 	shop.write(0, "c", "NEW")

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +11,9 @@ import (
 	"github.com/gamay-db/gamay/internal/infer"
 	"github.com/gamay-db/gamay/schema"
 )
+
+// A column of such a name is filled from the record, and would not hold the field.
+var recordColumn = regexp.MustCompile(`^__(key$|header\$|metadata\$)`)
 
 // addColumns gives a schema a column for each new field that one of its tables has met. That table's pipeline is
 // waiting for it, so no feed is closed here.
@@ -29,7 +33,7 @@ func (s *Server) addColumns(ctx context.Context, asker *Table, fields []infer.Fi
 	wider, added := stored, []string(nil)
 	for _, field := range fields {
 		isColumn := slices.ContainsFunc(def.Columns, func(c schema.Column) bool { return strings.EqualFold(c.Name, field.Name) })
-		if isColumn || !def.Debezium.AutoAddColumns || def.Debezium.Excludes(field.Name) {
+		if isColumn || recordColumn.MatchString(field.Name) || !def.Debezium.AutoAddColumns || def.Debezium.Excludes(field.Name) {
 			continue
 		}
 		next, err := wider.WithDimension(schema.Column{Name: field.Name, Type: field.Type})

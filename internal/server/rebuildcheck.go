@@ -13,6 +13,9 @@ import (
 	"github.com/gamay-db/gamay/schema"
 )
 
+// topicAttempts gives a first connection, with its handshakes, more than the second that one Status waits.
+const topicAttempts = 4
+
 // checkRebuild refuses to rebuild a table whose topic may not hold all that the table has read.
 func (s *Server) checkRebuild(ctx context.Context, name string) error {
 	if _, err := s.Table(name); err != nil {
@@ -45,7 +48,12 @@ func (s *Server) checkTopicIsWhole(ctx context.Context, def *schema.Definition) 
 		return err
 	}
 	defer feed.Close()
-	status := feed.Status(ctx)
+	var status ingest.Status
+	for range topicAttempts {
+		if status = feed.Status(ctx); status.Problem == "" {
+			break
+		}
+	}
 	if status.Problem != "" || len(status.Partitions) == 0 {
 		return fmt.Errorf("it is not known whether topic %q still holds its rows: %s", def.Stream.Topic, cmp.Or(status.Problem, "Kafka names no partition"))
 	}
