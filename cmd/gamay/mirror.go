@@ -37,7 +37,7 @@ new columns. Tables that exist are left alone, so it is safe to run again.`,
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.Topics, "topics", nil, "the topics to mirror: `globs`, separated by commas")
 	flags.StringSliceVar(&o.Exclude, "exclude-columns", nil, "columns to leave out, now and later: `globs` of COLUMN or TABLE.COLUMN")
-	columnTypes := flags.StringArray("column-type", nil, "how a field is encoded in messages without schemas: `[TABLE.]COLUMN=TYPE`")
+	columnTypes := flags.StringArray("column-type", nil, "a column's type or encoding, as `COLUMN=TYPE`: orders.price=decimal(2),total=BIG_DECIMAL")
 	flags.StringVar(&o.TablePrefix, "table-prefix", "", "`text` to put before each table's name")
 	flags.Var(&sample, "messages", "how many messages to read from each topic")
 	dryRun := flags.Bool("dry-run", false, "create nothing, and print the schemas and table configs as JSON")

@@ -30,6 +30,7 @@ func TestMirrorLogsInAndShowsNoSecret(t *testing.T) {
 	s.mirror("t", append(login, password)...).succeeds().without("hunter2")
 	s.wantQuery("SELECT id FROM t", "id LONG", "[[1]]")
 
+	s.mirror("t", append(login, "hunter2")...).fails("SASL").without("hunter2")
 	s.mirror("t", "--kafka-password", password).fails("go together").without("hunter2")
 	s.mirror("t", "--stream-config", password).fails("KEY=VALUE").without("hunter2")
 	s.mirror("t", "--stream-config", "securty.protocol="+password).fails("securty.protocol is not recognized").without("hunter2")

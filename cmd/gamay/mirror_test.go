@@ -154,6 +154,14 @@ func TestMirrorWithoutSchemasGuessesNothing(t *testing.T) {
 	s.wantQuery("SELECT price, at FROM x_t", "price BIG_DECIMAL, at TIMESTAMP", `[["19.99","2023-11-14 22:13:20.000001"]]`)
 }
 
+func TestMirrorOfDecimalsSentAsText(t *testing.T) {
+	s := newStack(t, nil)
+	s.produce("t", idKey(1), typedEvent("t", `{"field":"total","type":"string"}`, `{"id":1,"total":"19.90"}`))
+	s.mirror("t", "--dry-run").succeeds("--column-type 't.total=BIG_DECIMAL'").without("columnTypes")
+	s.mirror("t", "--column-type", "t.total=BIG_DECIMAL").succeeds().without("warning")
+	s.wantQuery("SELECT total FROM t", "total BIG_DECIMAL", `[["19.9"]]`)
+}
+
 func TestMirrorsDryRunCanBeApplied(t *testing.T) {
 	s := newStack(t, nil)
 	s.produce("t", idKey(1), typedEvent("t", priceField, `{"id":1,"price":"B88="}`))

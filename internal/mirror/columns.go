@@ -69,24 +69,22 @@ func (o *Options) addColumns(topic *Topic, s *survey) error {
 	if len(onlyNull) > 0 {
 		topic.warn("no sampled message has a value for %s; each becomes a column when one does", strings.Join(onlyNull, ", "))
 	}
-	if s.untyped > 0 {
-		warnOfUnknownTypes(topic, s)
-	}
+	suggestTypes(topic, s)
 	return nil
 }
 
 // typeOf also records the field's encoding, if an option gives one.
 func (o *Options) typeOf(topic *Topic, f *field) vector.Type {
 	for _, setting := range slices.Backward(o.ColumnTypes) {
-		pattern, encoding, _ := strings.Cut(setting, "=")
+		pattern, choice, _ := strings.Cut(setting, "=")
 		if !matchesColumn(pattern, topic, f.name) {
 			continue
 		}
-		if topic.Table.columnTypes == nil {
-			topic.Table.columnTypes = map[string]string{}
+		t, isEncoding := parseType(choice)
+		if isEncoding {
+			topic.Table.columnTypes[f.name] = choice
 		}
-		topic.Table.columnTypes[f.name] = encoding
-		t, _ := typeOfEncoding(encoding)
+		topic.Table.retyped = append(topic.Table.retyped, f.name)
 		if f.columnType().IsList() && t != vector.JSON {
 			return vector.ListOf(t)
 		}

@@ -18,6 +18,7 @@ type Table struct {
 	source      string   // the source table's own name
 	fields      []string // all that were sampled
 	excluded    []string // globs of the fields that autoAddColumns must leave alone
+	retyped     []string // the fields whose type an option chose
 	columnTypes map[string]string
 	stream      map[string]string
 

@@ -46,7 +46,7 @@ func leaveAlone(ctx context.Context, server *client.Client, topic *Topic, name s
 	}
 	if bytes.Contains(config, []byte(`"`+topicKey+`":"`+topic.Name+`"`)) {
 		topic.Outcome, topic.Reason, topic.Warnings = Existing, "", nil
-		if len(topic.Table.Excluded) > 0 || len(topic.Table.columnTypes) > 0 {
+		if len(topic.Table.Excluded) > 0 || len(topic.Table.retyped) > 0 {
 			topic.warn("--exclude-columns and --column-type do not change a table that exists")
 		}
 	} else {

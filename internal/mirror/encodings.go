@@ -18,39 +18,52 @@ var encodedTypes = map[string]vector.Type{
 	schema.KindTimestamp: vector.Timestamp, schema.KindBytes: vector.Bytes, schema.KindJSON: vector.JSON,
 }
 
-// typeOfEncoding returns the column type for a value of columnTypes, such as decimal(2).
-func typeOfEncoding(encoding string) (vector.Type, bool) {
-	kind, _, _ := strings.Cut(strings.ToLower(encoding), "(")
-	t, known := encodedTypes[strings.TrimSpace(kind)]
-	return t, known
+var plainTypes = []vector.Type{vector.Bool, vector.Int, vector.Long, vector.Float, vector.Double, vector.Decimal, vector.Timestamp, vector.String, vector.UUID}
+
+// parseType reads the TYPE of --column-type: a column's type, or a value of columnTypes such as decimal(2), which is
+// an encoding. It gives vector.Null for anything else.
+func parseType(text string) (t vector.Type, isEncoding bool) {
+	if at := slices.IndexFunc(plainTypes, func(t vector.Type) bool { return strings.EqualFold(t.String(), text) }); at >= 0 {
+		return plainTypes[at], false
+	}
+	kind, _, _ := strings.Cut(strings.ToLower(text), "(")
+	t, isEncoding = encodedTypes[kind]
+	return t, isEncoding
 }
 
-// warnOfUnknownTypes suggests, and leaves the decision to someone who can see the source.
-func warnOfUnknownTypes(topic *Topic, s *survey) {
-	var settings, flags []string
+// suggestTypes leaves the decision to someone who can see the source.
+func suggestTypes(topic *Topic, s *survey) {
+	var settings, choices []string
 	for _, f := range s.fields {
-		if _, given := topic.Table.columnTypes[f.name]; given || slices.Contains(topic.Table.Excluded, f.name) {
+		likely := likelyType(f)
+		if likely == "" || slices.Contains(topic.Table.retyped, f.name) || slices.Contains(topic.Table.Excluded, f.name) {
 			continue
 		}
-		if encoding := likelyEncoding(f); encoding != "" {
-			settings = append(settings, fmt.Sprintf("%q: %q", f.name, encoding))
-			flags = append(flags, "--column-type '"+strings.ReplaceAll(topic.Table.Name+"."+f.name+"="+encoding, "'", `'\''`)+"'")
+		choices = append(choices, topic.Table.Name+"."+f.name+"="+likely)
+		if _, isEncoding := parseType(likely); isEncoding {
+			settings = append(settings, fmt.Sprintf("%q: %q", f.name, likely))
 		}
 	}
-	const unknown = "messages without schemas do not say which fields are decimals or times, so those stay as they are sent"
-	switch {
-	case len(settings) > 0:
-		topic.warn(`%s. These look likely: "columnTypes": {%s}. If the source agrees, delete the table and its schema, and mirror it again with %s`,
-			unknown, strings.Join(settings, ", "), strings.Join(flags, " "))
-	case len(topic.Table.columnTypes) == 0:
-		topic.warn(`%s. If there are any, delete the table and its schema, and mirror it again with such as --column-type 'price=decimal(2)', `+
-			`which writes "columnTypes": {"price": "decimal(2)"}`, unknown)
+	if s.untyped > 0 && (len(settings) > 0 || len(topic.Table.retyped) == 0) {
+		example := `such as "columnTypes": {"price": "decimal(2)"}`
+		if len(settings) > 0 {
+			example = `probably "columnTypes": {` + strings.Join(settings, ", ") + "}"
+		}
+		topic.warn("its messages have no schemas, so decimals and times cannot be known, and stay as they are sent. "+
+			"To decode them the table needs %s, which --column-type writes", example)
+	}
+	if len(choices) > 0 {
+		topic.warn("these types look likely: --column-type '%s'. To change a table's types, first delete it and its schema",
+			strings.ReplaceAll(strings.Join(choices, ","), "'", `'\''`))
 	}
 }
 
 var (
 	moneyName = regexp.MustCompile(`(?i)price|amount|total|cost|balance|fee|tax`)
 	dateName  = regexp.MustCompile(`(?i)date|day$|_on$|birth|born|dob`)
+
+	decimalText = regexp.MustCompile(`^"-?\d+\.\d+"$`) // as decimal.handling.mode=string writes one
+	instantText = regexp.MustCompile(`^"\d{4}-\d\d-\d\dT[\d:.]+Z"$`)
 )
 
 // The bounds are the years 1973 and 2096 as a count of each unit.
@@ -59,15 +72,24 @@ var epochUnits = []struct {
 	least, most int64
 }{{"ms", 1e11, 4e12}, {"us", 1e14, 4e15}, {"ns", 1e17, 4e18}}
 
-func likelyEncoding(f *field) string {
+// likelyType returns a TYPE for --column-type that would suit a field better than its own, or "".
+func likelyType(f *field) string {
 	all := func(test func([]byte) bool) bool {
-		return !slices.ContainsFunc(f.values, func(raw []byte) bool { return !test(raw) })
+		return len(f.values) > 0 && !slices.ContainsFunc(f.values, func(raw []byte) bool { return !test(raw) })
 	}
-	within := func(least, most int64) bool {
-		return all(func(raw []byte) bool {
+	within := func(least, most int64) bool { // most of the values, since tables use the year 9999 for "never"
+		outside := slices.DeleteFunc(slices.Clone(f.values), func(raw []byte) bool {
 			n, err := jsonpath.ParseInt(raw)
 			return err == nil && least <= n && n <= most
 		})
+		return 2*len(outside) < len(f.values)
+	}
+	switch {
+	case f.columnType() != vector.String:
+	case all(decimalText.Match):
+		return vector.Decimal.String()
+	case all(instantText.Match):
+		return vector.Timestamp.String()
 	}
 	switch f.seen {
 	case vector.Long:

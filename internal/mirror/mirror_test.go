@@ -50,7 +50,7 @@ func TestAnyNamesGiveATable(t *testing.T) {
 func TestColumnPatterns(t *testing.T) {
 	for pattern, want := range map[string]string{
 		"email": "Email", "orders.EMAIL": "Email", "eu_orders.email": "Email", "public.orders.email": "Email", "shop.*.email": "Email",
-		"*_at": "made_at paid_at", "a.b": "a.b", " paid_at": "paid_at", "users.email": "", "rders.email": "", "mail": "",
+		"*_at": "made_at paid_at", "a.b": "a.b", "users.email": "", "rders.email": "", "mail": "",
 	} {
 		topic := planRows(Options{Exclude: []string{pattern}, TablePrefix: "eu_"}, `{"id":1}`, `{"id":1,"Email":"x","made_at":1,"paid_at":2,"a.b":3}`)
 		if got := strings.Join(topic.Table.Excluded, " "); got != want {
@@ -68,13 +68,14 @@ func TestColumnPatterns(t *testing.T) {
 	}
 }
 
-func TestLikelyEncodings(t *testing.T) {
+func TestLikelyTypes(t *testing.T) {
 	for row, want := range map[string]string{
 		`{"x":"B88="}`: "decimal(SCALE)", `{"total":"AIAA"}`: "decimal(SCALE)", `{"x":{"scale":2,"value":"B88="}}`: "decimal(0)",
 		`{"x":1700000000000}`: "timestamp(ms)", `{"x":1700000000000000}`: "timestamp(us)", `{"x":1700000000000000000}`: "timestamp(ns)",
-		`{"birth_date":19782}`: "date", `{"x":19782}`: "", `{"status":"PAID"}`: "", `{"total":"19.99"}`: "", `{"x":{"scale":2}}`: "",
+		`{"birth_date":19782}`: "date", `{"x":19782}`: "", `{"status":"PAID"}`: "", `{"x":"19.99"}`: "BIG_DECIMAL", `{"x":{"scale":2}}`: "",
+		`{"x":"2024-02-29T08:30:00.25Z"}`: "TIMESTAMP", `{"x":"01234"}`: "", `{"x":null}`: "",
 	} {
-		if got := likelyEncoding(surveyOf([]ingest.Record{{Value: []byte(row)}}).fields[0]); got != want {
+		if got := likelyType(surveyOf([]ingest.Record{{Value: []byte(row)}}).fields[0]); got != want {
 			t.Errorf("%s: got %q, want %q", row, got, want)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	notInName   = regexp.MustCompile(`[^\pL\pM\pN]+`)
+	notInName   = regexp.MustCompile(`^[^\pL\pN]+|[^\pL\pM\pN]+`)
 	allowedName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_-]*$`)
 	typeSuffix  = regexp.MustCompile(`(?i)_(realtime|offline)$`)
 	// A column of such a name would be a virtual or a derived one.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/suggest"
+	"github.com/gamay-db/gamay/internal/vector"
 )
 
 // Options say which topics to mirror, and how.
@@ -19,7 +20,7 @@ type Options struct {
 	Source      Source
 	Topics      []string // globs
 	Exclude     []string // column patterns: see matchesColumn
-	ColumnTypes []string // PATTERN=TYPE, for fields of messages without schemas
+	ColumnTypes []string // PATTERN=TYPE: see parseType
 	TablePrefix string
 	Sample      int // the records to read from each topic
 }
@@ -92,9 +93,9 @@ func Plan(ctx context.Context, o Options) (topics []*Topic, warnings []string, e
 func (o *Options) check() error {
 	patterns := slices.Concat(o.Topics, o.Exclude)
 	for _, setting := range o.ColumnTypes {
-		pattern, encoding, _ := strings.Cut(setting, "=")
-		if _, known := typeOfEncoding(encoding); !known {
-			return fmt.Errorf("--column-type: expected COLUMN=TYPE with a type such as decimal(2), date, timestamp(us), bytes or json, found %q", setting)
+		pattern, choice, _ := strings.Cut(setting, "=")
+		if t, _ := parseType(choice); t == vector.Null {
+			return fmt.Errorf("--column-type: expected COLUMN=TYPE with a type such as decimal(2), date, timestamp(us) or BIG_DECIMAL, found %q", setting)
 		}
 		patterns = append(patterns, pattern)
 	}
@@ -149,7 +150,7 @@ func (o *Options) planFrom(topic *Topic, records []ingest.Record, settings map[s
 		topic.warn("%d of the %d sampled messages will be rejected: %v", s.unreadable, len(records), s.firstError)
 	}
 	source := s.sourceTable(topic.Name)
-	topic.Table = &Table{Name: tableName(o.TablePrefix + source), source: source, stream: settings}
+	topic.Table = &Table{Name: tableName(o.TablePrefix + source), source: source, stream: settings, columnTypes: map[string]string{}}
 	if topic.Table.Name != o.TablePrefix+source {
 		topic.warn("a table cannot be named %q, so it is %s", o.TablePrefix+source, topic.Table.Name)
 	}

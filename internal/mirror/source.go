@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/vector"
@@ -23,6 +24,7 @@ type Source struct {
 }
 
 const (
+	streamPath  = "ingestionConfig.streamIngestionConfig.streamConfigMaps[0]"
 	topicKey    = "stream.kafka.topic.name"
 	decoderKey  = "stream.kafka.decoder.class.name"
 	registryKey = "stream.kafka.decoder.prop.schema.registry.rest.url"
@@ -43,7 +45,7 @@ func probe(settings map[string]string) (*schema.Definition, error) {
 	t := Table{Name: "probe", Columns: []Column{{Name: "id", Type: vector.String}}, Key: []string{"id"}, stream: settings}
 	def, err := t.define()
 	if err != nil {
-		return nil, err
+		return nil, errors.New(strings.Replace(err.Error(), streamPath, "stream setting ", 1))
 	}
 	// An unknown key may be a misspelled part of a login, which is better said now than after a timeout.
 	for pointer := range t.config.Notes().Unrecognized {

@@ -36,7 +36,7 @@ type field struct {
 	name     string
 	declared []vector.Type // by schemas
 	seen     vector.Type   // in rows without one
-	values   [][]byte      // of those rows, less the nulls
+	values   [][]byte      // in those rows, or else declared as text; without nulls
 }
 
 // columnType lets schemas decide wherever there are any.
@@ -91,11 +91,15 @@ func (s *survey) addRow(m infer.Message) {
 			f = &field{name: found.Name}
 			s.fields = append(s.fields, f)
 		}
-		switch {
-		case m.Typed && !slices.Contains(f.declared, found.Type):
+		if !m.Typed {
+			f.seen = infer.Widen(f.seen, found.Type)
+		} else if !slices.Contains(f.declared, found.Type) {
 			f.declared = append(f.declared, found.Type)
-		case !m.Typed && found.Type != vector.Null:
-			f.seen, f.values = infer.Widen(f.seen, found.Type), append(f.values, jsonpath.Member(m.Row, f.name))
+		}
+		if !m.Typed || found.Type == vector.String {
+			if value := jsonpath.Member(m.Row, f.name); !jsonpath.IsNull(value) {
+				f.values = append(f.values, value)
+			}
 		}
 	}
 }
