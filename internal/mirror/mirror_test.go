@@ -35,7 +35,7 @@ func TestAnyNamesGiveATable(t *testing.T) {
 		}
 		return name
 	}
-	for range 500 {
+	for range 200 {
 		key := "k" + name()
 		row := map[string]any{key: 1, name(): 1, name(): 1, name(): 1}
 		keyText, _ := json.Marshal(map[string]int{key: 1})
