@@ -66,7 +66,7 @@ func (k *keyTally) add(doc *document, f *field, found bool) {
 
 // scan reads a message, with MongoDB's documents as plain objects.
 func (d *Decoder) scan(value []byte) (err error) {
-	if err = d.message.Read(value); err != nil || !d.message.Mongo {
+	if err = d.message.Read(value); !d.message.Mongo {
 		return err
 	}
 	if d.mongoText, err = mongo.Rewrite(d.mongoText[:0], value); err == nil {
@@ -176,7 +176,7 @@ func (d *Decoder) readColumn(c *directColumn, doc *document, o *Outcome) bool {
 		if special := debezium.Special(raw, dst.Type); special != nil && jsonpath.AppendAs(dst, special) == nil {
 			return true
 		}
-		if c.decodes && o.Kind == debezium.Write && doc.typeOf(c.field, at) == nil {
+		if c.decodes && o.Kind == debezium.Write && debezium.Special(raw, vector.Double) == nil && doc.typeOf(c.field, at) == nil {
 			err = fmt.Errorf("%w; if Debezium has encoded it, set schemas.enable=true on the converter, "+
 				"or name its type in ingestionConfig.debeziumConfig.columnTypes", err)
 		}

@@ -64,15 +64,8 @@ func (s *sequencer) restore(j *job, needs []need, stored *vector.Batch) {
 	for i := range needs {
 		n := &needs[i]
 		if m, o := &j.messages[n.message], &j.decoder.Outcomes[n.message]; n.admitted && o.Unchanged {
-			p := s.partitions[m.Partition]
-			if p == nil {
-				p = s.push
-			}
 			n.decodedAt, messages = len(messages), append(messages, *m)
-			pasts = append(pasts, decode.Past{Stored: stored, Rows: pastOf(n, o, p.doubted), Moved: o.KeyChange})
-			if n.standing == replayed && o.Position.Low == p.doubted.Low {
-				p.doubted = upsert.Position{}
-			}
+			pasts = append(pasts, decode.Past{Stored: stored, Rows: pastOf(n, o), Moved: o.KeyChange})
 		}
 	}
 	if messages == nil {
@@ -87,8 +80,13 @@ func (s *sequencer) restore(j *job, needs []need, stored *vector.Batch) {
 		o, again := &j.decoder.Outcomes[n.message], &helper.Outcomes[n.decodedAt]
 		o.Err, o.Dropped = again.Err, again.Dropped
 		// What a later change has already replaced or removed is no loss.
-		if o.IsRow() && n.standing != replayed && !isBelow(o.Position, n.own.Position) && !isBelow(o.Position, s.floor()) {
-			s.batch.Unresolved += int64(unresolved[n.decodedAt])
+		if !o.IsRow() || n.standing == replayed || isBelow(o.Position, n.own.Position) || isBelow(o.Position, s.floor()) {
+			continue
+		}
+		s.batch.Unresolved += int64(unresolved[n.decodedAt])
+		p := s.partitions[j.messages[n.message].Partition]
+		if o.KeyChange && !p.doubted.Known && (unresolved[n.decodedAt] > 0 || !s.hasLeft(n.other.Found, o)) {
+			p.doubted = o.Position
 		}
 	}
 }

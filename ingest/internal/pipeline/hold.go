@@ -7,14 +7,17 @@ import (
 	"github.com/gamay-db/gamay/upsert"
 )
 
-// grace is how long the other half of a key change is awaited when no partition has anything left to read.
-// The connector sends both halves together.
-const grace = 2 * time.Second
+// How long the other half of a key change is awaited when no partition has anything left to read. The connector sends
+// both together, unless it dies between them and sends them again when it is back.
+const (
+	grace    = 2 * time.Second // for a delete, since its replay mends the row
+	patience = 5 * time.Minute // for a create, since its values are gone once the old key is used again
+)
 
 // A hold keeps a partition at one offset until another has caught up with a key change.
 type hold struct {
 	position upsert.Position // of that change
-	since    time.Time
+	deadline time.Time
 	isOver   func() (bool, error)
 }
 
@@ -67,14 +70,14 @@ func (w *Writer) Reached(partition int32) {
 }
 
 // holdBack stops a partition before a message, unless waiting is of no use, and reports whether it did.
-func (s *sequencer) holdBack(p *partition, offset int64, position upsert.Position, isOver func() (bool, error)) bool {
+func (s *sequencer) holdBack(p *partition, offset int64, position upsert.Position, wait time.Duration, isOver func() (bool, error)) bool {
 	r := s.rewinds
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.honoured || p.excused == offset || s.othersHavePassed(p, position) {
 		return false
 	}
-	p.Next, p.atEnd, p.dropping, p.hold = offset, 0, true, &hold{position, time.Now(), isOver}
+	p.Next, p.atEnd, p.dropping, p.hold = offset, 0, true, &hold{position, time.Now().Add(wait), isOver}
 	r.held[p.Partition] = rewind{offset: offset}
 	s.holding++
 	return true
@@ -106,9 +109,7 @@ func (s *sequencer) reviewHolds() error {
 			return err
 		case over:
 		case s.isHopeless(p):
-			if p.excused = p.Next; !p.doubted.Known {
-				p.doubted = p.hold.position
-			}
+			p.excused = p.Next
 		default:
 			continue
 		}
@@ -124,15 +125,14 @@ func (s *sequencer) reviewHolds() error {
 // other, the one at the earliest change gives up.
 func (s *sequencer) isHopeless(p *partition) bool {
 	h := p.hold
-	deadline := h.since.Add(grace)
 	for _, q := range s.partitions {
 		switch {
 		case q == p || q.hasPassed(h.position):
 		case q.hold != nil:
-			if time.Now().Before(deadline) || isBelow(q.hold.position, h.position) {
+			if time.Now().Before(h.deadline) || isBelow(q.hold.position, h.position) {
 				return false
 			}
-		case q.atEnd < deadline.UnixNano():
+		case q.atEnd < h.deadline.UnixNano():
 			return false
 		}
 	}

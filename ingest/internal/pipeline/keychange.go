@@ -18,10 +18,14 @@ const maxLeaving = 128
 // waits holds the partition back if the message is early, and reports whether it did. n is nil for most.
 func (s *sequencer) waits(j *job, i int, p *partition, n *need) bool {
 	m, o := &j.messages[i], &j.decoder.Outcomes[i]
+	forCreate := patience
+	if !o.Sequenced || j.def.Filter != "" { // it may have come and left no trace
+		forCreate = grace
+	}
 	if len(p.leaving) > 0 && (o.IsRow() || o.Unchanged) {
 		old := s.keyAt(j.def, j.decoder.Columns, i).hash
 		if at, leaving := p.leaving[old]; leaving && !isBelow(o.Position, at) && (o.Position != at || !o.Deletes()) {
-			if s.holdBack(p, m.Offset, at, func() (bool, error) { _, still := p.leaving[old]; return !still, nil }) {
+			if s.holdBack(p, m.Offset, at, forCreate, func() (bool, error) { _, still := p.leaving[old]; return !still, nil }) {
 				return true
 			}
 			delete(p.leaving, old)
@@ -35,14 +39,14 @@ func (s *sequencer) waits(j *job, i int, p *partition, n *need) bool {
 			return len(p.leaving) < maxLeaving/2, nil
 		}
 		if room, _ := hasRoom(); !room {
-			if s.holdBack(p, m.Offset, o.Position, hasRoom) {
+			if s.holdBack(p, m.Offset, o.Position, forCreate, hasRoom) {
 				return true
 			}
 			clear(p.leaving)
 		}
 	case o.Unchanged && !s.hasLeft(n.other.Found, o):
 		def, event, keys := j.def, *o, takeKeys(j.def, n.other.columns, []uint32{uint32(n.other.row)})
-		return s.holdBack(p, m.Offset, o.Position, func() (bool, error) {
+		return s.holdBack(p, m.Offset, o.Position, grace, func() (bool, error) {
 			_, found, err := s.table.Lookup(def, keys)
 			return err == nil && s.hasLeft(found[0], &event), err
 		})
@@ -77,8 +81,13 @@ func (s *sequencer) noteKeyChange(p *partition, o *decode.Outcome, n *need) {
 	}
 }
 
+// isDoubted reports whether a replayed event is a create that may have gone without its values the first time.
+func (p *partition) isDoubted(o *decode.Outcome) bool {
+	return p.doubted.Known && o.KeyChange && o.Unchanged && (!isBelow(o.Position, p.doubted) || o.Position.Low == p.doubted.Low)
+}
+
 // pastOf returns the stored rows that may hold a message's unchanged values.
-func pastOf(n *need, o *decode.Outcome, doubted upsert.Position) (rows []int) {
+func pastOf(n *need, o *decode.Outcome) (rows []int) {
 	own, old := n.own, n.other
 	if !o.KeyChange {
 		// A marker has the values of an earlier row, unless this is a replay of that row.
@@ -92,7 +101,7 @@ func pastOf(n *need, o *decode.Outcome, doubted upsert.Position) (rows []int) {
 		rows = append(rows, old.stored)
 	}
 	// On a replay the new key has the values already, while the old one may have been used again.
-	if own.Exists && own.Position.Known && o.Position.Known && !isBelow(own.Position, o.Position) && (!doubted.Known || rows == nil) {
+	if own.Exists && own.Position.Known && o.Position.Known && !isBelow(own.Position, o.Position) && (!n.doubted || rows == nil) {
 		rows = append([]int{own.stored}, rows...)
 	}
 	return rows

@@ -45,7 +45,8 @@ type need struct {
 	own, other side // its key, and the one that a key change names
 	standing   standing
 	admitted   bool
-	decodedAt  int // its row among those that were decoded again, or -1
+	doubted    bool // it is a replay that is to mend its row
+	decodedAt  int  // its row among those that were decoded again, or -1
 }
 
 // A side is a key and, once its round has begun, what the table has for it.

@@ -104,14 +104,7 @@ func (s *sequencer) pass(p *partition, o *decode.Outcome, is standing) {
 // trusts positions less, so that is the rule. But once keys change, it could hand a row the large values of a later
 // row with the same key.
 func (p *partition) dropsReplay(o *decode.Outcome) bool {
-	if !p.keysChange || !o.Sequenced {
-		return false
-	}
-	if p.doubted.Known && (!isBelow(o.Position, p.doubted) || o.Position.Low == p.doubted.Low) {
-		p.top.Position = o.Position // all from here on is applied again
-		return false
-	}
-	return true
+	return p.keysChange && o.Sequenced && !p.isDoubted(o)
 }
 
 // gapAt returns the Gap if an event that has fallen would be lost to a truncate, or is one that would miss rows.

@@ -158,6 +158,9 @@ func (s *sequencer) admit(j *job, i int, p *partition, n *need) error {
 			p.Next++
 		}
 		p.rememberDelete(m, o)
+		if n != nil && p.isDoubted(o) && !isBelow(p.top.Position, o.Position) {
+			n.doubted, p.doubted, p.top.Position = true, upsert.Position{}, o.Position // all from here on is applied again
+		}
 	}
 	if s.pass(p, o, is); is == unfloored {
 		s.unfloored = append(s.unfloored, uint32(i))
