@@ -47,14 +47,11 @@ func (r *Reader) Position() upsert.Position {
 }
 
 // ChangedAt returns when the database made the change, in epoch milliseconds, which a replay leaves as it was.
-// It is 0 if the message does not say, and for a row of any snapshot.
+// It is 0 if the message does not say.
 func (r *Reader) ChangedAt() int64 {
 	at := &r.body.position
 	if r.Shape&Envelope == 0 {
 		at = &r.body.flatPositions[1] // __ts_ms is the connector's clock
-	}
-	if r.IsSnapshotRead() {
-		return 0
 	}
 	millis, _ := lastNumber(r.Value(at.millis))
 	return int64(millis)

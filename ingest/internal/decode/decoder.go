@@ -19,7 +19,7 @@ type Limits struct{ MessageBytes, JSONNesting int }
 type Outcome struct {
 	Err       error // why it is rejected
 	Position  upsert.Position
-	ChangedAt int64 // by the database's clock, in milliseconds; 0 if unknown
+	ChangedAt int64 // by the database's clock, in milliseconds; 0 if unknown, and for a Snapshot
 	Kind      debezium.Kind
 	Skipped   bool // it is not a row, and that is no fault
 	Dropped   bool // by the filter

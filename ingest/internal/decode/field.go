@@ -21,7 +21,8 @@ type place struct {
 	paths     []jsonpath.Slot // for each of the field's paths, as far as the trie follows it
 	steps     []jsonpath.Step // from the payload to the name, which is the way through the message's schema
 	otherCase bool            // nothing under name is in the trie
-	reach
+	outer     jsonpath.Slot   // the part of the row that holds the value, if a placeholder there may not show in the value
+	*reach
 }
 
 // A fieldSet makes fields, each once, and adds them to a trie.
@@ -117,7 +118,8 @@ func (s *fieldSet) named(name fieldName, places func(debezium.Shape) []place) *f
 		f := &field{}
 		for shape := range f.places {
 			for _, p := range places(debezium.Shape(shape)) {
-				p.whole, p.reach = p.name, s.reachOf(debezium.Shape(shape), &p, nil)
+				p.whole = p.name
+				s.setReach(debezium.Shape(shape), &p, nil)
 				f.places[shape] = append(f.places[shape], p)
 			}
 		}
@@ -146,7 +148,7 @@ func (s *fieldSet) below(base *field, path *jsonpath.Path) *field {
 				} else {
 					p.whole = jsonpath.Absent
 				}
-				p.reach = s.reachOf(debezium.Shape(shape), &p, f.paths)
+				s.setReach(debezium.Shape(shape), &p, f.paths)
 				f.places[shape] = append(f.places[shape], p)
 			}
 		}

@@ -15,7 +15,6 @@ type reach struct {
 	anyCase bool            // of that name
 	exact   bool            // the field's value is that part itself, and not something found within it
 	toRow   []jsonpath.Step // from the value of an exact wholeRow
-	outer   jsonpath.Slot   // the part, unless exact: a placeholder there may not show in the field's value
 }
 
 type part uint8
@@ -26,12 +25,13 @@ const (
 	wholeRow
 )
 
-func (s *fieldSet) reachOf(shape debezium.Shape, at *place, paths []*jsonpath.Path) reach {
+func (s *fieldSet) setReach(shape debezium.Shape, at *place, paths []*jsonpath.Path) {
 	var toRow []jsonpath.Step
 	if shape&debezium.Envelope != 0 {
 		toRow = []jsonpath.Step{{Name: "after"}}
 	}
-	depth, steps, r := len(toRow), slices.Clip(at.steps), reach{exact: true}
+	depth, steps, r := len(toRow), slices.Clip(at.steps), &reach{exact: true}
+	at.reach, at.outer = r, jsonpath.Absent
 	for _, path := range paths {
 		if r.exact = r.exact && len(steps) <= depth; r.exact {
 			steps, r.exact = append(steps, path.Steps()...), path.IsPlain()
@@ -39,7 +39,8 @@ func (s *fieldSet) reachOf(shape debezium.Shape, at *place, paths []*jsonpath.Pa
 	}
 	switch {
 	case len(steps) > 0 && (steps[0].InArray || depth > 0 && steps[0] != toRow[0]):
-		return reach{}
+		r.exact = false
+		return
 	case len(steps) <= depth:
 		r.part, r.toRow = wholeRow, toRow[len(steps):]
 	default:
@@ -47,12 +48,11 @@ func (s *fieldSet) reachOf(shape debezium.Shape, at *place, paths []*jsonpath.Pa
 		r.exact, steps = r.exact && len(steps) == depth+1, steps[:depth+1]
 	}
 	if r.exact {
-		return r
+		return
 	}
-	if r.outer = at.name; !at.otherCase {
-		r.outer = s.trie.Add(at.name, steps[len(at.steps):]...)
+	if at.outer = at.name; !at.otherCase {
+		at.outer = s.trie.Add(at.name, steps[len(at.steps):]...)
 	}
-	return r
 }
 
 // isOf reports whether the reach is to the row's member of this name.

@@ -23,9 +23,9 @@ func (d *Decoder) read(m *Message, o *Outcome) {
 		d.reject(o, err)
 		return
 	}
-	message := d.document()
-	key := message
-	if o.deletes {
+	var message, key document
+	if d.describe(&message); o.deletes {
+		key = message
 		if err := d.readOverlay(m, &key); err != nil {
 			d.reject(o, err)
 			return
@@ -76,13 +76,12 @@ func (d *Decoder) scan(value []byte) (err error) {
 	return err
 }
 
-// document returns the message that was scanned last.
-func (d *Decoder) document() document {
-	doc := document{Scanner: d.message.Scanner, shape: d.message.Shape, types: d.message.Types(), declared: d.plan.declared}
+// describe makes doc the message that was scanned last.
+func (d *Decoder) describe(doc *document) {
+	doc.Scanner, doc.shape, doc.types, doc.declared = d.message.Scanner, d.message.Shape, d.message.Types(), d.plan.declared
 	if doc.declared != nil && d.message.HasSchema() {
 		doc.declared = d.plan.declaredBeside
 	}
-	return doc
 }
 
 func (d *Decoder) classify(m *Message, o *Outcome) error {
@@ -98,7 +97,10 @@ func (d *Decoder) classify(m *Message, o *Outcome) error {
 	case debezium.Write, debezium.Delete, debezium.Truncate:
 		o.Skipped = o.Kind == debezium.Delete && settings.IgnoreDeletes || o.Kind == debezium.Truncate && settings.IgnoreTruncates
 		if upserts {
-			o.Position, o.Snapshot, o.ChangedAt, o.Sequenced = r.Position(), r.IsSnapshotRead(), r.ChangedAt(), r.IsSequenced()
+			o.Position, o.Snapshot, o.Sequenced = r.Position(), r.IsSnapshotRead(), r.IsSequenced()
+			if !o.Snapshot {
+				o.ChangedAt = r.ChangedAt()
+			}
 			o.deletes, o.truncates = o.Kind == debezium.Delete, o.Kind == debezium.Truncate
 			d.Eventful = d.Eventful || o.truncates
 		}
@@ -155,14 +157,16 @@ func (d *Decoder) readOverlay(m *Message, doc *document) error {
 // readColumn reports whether the message had a value.
 func (d *Decoder) readColumn(c *directColumn, doc *document, o *Outcome) bool {
 	dst, at := d.Columns[c.column], doc.locate(c.field)
-	var raw []byte
-	var err error
-	if at != nil {
-		if raw = doc.Value(at.whole); raw == nil {
-			raw, err = doc.read(at, c.field.paths)
-		}
+	if at == nil {
+		dst.AppendNull()
+		return false
 	}
-	if d.isUnchanged(doc, at, raw) {
+	var err error
+	raw := doc.Value(at.whole)
+	if raw == nil {
+		raw, err = doc.read(at, c.field.paths)
+	}
+	if d.placeholder.In(raw) || at.outer != jsonpath.Absent && d.isUnchanged(doc, at, nil) {
 		err = d.noteUnchanged(o, err)
 	} else if c.decodes && raw != nil && (doc.types != nil || doc.declared != nil) {
 		if t := doc.typeOf(c.field, at); t != nil {
@@ -173,13 +177,19 @@ func (d *Decoder) readColumn(c *directColumn, doc *document, o *Outcome) bool {
 		if err = jsonpath.AppendAs(dst, raw); err == nil {
 			return !jsonpath.IsNull(raw)
 		}
-		if special := debezium.Special(raw, dst.Type); special != nil && jsonpath.AppendAs(dst, special) == nil {
-			return true
-		}
-		if c.decodes && o.Kind == debezium.Write && debezium.Special(raw, vector.Double) == nil && doc.typeOf(c.field, at) == nil {
-			err = fmt.Errorf("%w; if Debezium has encoded it, set schemas.enable=true on the converter, "+
-				"or name its type in ingestionConfig.debeziumConfig.columnTypes", err)
-		}
+	}
+	return d.mendColumn(c, doc, raw, o, err)
+}
+
+// mendColumn deals with a value that the column could not read, and reports whether it had a meaning after all.
+func (d *Decoder) mendColumn(c *directColumn, doc *document, raw []byte, o *Outcome, err error) bool {
+	dst := d.Columns[c.column]
+	if special := debezium.Special(raw, dst.Type); special != nil && jsonpath.AppendAs(dst, special) == nil {
+		return true
+	}
+	if c.decodes && o.Kind == debezium.Write && raw != nil && debezium.Special(raw, vector.Double) == nil && doc.typeOf(c.field, doc.locate(c.field)) == nil {
+		err = fmt.Errorf("%w; if Debezium has encoded it, set schemas.enable=true on the converter, "+
+			"or name its type in ingestionConfig.debeziumConfig.columnTypes", err)
 	}
 	dst.AppendNull()
 	d.fail(o, c.use, columnLabel(d.plan.def.Columns[c.column].Name), err)

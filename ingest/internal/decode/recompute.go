@@ -103,19 +103,27 @@ func isFixed(def *schema.Definition, column int) bool {
 		u.Strategies != nil && u.Strategies[column] > schema.ForceOverwrite))
 }
 
+var zeros = []string{"0", "0.0", "false"}
+
 func (r *rerun) run(def *schema.Definition, rows *vector.Batch) *vector.Vector {
 	messages := make([]Message, rows.Rows)
+	fillOnly := slices.Repeat([]bool{r.fillOnly}, rows.Rows)
 	var text []byte
 	for row := range messages {
 		start := len(text)
 		text = append(text, '{')
 		for _, i := range r.reads {
-			if v := rows.Columns[i]; !v.IsNull(row) {
-				if len(text) > start+1 {
-					text = append(text, ',')
+			v, c := rows.Columns[i], &def.Columns[i]
+			if !hasValue(v, row, c) {
+				// A stored default may have been the message's own value. Zero and false often were.
+				if fillOnly[row] = fillOnly[row] || !c.Nullable; c.Nullable || !slices.Contains(zeros, c.Default.String()) {
+					continue
 				}
-				text = appendJSON(append(vector.AppendJSONString(text, def.Columns[i].Name), ':'), v, row, vector.Long)
 			}
+			if len(text) > start+1 {
+				text = append(text, ',')
+			}
+			text = appendJSON(append(vector.AppendJSONString(text, c.Name), ':'), v, row, vector.Long)
 		}
 		text = append(text, '}')
 		messages[row].Value = text[start:]
@@ -124,7 +132,7 @@ func (r *rerun) run(def *schema.Definition, rows *vector.Batch) *vector.Vector {
 	stored, column := rows.Columns[r.column], &def.Columns[r.column]
 	out := vector.New(column.Type)
 	for row := range messages {
-		if r.decoder.Outcomes[row].IsRow() && (!r.fillOnly || !hasValue(stored, row, column)) {
+		if r.decoder.Outcomes[row].IsRow() && (!fillOnly[row] || !hasValue(stored, row, column)) {
 			out.AppendRow(r.decoder.Columns[0], row)
 		} else {
 			out.AppendRow(stored, row)

@@ -47,7 +47,8 @@ func (d *Decoder) Restore(messages []Message, pasts []Past) (unresolved []int) {
 		if d.scan(m.Value) != nil {
 			continue // Decode says why
 		}
-		r := &restorer{plan: d.plan, doc: d.document(), repair: &repair{Past: pasts[i]}}
+		r := &restorer{plan: d.plan, repair: &repair{Past: pasts[i]}}
+		d.describe(&r.doc)
 		m.Value, m.repair = d.message.AppendRestored(make([]byte, 0, len(m.Value)), &d.placeholder, r.appendMember), r.repair
 		unresolved[i] = r.settle()
 	}
