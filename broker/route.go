@@ -57,11 +57,8 @@ func (b *Broker) plan(ctx context.Context, s *sql.Select, from route, options qu
 		return b.engine.Plan(ctx, s, from.main(), options)
 	}
 	boundary, err := b.boundary(ctx, from.offline)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case boundary.Null:
-		return b.engine.Plan(ctx, s, from.realtime, options)
 	}
 	return b.engine.PlanHybrid(ctx, s, from.offline, from.realtime, boundary, options)
 }
@@ -71,11 +68,7 @@ func (b *Broker) boundary(ctx context.Context, offline *schema.Definition) (vect
 	if offline.TimeColumn < 0 {
 		return vector.Value{}, sql.Errorf(sql.Invalid, sql.Span{}, "a hybrid table needs a time column; name one half, such as %s", offline.Name)
 	}
-	// As a top-1 and not a max, this reads only the block with the greatest bound.
-	time := &sql.Column{Name: offline.Columns[offline.TimeColumn].Name}
-	plan, err := b.engine.Plan(ctx, &sql.Select{
-		Items: []sql.SelectItem{{Expr: time}}, From: &sql.TableRef{Name: offline.Name}, OrderBy: []sql.OrderItem{{Expr: time, Desc: true}}, Limit: 1,
-	}, offline, query.Options{})
+	plan, err := b.engine.PlanBoundary(ctx, offline)
 	if err != nil {
 		return vector.Value{}, err
 	}
@@ -84,14 +77,14 @@ func (b *Broker) boundary(ctx context.Context, offline *schema.Definition) (vect
 		return vector.Value{}, err
 	}
 	defer result.Release()
-	if result.Rows == 0 || result.Batches[0].Columns[0].IsNull(0) {
+	if result.Rows == 0 {
 		return vector.NullValue(result.Types[0]), nil
 	}
 	newest := result.Batches[0].Columns[0].Value(0)
 	boundary, ok := offline.Time.Before(newest, offline.Time.BoundaryLag)
 	if !ok {
 		return boundary, sql.Errorf(sql.Runtime, sql.Span{}, "the halves of this table cannot be joined: %s, the newest %s in %s, is not a time in the column's format",
-			vector.Excerpt(newest.String()), time.Name, offline.Name)
+			vector.Excerpt(newest.String()), offline.Columns[offline.TimeColumn].Name, offline.Name)
 	}
 	return boundary, nil
 }

@@ -94,3 +94,13 @@ func TestTableConfigs(t *testing.T) {
 	s.want("GET /tableConfigs/visits", "", 404, "does not exist")
 	wantFolders(t, disk, 0)
 }
+
+func TestAHybridTableShowsRowsWhoseTimeIsADefault(t *testing.T) {
+	s := start(t, vfs.NewMem(), Limits{})
+	s.want("POST /tableConfigs", `{"tableName":"visits","schema":`+visitsSchema+`,"realtime":`+visitsRealtime+`,"offline":`+visitsOffline+"}", 200, "")
+	s.want("POST /ingest/visits", `[{"page":"a"},{"page":"b","day":20005}]`, 200, "")
+	s.want("POST /ingest/visits_OFFLINE", `{"page":"c"}`, 200, "")
+	s.wantRows("SELECT page FROM visits ORDER BY page", `[["a"],["b"],["c"]]`)
+	s.want("POST /ingest/visits_OFFLINE", `[{"page":"d","day":20000},{"page":"partial","day":20002}]`, 200, "")
+	s.wantRows("SELECT page FROM visits ORDER BY page", `[["a"],["b"],["c"],["d"]]`)
+}
