@@ -31,7 +31,15 @@ func isSecret(n *document.Node) bool {
 	return n.Text() == mask || secretText.MatchString(n.Text()) || isUnderSecretKey(n)
 }
 
+// keyedByField lists the objects whose keys are names of the user's fields, and whose values are read as settings.
+var keyedByField = []string{
+	"upsertConfig.partialUpsertStrategies", "ingestionConfig.debeziumConfig.columnTypes", "ingestionConfig.complexTypeConfig.prefixesToRename",
+}
+
 func isUnderSecretKey(n *document.Node) bool {
+	if holder := n.Parent(); holder != nil && slices.Contains(keyedByField, holder.Path()) {
+		return false
+	}
 	if secretKey.MatchString(n.Key()) {
 		return true
 	}

@@ -262,7 +262,9 @@ func TestSecretsAreMaskedInEveryShape(t *testing.T) {
 			t.Errorf("put back as %s", restored.JSON())
 		}
 	}
-	columns := `"ingestionConfig":{"filterConfig":{"filterFunction":"password=''"}},"tableIndexConfig":{"bloomFilterConfigs":{"token":{"fpp":0.1}}}`
+	columns := `"ingestionConfig":{"filterConfig":{"filterFunction":"password=''"},"debeziumConfig":{"columnTypes":{"password_set":"date"}},
+		"complexTypeConfig":{"prefixesToRename":{"secret.":"s_"}}},"upsertConfig":{"mode":"PARTIAL","partialUpsertStrategies":{"api_token":"IGNORE"}},
+		"tableIndexConfig":{"bloomFilterConfigs":{"token":{"fpp":0.1}}}`
 	if shown := must(ParseTable([]byte(tableOf(columns)))).MaskedJSON(); strings.Contains(string(shown), mask) {
 		t.Errorf("a column is no secret: shown as %s", shown)
 	}
