@@ -144,7 +144,7 @@ func TestTimeFormats(t *testing.T) {
 func TestAddedDimensionsKeepTheColumnOrder(t *testing.T) {
 	for order, want := range map[string]string{``: "a id m", `"columnOrder":["m"]`: "m id a"} {
 		narrow := must(ParseSchema([]byte(schemaOf(`{"name":"m","dataType":"INT"}`, order))))
-		wide := must(narrow.WithDimension(Column{Name: "a", Type: vector.ListOf(vector.Long)}))
+		wide := must(narrow.WithDimensions(Column{Name: "a", Type: vector.ListOf(vector.Long)}))
 		var names []string
 		for _, f := range wide.fields {
 			names = append(names, f.Name)
@@ -152,7 +152,7 @@ func TestAddedDimensionsKeepTheColumnOrder(t *testing.T) {
 		if got := strings.Join(names, " "); got != want || wide.fields[wide.places["a"]].Type != vector.ListOf(vector.Long) {
 			t.Errorf("got columns %s of %s", got, wide.JSON())
 		}
-		_, err := wide.WithDimension(Column{Name: "two words", Type: vector.Int})
+		_, err := wide.WithDimensions(Column{Name: "two words", Type: vector.Int})
 		wantError(t, err, "holds whitespace")
 	}
 }

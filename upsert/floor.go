@@ -1,15 +1,19 @@
 package upsert
 
 import (
+	"errors"
+
 	"github.com/RoaringBitmap/roaring"
 
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/segment"
 )
 
+var errTruncated = errors.New("the table was truncated, which a backfill cannot undo; every row written since comes from the stream")
+
 // isBelow reports whether a version that arrives after a truncate is from before it.
 func (v *Version) isBelow(floor Position) bool {
-	return v.Backfill || !v.Unfloored && floor.Known && v.Position.Known && v.Position.Compare(floor) < 0
+	return !v.Unfloored && floor.Known && v.Position.Known && v.Position.Compare(floor) < 0
 }
 
 // Below returns the stored rows of a block that a truncate removes, or nil for none: those before its position and

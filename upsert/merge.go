@@ -85,6 +85,7 @@ func (m *merger) add(i int, v *Version, stored ref, wins, marker bool) (bool, er
 			}
 		}
 		if err := combine(out, c, strategy, old, next); err != nil {
+			m.dropUnfinished()
 			m.refuse(i, fmt.Errorf("column %q: %w", c.Name, err))
 			return false, nil
 		}
@@ -99,14 +100,10 @@ func (m *merger) add(i int, v *Version, stored ref, wins, marker bool) (bool, er
 	return true, nil
 }
 
-func (m *merger) refuse(i int, cause error) {
+func (m *merger) dropUnfinished() {
 	for _, out := range m.out.Columns {
 		out.Truncate(m.out.Rows)
 	}
-	if m.Refused == nil {
-		m.Refused = map[int]error{}
-	}
-	m.Refused[i] = cause
 }
 
 // reaches reports whether row i's value in a comparison column is at least the stored one.

@@ -38,7 +38,7 @@ type Outcome struct {
 	Keep    []uint32      // those to store, in order
 	Merged  *vector.Batch // if not nil, what to store in their place
 	Changes []Change      // in order, to be made once the rows are stored
-	Refused map[int]error // the rows that could not be merged
+	Refused map[int]error // the rows that could not be merged, and backfills after a truncate
 }
 
 // A resolver is one call of Resolve. The index keeps it for the sake of its buffers.
@@ -116,6 +116,10 @@ func (r *resolver) keepIfFirst(i int, hash uint64) error {
 
 // settle decides between row i and the stored version of its key.
 func (r *resolver) settle(i int, hash uint64, v *Version) error {
+	if r.Floor != nil && v.Backfill {
+		r.refuse(i, errTruncated)
+		return nil
+	}
 	if r.Floor != nil && v.isBelow(*r.Floor) {
 		return nil
 	}
@@ -162,6 +166,13 @@ func (r *resolver) settle(i int, hash uint64, v *Version) error {
 		r.Changes = append(r.Changes, Change{stored.place(), Hide})
 	}
 	return nil
+}
+
+func (o *Outcome) refuse(i int, cause error) {
+	if o.Refused == nil {
+		o.Refused = map[int]error{}
+	}
+	o.Refused[i] = cause
 }
 
 // keep returns the place that row i will have.

@@ -164,3 +164,28 @@ func TestPreviewStoresNothing(t *testing.T) {
 	s.want("POST /tables/preview", ordersTable, 400, `unknown field \"tableName\"`)
 	s.want("GET /tables", "", 200, `"tables":[]`)
 }
+
+func TestABackfillThatCannotApplySaysSo(t *testing.T) {
+	s := startWithOrders(t, Limits{})
+	s.want("POST /ingest/orders", `{"before":null,"after":null,"source":{"connector":"postgresql","lsn":5},"op":"t"}`, 200, `"rejected":0`)
+	s.want("POST /ingest/orders?backfill=true", `{"id":1}`, 200, `{"accepted":0,"rejected":1}`)
+	s.want("GET /tables/orders/rejected", "", 200, "was truncated")
+
+	for _, settings := range []string{`"dedupConfig":{}`, `"upsertConfig":{"mode":"NONE"}`} {
+		s := startWithTable(t, vfs.NewMem(), `{"tableName":"orders","tableType":"REALTIME",`+settings+"}")
+		s.want("POST /ingest/orders?backfill=true", `{"id":1}`, 400, "needs an upsert table")
+		s.wantRows("SELECT count(*) FROM orders", "[[0]]")
+	}
+}
+
+func TestManyColumnsAreAddedAtOnce(t *testing.T) {
+	s := startWithTable(t, vfs.NewMem(), with(ordersTable, `"ingestionConfig":{"debeziumConfig":{"autoAddColumns":true}}`))
+	row := `"id":1`
+	for i := range 600 {
+		if row += fmt.Sprintf(`,"f%d":%[1]d`, i); i == 300 {
+			row += `,"two words":1`
+		}
+	}
+	s.want("POST /ingest/orders", `{"op":"c","before":null,"source":{},"after":{`+row+"}}", 200, `"accepted":1`)
+	s.wantRows("SELECT f0, f300, f301, f599 FROM orders", "[[0,300,301,599]]")
+}

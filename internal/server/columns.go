@@ -30,24 +30,16 @@ func (s *Server) addColumns(ctx context.Context, asker *Table, fields []infer.Fi
 	if err != nil {
 		return err
 	}
-	wider, added := stored, []string(nil)
+	var wanted []schema.Column
 	for _, field := range fields {
 		isColumn := slices.ContainsFunc(def.Columns, func(c schema.Column) bool { return strings.EqualFold(c.Name, field.Name) })
-		if isColumn || recordColumn.MatchString(field.Name) || !def.Debezium.AutoAddColumns || def.Debezium.Excludes(field.Name) {
-			continue
+		if !isColumn && !recordColumn.MatchString(field.Name) && def.Debezium.AutoAddColumns && !def.Debezium.Excludes(field.Name) {
+			wanted = append(wanted, schema.Column{Name: field.Name, Type: field.Type})
 		}
-		next, err := wider.WithDimension(schema.Column{Name: field.Name, Type: field.Type})
-		if err == nil {
-			_, err = newDraft(Configs{Schema: next}, state)
-		}
-		if err != nil {
-			s.log.Warn("a new field cannot become a column and is left out", "table", asker.name, "field", field.Name, "cause", err)
-			continue
-		}
-		wider, added = next, append(added, field.Name)
 	}
-	if len(added) == 0 {
-		return nil
+	wider, added := asker.withUsable(ctx, stored, wanted, state)
+	if len(added) == 0 || ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
 	d, err := newDraft(Configs{Schema: wider}, state)
 	if err != nil {
@@ -61,6 +53,31 @@ func (s *Server) addColumns(ctx context.Context, asker *Table, fields []infer.Fi
 		err = errors.Join(err, s.hosted()[def.Name].widen(def))
 	}
 	return err
+}
+
+// withUsable returns a schema with those of some columns that it and its tables can take, and their names. A check
+// compiles the whole table while other changes wait, so columns are tried together, and in halves if that fails.
+func (t *Table) withUsable(ctx context.Context, base *schema.Schema, columns []schema.Column, state *catalog.State) (wider *schema.Schema, added []string) {
+	if len(columns) == 0 || ctx.Err() != nil {
+		return base, nil
+	}
+	wider, err := base.WithDimensions(columns...)
+	if err == nil {
+		_, err = newDraft(Configs{Schema: wider}, state)
+	}
+	switch {
+	case err == nil:
+		for _, c := range columns {
+			added = append(added, c.Name)
+		}
+		return wider, added
+	case len(columns) == 1:
+		t.log.Warn("a new field cannot become a column and is left out", "table", t.name, "field", columns[0].Name, "cause", err)
+		return base, nil
+	}
+	wider, added = t.withUsable(ctx, base, columns[:len(columns)/2], state)
+	wider, more := t.withUsable(ctx, wider, columns[len(columns)/2:], state)
+	return wider, append(added, more...)
 }
 
 // widen gives a table, and the one that is to replace it, more columns while their feeds go on.

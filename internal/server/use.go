@@ -86,6 +86,9 @@ func (t *Table) Read(ctx context.Context, work func(context.Context, *table.Snap
 // Push ingests one JSON object, an array of them or JSON Lines, and returns once they are durable and visible.
 func (t *Table) Push(ctx context.Context, body io.Reader, options ingest.PushOptions) (accepted, rejected int64, err error) {
 	err = t.use(ctx, func(ctx context.Context, now *incarnation) (err error) {
+		if options.Backfill && now.definition().Upsert == nil {
+			return refuse(ErrInvalid, "backfill=true needs an upsert table: in %s no row can take another's place", NameWithType(t.name))
+		}
 		accepted, rejected, err = now.feed.Push(ctx, body, options)
 		return err
 	})

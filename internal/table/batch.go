@@ -25,7 +25,7 @@ type Batch struct {
 	// Unresolved counts the unchanged large values in the batch that could not be restored.
 	Unresolved int64
 
-	// Refused is set by Apply: the rows that the table itself rejected, because merging them would overflow.
+	// Refused is set by Apply: the rows that the table itself rejected: sums that overflow, and backfills after a truncate.
 	Refused int
 }
 

@@ -85,13 +85,17 @@ func (m *model) write(def *schema.Definition, row modelRow) {
 			key += row.values[place].String() + "|"
 		}
 	}
-	if m.floor != nil && (row.Backfill || !row.Unfloored && before(row.Position, *m.floor)) {
+	rejection := Rejection{Partition: int32(row.Origin) - 1, Offset: row.Offset}
+	if m.floor != nil && row.Backfill {
+		m.rejections = append(m.rejections, rejection)
+		return
+	} else if m.floor != nil && !row.Unfloored && before(row.Position, *m.floor) {
 		return
 	}
 	if old, ok := m.latest[key]; ok && (def.Dedup || !row.replaces(def, old)) {
 		return
 	} else if ok && !row.merge(def, old) {
-		m.rejections = append(m.rejections, Rejection{Partition: int32(row.Origin) - 1, Offset: row.Offset})
+		m.rejections = append(m.rejections, rejection)
 		return
 	}
 	if def.Upsert != nil && def.Upsert.OutOfOrderColumn >= 0 {

@@ -257,7 +257,7 @@ func (w *workload) verify(s *Snapshot, beingWritten bool) error {
 	}
 	rejections := slices.Clone(s.Rejections)
 	for i, r := range rejections {
-		if strings.HasPrefix(r.Reason, `column "count": INCREMENT`) {
+		if strings.HasPrefix(r.Reason, `column "count": INCREMENT`) || strings.HasPrefix(r.Reason, "the table was truncated") {
 			rejections[i] = Rejection{Partition: r.Partition, Offset: r.Offset}
 		}
 	}
