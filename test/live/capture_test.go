@@ -54,7 +54,7 @@ func (r *route) capture(t *testing.T) {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", " ")
 	check(t, encoder.Encode(object{
-		"schema": schemaOf(tb, columns), "debeziumConfig": r.debeziumConfig(), "partitions": r.partitions, "records": list, "rows": rows,
+		"schema": schemaOf(tb, columns), "debeziumConfig": r.debeziumConfig(tb), "partitions": r.partitions, "records": list, "rows": rows,
 	}))
 	check(t, packer.Close())
 	check(t, os.WriteFile("../../ingest/testdata/captures/"+r.name+".json.gz", file.Bytes(), 0o644))

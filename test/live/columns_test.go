@@ -21,7 +21,9 @@ type column struct {
 
 var (
 	idColumn     = column{name: "id", sqlType: "integer NOT NULL", gamay: "INT"}
-	regionColumn = column{name: "region", sqlType: "varchar(8) NOT NULL", gamay: "STRING"}
+	regionColumn = column{name: "region", sqlType: "varchar(8) NOT NULL", value: oneOf("'north'", `'"süd"'`), gamay: "STRING"}
+	// The headers of a key change spell a decimal differently from the key itself.
+	lotColumn = column{name: "lot", sqlType: "decimal(5,2) NOT NULL", value: decimal(3, 2), gamay: "BIG_DECIMAL", hint: "decimal(2)"}
 	// Older rows take this default without a change event, so only a snapshot can tell Gamay of it.
 	addedColumn = column{name: "discount", sqlType: "decimal(6,3) DEFAULT 1.125", value: decimal(3, 3), gamay: "BIG_DECIMAL", hint: "decimal(3)"}
 )
@@ -46,7 +48,7 @@ var postgresColumns = []column{
 	{name: "packed", sqlType: "timestamp(3)", value: instant(1900, 2100, micros), gamay: "TIMESTAMP", hint: "timestamp(ms)"},
 	{name: "shipped", sqlType: "timestamptz", value: instant(1900, 2100, micros+"+05:30"), read: "% AT TIME ZONE 'UTC'", gamay: "TIMESTAMP"},
 	{name: "lasts", sqlType: "interval", value: oneOf("'3 days 04:05:06.5'", "'-90 minutes'", "'0'"), read: "(extract(epoch FROM %) * 1000000)::bigint", gamay: "LONG"},
-	{name: "token", sqlType: "uuid", value: uuid, gamay: "STRING"},
+	{name: "token", sqlType: "uuid", value: uuid, gamay: "UUID"},
 	{name: "details", sqlType: "jsonb", value: document, gamay: "JSON", hint: "json", large: true},
 	{name: "request", sqlType: "json", value: document, gamay: "JSON", hint: "json", large: true},
 	{name: "state", sqlType: "state", value: oneOf("'new'", "'paid'"), gamay: "STRING"},

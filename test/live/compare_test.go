@@ -48,8 +48,8 @@ func (s *source) read(t *testing.T, tb *table) (rows []row) {
 // wait for it.
 const straggle = 30 * time.Second
 
-func (r *route) compare(t *testing.T) {
-	ctx, cancel := context.WithTimeout(ctx, straggle)
+func (r *route) compare(t *testing.T, marked time.Time) {
+	ctx, cancel := context.WithDeadline(ctx, marked.Add(straggle))
 	defer cancel()
 	for _, tb := range r.tables() {
 		want := r.source.read(t, tb)
@@ -61,10 +61,7 @@ func (r *route) compare(t *testing.T) {
 }
 
 func (r *route) differences(tb *table, want []row) error {
-	if err := r.gamay.gives(tb.name, "SELECT count(*) FROM "+tb.name+" WHERE id IS NULL", "[[0]]")(ctx); err != nil {
-		return err
-	}
-	answer, err := r.gamay.query(ctx, "SELECT * FROM "+tb.name+" LIMIT 100000")
+	answer, err := r.gamay.query(ctx, tb.name, "SELECT * FROM "+tb.name+" LIMIT 100000")
 	if err != nil {
 		return err
 	}
@@ -97,16 +94,22 @@ func textOf(cell json.RawMessage) (text *string) {
 
 // differences compares rows whose first columns are their key.
 func differences(columns []column, keyLength int, got, want []row) (list []string) {
+	keyOf := func(cells row) (key string) {
+		for i, c := range columns[:keyLength] {
+			key += "/" + canonical(c.gamay, cells[i])
+		}
+		return "key " + key[1:]
+	}
 	byKey := map[string]row{}
 	for _, cells := range got {
-		key := toJSON(cells[:keyLength])
+		key := keyOf(cells)
 		if byKey[key] != nil {
 			list = append(list, key+" is there twice")
 		}
 		byKey[key] = cells
 	}
 	for _, wanted := range want {
-		key := toJSON(wanted[:keyLength])
+		key := keyOf(wanted)
 		cells := byKey[key]
 		if delete(byKey, key); cells == nil {
 			list = append(list, key+" is missing")
@@ -131,7 +134,7 @@ func canonical(dataType string, cell *string) string {
 	}
 	text := *cell
 	switch dataType {
-	case "STRING":
+	case "STRING", "UUID":
 		return strconv.Quote(text)
 	case "BYTES":
 		return strings.ToLower(text)

@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -113,23 +114,27 @@ func (s *server) kill() {
 	}
 }
 
-// query answers once the table holds all that Kafka does.
-func (s *server) query(ctx context.Context, sql string) (gamay.Answer, error) {
-	return s.Query(ctx, "SET waitForSource = true; "+sql)
+// query answers once the table holds all that Kafka does. A rejected message is an error that no wait can cure.
+func (s *server) query(ctx context.Context, table, sql string) (gamay.Answer, error) {
+	answer, err := s.Query(ctx, "SET waitForSource = true; "+sql)
+	body, listErr := s.Get(ctx, "/tables/"+table+"/rejected")
+	var rejected struct {
+		Total    int
+		Messages []struct{ Key, Reason string }
+	}
+	if listErr == nil {
+		listErr = json.Unmarshal(body, &rejected)
+	}
+	if rejected.Total > 0 {
+		return answer, stack.Final(fmt.Errorf("table %s rejected messages: %.2000s", table, toJSON(rejected)))
+	}
+	return answer, errors.Join(err, listErr)
 }
 
-// gives returns a condition: that a query gives these rows, as JSON. A rejected message ends the wait for it.
+// gives returns a condition: that a query gives these rows, as JSON.
 func (s *server) gives(table, sql, want string) func(context.Context) error {
 	return func(ctx context.Context) error {
-		answer, err := s.query(ctx, sql)
-		if status, _ := s.Status(ctx, table); status.Rejected > 0 {
-			rejected, _ := s.Get(ctx, "/tables/"+table+"/rejected")
-			var list struct {
-				Messages []struct{ Key, Reason string }
-			}
-			_ = json.Unmarshal(rejected, &list) // the count alone fails the test
-			return stack.Final(fmt.Errorf("table %s rejected %d messages: %.2000s", table, status.Rejected, toJSON(list)))
-		}
+		answer, err := s.query(ctx, table, sql)
 		if got := toJSON(answer.Rows); err == nil && got != want {
 			err = fmt.Errorf("%s gives %.300s; want %s", sql, got, want)
 		}

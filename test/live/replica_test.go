@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -109,12 +110,15 @@ func (p plant) compare(t *testing.T, stage string) {
 	for _, s := range p.sources {
 		s.mark(t, stage)
 	}
+	for _, r := range p.routes {
+		if err := r.awaitMark(stage); err != nil {
+			t.Fatalf("%s, after %s: %v", r.name, stage, err)
+		}
+	}
+	marked := time.Now()
 	t.Run("after "+stage, func(t *testing.T) {
 		for _, r := range p.routes {
-			t.Run(r.name, func(t *testing.T) {
-				check(t, r.awaitMark(stage))
-				r.compare(t)
-			})
+			t.Run(r.name, func(t *testing.T) { r.compare(t, marked) })
 		}
 	})
 }

@@ -71,7 +71,7 @@ func (r *route) settings(serverID int) stack.Settings {
 		settings = settings.With(stack.Settings{
 			"transforms": "flat", "transforms.flat.type": "io.debezium.transforms.ExtractNewRecordState",
 			"transforms.flat.delete.tombstone.handling.mode": r.flatten, "transforms.flat.replace.null.with.default": "false",
-			"transforms.flat.add.fields": "op,source.snapshot," + position,
+			"transforms.flat.add.fields": "op,source.snapshot,source.ts_ms," + position,
 		})
 	}
 	return settings
@@ -125,7 +125,7 @@ func (r *route) createTables(t *testing.T) {
 	for _, tb := range r.tables() {
 		config := object{
 			"tableName": tb.name, "tableType": "REALTIME", "upsertConfig": object{"mode": "FULL"},
-			"ingestionConfig": object{"streamIngestionConfig": streamOf(r.topic(tb.name), nil), "debeziumConfig": r.debeziumConfig()},
+			"ingestionConfig": object{"streamIngestionConfig": streamOf(r.topic(tb.name), nil), "debeziumConfig": r.debeziumConfig(tb)},
 		}
 		check(t, r.gamay.CreateTable(ctx, toJSON(schemaOf(tb, r.source.columnsOf(tb))), toJSON(config)))
 	}
@@ -151,12 +151,12 @@ func schemaOf(tb *table, columns []column) object {
 	return object{"schemaName": tb.name, "enableColumnBasedNullHandling": true, "dimensionFieldSpecs": fields, "primaryKeyColumns": names(tb.key())}
 }
 
-func (r *route) debeziumConfig() object {
+func (r *route) debeziumConfig(tb *table) object {
 	if r.schemas {
 		return object{"autoAddColumns": true}
 	}
-	hints := object{addedColumn.name: addedColumn.hint}
-	for _, c := range r.source.columns {
+	hints := object{}
+	for _, c := range append(r.source.columnsOf(tb), addedColumn) {
 		if c.hint != "" {
 			hints[c.name] = c.hint
 		}

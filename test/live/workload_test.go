@@ -26,7 +26,7 @@ type table struct {
 	keys      int // ids are below this, so that they are used again
 	changes   int // in a round
 	truncated bool
-	composite bool // the key is (region, id)
+	composite bool // the key is (id, region, lot)
 
 	ids map[int]bool
 }
@@ -45,7 +45,7 @@ func newSource(db *stack.Database, schema string, columns []column, seed uint64)
 
 func (tb *table) key() []column {
 	if tb.composite {
-		return []column{regionColumn, idColumn}
+		return []column{idColumn, regionColumn, lotColumn}
 	}
 	return []column{idColumn}
 }
@@ -136,10 +136,7 @@ func (s *source) takeID(tb *table) int {
 
 func (s *source) insert(tb *table) string {
 	values := []string{fmt.Sprint(s.takeID(tb))}
-	if tb.composite {
-		values = slices.Insert(values, 0, oneOf("'north'", "'süd'")(s.random))
-	}
-	for _, c := range s.columns {
+	for _, c := range s.columnsOf(tb)[1:] {
 		values = append(values, s.literal(c))
 	}
 	return fmt.Sprintf("INSERT INTO %s VALUES (%s)", tb.name, strings.Join(values, ", "))
