@@ -159,7 +159,7 @@ func containerOf(codec ocf.CodecName, events []event) []byte {
 }
 
 func readFile(file []byte) ([]byte, error) {
-	lines, err := ReadFile(bufio.NewReader(bytes.NewReader(file)), Bare)
+	lines, err := ReadFile(bufio.NewReader(bytes.NewReader(file)), Wrapped)
 	if err != nil {
 		return nil, err
 	}
@@ -171,8 +171,9 @@ func TestFilesOfTheLibrarysWriter(t *testing.T) {
 	for _, codec := range []ocf.CodecName{ocf.Null, ocf.Deflate, ocf.Snappy, ocf.ZStandard} {
 		var got []event
 		for line := range bytes.Lines(must(readFile(containerOf(codec, events)))) {
-			got = append(got, event{})
-			must(0, json.Unmarshal(line, &got[len(got)-1]))
+			var wrapper struct{ Payload event }
+			must(0, json.Unmarshal(line, &wrapper))
+			got = append(got, wrapper.Payload)
 		}
 		if !reflect.DeepEqual(got, events) {
 			t.Errorf("%s: the %d records differ from those written", codec, len(got))
@@ -215,4 +216,25 @@ func FuzzFile(f *testing.F) {
 			}
 		}
 	})
+}
+
+// A BYTES column reads text as hexadecimal unless a schema block says otherwise, and AAAA is valid either way.
+func TestBytesThatNoBlockDescribesAreHexadecimal(t *testing.T) {
+	const zeros = "\x06\x00\x00\x00"
+	for _, c := range []struct {
+		typ, data string
+		form      Form
+		want      string
+	}{
+		{`["null","bytes"]`, "\x02" + zeros, Wrapped, `"AAAA"`},
+		{`"bytes"`, zeros, Bare, `"000000"`},
+		{`["long","bytes"]`, "\x02" + zeros, Wrapped, `"000000"`},
+		{`["long",{"type":"array","items":["null","bytes"]}]`, "\x02\x02\x02" + zeros + "\x00", Wrapped, `["000000"]`},
+		{`["null","long"]},{"name":"y","type":["long","bytes"]},{"name":"z","type":"bytes"`, "\x00\x02\x00" + zeros, Wrapped, `null,"y":"","z":"AAAA"`},
+	} {
+		got, _, err := must(Parse(recordOf(c.typ))).AppendJSON(nil, []byte(c.data), c.form)
+		if !strings.Contains(string(got), `{"x":`+c.want+"}") {
+			t.Errorf("%s gives %s, %v; want %s", c.typ, got, err, c.want)
+		}
+	}
 }

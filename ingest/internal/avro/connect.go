@@ -85,13 +85,8 @@ func (w *blockWriter) write(n *node, field []byte) {
 	if len(w.out) > maxBlockBytes {
 		return
 	}
-	optional := n.kind == null
-	if n.kind == union { // one of several types stays a struct of which nothing is known
-		branches := slices.DeleteFunc(slices.Clone(n.children), func(branch *node) bool { return branch.kind == null })
-		if optional = len(branches) < len(n.children); len(branches) == 1 {
-			n = branches[0]
-		}
-	}
+	optional := n.isNull() || n.kind == union && slices.ContainsFunc(n.children, (*node).isNull)
+	n = cmp.Or(n.sole, n) // a union of several types stays a struct of which nothing is known
 	w.out = jsontext.AppendString(append(w.out, `{"type":`...), n.typ)
 	w.writeChildren(n)
 	w.out = strconv.AppendBool(append(w.out, `,"optional":`...), optional)

@@ -3,6 +3,7 @@ package avro
 import (
 	"encoding/base64"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"math"
@@ -37,7 +38,7 @@ const (
 func (s *Schema) AppendJSON(dst, data []byte, form Form) (json, rest []byte, err error) {
 	d := decoder{in: data, out: dst}
 	wraps := form == Wrapped && len(s.head) > 0
-	if wraps {
+	if d.undescribed = !wraps; wraps {
 		d.out = append(d.out, s.head...)
 	}
 	d.limit = len(d.out) + min(freeBytes+len(s.head)+maxExpansion*len(data), maxOutputBytes)
@@ -55,6 +56,10 @@ type decoder struct {
 	in, out []byte
 	limit   int // of len(out)
 	err     error
+
+	// No schema block tells of the present value. Bytes are then written in hexadecimal, which is how a column takes
+	// text of which it knows nothing.
+	undescribed bool
 }
 
 func (d *decoder) fail(err error) {
@@ -102,9 +107,7 @@ func (d *decoder) value(n *node, depth int) {
 	case len(d.out) > d.limit:
 		d.fail(errors.New("it stands for far more values than it has bytes"))
 	case n.kind == union:
-		if i := d.choice(len(n.children), "types of a union"); i >= 0 {
-			d.value(n.children[i], depth)
-		}
+		d.union(n, depth)
 	case n.kind == record:
 		d.record(n, depth)
 	case n.kind == array:
@@ -113,6 +116,15 @@ func (d *decoder) value(n *node, depth int) {
 		d.blocks(n, depth, "{}")
 	default:
 		d.scalar(n)
+	}
+}
+
+func (d *decoder) union(n *node, depth int) {
+	if i := d.choice(len(n.children), "types of a union"); i >= 0 {
+		outer := d.undescribed
+		d.undescribed = outer || n.sole == nil
+		d.value(n.children[i], depth)
+		d.undescribed = outer
 	}
 }
 
@@ -202,6 +214,8 @@ const maxDecimalBytes = 110_000
 
 func (d *decoder) bytes(n *node, data []byte) {
 	switch {
+	case !n.isDecimal && d.undescribed:
+		d.out = append(hex.AppendEncode(append(d.out, '"'), data), '"')
 	case !n.isDecimal:
 		d.out = append(base64.StdEncoding.AppendEncode(append(d.out, '"'), data), '"')
 	case len(data) == 0 || len(data) > maxDecimalBytes:

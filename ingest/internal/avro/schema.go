@@ -45,6 +45,7 @@ type node struct {
 	children []*node  // a record's fields, a union's branches, or the one type of an array's or map's values
 	labels   [][]byte // a record's field names or an enum's symbols, as JSON strings
 	size     int      // of a fixed
+	sole     *node    // a union's branch besides null, if it has just one
 	connect
 }
 
@@ -80,6 +81,8 @@ func Parse(texts ...string) (*Schema, error) {
 
 // IsRecord reports whether a message can be a JSON object.
 func (s *Schema) IsRecord() bool { return s.root.isObject() }
+
+func (n *node) isNull() bool { return n.kind == null }
 
 func (n *node) isObject() bool {
 	return n.kind == record || n.kind == dictionary || n.kind == union && slices.ContainsFunc(n.children, (*node).isObject)
@@ -144,6 +147,9 @@ func (c compiler) compile(s hamba.Schema) *node {
 	case *hamba.UnionSchema:
 		for _, branch := range s.Types() {
 			n.children = append(n.children, c.compile(branch))
+		}
+		if branches := slices.DeleteFunc(slices.Clone(n.children), (*node).isNull); len(branches) == 1 {
+			n.sole = branches[0]
 		}
 	}
 	return n

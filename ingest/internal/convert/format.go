@@ -119,7 +119,7 @@ func (f framedAvro) appendValue(ctx context.Context, dst, value []byte) ([]byte,
 	return dst, err
 }
 
-// appendKey lets a key that cannot be read stay, because a binary number may only look framed.
+// appendKey lets a key that cannot be read to its end stay, because a binary number may only look framed.
 func (f framedAvro) appendKey(ctx context.Context, dst, key []byte) ([]byte, error) {
 	id, body, framed := unframe(key)
 	if !framed {
@@ -130,7 +130,7 @@ func (f framedAvro) appendKey(ctx context.Context, dst, key []byte) ([]byte, err
 		return nil, err
 	}
 	if err == nil {
-		if text, _, err := s.AppendJSON(dst, body, f.form); err == nil {
+		if text, rest, err := s.AppendJSON(dst, body, f.form); err == nil && len(rest) == 0 {
 			return unquoteKey(text, len(dst)), nil
 		}
 	}

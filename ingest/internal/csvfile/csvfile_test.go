@@ -105,3 +105,23 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestJoinedFilesWithOtherHeadersFail(t *testing.T) {
+	for file, want := range map[string]string{
+		"id,name\n1,a\nid,name,tags\n2,b,c\n": "lines 1 and 3 both look like the header",
+		"name,tags\na,b\nTags,name\nc,d\n":    "line 3: the header comes again in another order",
+	} {
+		if got, err := read(file); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %s, %v", file, got, err)
+		}
+	}
+	if got, err := read("name,tags\nname,name\n"); got != `{"name":"name","tags":["name"]}`+"\n" {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestRowOfEmptyCellsIsBounded(t *testing.T) {
+	if _, err := read("id,name\n1,a" + strings.Repeat(",", 1<<18)); err == nil || !strings.Contains(err.Error(), "line 2: the row has more than") {
+		t.Fatal(err)
+	}
+}

@@ -74,6 +74,8 @@ func (f *file) next(dst []byte) ([]byte, error) {
 func (f *file) checkRow() error {
 	cells, want := f.rows.cells, len(f.header.columns)
 	switch {
+	case f.header.isAmong(cells):
+		return fmt.Errorf("line %d: the header comes again in another order; send files with different columns one at a time", f.rows.line)
 	case len(cells) < want || slices.ContainsFunc(cells[want:], func(cell []byte) bool { return len(cell) > 0 }):
 		return &lineError{f.rows.line, fmt.Sprintf("the row has %d cells and the header %d, with %q between them; "+
 			"quote a cell that holds that character, remove notes and totals, or set %sskipUnParseableLines",

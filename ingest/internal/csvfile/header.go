@@ -37,6 +37,7 @@ func findHeader(start []byte, s settings, inputs []flatten.Input) (best header, 
 	if s.header != "" {
 		start, where = []byte(s.header), prefix+"header does not name"
 	}
+	rival := 0 // the line of a lesser header above the best, whose rows would pass for titles
 	for _, s.delimiter = range delimiters {
 		rows := scanner{settings: s, in: bytes.NewReader(start)}
 		for range headerRows {
@@ -44,6 +45,11 @@ func findHeader(start []byte, s settings, inputs []flatten.Input) (best header, 
 				continue
 			}
 			if h := newHeader(&rows, inputs); h.known > best.known {
+				if best.delimiter != h.delimiter {
+					rival = 0
+				} else if best.known > 1 {
+					rival = best.line
+				}
 				best = h
 			}
 		}
@@ -51,6 +57,9 @@ func findHeader(start []byte, s settings, inputs []flatten.Input) (best header, 
 	if best.known == 0 {
 		return best, fmt.Errorf("%s a column of the table, in %q; the file needs a header, or %sheader and %sdelimiter",
 			where, jsonpath.Excerpt(start), prefix, prefix)
+	}
+	if rival > 0 {
+		return best, fmt.Errorf("lines %d and %d both look like the header; send files with different columns one at a time", rival, best.line)
 	}
 	return best, best.checkNames()
 }
@@ -85,9 +94,16 @@ func (h *header) checkNames() error {
 	return nil
 }
 
+func (c column) isNamedBy(cell []byte) bool {
+	return bytes.EqualFold([]byte(c.name), bytes.TrimSpace(bytes.TrimPrefix(cell, []byte("\uFEFF"))))
+}
+
 // isRepeatedBy finds the headers of files that were joined.
 func (h *header) isRepeatedBy(cells [][]byte) bool {
-	return len(h.columns) > 1 && len(cells) >= len(h.columns) && slices.EqualFunc(h.columns, cells[:len(h.columns)], func(c column, cell []byte) bool {
-		return bytes.EqualFold([]byte(c.name), bytes.TrimSpace(bytes.TrimPrefix(cell, []byte("\uFEFF"))))
-	})
+	return len(h.columns) > 1 && len(cells) >= len(h.columns) && slices.EqualFunc(h.columns, cells[:len(h.columns)], column.isNamedBy)
+}
+
+// isAmong reports whether a row has all of the header's names, in any order.
+func (h *header) isAmong(cells [][]byte) bool {
+	return len(h.columns) > 1 && !slices.ContainsFunc(h.columns, func(c column) bool { return !slices.ContainsFunc(cells, c.isNamedBy) })
 }

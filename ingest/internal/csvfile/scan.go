@@ -7,7 +7,10 @@ import (
 	"io"
 )
 
-const maxRowBytes = 64 << 20
+const (
+	maxRowBytes = 64 << 20
+	maxRowCells = 100_000
+)
 
 // A scanner cuts a file into rows of cells. A line ends with LF, CRLF or CR.
 type scanner struct {
@@ -42,8 +45,10 @@ func char(c byte) int {
 }
 
 func (s *scanner) read() int {
-	if s.err == nil && len(s.text)+len(s.cells) > maxRowBytes {
+	if s.err == nil && len(s.text) > maxRowBytes {
 		s.err = fmt.Errorf("line %d: the row is longer than %d MiB; is a quote left open?", s.line, maxRowBytes>>20)
+	} else if s.err == nil && len(s.cells) > maxRowCells {
+		s.err = fmt.Errorf("line %d: the row has more than %d cells", s.line, maxRowCells)
 	}
 	if s.err != nil {
 		return endOfFile

@@ -139,3 +139,16 @@ func TestTopics(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestEmptyKeyHidesNoOther(t *testing.T) {
+	const prefix = "stream.kafka.consumer.prop."
+	s := must(readSecurity(streamAt(nil, props{
+		"security.protocol": "", prefix + "security.protocol": "SSL",
+		"ssl.truststore.location": "", prefix + "ssl.truststore.location": t.TempDir(),
+	})))
+	if s.tls == nil {
+		t.Fatal("the connection is in plain text")
+	}
+	_, err := s.tls.Config("broker")
+	wantError(t, err, "not a regular file")
+}

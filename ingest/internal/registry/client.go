@@ -127,7 +127,7 @@ func (c *Client) explain(id uint32, err error) error {
 		cause = failed.Err.Error()
 	}
 	if answer, ok := errors.AsType[*sr.ResponseError](err); ok {
-		cause = fmt.Sprintf("it answers %d %s", answer.StatusCode, http.StatusText(answer.StatusCode))
+		cause = wordStatus(answer.StatusCode)
 		switch answer.StatusCode {
 		case http.StatusUnauthorized, http.StatusForbidden:
 			cause += "; check " + prefix + "basic.auth.user.info"

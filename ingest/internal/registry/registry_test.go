@@ -142,3 +142,50 @@ func TestBadSettingsNameTheKeyAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestRedirectNeverLeavesTLS(t *testing.T) {
+	var requests atomic.Int32
+	plain := httptest.NewServer(mock(&requests))
+	defer plain.Close()
+	secure := httptest.NewTLSServer(http.RedirectHandler(plain.URL+"/schemas/ids/2", http.StatusFound))
+	defer secure.Close()
+	c, err := newClient(map[string]string{
+		"schema.registry.rest.url": secure.URL, "basic.auth.user.info": "me:hunter2",
+		"schema.registry.ssl.truststore.certificates": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = c.Schema(t.Context(), 2)
+	if _, outage := errors.AsType[*Outage](err); !outage || requests.Load() > 0 {
+		t.Errorf("got %v, after %d requests in plain text", err, requests.Load())
+	}
+}
+
+func TestFailingRegistryGivesWayToTheNext(t *testing.T) {
+	failing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
+	defer failing.Close()
+	server := httptest.NewServer(mock(new(atomic.Int32)))
+	defer server.Close()
+	c, err := newClient(map[string]string{"schema.registry.rest.url": failing.URL + "," + server.URL, "basic.auth.user.info": "me:hunter2"})
+	if err == nil {
+		_, err = c.Schema(t.Context(), 1)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAnswerIsBounded(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"schema":"\"int\""}`+strings.Repeat(" ", 17<<20))
+	}))
+	defer server.Close()
+	c, err := newClient(map[string]string{"schema.registry.rest.url": server.URL})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err = c.Schema(t.Context(), 1); err == nil || !strings.Contains(err.Error(), "more than 16 MiB") {
+		t.Errorf("got %v", err)
+	}
+}

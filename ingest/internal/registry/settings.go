@@ -41,7 +41,7 @@ func New(stream *schema.Stream) (*Client, error) {
 		return nil, err
 	}
 	remote, err := sr.NewClient(append(options, sr.URLs(addresses...), sr.UserAgent("gamay"),
-		sr.HTTPClient(&http.Client{Transport: transport, Timeout: requestTimeout}))...)
+		sr.HTTPClient(&http.Client{Transport: guard{transport}, Timeout: requestTimeout}))...)
 	if err != nil {
 		return nil, s.fail(urlKey, err.Error())
 	}

@@ -14,22 +14,26 @@ import (
 // A Setting is one of a stream's settings, which may be absent.
 type Setting struct {
 	Value   string
-	Written bool
+	written bool
 	path    string
 }
 
-// Find returns the setting of that name under the first prefix that has it.
+// Find returns the setting of that name under the first prefix that gives it a value. An empty one hides no other,
+// since that would quietly switch protection off.
 func Find(stream *schema.Stream, name string, prefixes []string) Setting {
 	at := func(prefix string) Setting {
 		value, written := stream.Properties[prefix+name]
 		return Setting{value, written, fmt.Sprintf("%s[%q]", stream.ConfigKey, prefix+name)}
 	}
+	found := at(prefixes[0])
 	for _, prefix := range prefixes {
-		if s := at(prefix); s.Written {
+		if s := at(prefix); s.Value != "" {
 			return s
+		} else if s.written && !found.written {
+			found = s
 		}
 	}
-	return at(prefixes[0])
+	return found
 }
 
 // Errorf returns an error that names the setting's key.
@@ -63,7 +67,7 @@ func Read(stream *schema.Stream, prefixes ...string) (*Settings, error) {
 		keyFile: get("keystore.location"), keyPassword: get("keystore.password"), passphrase: get("key.password"),
 	}
 	identification := get("endpoint.identification.algorithm")
-	s.anyHost = identification.Written && identification.Value == ""
+	s.anyHost = identification.written && identification.Value == ""
 	err := cmp.Or(oneOf(identification, "https"), oneOf(get("certificate.type"), "X.509", "X509"),
 		oneOf(get("truststore.type"), "JKS", "PKCS12", "PEM"), oneOf(get("keystore.type"), "JKS", "PKCS12", "PEM"),
 		s.readVersions(get("enabled.protocols")))
