@@ -37,7 +37,8 @@ func TestRebuildRefillsFromTheTopic(t *testing.T) {
 	s.wantRows("SELECT id FROM orders ORDER BY id", "[[2],[3]]")
 	s.want("PUT /schemas/orders", ordersWith("amount", "INT"), 200, "")
 	s.want("GET /tables/orders/rebuild", "", 200, `"state":"NONE"`)
-	s.want("POST /tables/orders/rebuild", "", 200, "Pushed rows are not carried over")
+	s.want("POST /tables/orders/rebuild", "", 409, "1 of its rows were pushed")
+	s.want("POST /tables/orders/rebuild?force=true", "", 200, "Pushed rows are not carried over")
 	s.await("GET /tables/orders/rebuild", `"state":"DONE","rows":2`)
 	shop.write(4, "c", "NEW")
 	s.wantRows("SELECT id, amount FROM orders ORDER BY id", "[[1,10],[2,20],[4,40]]")
@@ -128,6 +129,23 @@ func TestRebuildThatWouldLoseRowsNeedsForce(t *testing.T) {
 	s.want("POST /tables/orders/rebuild", "", 200, "")
 	s.await("GET /tables/orders/rebuild", "was recreated")
 	s.want("POST /query/sql", `{"sql":"SELECT id FROM orders"}`, 200, `"rows":[[2]]`)
+
+	// Once the table has gone on in the new topic, its offsets match that topic's again.
+	s.want("POST /tables/orders/resumeConsumption?consumeFrom=smallest", "", 200, "")
+	s.wantRows("SELECT id FROM orders", "[[2]]")
+	s.want("POST /tables/orders/rebuild", "", 409, "resumed with consumeFrom")
+}
+
+func TestRebuildCountsOnlyPushedRowsThatAreLive(t *testing.T) {
+	shop := newShop(t)
+	s := startWithTable(t, vfs.NewMem(), shop.table(""))
+	s.want("POST /ingest/orders?backfill=true", `[{"id":1},{"id":2}]`, 200, "")
+	s.want("POST /tables/orders/forceCommit", "", 200, "")
+	for id, status := range []int{409, 200} {
+		shop.write(id+1, "u", "LIVE")
+		s.wantRows("SELECT count(*) FROM orders", "[[2]]")
+		s.want("POST /tables/orders/rebuild", "", status, "ushed")
+	}
 }
 
 func TestAnUnfinishedRebuildLeavesNothing(t *testing.T) {
@@ -139,12 +157,12 @@ func TestAnUnfinishedRebuildLeavesNothing(t *testing.T) {
 	release := shop.holdFetches()
 	defer release()
 	begin := func() {
-		s.want("POST /tables/orders/rebuild", "", 200, "")
+		s.want("POST /tables/orders/rebuild?force=true", "", 200, "")
 		s.want("GET /tables/orders/rebuild", "", 200, `"state":"RUNNING"`)
 	}
 
 	begin()
-	s.want("POST /tables/orders/rebuild", "", 409, "being rebuilt already")
+	s.want("POST /tables/orders/rebuild?force=true", "", 409, "being rebuilt already")
 	s.want("POST /schemas", `{"schemaName":"other","dimensionFieldSpecs":[{"name":"id","dataType":"INT"}]}`, 200, "")
 	s.want("DELETE /schemas/other", "", 200, "") // which clears out discarded folders
 	wantFolders(t, disk, 2)

@@ -11,6 +11,7 @@ import (
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/upsert"
 )
 
 // topicAttempts gives a first connection, with its handshakes, more than the second that one Status waits.
@@ -18,15 +19,49 @@ const topicAttempts = 4
 
 // checkRebuild refuses to rebuild a table whose topic may not hold all that the table has read.
 func (s *Server) checkRebuild(ctx context.Context, name string) error {
-	if _, err := s.Table(name); err != nil {
+	t, err := s.Table(name)
+	if err != nil {
 		return err
 	}
 	def, err := s.defineForRebuild(name)
 	if err != nil {
 		return err
 	}
-	if err := s.checkTopicIsWhole(ctx, def); err != nil {
+	err = s.checkTopicIsWhole(ctx, def)
+	if now := t.current.Load(); err == nil && now.fault == nil {
+		err = cmp.Or(checkNeverMoved(now.store), now.read(checkNothingPushed))
+	}
+	if err != nil {
 		return refuse(ErrConflict, "Cannot rebuild %s without force=true: %w", NameWithType(name), err)
+	}
+	return nil
+}
+
+// checkNeverMoved reports a table that was moved over a gap, after which its offsets say nothing of its earlier rows.
+func checkNeverMoved(store *table.Table) error {
+	if slices.ContainsFunc(store.Cursors(), func(c table.Cursor) bool { return c.Last.Epoch > 0 }) {
+		return errors.New("it was once resumed with consumeFrom, so it may hold rows from records that the topic no longer has")
+	}
+	return nil
+}
+
+// checkNothingPushed reports live rows that came by a push. Only an upsert table stores where its rows came from.
+func checkNothingPushed(snapshot *table.Snapshot) error {
+	if snapshot.Definition.Upsert == nil {
+		return nil
+	}
+	total := 0
+	for _, segment := range snapshot.Segments {
+		for _, block := range segment.Blocks {
+			pushed, err := upsert.CountPushed(block.Block, block.Hidden)
+			if err != nil {
+				return fmt.Errorf("it is not known whether it holds pushed rows: %w", err)
+			}
+			total += pushed
+		}
+	}
+	if total > 0 {
+		return fmt.Errorf("%d of its rows were pushed or backfilled, and would be lost", total)
 	}
 	return nil
 }
