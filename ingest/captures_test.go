@@ -75,7 +75,9 @@ func TestCapturesEndAsTheirDatabases(t *testing.T) {
 			t.Parallel()
 			c := readCapture(path)
 			database := c.open(t, object{})
-			must(database.Push(t.Context(), bytes.NewReader(c.Rows), PushOptions{}))
+			if _, _, err := database.Push(t.Context(), bytes.NewReader(c.Rows), PushOptions{}); err != nil {
+				t.Fatal(err)
+			}
 			want := database.visibleRows()
 			if len(want) == 0 || len(database.rejections()) > 0 {
 				t.Fatalf("the database's state gives %d rows, and the rejections %+v", len(want), database.rejections())
