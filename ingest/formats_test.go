@@ -133,6 +133,14 @@ func TestDecodersWithoutARegistry(t *testing.T) {
 	}
 }
 
+func TestAvroBytesInAUnionOfSeveralTypes(t *testing.T) {
+	const types = `{"type":"record","name":"r","fields":[{"name":"a","type":["null","bytes"]},{"name":"b","type":["long","bytes"]}]}`
+	b := newBroker(t).create(1)
+	b.produce([]*kgo.Record{{Value: []byte("\x02\x06\x00\x00\x00\x02\x06\x00\x00\x00")}})
+	settings := b.settings(object{decoderClass: "SimpleAvroMessageDecoder", decoderProp + "schema": types})
+	newRig(t, must(define("a:BYTES b:BYTES", nil, settings)), Limits{}).want("000000 | 000000")
+}
+
 func TestDecodersAreRefusedByName(t *testing.T) {
 	for class, want := range map[string]string{
 		"ProtoBufMessageDecoder":                         "ProtoBufMessageDecoder is not supported",
