@@ -5,6 +5,8 @@ export interface Status {
   rows: number;
   rejected: number;
   lag: number;
+  paused?: boolean;
+  warnings?: string[];
   /** Empty for a table without a stream, and until its topic has been found. */
   partitions: { partition: number }[];
 }

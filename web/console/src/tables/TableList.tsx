@@ -66,6 +66,11 @@ function TableItem({ name, onPick }: { name: string; onPick(): void }) {
         </p>
       )}
       {problem && <p class="problem">{problem}</p>}
+      {status?.warnings?.map((warning) => (
+        <p key={warning} class="problem warning">
+          {warning}
+        </p>
+      ))}
       {open && <Columns table={name} />}
       {showRejected && <RejectedDialog table={name} onClose={() => setShowRejected(false)} />}
     </li>
@@ -73,7 +78,8 @@ function TableItem({ name, onPick }: { name: string; onPick(): void }) {
 }
 
 function healthOf(status: Status | undefined): string {
-  return status?.ingestionStatus.ingestionState.toLowerCase() ?? "unknown";
+  const state = status?.ingestionStatus.ingestionState.toLowerCase() ?? "unknown";
+  return state === "healthy" && status?.paused ? "paused" : state;
 }
 
 function Columns({ table }: { table: string }) {
