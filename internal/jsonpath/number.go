@@ -2,6 +2,7 @@ package jsonpath
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"math"
 	"strconv"
@@ -63,7 +64,18 @@ func ParseInt(raw []byte) (int64, error) {
 
 // parseDigits reads 1 to 18 digits, which cannot overflow, and nothing else.
 func parseDigits(raw []byte) (x int64, ok bool) {
-	for _, c := range raw {
+	rest := raw
+	for ; len(rest) >= 8; rest = rest[8:] { // times and log positions are long
+		w := binary.LittleEndian.Uint64(rest) ^ lowBits*'0'
+		if (w+lowBits*(0x80-10)|w)&highBits != 0 {
+			return 0, false
+		}
+		// Neighbours join into pairs, fours and then all eight.
+		w = (w*10 + w>>8) & 0x00FF00FF00FF00FF
+		w = (w*100 + w>>16) & 0x0000FFFF0000FFFF
+		x = x*1e8 + int64(uint32(w*10000+w>>32))
+	}
+	for _, c := range rest {
 		if c -= '0'; c > 9 {
 			return 0, false
 		}
