@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -22,6 +21,7 @@ type capture struct {
 	Partitions             int32
 	Records                []struct { // in the order in which they were sent
 		Partition  int32
+		Millis     int64
 		Headers    [][2]string
 		Key, Value *string
 	}
@@ -35,21 +35,26 @@ func readCapture(path string) (c capture) {
 	return c
 }
 
-func (c capture) records() (records []*kgo.Record) {
+// batches returns the records a few at a time. It never parts two of one millisecond, whose order is not known.
+func (c capture) batches() (batches [][]*kgo.Record) {
 	bytesOf := func(text *string) []byte {
 		if text == nil {
 			return nil
 		}
 		return []byte(*text)
 	}
-	for _, captured := range c.Records {
+	var batch []*kgo.Record
+	for i, captured := range c.Records {
 		record := &kgo.Record{Partition: captured.Partition, Key: bytesOf(captured.Key), Value: bytesOf(captured.Value)}
 		for _, header := range captured.Headers {
 			record.Headers = append(record.Headers, kgo.RecordHeader{Key: header[0], Value: []byte(header[1])})
 		}
-		records = append(records, record)
+		batch = append(batch, record)
+		if i+1 == len(c.Records) || len(batch) >= 10 && c.Records[i+1].Millis != captured.Millis {
+			batches, batch = append(batches, batch), nil
+		}
 	}
-	return records
+	return batches
 }
 
 func (c capture) open(t *testing.T, ingestion object) *rig {
@@ -61,7 +66,7 @@ func (c capture) open(t *testing.T, ingestion object) *rig {
 	return newRig(t, must(schema.Define(string(c.Schema), string(must(json.Marshal(config))))), Limits{})
 }
 
-func (c capture) follow(b *broker, t *testing.T) *rig {
+func (c capture) follow(t *testing.T, b *broker) *rig {
 	return c.open(t, object{"debeziumConfig": c.DebeziumConfig, "streamIngestionConfig": object{"streamConfigMaps": []object{b.settings(nil)}}})
 }
 
@@ -80,19 +85,19 @@ func TestCapturesEndAsTheirDatabases(t *testing.T) {
 			}
 			want := database.visibleRows()
 			if len(want) == 0 || len(database.rejections()) > 0 {
-				t.Fatalf("the database's state gives %d rows, and the rejections %+v", len(want), database.rejections())
+				t.Fatalf("the database's state gives %d rows, and %d rejections", len(want), len(database.rejections()))
 			}
 
-			// One table follows a few records at a time and is reopened after each few. The other meets them all at once.
+			// One table follows batch by batch, and is reopened after each. The other meets them all at once.
 			b := newBroker(t).create(c.Partitions)
-			early := c.follow(b, t)
-			for few := range slices.Chunk(c.records(), 11) {
-				b.produce(few)
+			early := c.follow(t, b)
+			for _, batch := range c.batches() {
+				b.produce(batch)
 				early.rows()
 				early.close()
 				early.open()
 			}
-			for _, r := range []*rig{early, c.follow(b, t)} {
+			for _, r := range []*rig{early, c.follow(t, b)} {
 				if r.want(want...); len(r.rejections()) > 0 {
 					t.Errorf("rejected: %s", r.rejections()[0].Reason)
 				}

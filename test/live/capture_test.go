@@ -35,7 +35,9 @@ func (r *route) capture(t *testing.T) {
 		for _, header := range record.Headers {
 			headers = append(headers, [2]string{header.Key, string(header.Value)})
 		}
-		list = append(list, object{"partition": record.Partition, "headers": headers, "key": text(record.Key), "value": text(record.Value)})
+		list = append(list, object{
+			"partition": record.Partition, "millis": record.Timestamp.UnixMilli(), "headers": headers, "key": text(record.Key), "value": text(record.Value),
+		})
 	}
 	columns := r.source.columnsOf(tb)
 	for _, cells := range r.source.read(t, tb) {

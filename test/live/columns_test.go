@@ -78,7 +78,7 @@ var mariaDBColumns = []column{
 	{name: "image", sqlType: "mediumblob", value: binary("X'%s'", true), read: "hex(%)", gamay: "BYTES", hint: "bytes"},
 	{name: "digest", sqlType: "varbinary(16)", value: binary("X'%s'", false), read: "hex(%)", gamay: "BYTES", hint: "bytes"},
 	{name: "born", sqlType: "date", value: instant(1600, 2400, time.DateOnly), read: "cast(% AS datetime)", gamay: "TIMESTAMP", hint: "date"},
-	{name: "opens", sqlType: "time(6)", value: instant(1970, 1971, "15:04:05.000000"), read: "time_to_sec(%) * 1000000", gamay: "LONG"},
+	{name: "opens", sqlType: "time(6)", value: instant(1970, 1971, "15:04:05.000000"), read: "cast(time_to_sec(%) * 1000000 AS signed)", gamay: "LONG"},
 	{name: "placed", sqlType: "datetime(6)", value: instant(1600, 2400, micros), gamay: "TIMESTAMP", hint: "timestamp(us)"},
 	{name: "packed", sqlType: "datetime", value: instant(1900, 2100, time.DateTime), gamay: "TIMESTAMP", hint: "timestamp(ms)"},
 	{name: "shipped", sqlType: "timestamp(6) NULL", value: instant(1971, 2037, micros), gamay: "TIMESTAMP"},
