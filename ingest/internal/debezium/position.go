@@ -10,7 +10,7 @@ import (
 )
 
 type positionSlots struct {
-	snapshot, millis             jsonpath.Slot
+	snapshot, millis, name       jsonpath.Slot
 	sequence, lsn                jsonpath.Slot // PostgreSQL
 	file, pos, row               jsonpath.Slot // MySQL and MariaDB
 	commitLSN, changeLSN, serial jsonpath.Slot // SQL Server
@@ -20,7 +20,8 @@ type positionSlots struct {
 func newPositionSlots(t *jsonpath.Trie, source jsonpath.Slot, prefix string) positionSlots {
 	member := func(name string) jsonpath.Slot { return t.Member(source, prefix+name) }
 	return positionSlots{
-		snapshot: member("snapshot"), millis: member("ts_ms"), sequence: member("sequence"), lsn: member("lsn"),
+		snapshot: member("snapshot"), millis: member("ts_ms"), name: member("name"),
+		sequence: member("sequence"), lsn: member("lsn"),
 		file: member("file"), pos: member("pos"), row: member("row"),
 		commitLSN: member("commit_lsn"), changeLSN: member("change_lsn"), serial: member("event_serial_no"),
 		commitSCN: member("commit_scn"), scn: member("scn"),
@@ -65,6 +66,17 @@ func (r *Reader) IsSequenced() bool {
 		return jsonpath.IsString(r.Value(b.position.sequence))
 	}
 	return r.Has(b.flatDeleted) && (jsonpath.IsString(r.Value(b.flatPositions[0].sequence)) || jsonpath.IsString(r.Value(b.flatPositions[1].sequence)))
+}
+
+// Sender returns the raw name of the connector that sent the message, or nil if it does not say.
+func (r *Reader) Sender() []byte {
+	if r.Shape&Envelope != 0 {
+		return r.Value(r.body.position.name)
+	}
+	if name := r.Value(r.body.flatPositions[1].name); name != nil {
+		return name
+	}
+	return r.Value(r.body.flatPositions[0].name)
 }
 
 // IsSnapshotRead reports whether the message's op is r.

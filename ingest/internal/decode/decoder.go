@@ -19,7 +19,8 @@ type Limits struct{ MessageBytes, JSONNesting int }
 type Outcome struct {
 	Err       error // why it is rejected
 	Position  upsert.Position
-	ChangedAt int64 // by the database's clock, in milliseconds; 0 if unknown, and for a Snapshot
+	ChangedAt int64  // by the database's clock, in milliseconds; 0 if unknown, and for a Snapshot
+	Sender    uint64 // a hash of the connector's name, if Sequenced
 	Kind      debezium.Kind
 	Skipped   bool // it is not a row, and that is no fault
 	Dropped   bool // by the filter

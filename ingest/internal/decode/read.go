@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/gamay-db/gamay/ingest/internal/debezium"
 	"github.com/gamay-db/gamay/ingest/internal/mongo"
 	"github.com/gamay-db/gamay/internal/jsonpath"
@@ -100,6 +102,9 @@ func (d *Decoder) classify(m *Message, o *Outcome) error {
 			o.Position, o.Snapshot, o.Sequenced = r.Position(), r.IsSnapshotRead(), r.IsSequenced()
 			if !o.Snapshot {
 				o.ChangedAt = r.ChangedAt()
+			}
+			if o.Sequenced {
+				o.Sender = xxh3.Hash(r.Sender())
 			}
 			o.deletes, o.truncates = o.Kind == debezium.Delete, o.Kind == debezium.Truncate
 			d.Eventful = d.Eventful || o.truncates

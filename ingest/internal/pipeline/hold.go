@@ -1,6 +1,9 @@
 package pipeline
 
 import (
+	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -32,6 +35,7 @@ type rewinds struct {
 type rewind struct {
 	offset   int64
 	released bool
+	since    time.Time
 }
 
 // Resume returns where to read a partition from: next, or the offset at which it was held back. ok is false while
@@ -69,6 +73,24 @@ func (w *Writer) Reached(partition int32) {
 	j.marks = append(j.marks, mark{partition: partition, atEnd: time.Now().UnixNano()})
 }
 
+// Held describes a partition of the stream that has been held back for at least a given time, or returns nil.
+func (p *Pipeline) Held(atLeast time.Duration) error {
+	r := p.streaming.Load()
+	if r == nil {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, partition := range slices.Sorted(maps.Keys(r.held)) {
+		if at := r.held[partition]; !at.released && time.Since(at.since) >= atLeast {
+			return fmt.Errorf("partition %d has waited at offset %d for %v, for the other half of a key change from another partition; "+
+				"check that the connector is running. The wait ends at most %v after it began, once the other partitions have been read",
+				partition, at.offset, time.Since(at.since).Round(time.Second), patience)
+		}
+	}
+	return nil
+}
+
 // holdBack stops a partition before a message, unless waiting is of no use, and reports whether it did.
 func (s *sequencer) holdBack(p *partition, offset int64, position upsert.Position, wait time.Duration, isOver func() (bool, error)) bool {
 	r := s.rewinds
@@ -78,7 +100,7 @@ func (s *sequencer) holdBack(p *partition, offset int64, position upsert.Positio
 		return false
 	}
 	p.Next, p.atEnd, p.dropping, p.hold = offset, 0, true, &hold{position, time.Now().Add(wait), isOver}
-	r.held[p.Partition] = rewind{offset: offset}
+	r.held[p.Partition] = rewind{offset: offset, since: time.Now()}
 	s.holding++
 	return true
 }
@@ -115,7 +137,7 @@ func (s *sequencer) reviewHolds() error {
 		}
 		p.hold, s.holding = nil, s.holding-1
 		s.rewinds.mu.Lock()
-		s.rewinds.held[p.Partition], s.rewinds.lastHeld = rewind{p.Next, true}, time.Now()
+		s.rewinds.held[p.Partition], s.rewinds.lastHeld = rewind{offset: p.Next, released: true}, time.Now()
 		s.rewinds.mu.Unlock()
 	}
 	return nil

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"maps"
 
+	"github.com/gamay-db/gamay/ingest/internal/debezium"
 	"github.com/gamay-db/gamay/ingest/internal/decode"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/upsert"
@@ -76,9 +77,18 @@ func (s *sequencer) noteKeyChange(p *partition, o *decode.Outcome, n *need) {
 		return
 	}
 	created := n.other.Exists && !isBelow(n.other.Position, o.Position) && (o.Position.Known || !n.other.Deleted)
-	if o.IsRow() && len(s.partitions) > 1 && n.own.Exists && n.other.columns != nil && !created {
+	if o.IsRow() && len(s.partitions) > 1 && n.own.Exists && n.other.columns != nil && !n.keepsKey() && !created {
 		p.leaving[n.own.hash] = o.Position
 	}
+}
+
+// keepsKey reports whether a key change is none to the table, whose key is not the source's.
+func (n *need) keepsKey() bool { return n.other.columns != nil && n.other.hash == n.own.hash }
+
+// isOvertaken reports whether a delete would remove the row that its own create has written from another partition.
+func (n *need) isOvertaken(m *decode.Message, o *decode.Outcome) bool {
+	return o.Kind == debezium.Delete && n.keepsKey() && n.own.Exists && !n.own.Deleted &&
+		n.own.Origin != originOf(m) && o.Position.Known && n.own.Position == o.Position
 }
 
 // isDoubted reports whether a replayed event is a create that may have gone without its values the first time.

@@ -29,6 +29,7 @@ type partition struct {
 type memory struct {
 	deleted    uint64 // a hash of the latest delete's record key, while its tombstone may still come
 	top        peak
+	sender     uint64 // of the change at the top
 	resnapshot uint64 // the LSN of the latest repeated snapshot, if that had no commit position
 	keysChange bool   // the partition has had a key change
 
@@ -70,11 +71,11 @@ func newPartition(c table.Cursor) *partition {
 		deleted: number(), top: peak{position(), int64(number())}, resnapshot: number(), keysChange: number() != 0,
 		doubted: position(), leaving: map[uint64]upsert.Position{},
 	}
-	for n := min(number(), maxLeaving); n > 0; n-- {
+	for n := number(); n > 0 && len(state) > 0; n-- {
 		key := number()
 		p.leaving[key] = position()
 	}
-	p.State = nil
+	p.sender, p.State = number(), nil
 	return p
 }
 
@@ -94,6 +95,7 @@ func (p *partition) cursor() table.Cursor {
 	for _, key := range slices.Sorted(maps.Keys(p.leaving)) {
 		write(key, p.leaving[key].High, p.leaving[key].Low)
 	}
+	write(p.sender)
 	return p.Cursor
 }
 

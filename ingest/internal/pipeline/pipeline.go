@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"weak"
 
 	"github.com/gamay-db/gamay/ingest/internal/decode"
@@ -22,6 +23,8 @@ type Pipeline struct {
 	jobs    sync.Pool     // of *job, so that a quiet table holds no buffers
 	turn    chan struct{} // holds a token from a job's first lookup to its last Apply
 	offered sync.Map      // the definition that stood once a field's name had been offered to AddColumns
+
+	streaming atomic.Pointer[rewinds] // of the run that has partitions, while it lasts
 
 	mu       sync.Mutex
 	compiled *program
@@ -99,7 +102,10 @@ func (p *Pipeline) run(ctx context.Context, cursors []table.Cursor, backfill boo
 	defer cancel(nil)
 	r := &Run{pipeline: p, ctx: ctx, queue: make(chan *job, runtime.GOMAXPROCS(0)), rewinds: rewinds{held: map[int32]rewind{}}}
 	s := newSequencer(p, &r.rewinds, cursors)
-	s.backfill = backfill
+	if s.backfill = backfill; len(cursors) > 0 {
+		p.streaming.Store(&r.rewinds)
+		defer p.streaming.Store(nil)
+	}
 	var applyErr error
 	var applier sync.WaitGroup
 	applier.Go(func() {

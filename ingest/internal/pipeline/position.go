@@ -43,6 +43,12 @@ func (s *sequencer) place(p *partition, o *decode.Outcome) standing {
 	if at.High < s.resnapshot && at.Low >= s.resnapshot {
 		at.High = s.resnapshot
 	}
+	// A truncate locks its table, so a change with a greater LSN follows it, whichever commit the connector remembers.
+	if o.Sequenced && !o.Snapshot {
+		if floor := s.floor(); floor.Known && floor.Epoch == at.Epoch && at.Low > floor.Low {
+			at.High = max(at.High, floor.High)
+		}
+	}
 	switch {
 	case o.Snapshot && isBelow(*at, last):
 		*at = last
@@ -95,16 +101,28 @@ func (s *sequencer) pass(p *partition, o *decode.Outcome, is standing) {
 		return
 	}
 	if p.Last = o.Position; is == fresh && o.ChangedAt != 0 && o.Position.Phase == 1 {
-		p.top.raise(o.Position, o.ChangedAt)
+		if p.top.raise(o.Position, o.ChangedAt); p.top.Position == o.Position {
+			p.sender = o.Sender
+		}
 		s.top.raise(o.Position, o.ChangedAt)
 	}
 }
 
 // dropsReplay reports whether to drop an event that has been applied before. Applying a replay heals itself, and
 // trusts positions less, so that is the rule. But once keys change, it could hand a row the large values of a later
-// row with the same key.
-func (p *partition) dropsReplay(o *decode.Outcome) bool {
-	return p.keysChange && o.Sequenced && !p.isDoubted(o)
+// row with the same key. What is dropped is lost for good, so it must be certain that this partition has had it.
+func (s *sequencer) dropsReplay(p *partition, m *decode.Message, o *decode.Outcome) bool {
+	switch {
+	case !p.keysChange || !o.Sequenced || p.isDoubted(o):
+		return false
+	case o.Sender != p.sender: // another connector's progress says nothing of this one's
+		return false
+	case o.Truncates(): // like any record without a key, it went to any partition, and may not have arrived
+		return s.floor().Known && !isBelow(s.floor(), o.Position)
+	}
+	// The rest of a transaction that was cut short can follow an older commit than its start did.
+	continues := o.Position.Low > p.top.Low && (o.ChangedAt == p.top.changedAt || o.Position.Low >= p.top.High)
+	return len(m.Key) > 0 && !continues
 }
 
 // gapAt returns the Gap if an event that has fallen would be lost to a truncate, or is one that would miss rows.

@@ -140,7 +140,7 @@ func (s *sequencer) admit(j *job, i int, p *partition, n *need) error {
 		switch {
 		case o.Undecodable && j.def.Stream != nil && j.def.Stream.StopOnDecodeError:
 			return &Halt{m.Partition, m.Offset, o.Err}
-		case p.isSpent(m, o), is == replayed && p.dropsReplay(o):
+		case p.isSpent(m, o), is == replayed && s.dropsReplay(p, m, o), n != nil && n.isOvertaken(m, o):
 			o.Err, o.Skipped, o.Unchanged, o.Position, n = nil, true, false, p.Last, nil
 		case is == fallen:
 			if err := s.gapAt(m, o); err != nil {
