@@ -36,7 +36,7 @@ func TestMirrorKeepsValuesAndFollowsChanges(t *testing.T) {
 	s.produce("shop.public.items", wrap(`{"field":"id","type":"int32"}`, idKey(1)), typedEvent("items", fields, `{"id":1,"price":"+DE=","day":19782,"blob":"AP8=",
 		"opens":5,"doc":"{\"a\": 1}","tags":["x"],"ref":"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11","zoned":"2024-02-29T08:30:00.000001Z"}`),
 		idKey(2), typedEvent("items", fields, `{"id":2}`))
-	s.mirror("shop.*").succeeds("items shop.public.items id 9 created", "SELECT * FROM items").without("warning")
+	s.mirror("shop.*").succeeds("items shop.public.items id 9 created", "SELECT * FROM items", "--column-type 'items.tags=JSON'")
 	s.wantQuery("SELECT * FROM items ORDER BY id",
 		"id INT, price BIG_DECIMAL, day TIMESTAMP, blob BYTES, opens LONG, doc JSON, tags STRING_ARRAY, ref UUID, zoned TIMESTAMP",
 		`[[1,"-19.99","2024-02-29 00:00:00.0","00ff",5,"{\"a\":1}",["x"],"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11","2024-02-29 08:30:00.000001"],`+
@@ -46,6 +46,13 @@ func TestMirrorKeepsValuesAndFollowsChanges(t *testing.T) {
 	s.wantQuery("SELECT count(*) FROM items", "count(*) LONG", "[[1]]")
 	s.mirror("shop.*").succeeds("items shop.public.items exists, left alone")
 	s.wantQuery("SELECT id, size FROM items", "id INT, size INT", "[[2,3]]")
+}
+
+func TestMirrorKeepsNullElementsAsJSON(t *testing.T) {
+	s := newStack(t, nil)
+	s.produce("t", idKey(1), typedEvent("t", `{"field":"tags","type":"array","items":{"type":"string"}}`, `{"id":1,"tags":["x",null]}`))
+	s.mirror("t", "--column-type", "t.tags=JSON").succeeds("created").without("warning")
+	s.wantQuery("SELECT tags FROM t", "tags JSON", `[["[\"x\",null]"]]`)
 }
 
 func TestMirrorSeesTheNewestShape(t *testing.T) {

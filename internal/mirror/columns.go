@@ -27,7 +27,7 @@ func (o *Options) addColumns(topic *Topic, s *survey) error {
 		}
 	}
 	names := columnNames(t.fields)
-	var onlyNull []string
+	var onlyNull, lists []string
 	for _, name := range t.fields {
 		f, inKey := s.find(name), slices.Contains(s.key, name)
 		if slices.ContainsFunc(o.Exclude, func(pattern string) bool { return matchesColumn(pattern, topic, name) }) {
@@ -58,7 +58,9 @@ func (o *Options) addColumns(topic *Topic, s *survey) error {
 			}
 			topic.warn("a column cannot be named %q here, so it is %s", name, c.Name)
 		}
-		t.Columns = append(t.Columns, c)
+		if t.Columns = append(t.Columns, c); c.Type.IsList() {
+			lists = append(lists, name)
+		}
 	}
 	for _, name := range s.key {
 		t.Key = append(t.Key, names[name])
@@ -68,6 +70,10 @@ func (o *Options) addColumns(topic *Topic, s *survey) error {
 	}
 	if len(onlyNull) > 0 {
 		topic.warn("no sampled message has a value for %s; each becomes a column when one does", strings.Join(onlyNull, ", "))
+	}
+	if len(lists) > 0 {
+		topic.warn("null elements are dropped from the arrays in %s; to keep them, create the table with --column-type %s",
+			strings.Join(lists, ", "), shellQuoted(t.Name+"."+strings.Join(lists, "=JSON,"+t.Name+".")+"=JSON"))
 	}
 	suggestTypes(topic, s)
 	return nil

@@ -53,10 +53,12 @@ func suggestTypes(topic *Topic, s *survey) {
 			"To decode them the table needs %s, which --column-type writes", example)
 	}
 	if len(choices) > 0 {
-		topic.warn("these types look likely: --column-type '%s'. To change a table's types, first delete it and its schema",
-			strings.ReplaceAll(strings.Join(choices, ","), "'", `'\''`))
+		topic.warn("these types look likely: --column-type %s. To change a table's types, first delete it and its schema",
+			shellQuoted(strings.Join(choices, ",")))
 	}
 }
+
+func shellQuoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 var (
 	moneyName = regexp.MustCompile(`(?i)price|amount|total|cost|balance|fee|tax`)

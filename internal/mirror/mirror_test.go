@@ -68,6 +68,17 @@ func TestColumnPatterns(t *testing.T) {
 	}
 }
 
+func TestWarnsThatArraysLoseTheirNulls(t *testing.T) {
+	const row, advice = `{"id":1,"tags":["a",null],"sizes":[1]}`, "orders.tags=JSON,orders.sizes=JSON"
+	if got := strings.Join(planRows(Options{}, `{"id":1}`, row).Warnings, "\n"); !strings.Contains(got, "--column-type '"+advice+"'") {
+		t.Errorf("got the warnings %q", got)
+	}
+	topic := planRows(Options{ColumnTypes: strings.Split(advice, ",")}, `{"id":1}`, row)
+	if topic.Outcome != Planned || len(topic.Warnings) > 0 || topic.Table.Columns[1].Type.String() != "JSON" {
+		t.Errorf("with that advice: %+v, %+v", topic, topic.Table.Columns)
+	}
+}
+
 func TestLikelyTypes(t *testing.T) {
 	for row, want := range map[string]string{
 		`{"x":"B88="}`: "decimal(SCALE)", `{"total":"AIAA"}`: "decimal(SCALE)", `{"x":{"scale":2,"value":"B88="}}`: "decimal(0)",
