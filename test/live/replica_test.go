@@ -54,7 +54,9 @@ func TestReplica(t *testing.T) {
 	p.crashGamay(t)
 	p.compare(t, "a truncate and a crash of Gamay")
 
-	p.eachSource(t, (*source).round)
+	// PostgreSQL's changes come last, since a key change that is cut in half is hardest on its large values.
+	maria.round(t)
+	postgres.round(t)
 	live.Connect.Kill()
 	p.eachSource(t, (*source).round)
 	check(t, live.Connect.Start(ctx))
