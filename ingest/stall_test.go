@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -63,4 +64,27 @@ func TestPositionsThatRestartGoOnInANewEpoch(t *testing.T) {
 	r.wantStop("at offset 2 of partition 0", "gamay rebuild t")
 	r.reposition(Smallest)
 	r.want("1", "2")
+}
+
+func TestAHeldPartitionIsNamed(t *testing.T) {
+	t.Parallel()
+	event := func(partition int32, op string, id, position int, headers ...kgo.RecordHeader) *kgo.Record {
+		return &kgo.Record{Partition: partition, Headers: headers, Key: fmt.Appendf(nil, `{"id":%d}`, id), Value: fmt.Appendf(nil,
+			`{"op":%q,"after":{"id":%d},"source":{"connector":"postgresql","sequence":"[\"%d\",\"%[3]d\"]","ts_ms":%[3]d}}`, op, id, position)}
+	}
+	b := newBroker(t).create(2)
+	b.produce([]*kgo.Record{
+		event(0, "c", 1, 10), event(0, "d", 1, 20, kgo.RecordHeader{Key: "__debezium.newkey", Value: []byte(`{"id":2}`)}), event(0, "c", 1, 30),
+	})
+	r := newRig(t, must(define("id:INT*", nil, b.settings(nil))), Limits{})
+	const cause = "partition 0 has waited at offset 2"
+	r.eventually(func(s Status) bool { return strings.Contains(s.Problem, cause) && !s.Stopped })
+	if err := r.await(50 * time.Millisecond); err == nil || !strings.Contains(err.Error(), cause) {
+		t.Errorf("waiting for the source gave %v", err)
+	}
+	b.produce([]*kgo.Record{event(1, "c", 2, 20, kgo.RecordHeader{Key: "__debezium.oldkey", Value: []byte(`{"id":1}`)})})
+	r.eventually(func(s Status) bool { return s.Problem == "" && s.Lag == 0 })
+	if rows := r.rows(); len(rows) != 2 {
+		t.Errorf("got %q", rows)
+	}
 }

@@ -13,6 +13,9 @@ import (
 // statusTimeout is how long Status waits for Kafka before it makes do with what it last knew.
 const statusTimeout = time.Second
 
+// longHold is how long a partition may wait for the other half of a key change before that counts as a problem.
+const longHold = 5 * time.Second
+
 // Await returns once the table shows all that the topic holds now.
 func (s *Source) Await(ctx context.Context) error {
 	if s.paused {
@@ -28,7 +31,7 @@ func (s *Source) Await(ctx context.Context) error {
 	case err == nil || ctx.Err() == nil:
 		return err
 	case errors.Is(err, ctx.Err()):
-		err = s.health.problem()
+		err = cmp.Or(s.health.problem(), s.pipeline.Held(0))
 	}
 	if err == nil {
 		return fmt.Errorf("the table has not caught up with the topic %q: %w", s.stream.Topic, ctx.Err())
@@ -91,7 +94,7 @@ func (s *Source) Status(ctx context.Context) ([]Progress, error) {
 		s.health.sawFirsts(firsts)
 	}
 	s.health.checkStall(ctx, s.cursors())
-	known := s.health.problem()
+	known := cmp.Or(s.health.problem(), s.pipeline.Held(longHold))
 	if asking.Err() != nil && fault != nil {
 		fault = cmp.Or(known, fault) // the reader has waited longer, and may have learnt more
 	}
