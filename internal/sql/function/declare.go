@@ -81,7 +81,10 @@ const (
 	Constant      // a Setting that decides the result's type, and so cannot vary
 )
 
-var timeParam = Param{Name: "time", Type: vector.Long, Role: Moment}
+var (
+	timeParam     = Param{Name: "time", Type: vector.Long, Role: Moment}
+	documentParam = Param{Name: "json", Type: vector.String, Role: Document}
+)
 
 func param(name string, t vector.Type) Param { return Param{Name: name, Type: t} }
 
@@ -89,7 +92,6 @@ func text(name string) Param     { return param(name, vector.String) }
 func long(name string) Param     { return param(name, vector.Long) }
 func double(name string) Param   { return param(name, vector.Double) }
 func anything(name string) Param { return param(name, vector.Null) }
-func document(name string) Param { return Param{Name: name, Type: vector.String, Role: Document} }
 func setting(name string) Param  { return Param{Name: name, Type: vector.String, Role: Setting} }
 func constant(name string) Param { return Param{Name: name, Type: vector.String, Role: Constant} }
 

@@ -65,8 +65,8 @@ var _ = declare(JSON,
 			"but an integer type cuts a fraction.",
 		Example: Example{`jsonExtractScalar('{"total": 19.90}', '$.total', 'BIG_DECIMAL')`, "19.9"},
 		Forms: []Form{
-			{Params: []Param{document("json"), setting("path"), constant("type")}, Refine: refineExtract},
-			{Params: []Param{document("json"), setting("path"), constant("type"), anything("default")}, Refine: refineExtract},
+			{Params: []Param{documentParam, setting("path"), constant("type")}, Refine: refineExtract},
+			{Params: []Param{documentParam, setting("path"), constant("type"), anything("default")}, Refine: refineExtract},
 		},
 	},
 	&Scalar{
@@ -95,7 +95,7 @@ type putter func(f *Frame, raw []byte) error
 
 // pathForm returns a form that looks a path up in a document. missing ends a row where it finds nothing or null.
 func pathForm(result vector.Type, put putter, missing func(*Frame) error) Form {
-	return Form{Params: []Param{document("json"), setting("path")}, Result: result, Prepare: preparePath(put, missing, false)}
+	return Form{Params: []Param{documentParam, setting("path")}, Result: result, Prepare: preparePath(put, missing, false)}
 }
 
 // forgivingPathForm is pathForm, but missing also serves a document that is null or not JSON.

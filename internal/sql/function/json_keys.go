@@ -17,13 +17,13 @@ var _ = declare(JSON,
 		Name:    "jsonExtractKey",
 		Doc:     "The path of each value that a path matches, in order of name and position.",
 		Example: Example{`jsonExtractKey('{"b": 1, "a": 2}', '$.*')`, `["$['a']","$['b']"]`},
-		Forms:   []Form{{Params: []Param{document("json"), setting("path")}, Result: vector.ListOf(vector.String), Prepare: prepareExtractKey}},
+		Forms:   []Form{{Params: []Param{documentParam, setting("path")}, Result: vector.ListOf(vector.String), Prepare: prepareExtractKey}},
 	},
 	&Scalar{
 		Name:    "jsonKeyValueArrayToMap",
 		Doc:     "An object from an array of pairs, whose members are called `key` and `value` unless other names are given.",
 		Example: Example{`jsonKeyValueArrayToMap('[{"key": "a", "value": 1}]')`, `{"a":1}`},
-		Forms:   []Form{rowForm(vector.Variant, pairsToObject, document("json"), text("keyName").orText("key"), text("valueName").orText("value"))},
+		Forms:   []Form{rowForm(vector.Variant, pairsToObject, documentParam, text("keyName").orText("key"), text("valueName").orText("value"))},
 	},
 )
 
@@ -83,7 +83,8 @@ func pairsToObject(f *Frame) error {
 	if !jsonpath.IsArray(pairs) {
 		return fmt.Errorf("%s is not an array", jsonpath.Excerpt(pairs))
 	}
-	object := append(f.Out.Data, '{')
+	object := f.Out.Data
+	object = append(object, '{')
 	start := len(object)
 	for _, pair := range jsonpath.Members(pairs) {
 		var key, value []byte
