@@ -28,5 +28,13 @@ type Position struct {
 
 // Compare orders two known positions.
 func (p Position) Compare(q Position) int {
-	return cmp.Or(cmp.Compare(p.Epoch, q.Epoch), cmp.Compare(p.Phase, q.Phase), cmp.Compare(p.High, q.High), cmp.Compare(p.Low, q.Low))
+	switch { // not cmp.Or, which would make all four comparisons for every message
+	case p.Epoch != q.Epoch:
+		return cmp.Compare(p.Epoch, q.Epoch)
+	case p.Phase != q.Phase:
+		return cmp.Compare(p.Phase, q.Phase)
+	case p.High != q.High:
+		return cmp.Compare(p.High, q.High)
+	}
+	return cmp.Compare(p.Low, q.Low)
 }

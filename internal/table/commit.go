@@ -7,8 +7,8 @@ import (
 
 const (
 	// syncPace is the least time between syncs that nobody waits for. A sync and a publish cost about the same for
-	// one batch as for twenty.
-	syncPace = 10 * time.Millisecond
+	// one batch as for twenty: at half this pace, syncs took 4% of a catching-up server's processor time.
+	syncPace = 20 * time.Millisecond
 
 	// quietAfter is how long a table goes without a commit before it gives its buffers back.
 	quietAfter = time.Minute
