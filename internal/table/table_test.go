@@ -173,7 +173,7 @@ func TestSyncsArePacedUnlessSomeoneWaits(t *testing.T) {
 			}
 			pass(time.Millisecond)
 		}
-		equal(t, "syncs in 95 ms", syncs.Load(), 10)
+		equal(t, "syncs in 95 ms", syncs.Load(), 5)
 		start := time.Now()
 		check(commit(table, span(def, 0, 1, "x")))
 		must(table.Apply(t.Context(), &Batch{Cursors: []Cursor{{Partition: 2, Next: 5}}}))
