@@ -30,7 +30,7 @@ type Server interface {
 	Definition(table string) (*schema.Definition, bool)
 	// AwaitSource returns once the table holds everything that its source holds now.
 	AwaitSource(ctx context.Context, table string) error
-	// Execute runs a fragment on one snapshot of its table.
+	// Execute runs a fragment on one snapshot of each of its tables.
 	Execute(ctx context.Context, fragment *query.Fragment) (*query.Part, error)
 }
 
@@ -96,7 +96,10 @@ func (b *Broker) answer(ctx context.Context, request Request, response *Response
 		return err
 	}
 	response.clientID = options.clientID
-	from, err := b.find(statement.Select.From)
+	parsed, _ := statement.Command.(*sql.Query)
+	selected, _ := parsed.Body.(*sql.Select)
+	ref, _ := selected.From.(*sql.TableRef)
+	from, err := b.find(ref)
 	if err != nil {
 		return err
 	}
@@ -113,12 +116,8 @@ func (b *Broker) answer(ctx context.Context, request Request, response *Response
 		if err := b.server.AwaitSource(ctx, from.realtime.Name); err != nil {
 			return waitFailure(ctx, err)
 		}
-		// What arrived meanwhile may have changed the table's columns.
-		if from, err = b.find(statement.Select.From); err != nil {
-			return err
-		}
 	}
-	plan, err := b.plan(ctx, statement.Select, from, options.Options)
+	plan, err := b.engine.Plan(ctx, parsed, catalog{b}, options.Options)
 	if err != nil {
 		return err
 	}

@@ -52,16 +52,18 @@ func (b *Broker) find(ref *sql.TableRef) (route, error) {
 	return route{}, err
 }
 
-func (b *Broker) plan(ctx context.Context, s *sql.Select, from route, options query.Options) (*query.Plan, error) {
-	if from.realtime == nil || from.offline == nil {
-		return b.engine.Plan(ctx, s, from.main(), options)
+type catalog struct{ *Broker }
+
+func (c catalog) Find(ctx context.Context, ref *sql.TableRef) (query.Relation, error) {
+	from, err := c.find(ref)
+	relation := query.Relation{Realtime: from.realtime, Offline: from.offline}
+	if err == nil && from.realtime != nil && from.offline != nil {
+		relation.Boundary, err = c.boundary(ctx, from.offline)
 	}
-	boundary, err := b.boundary(ctx, from.offline)
-	if err != nil {
-		return nil, err
-	}
-	return b.engine.PlanHybrid(ctx, s, from.offline, from.realtime, boundary, options)
+	return relation, err
 }
+
+func (catalog) Statistics(context.Context, string) *query.Statistics { return nil }
 
 // boundary returns the time up to which a hybrid table is read from its offline half, or null while that has no times.
 func (b *Broker) boundary(ctx context.Context, offline *schema.Definition) (vector.Value, error) {

@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/table"
@@ -76,11 +75,11 @@ func TestQueriesFailBeforeTheyTakeFarMoreThanTheBudget(t *testing.T) {
 func TestAScanKeepsOneFaultForEachRow(t *testing.T) {
 	snapshot := oneBlock(t, 30_000)
 	s := parse(t, "SELECT id FROM t WHERE "+series(30, "id % (id - id) + ? > 0", " AND "))
-	p, err := NewEngine(1<<30, 10).bind(t.Context(), s, snapshot.Definition, Options{}, time.Now())
+	p, err := NewEngine(1<<30, 10).bind(t.Context(), s, onlyTable{snapshot.Definition}, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	node := plan.Optimize(p.root).(*plan.Limit).Input.(*plan.Project).Input.(*plan.Scan)
+	node := plan.Optimize(p.root, nil).(*plan.Limit).Input.(*plan.Project).Input.(*plan.Scan)
 	held := func(blocks []scan.Block) uint64 {
 		scanner := scan.NewScanner(node, new(scan.Cutoff))
 		for _, block := range blocks {
@@ -108,7 +107,7 @@ func TestAliasesAndStarsCannotMultiplyAQueryWithoutBound(t *testing.T) {
 		"HAVING":   long + "GROUP BY note HAVING " + series(200, "a", " AND "),
 		"stars":    "SELECT " + series(200_000, "*", ",") + " FROM t",
 	} {
-		if _, err := engine.Plan(t.Context(), parse(t, text), def, Options{}); !isOverLimit(err) {
+		if _, err := engine.Plan(t.Context(), parse(t, text), onlyTable{def}, Options{}); !isOverLimit(err) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

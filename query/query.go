@@ -1,6 +1,6 @@
-// Package query binds, plans and runs a parsed SELECT.
+// Package query binds, plans and runs a parsed query.
 //
-// A [Plan] has two halves. Its [Fragment] runs on each server that holds rows of the table, against one snapshot,
+// A [Plan] has two halves. Its [Fragment] runs where the rows are, against one snapshot of each table,
 // and gives a [Part]: plain columns of rows or of aggregate states. The rest runs on the broker and merges the parts.
 // Both halves use the same operators, whether the server is in this process or not.
 //
@@ -14,13 +14,10 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/sql"
-	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/bind"
-	"github.com/gamay-db/gamay/query/internal/exec"
 	"github.com/gamay-db/gamay/query/internal/memory"
 	"github.com/gamay-db/gamay/query/internal/plan"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // An Engine plans queries, which then share its limits.
@@ -42,33 +39,42 @@ type Options struct {
 	Replaced       bool // every stored version shows
 }
 
+// A Relation is what a name in FROM stands for: a table, both halves of a hybrid one, or a view.
+type Relation = bind.Relation
+
+// A View is a named query.
+type View = bind.View
+
+// A Catalog tells one query about the tables.
+type Catalog interface {
+	// Find resolves a name in FROM. It gives the same answer for a name each time.
+	Find(ctx context.Context, ref *sql.TableRef) (Relation, error)
+	// Statistics describes the table that has exactly this name, or returns nil.
+	Statistics(ctx context.Context, table string) *Statistics
+}
+
 // A Plan is a query that is ready to run.
 type Plan struct {
 	engine *Engine
 	root   plan.Node
 	names  []string
-	// offline, in a plan over a hybrid table, gathers from the other half what root's Gather does from the realtime one.
-	offline *plan.Gather
 }
 
-// Plan binds and plans a query over a table, which is nil if the query has no FROM.
-func (e *Engine) Plan(ctx context.Context, s *sql.Select, table *schema.Definition, options Options) (*Plan, error) {
-	return e.plan(ctx, s, table, options, time.Now())
-}
-
-func (e *Engine) plan(ctx context.Context, s *sql.Select, table *schema.Definition, options Options, now time.Time) (*Plan, error) {
-	p, err := e.bind(ctx, s, table, options, now)
+// Plan binds and plans a query.
+func (e *Engine) Plan(ctx context.Context, q *sql.Query, catalog Catalog, options Options) (*Plan, error) {
+	p, err := e.bind(ctx, q, catalog, options)
 	if err == nil {
-		p.root = plan.Distribute(plan.Optimize(p.root))
+		p.root = plan.Distribute(plan.Optimize(p.root, func(table string) *Statistics { return catalog.Statistics(ctx, table) }))
 	}
 	return p, err
 }
 
 // bind returns the plain plan, which tests hold the optimized one to.
-func (e *Engine) bind(ctx context.Context, s *sql.Select, table *schema.Definition, options Options, now time.Time) (*Plan, error) {
-	bound, err := bind.Select(s, table, bind.Options{
+func (e *Engine) bind(ctx context.Context, q *sql.Query, catalog Catalog, options Options) (*Plan, error) {
+	find := func(ref *sql.TableRef) (Relation, error) { return catalog.Find(ctx, ref) }
+	bound, err := bind.Bind(q, find, bind.Options{
 		MultiStage: options.MultiStage, NullsAsDefault: options.NullsAsDefault, Deletes: options.Deletes, Replaced: options.Replaced,
-		Now: now, Stopped: func() error { return context.Cause(ctx) },
+		Now: time.Now(), Stopped: func() error { return context.Cause(ctx) },
 	})
 	if err != nil {
 		return nil, err
@@ -80,81 +86,8 @@ func (e *Engine) bind(ctx context.Context, s *sql.Select, table *schema.Definiti
 	return &Plan{engine: e, root: bound.Root, names: bound.Names}, nil
 }
 
-// String prints the operators, each above its input.
+// Columns returns the names and types of the answer's columns.
+func (p *Plan) Columns() ([]string, []vector.Type) { return p.names, p.root.Types()[:len(p.names)] }
+
+// String prints the operators, each above its inputs.
 func (p *Plan) String() string { return plan.Explain(p.root) }
-
-// A Fragment is the part of a plan that runs where a table's rows are.
-type Fragment struct {
-	gather  *plan.Gather
-	account *memory.Account
-}
-
-// Table returns the name of the table that the fragment reads.
-func (f *Fragment) Table() string { return f.gather.Table }
-
-// A Part is what a fragment gave on one server. It does not refer to the snapshot.
-type Part struct {
-	pieces []exec.Piece
-	stats  exec.Stats
-}
-
-// Run runs the fragment on a snapshot, which it borrows.
-func (f *Fragment) Run(ctx context.Context, snapshot *table.Snapshot) (*Part, error) {
-	run := exec.Run{Account: f.account, Snapshot: snapshot}
-	pieces, err := run.Collect(ctx, f.gather.Input)
-	return &Part{pieces: pieces, stats: run.Stats}, err
-}
-
-// Stats say how much of a table a query read.
-type Stats = exec.Stats
-
-// A Result is a complete answer. It counts against the engine's memory until it is released.
-type Result struct {
-	Names   []string
-	Types   []vector.Type
-	Batches []*vector.Batch
-	Rows    int64
-	Stats   Stats
-
-	account *memory.Account
-}
-
-// Release gives the result's memory back to the engine.
-func (r *Result) Release() { r.account.Close() }
-
-// Run runs the plan. scatter runs a fragment on every server that holds a part of its table.
-func (p *Plan) Run(ctx context.Context, scatter func(context.Context, *Fragment) ([]*Part, error)) (*Result, error) {
-	result := &Result{Names: p.names, Types: p.root.Types()[:len(p.names)], account: p.engine.pool.Open()}
-	run := exec.Run{Account: result.account, Gather: func(ctx context.Context, gather *plan.Gather) ([]exec.Piece, error) {
-		parts, err := scatter(ctx, &Fragment{gather: gather, account: result.account})
-		if err == nil && p.offline != nil {
-			var older []*Part
-			older, err = scatter(ctx, &Fragment{gather: p.offline, account: result.account})
-			parts = append(older, parts...)
-		}
-		if err != nil {
-			return nil, err
-		}
-		var pieces []exec.Piece
-		for _, part := range parts {
-			pieces = append(pieces, part.pieces...)
-			result.Stats.Add(part.stats)
-		}
-		return pieces, nil
-	}}
-	pieces, err := run.Collect(ctx, p.root)
-	for _, piece := range pieces {
-		result.Batches = append(result.Batches, &vector.Batch{Rows: piece.Rows, Columns: piece.Columns[:len(p.names)]})
-		result.Rows += int64(piece.Rows)
-	}
-	if limit := p.engine.resultRows; err == nil && result.Rows > limit {
-		tooMany := sql.Errorf(sql.ResourceLimit, sql.Span{}, "the answer has more than the limit of %d rows", limit)
-		tooMany.Hint = "add a LIMIT, or raise --max-result-rows"
-		err = tooMany
-	}
-	if err != nil {
-		result.Release()
-		return nil, err
-	}
-	return result, nil
-}

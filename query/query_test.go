@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"go.uber.org/goleak"
 
@@ -91,12 +90,12 @@ func load(t *testing.T, changes []change, sealRows int) *table.Snapshot {
 	return snapshot
 }
 
-func parse(t *testing.T, text string) *sql.Select {
+func parse(t *testing.T, text string) *sql.Query {
 	statement, err := sql.Parse(text, sql.Limits{})
 	if err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}
-	return statement.Select
+	return statement.Command.(*sql.Query)
 }
 
 func rowsOf(batch *vector.Batch, columns int) []string {
@@ -110,14 +109,14 @@ func rowsOf(batch *vector.Batch, columns int) []string {
 }
 
 // answer runs a query the way a broker does, with one server for each snapshot.
-func answer(ctx context.Context, e *Engine, s *sql.Select, snapshots ...*table.Snapshot) (rows []string, err error) {
-	p, err := e.Plan(ctx, s, snapshots[0].Definition, Options{})
+func answer(ctx context.Context, e *Engine, s *sql.Query, snapshots ...*table.Snapshot) (rows []string, err error) {
+	p, err := e.Plan(ctx, s, onlyTable{snapshots[0].Definition}, Options{})
 	if err != nil {
 		return nil, err
 	}
 	result, err := p.Run(ctx, func(ctx context.Context, f *Fragment) (parts []*Part, err error) {
 		for _, snapshot := range snapshots {
-			part, err := f.Run(ctx, snapshot)
+			part, err := f.Run(ctx, map[string]*table.Snapshot{"t": snapshot})
 			if err != nil {
 				return nil, err
 			}
@@ -136,12 +135,12 @@ func answer(ctx context.Context, e *Engine, s *sql.Select, snapshots ...*table.S
 }
 
 // plainAnswer runs the plan as the binder made it: no pushed filter, index, pruning, bounded sort or broker.
-func plainAnswer(ctx context.Context, e *Engine, s *sql.Select, snapshot *table.Snapshot) (rows []string, err error) {
-	p, err := e.bind(ctx, s, snapshot.Definition, Options{}, time.Now())
+func plainAnswer(ctx context.Context, e *Engine, s *sql.Query, snapshot *table.Snapshot) (rows []string, err error) {
+	p, err := e.bind(ctx, s, onlyTable{snapshot.Definition}, Options{})
 	if err != nil {
 		return nil, err
 	}
-	run := exec.Run{Account: e.pool.Open(), Snapshot: snapshot}
+	run := exec.Run{Account: e.pool.Open(), Snapshots: map[string]*table.Snapshot{"t": snapshot}}
 	defer run.Account.Close()
 	pieces, err := run.Collect(ctx, p.root)
 	for _, piece := range pieces {

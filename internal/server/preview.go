@@ -65,5 +65,5 @@ func (p *Preview) AwaitSource(context.Context, string) error { return nil }
 
 // Execute runs a fragment of a query on the snapshot.
 func (p *Preview) Execute(ctx context.Context, fragment *query.Fragment) (*query.Part, error) {
-	return fragment.Run(ctx, p.Snapshot)
+	return fragment.Run(ctx, map[string]*table.Snapshot{p.Snapshot.Definition.Name: p.Snapshot})
 }

@@ -30,15 +30,24 @@ func (s *Server) AwaitSource(ctx context.Context, name string) error {
 	})
 }
 
-// Execute runs a fragment of a query on one snapshot of its table.
+// Execute runs a fragment of a query on one snapshot of each of its tables.
 func (s *Server) Execute(ctx context.Context, fragment *query.Fragment) (part *query.Part, err error) {
-	t, err := s.Table(fragment.Table())
-	if err != nil {
-		return nil, err
+	names, snapshots := fragment.Tables(), map[string]*table.Snapshot{}
+	var pinFrom func(context.Context, int) error
+	pinFrom = func(ctx context.Context, next int) (err error) {
+		if next == len(names) {
+			part, err = fragment.Run(ctx, snapshots)
+			return err
+		}
+		t, err := s.Table(names[next])
+		if err != nil {
+			return err
+		}
+		return t.Read(ctx, func(ctx context.Context, snapshot *table.Snapshot) error {
+			snapshots[names[next]] = snapshot
+			return pinFrom(ctx, next+1)
+		})
 	}
-	err = t.Read(ctx, func(ctx context.Context, snapshot *table.Snapshot) (err error) {
-		part, err = fragment.Run(ctx, snapshot)
-		return err
-	})
+	err = pinFrom(ctx, 0)
 	return part, err
 }

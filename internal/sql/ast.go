@@ -2,47 +2,7 @@ package sql
 
 import "github.com/gamay-db/gamay/internal/vector"
 
-// A Statement is one request: a query and the options written around it.
-type Statement struct {
-	Options []Option // weakest first: OPTION(...), then SET
-	Select  *Select
-}
-
-// An Option is a query option, as written but without quotes.
-type Option struct{ Key, Value string }
-
-// A Select is a query over at most one table.
-type Select struct {
-	Distinct bool
-	Items    []SelectItem
-	From     *TableRef // nil: no FROM
-	Where    Expr
-	GroupBy  []Expr
-	Having   Expr
-	OrderBy  []OrderItem
-	Limit    int64 // -1: none
-	Offset   int64
-}
-
-// A SelectItem is one entry of the select list.
-type SelectItem struct {
-	Expr  Expr // may be *Star
-	Alias string
-}
-
-// A TableRef names the table that a query reads.
-type TableRef struct {
-	Name, Alias string
-	Span        Span
-}
-
-// An OrderItem is one sort key. Unless the text says otherwise, nulls sort as the greatest values.
-type OrderItem struct {
-	Expr             Expr
-	Desc, NullsFirst bool
-}
-
-// An Expr is a *Column, *Star, *Literal, *Call, *Case or *Cast.
+// An Expr is a *Column, *Star, *Literal, *Call, *Case, *Cast or *Subquery.
 type Expr interface {
 	Span() Span
 	place() *Node
@@ -85,6 +45,10 @@ type Call struct {
 	Args     []Expr
 	Distinct bool
 	Filter   Expr // FILTER (WHERE ...)
+	// OrderBy is an aggregate's own, written inside its parentheses or as WITHIN GROUP.
+	OrderBy     []OrderItem
+	Over        *Window
+	IgnoreNulls bool
 }
 
 // The names of the calls that operators become. NOT IN, NOT BETWEEN and the like are OpNot of the plain form.
@@ -115,6 +79,7 @@ const (
 	OpNegate         = "negate"
 	OpConcat         = "concat"
 	OpArray          = "arrayValueConstructor"
+	OpRow            = "row" // (a, b), which can only be compared
 )
 
 // A Case is CASE [Operand] WHEN ... THEN ... [ELSE ...] END.
@@ -136,8 +101,28 @@ type Cast struct {
 	Precision, Scale int // of DECIMAL(p, s); Precision is 0 when none was written
 }
 
+// A SubqueryKind says what an expression makes of a query's rows.
+type SubqueryKind uint8
+
+// The kinds. x IN (query) is x = ANY (query), and x op ALL (query) is OpNot of ANY with the opposite comparison.
+const (
+	Scalar SubqueryKind = iota
+	Exists
+	Any
+)
+
+// A Subquery is a query inside an expression.
+type Subquery struct {
+	Node
+	Kind  SubqueryKind
+	Query *Query
+	// For Any: the value or OpRow on the left, and one of the six comparisons.
+	Left Expr
+	Op   string
+}
+
 // Walk visits e and, wherever visit returns true, the expressions inside it, in the order of the text.
-// A nil e is not visited.
+// A nil e is not visited, and neither are the expressions of a subquery's query.
 func Walk(e Expr, visit func(Expr) bool) {
 	if e == nil || !visit(e) {
 		return
@@ -147,7 +132,16 @@ func Walk(e Expr, visit func(Expr) bool) {
 		for _, arg := range e.Args {
 			Walk(arg, visit)
 		}
+		walkOrder(e.OrderBy, visit)
 		Walk(e.Filter, visit)
+		if e.Over != nil {
+			for _, key := range e.Over.PartitionBy {
+				Walk(key, visit)
+			}
+			walkOrder(e.Over.OrderBy, visit)
+		}
+	case *Subquery:
+		Walk(e.Left, visit)
 	case *Case:
 		Walk(e.Operand, visit)
 		for _, when := range e.Whens {
@@ -157,5 +151,11 @@ func Walk(e Expr, visit func(Expr) bool) {
 		Walk(e.Else, visit)
 	case *Cast:
 		Walk(e.Arg, visit)
+	}
+}
+
+func walkOrder(items []OrderItem, visit func(Expr) bool) {
+	for _, item := range items {
+		Walk(item.Expr, visit)
 	}
 }

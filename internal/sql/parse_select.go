@@ -15,7 +15,7 @@ func (p *parser) statement() *Statement {
 	case p.token.is("("):
 		p.refuseSubquery()
 	}
-	statement := &Statement{Select: p.query()}
+	statement := &Statement{Command: p.query()}
 	for p.accept("OPTION") {
 		p.expect("(")
 		for more := true; more; more = p.accept(",") {
@@ -71,9 +71,10 @@ func (p *parser) option() Option {
 	return option
 }
 
-func (p *parser) query() *Select {
+func (p *parser) query() *Query {
 	p.expect("SELECT")
-	s := &Select{Limit: -1, Distinct: p.accept("DISTINCT")}
+	s := &Select{Distinct: p.accept("DISTINCT")}
+	q := &Query{Body: s, Limit: -1}
 	if !s.Distinct {
 		p.accept("ALL")
 	}
@@ -102,14 +103,14 @@ func (p *parser) query() *Select {
 	if p.accept("ORDER") {
 		p.expect("BY")
 		for more := true; more; more = p.accept(",") {
-			s.OrderBy = append(s.OrderBy, p.orderItem())
+			q.OrderBy = append(q.OrderBy, p.orderItem())
 		}
 	}
-	p.paging(s)
+	p.paging(q)
 	if p.token.isAny([]string{"UNION", "INTERSECT", "EXCEPT", "MINUS"}) {
 		p.unsupported("the set operation " + strings.ToUpper(p.token.text))
 	}
-	return s
+	return q
 }
 
 func (p *parser) selectItem() SelectItem {
@@ -155,7 +156,7 @@ func (p *parser) table() *TableRef {
 	if p.token.is("(") {
 		p.fail(table.Span, "the table function %s is not supported", table.Name)
 	}
-	table.Alias = p.alias()
+	table.Alias.Name.Text = p.alias()
 	if p.token.is(",") || p.token.isAny(joinWords) {
 		p.unsupported("JOIN")
 	}
@@ -193,7 +194,7 @@ func (p *parser) orderItem() OrderItem {
 }
 
 // paging reads a limit and an offset, in either order and any of their spellings.
-func (p *parser) paging(s *Select) {
+func (p *parser) paging(s *Query) {
 	for limited, skipped := false, false; ; {
 		switch {
 		case !limited && p.accept("LIMIT"):

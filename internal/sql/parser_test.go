@@ -66,7 +66,8 @@ func TestNumbersKeepTheirDigits(t *testing.T) {
 }
 
 func describe(statement *Statement) string {
-	s, parts := statement.Select, []string{}
+	q, parts := statement.Command.(*Query), []string{}
+	s := q.Body.(*Select)
 	add := func(label string, e Expr) {
 		if e != nil {
 			parts = append(parts, label+PinotName(e))
@@ -79,17 +80,17 @@ func describe(statement *Statement) string {
 		add(item.Alias+"=", item.Expr)
 	}
 	if s.From != nil {
-		parts = append(parts, "from:"+s.From.Name+"/"+s.From.Alias)
+		parts = append(parts, "from:"+s.From.(*TableRef).Name+"/"+s.From.(*TableRef).Alias.Name.Text)
 	}
 	add("where:", s.Where)
 	for _, key := range s.GroupBy {
 		add("group:", key)
 	}
 	add("having:", s.Having)
-	for _, key := range s.OrderBy {
+	for _, key := range q.OrderBy {
 		add(fmt.Sprintf("order(desc %t, nulls first %t):", key.Desc, key.NullsFirst), key.Expr)
 	}
-	return fmt.Sprint(strings.Join(parts, " "), " ", s.Limit, s.Offset, statement.Options)
+	return fmt.Sprint(strings.Join(parts, " "), " ", q.Limit, q.Offset, statement.Options)
 }
 
 var statements = [][2]string{
@@ -201,7 +202,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		describe(statement)
-		for _, item := range statement.Select.Items {
+		for _, item := range statement.Command.(*Query).Body.(*Select).Items {
 			Walk(item.Expr, func(e Expr) bool {
 				if span := e.Span(); span.From > span.To || span.To > len(text) {
 					t.Fatalf("%s has the span %v", PinotName(e), span)

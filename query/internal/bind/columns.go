@@ -31,7 +31,7 @@ func newColumns(ref *sql.TableRef, table *schema.Definition, options Options) *c
 
 func (c *columns) node() plan.Node {
 	if c.scan == nil {
-		return &plan.OneRow{}
+		return plan.OneRow()
 	}
 	return c.scan
 }
@@ -146,8 +146,8 @@ func (c *columns) unknown(name *sql.Column, list *selectList) error {
 }
 
 func (c *columns) checkQualifier(qualifier string, at sql.Span) error {
-	names := []string{c.ref.Alias}
-	if c.ref.Alias == "" {
+	names := []string{c.ref.Alias.Name.Text}
+	if c.ref.Alias.Name.Text == "" {
 		names = []string{c.ref.Name, c.scan.Table.Name}
 	}
 	if qualifier == "" || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, qualifier) }) {

@@ -1,12 +1,10 @@
 package bind
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/expr"
-	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/aggregate"
 	"github.com/gamay-db/gamay/query/internal/plan"
 )
@@ -19,10 +17,10 @@ type grouping struct {
 	keys, calls map[string]int
 }
 
-func isGrouped(s *sql.Select) bool {
+func isGrouped(s *sql.Select, orderBy []sql.OrderItem) bool {
 	return len(s.GroupBy) > 0 || s.Having != nil ||
 		slices.ContainsFunc(s.Items, func(item sql.SelectItem) bool { return hasAggregate(item.Expr) }) ||
-		slices.ContainsFunc(s.OrderBy, func(item sql.OrderItem) bool { return hasAggregate(item.Expr) })
+		slices.ContainsFunc(orderBy, func(item sql.OrderItem) bool { return hasAggregate(item.Expr) })
 }
 
 func hasAggregate(e sql.Expr) (found bool) {
@@ -118,38 +116,4 @@ func (g *grouping) call(source *sql.Call) (expr.Expr, error) {
 		g.calls[call.Text] = at
 	}
 	return &expr.Ref{Index: len(g.node.Keys) + at, Name: sql.CanonicalName(source.Name), Typ: call.Result}, nil
-}
-
-func bindCall(source *sql.Call, rows *expr.Binder) (call plan.Call, err error) {
-	function := aggregate.Lookup(source.Name)
-	if len(source.Args) != 1 {
-		return call, sql.Errorf(sql.Invalid, source.Span(), "%s takes one argument, not %d", function.Name, len(source.Args))
-	}
-	distinct, argument, text := source.Distinct || function.Distinct, vector.Null, "*"
-	if _, star := source.Args[0].(*sql.Star); !star {
-		if call.Arg, err = bindValue(rows, source.Args[0]); err != nil {
-			return call, err
-		}
-		argument, text = call.Arg.Type(), call.Arg.String()
-	} else if function != aggregate.Count || distinct {
-		return call, sql.Errorf(sql.Invalid, source.Span(), "only count(*) can take *")
-	}
-	var accepted bool
-	if call.Call, accepted = function.Resolve(argument); !accepted {
-		return call, sql.Errorf(sql.Invalid, source.Args[0].Span(), "%s takes %s, not %s", function.Name, function.Accepts, argument)
-	}
-	if distinct {
-		if err := checkSingleValued(call.Arg, source.Args[0], "DISTINCT"); err != nil {
-			return call, err
-		}
-		call.Call, text = aggregate.Distinct(call.Call, argument), "distinct "+text
-	}
-	call.Text, call.Span = fmt.Sprintf("%s(%s)", function.Name, text), source.Span()
-	if source.Filter != nil {
-		if call.Filter, err = rows.BindCondition(source.Filter); err != nil {
-			return call, err
-		}
-		call.Text += " filter " + call.Filter.String()
-	}
-	return call, nil
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/gamay-db/gamay/internal/sql/expr"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/plan"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // Options are the query options that change what a query means.
@@ -34,9 +33,18 @@ type Query struct {
 	Names []string
 }
 
-// Select binds a query over a table, which is nil if the query has no FROM.
-func Select(s *sql.Select, table *schema.Definition, options Options) (*Query, error) {
-	from := newColumns(s.From, table, options)
+// Bind binds a query.
+func Bind(q *sql.Query, find Finder, options Options) (*Query, error) {
+	s, _ := q.Body.(*sql.Select)
+	ref, _ := s.From.(*sql.TableRef)
+	var relation Relation
+	if ref != nil {
+		var err error
+		if relation, err = find(ref); err != nil {
+			return nil, err
+		}
+	}
+	from := newColumns(ref, cmp.Or(relation.Realtime, relation.Offline), options)
 	list, err := newSelectList(s.Items, from)
 	if err != nil {
 		return nil, err
@@ -47,7 +55,7 @@ func Select(s *sql.Select, table *schema.Definition, options Options) (*Query, e
 	}
 	// Aliases can be used after the select list, but not within it.
 	listed, later := from.binder("this place", nil), from.binder("this place", list)
-	if isGrouped(s) {
+	if isGrouped(s, q.OrderBy) {
 		groups, err := newGrouping(node, from, s.GroupBy, list)
 		if err != nil {
 			return nil, err
@@ -66,7 +74,7 @@ func Select(s *sql.Select, table *schema.Definition, options Options) (*Query, e
 		}
 		project.Exprs, names[i] = append(project.Exprs, e), from.name(out, i)
 	}
-	keys, err := sortKeys(s, list, later, project)
+	keys, err := sortKeys(s, q.OrderBy, list, later, project)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +86,7 @@ func Select(s *sql.Select, table *schema.Definition, options Options) (*Query, e
 	if len(keys) > 0 {
 		node = &plan.Sort{Input: node, Keys: keys, Count: plan.Unlimited}
 	}
-	return &Query{Root: &plan.Limit{Input: node, Offset: s.Offset, Count: s.Limit}, Names: names}, nil
+	return &Query{Root: &plan.Limit{Input: node, Offset: q.Offset, Count: q.Limit}, Names: names}, nil
 }
 
 func filter(input plan.Node, b *expr.Binder, condition sql.Expr) (plan.Node, error) {
@@ -104,11 +112,11 @@ func bindValue(b *expr.Binder, e sql.Expr) (expr.Expr, error) {
 }
 
 // sortKeys binds ORDER BY, adding to the projection whatever is sorted by but not selected.
-func sortKeys(s *sql.Select, list *selectList, b *expr.Binder, project *plan.Project) ([]plan.SortKey, error) {
+func sortKeys(s *sql.Select, orderBy []sql.OrderItem, list *selectList, b *expr.Binder, project *plan.Project) ([]plan.SortKey, error) {
 	var keys []plan.SortKey
 	var projected map[string]int // from canonical text to a place in the projection
 	sorted := map[int]bool{}
-	for _, item := range s.OrderBy {
+	for _, item := range orderBy {
 		column, err := list.named(item.Expr, "ORDER BY")
 		if err != nil {
 			return nil, err

@@ -125,7 +125,8 @@ func (a *aggregation) partitionedStates() ([]Piece, error) {
 func (r *Run) finalAggregate(ctx context.Context, n *plan.Aggregate, open opener) error {
 	source := n.Input
 	if n.Stage == plan.Whole {
-		source = &plan.Aggregate{Input: n.Input, Stage: plan.Partial, Keys: n.Keys, Calls: n.Calls}
+		partial := *n
+		partial.Stage, source = plan.Partial, &partial
 	}
 	pieces, err := r.collect(ctx, source, plan.Unlimited)
 	if err != nil {

@@ -48,8 +48,8 @@ type callInput struct {
 
 func newCallInput(call plan.Call) callInput {
 	var c callInput
-	if call.Arg != nil {
-		c.arg = expr.NewEvaluator(call.Arg)
+	if len(call.Args) > 0 {
+		c.arg = expr.NewEvaluator(call.Args[0])
 	}
 	if call.Filter != nil {
 		c.filter = expr.NewEvaluator(call.Filter)

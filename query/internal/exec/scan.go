@@ -38,11 +38,12 @@ func (c *SegmentCounts) add(other SegmentCounts) {
 }
 
 func (r *Run) scan(ctx context.Context, n *plan.Scan, open opener) error {
-	blocks := scan.Blocks(n, r.Snapshot)
-	segments := make([]struct{ processed, matched atomic.Int64 }, len(r.Snapshot.Segments))
+	snapshot, cutoff := r.Snapshots[n.Table.Name], r.cutoffs[n]
+	blocks := scan.Blocks(n, snapshot)
+	segments := make([]struct{ processed, matched atomic.Int64 }, len(snapshot.Segments))
 	var scanners []*scan.Scanner
 	err := inParallel(ctx, len(blocks), func() worker {
-		scanner, to, buffers := scan.NewScanner(n, &r.cutoff), open(), r.newBuffers()
+		scanner, to, buffers := scan.NewScanner(n, cutoff), open(), r.newBuffers()
 		scanners = append(scanners, scanner)
 		return func(ctx context.Context, task int) error {
 			buffers.restart()
@@ -58,11 +59,11 @@ func (r *Run) scan(ctx context.Context, n *plan.Scan, open opener) error {
 			return err
 		}
 	})
-	r.Stats.TableRows = r.Snapshot.Rows
+	r.Stats.TableRows += snapshot.Rows
 	for _, scanner := range scanners {
 		r.Stats.addCounts(scanner.Counts)
 	}
-	for i, segment := range r.Snapshot.Segments {
+	for i, segment := range snapshot.Segments {
 		counts := &r.Stats.Consuming
 		if segment.Sealed {
 			counts = &r.Stats.Sealed

@@ -6,6 +6,7 @@ import (
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/memory"
 	"github.com/gamay-db/gamay/query/internal/plan"
+	"github.com/gamay-db/gamay/query/internal/scan"
 )
 
 // slackRows is how many rows beyond its bound a sort takes, at least, before it cuts back.
@@ -14,7 +15,7 @@ const slackRows = 256
 // A sorter holds the rows of one goroutine that can still be among the first of a sort.
 // It grows with what it is given, never with the bound.
 type sorter struct {
-	run    *Run
+	cutoff *scan.Cutoff
 	node   *plan.Sort
 	order  ordering
 	rows   *vector.Batch
@@ -32,8 +33,9 @@ func (r *Run) sort(ctx context.Context, n *plan.Sort) ([]Piece, error) {
 		return nil, nil
 	}
 	var cores []*sorter
+	cutoff := r.newCutoff(n)
 	err := r.produce(ctx, n.Input, func() sink {
-		s := &sorter{run: r, node: n, order: ordering{keys: n.Keys}, rows: vector.NewBatch(n.Types()), charge: r.Account.Charge("sorting")}
+		s := &sorter{cutoff: cutoff, node: n, order: ordering{keys: n.Keys}, rows: vector.NewBatch(n.Types()), charge: r.Account.Charge("sorting")}
 		cores = append(cores, s)
 		return func(in Piece) error { return s.add(ctx, in.Batch) }
 	})
@@ -88,7 +90,19 @@ func (s *sorter) cut(ctx context.Context) error {
 	if s.rows = sorted; s.full {
 		last, key := sorted.Slice(sorted.Rows-1, sorted.Rows), s.node.Keys[0]
 		s.lastRank = s.order.ranks(last)[0]
-		s.run.cutoff.Tighten(last.Columns[key.Column].Value(0), key)
+		s.cutoff.Tighten(last.Columns[key.Column].Value(0), key)
 	}
 	return s.charge.Set(sorted.Size())
+}
+
+// newCutoff returns the cutoff that a sort tightens, and hands it to the scan that the plan says feeds the sort.
+func (r *Run) newCutoff(n *plan.Sort) *scan.Cutoff {
+	cutoff := &scan.Cutoff{}
+	if n.Feeder != nil {
+		if r.cutoffs == nil {
+			r.cutoffs = map[*plan.Scan]*scan.Cutoff{}
+		}
+		r.cutoffs[n.Feeder] = cutoff
+	}
+	return cutoff
 }

@@ -27,7 +27,7 @@ func boundSort(n Node) Node {
 		scan, overScan := project.Input.(*Scan)
 		if ref, stored := project.Exprs[key.Column].(*expr.Ref); overScan && stored && ref.Typ.Class() < vector.TextClass {
 			key.Column = ref.Index
-			scan.Top = &key
+			scan.Top, sort.Feeder = &key, scan
 		}
 	}
 	return n

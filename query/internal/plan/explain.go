@@ -7,11 +7,39 @@ import (
 	"github.com/gamay-db/gamay/internal/sql/expr"
 )
 
-// Explain prints a tree, a node to a line, each above its input.
+// A Line is one node of a tree, in words.
+type Line struct {
+	Node   Node
+	Text   string
+	Parent int // the line of the node that reads this one; -1 for the root
+	Depth  int
+}
+
+// Lines lists a tree's nodes, each before its inputs. A Shared stands under its first Reread.
+func Lines(root Node) []Line {
+	var lines []Line
+	seen := map[*Shared]bool{}
+	var add func(n Node, parent, depth int)
+	add = func(n Node, parent, depth int) {
+		at := len(lines)
+		lines = append(lines, Line{Node: n, Text: describe(n), Parent: parent, Depth: depth})
+		if reread, ok := n.(*Reread); ok && !seen[reread.Of] {
+			seen[reread.Of] = true
+			add(reread.Of.Input, at, depth+1)
+		}
+		for _, input := range n.Inputs() {
+			add(*input, at, depth+1)
+		}
+	}
+	add(root, -1, 0)
+	return lines
+}
+
+// Explain prints a tree, a node to a line, each above its inputs.
 func Explain(root Node) string {
 	var text strings.Builder
-	for n, depth := &root, 0; n != nil; n, depth = (*n).input(), depth+1 {
-		fmt.Fprintf(&text, "%*s%s\n", 2*depth, "", describe(*n))
+	for _, line := range Lines(root) {
+		fmt.Fprintf(&text, "%*s%s\n", 2*line.Depth, "", line.Text)
 	}
 	return text.String()
 }

@@ -13,14 +13,13 @@ func markUnread(n Node) Node {
 	case *Project:
 		readers = n.Exprs
 	case *Aggregate:
-		readers = slices.Clone(n.Keys)
-		for _, call := range n.Calls {
-			readers = append(readers, call.Arg, call.Filter)
+		for _, e := range n.Exprs() {
+			readers = append(readers, *e)
 		}
 	default:
 		return n
 	}
-	scan, ok := (*n.input()).(*Scan)
+	scan, ok := (*n.Inputs()[0]).(*Scan)
 	if !ok {
 		return n
 	}

@@ -6,19 +6,17 @@
 package plan
 
 import (
-	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/expr"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/query/internal/aggregate"
 	"github.com/gamay-db/gamay/schema"
 )
 
 // A Node is one operator.
 type Node interface {
-	// Types returns the types of the columns that the node produces.
+	// Types returns the types of the columns that the node produces, in a slice that the caller may keep and change.
 	Types() []vector.Type
-	// input returns the place that holds the node's input, or nil for a leaf.
-	input() *Node
+	// Inputs returns the places that hold the node's inputs.
+	Inputs() []*Node
 }
 
 // SegmentName is the virtual column that names each row's segment.
@@ -53,9 +51,6 @@ type Range struct {
 	Exact bool
 }
 
-// OneRow is the input of a query without FROM.
-type OneRow struct{}
-
 // A Filter keeps the rows for which Condition is true.
 type Filter struct {
 	Input     Node
@@ -66,33 +61,6 @@ type Filter struct {
 type Project struct {
 	Input Node
 	Exprs []expr.Expr
-}
-
-// A Stage says which part of an aggregation a node does.
-type Stage uint8
-
-// The stages. A Partial node produces the keys and each call's state columns, and a Final node reads just those.
-const (
-	Whole Stage = iota
-	Partial
-	Final
-)
-
-// An Aggregate produces a row for each distinct key, or exactly one if it has no keys: the keys, then the calls.
-type Aggregate struct {
-	Input Node
-	Stage Stage
-	Keys  []expr.Expr
-	Calls []Call
-}
-
-// A Call is one aggregate function applied to the rows that pass its filter.
-type Call struct {
-	aggregate.Call
-	Text   string // canonical: calls with equal texts are computed once
-	Span   sql.Span
-	Arg    expr.Expr // nil for count(*)
-	Filter expr.Expr // may be nil
 }
 
 // A SortKey orders by one column.
@@ -109,6 +77,8 @@ type Sort struct {
 	Input Node
 	Keys  []SortKey
 	Count int64
+	// Feeder, if set, is the scan whose Top is this sort's first key.
+	Feeder *Scan
 }
 
 // A Limit skips Offset rows and keeps the next Count.
@@ -117,10 +87,12 @@ type Limit struct {
 	Offset, Count int64
 }
 
-// A Gather runs its input on each server that holds a part of Table, and produces all their rows.
+// A Gather runs its input where the rows are, on one snapshot of each table. A plan has at most one.
 type Gather struct {
 	Input Node
-	Table string
+	// Spread says that the input may run on each server that holds a part of its one table.
+	// Otherwise it must see all rows of all its tables at once.
+	Spread bool
 }
 
 // Types implements Node.
@@ -131,25 +103,6 @@ func (n *Scan) Types() []vector.Type {
 	}
 	return types
 }
-
-// Types implements Node.
-func (n *Aggregate) Types() []vector.Type {
-	types := n.KeyTypes()
-	for _, call := range n.Calls {
-		if n.Stage == Partial {
-			types = append(types, call.StateTypes...)
-		} else {
-			types = append(types, call.Result)
-		}
-	}
-	return types
-}
-
-// KeyTypes returns the types of the keys.
-func (n *Aggregate) KeyTypes() []vector.Type { return typesOf(n.Keys) }
-
-// Types implements Node.
-func (*OneRow) Types() []vector.Type { return nil }
 
 // Types implements Node.
 func (n *Filter) Types() []vector.Type { return n.Input.Types() }
@@ -166,14 +119,23 @@ func (n *Limit) Types() []vector.Type { return n.Input.Types() }
 // Types implements Node.
 func (n *Gather) Types() []vector.Type { return n.Input.Types() }
 
-func (*Scan) input() *Node        { return nil }
-func (*OneRow) input() *Node      { return nil }
-func (n *Filter) input() *Node    { return &n.Input }
-func (n *Project) input() *Node   { return &n.Input }
-func (n *Aggregate) input() *Node { return &n.Input }
-func (n *Sort) input() *Node      { return &n.Input }
-func (n *Limit) input() *Node     { return &n.Input }
-func (n *Gather) input() *Node    { return &n.Input }
+// Inputs implements Node.
+func (*Scan) Inputs() []*Node { return nil }
+
+// Inputs implements Node.
+func (n *Filter) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements Node.
+func (n *Project) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements Node.
+func (n *Sort) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements Node.
+func (n *Limit) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements Node.
+func (n *Gather) Inputs() []*Node { return []*Node{&n.Input} }
 
 func typesOf(exprs []expr.Expr) []vector.Type {
 	types := make([]vector.Type, len(exprs))

@@ -4,7 +4,8 @@ package plan
 type rewrite func(Node) Node
 
 // Optimize rewrites a tree in place, and returns its new root. No rewrite changes an answer.
-func Optimize(root Node) Node {
+// It asks for a table's statistics, which may be nil, only where they decide something.
+func Optimize(root Node, _ func(table string) *Statistics) Node {
 	for _, apply := range []rewrite{pushFilter, lookUpKeys, markUnread, boundSort} {
 		root = bottomUp(root, apply)
 	}
@@ -12,7 +13,7 @@ func Optimize(root Node) Node {
 }
 
 func bottomUp(n Node, apply rewrite) Node {
-	if input := n.input(); input != nil {
+	for _, input := range n.Inputs() {
 		*input = bottomUp(*input, apply)
 	}
 	return apply(n)

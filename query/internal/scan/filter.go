@@ -168,7 +168,7 @@ func (s *Scanner) evaluate(ctx context.Context, p *predicate) error {
 // applyCutoff drops the rows that can no longer be among the first of the sort above.
 func (s *Scanner) applyCutoff() error {
 	top := s.plan.Top
-	if top == nil {
+	if top == nil || s.cutoff == nil {
 		return nil
 	}
 	wanted := s.cutoff.wanted(top)

@@ -1,0 +1,72 @@
+package plan
+
+import (
+	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/sql/expr"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/internal/aggregate"
+)
+
+// A Stage says which part of an aggregation a node does.
+type Stage uint8
+
+// The stages. A Partial node produces the keys and each call's state columns, and a Final node reads just those.
+const (
+	Whole Stage = iota
+	Partial
+	Final
+)
+
+// An Aggregate produces a row for each distinct key, or exactly one if it has no keys: the keys, then the calls.
+type Aggregate struct {
+	Input Node
+	Stage Stage
+	Keys  []expr.Expr
+	Calls []Call
+}
+
+// A Call is one aggregate function applied to the rows that pass its filter.
+type Call struct {
+	aggregate.Call
+	Text   string // canonical: calls with equal texts are computed once
+	Span   sql.Span
+	Args   []expr.Expr // what is computed for each row; none for count(*)
+	Filter expr.Expr   // may be nil
+}
+
+// Types implements Node.
+func (n *Aggregate) Types() []vector.Type {
+	types := n.KeyTypes()
+	for _, call := range n.Calls {
+		if n.Stage == Partial {
+			types = append(types, call.StateTypes...)
+		} else {
+			types = append(types, call.Result)
+		}
+	}
+	return types
+}
+
+// KeyTypes returns the types of the keys.
+func (n *Aggregate) KeyTypes() []vector.Type { return typesOf(n.Keys) }
+
+// Inputs implements Node.
+func (n *Aggregate) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Exprs returns every expression over the input, for a rewrite to read or replace.
+func (n *Aggregate) Exprs() []*expr.Expr {
+	var all []*expr.Expr
+	for i := range n.Keys {
+		all = append(all, &n.Keys[i])
+	}
+	for i := range n.Calls {
+		call := &n.Calls[i]
+		for j := range call.Args {
+			all = append(all, &call.Args[j])
+		}
+		if call.Filter != nil {
+			all = append(all, &call.Filter)
+		}
+	}
+	return all
+}
