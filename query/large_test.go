@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/table"
@@ -118,7 +119,7 @@ func TestBindingSortKeysIsLinear(t *testing.T) {
 	cost := func(keys int) uint64 {
 		s := parse(t, "SELECT id FROM t ORDER BY "+series(keys, "id + ?", ","))
 		return allocatedBy(func() {
-			if _, err := engine.Plan(t.Context(), s, def, Options{}); err != nil {
+			if _, err := engine.Plan(t.Context(), s, onlyTable{def}, Options{}); err != nil {
 				t.Fatal(err)
 			}
 		})
@@ -132,7 +133,7 @@ func TestBindingStopsWithItsContext(t *testing.T) {
 	def, engine := load(t, nil, 0).Definition, NewEngine(1<<30, 1<<20)
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
-	if _, err := engine.Plan(stopped, parse(t, "SELECT id FROM t"), def, Options{}); !errors.Is(err, context.Canceled) {
+	if _, err := engine.Plan(stopped, parse(t, "SELECT id FROM t"), onlyTable{def}, Options{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -141,14 +142,14 @@ func TestDeadlineStopsAFilterWithinABlock(t *testing.T) {
 	const rows, conditions = 30_000, 2000
 	snapshot := oneBlock(t, rows)
 	s := parse(t, "SELECT id FROM t WHERE "+series(conditions, "CAST(id + ? AS STRING) <> ''", " AND "))
-	p, err := NewEngine(1<<30, 1<<20).Plan(t.Context(), s, snapshot.Definition, Options{})
+	p, err := NewEngine(1<<30, 1<<20).Plan(t.Context(), s, onlyTable{snapshot.Definition}, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
 	_, err = p.Run(ctx, func(ctx context.Context, f *Fragment) ([]*Part, error) {
-		part, err := f.Run(ctx, snapshot)
+		part, err := f.Run(ctx, map[string]*table.Snapshot{"t": snapshot})
 		if part.stats.ValuesInFilter >= rows*conditions {
 			t.Error("the whole block was filtered")
 		}
@@ -175,12 +176,12 @@ func TestKeysArePlannedForOneKeyOnly(t *testing.T) {
 			before.Key = []int{place}
 		}
 	}
-	p, err := NewEngine(1<<30, 10).Plan(t.Context(), parse(t, "SELECT id FROM t WHERE wide = 2"), &before, Options{})
+	p, err := NewEngine(1<<30, 10).Plan(t.Context(), parse(t, "SELECT id FROM t WHERE wide = 2"), onlyTable{&before}, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	result, err := p.Run(t.Context(), func(ctx context.Context, f *Fragment) ([]*Part, error) {
-		part, err := f.Run(ctx, snapshot)
+		part, err := f.Run(ctx, map[string]*table.Snapshot{"t": snapshot})
 		return []*Part{part}, err
 	})
 	if err != nil || result.Rows != 1 {
