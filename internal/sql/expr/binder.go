@@ -97,25 +97,41 @@ func (b *Binder) bindAll(list ...sql.Expr) ([]term, error) {
 }
 
 func (b *Binder) bindCall(call *sql.Call) (Expr, error) {
-	at, name := call.Span(), sql.CanonicalName(call.Name)
-	special, scalar := specialByName[name], function.Lookup(name)
-	switch {
-	case special == nil && scalar == nil:
-		err := sql.Errorf(sql.Invalid, at, "there is no function %s", vector.Excerpt(call.Name))
-		err.Hint = suggest.Hint(call.Name, append(FunctionNames(), b.OtherFunctions...))
+	if err := b.checkCall(call, len(call.Args)); err != nil {
 		return nil, err
-	case call.Distinct || call.Filter != nil:
-		return nil, sql.Errorf(sql.Invalid, at, "DISTINCT and FILTER belong to aggregates, and %s is not one", call.Name)
-	case special != nil && (len(call.Args) < special.least || len(call.Args) > special.most):
-		return nil, invalid(at, function.WrongCount(special.name, len(call.Args), []string{special.usage}))
 	}
 	args, err := b.bindAll(call.Args...)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case special != nil:
+	}
+	return b.applyNamed(call.Span(), call.Name, args)
+}
+
+// checkCall refuses a call that is wrong whatever its arguments are.
+func (b *Binder) checkCall(call *sql.Call, count int) error {
+	at, special := call.Span(), specialByName[sql.CanonicalName(call.Name)]
+	switch {
+	case special == nil && function.Lookup(call.Name) == nil:
+		err := sql.Errorf(sql.Invalid, at, "there is no function %s", vector.Excerpt(call.Name))
+		err.Hint = suggest.Hint(call.Name, append(FunctionNames(), b.OtherFunctions...))
+		return err
+	case call.Distinct || call.Filter != nil:
+		return sql.Errorf(sql.Invalid, at, "DISTINCT and FILTER belong to aggregates, and %s is not one", call.Name)
+	case len(call.OrderBy) > 0 || call.Over != nil || call.IgnoreNulls:
+		return sql.Errorf(sql.Invalid, at,
+			"ORDER BY, OVER and IGNORE NULLS belong to aggregates and window functions, and %s is neither", call.Name)
+	case special != nil && (count < special.least || count > special.most):
+		return invalid(at, function.WrongCount(special.name, count, []string{special.usage}))
+	}
+	return nil
+}
+
+func (b *Binder) applyNamed(at sql.Span, name string, args []term) (Expr, error) {
+	if special := specialByName[sql.CanonicalName(name)]; special != nil {
 		return special.bind(b, at, args)
-	case b.IntegerDivision && scalar.Name == sql.OpDivide && len(args) == 2 && isWhole(args[0]) && isWhole(args[1]):
+	}
+	scalar := function.Lookup(name)
+	if b.IntegerDivision && scalar.Name == sql.OpDivide && len(args) == 2 && isWhole(args[0]) && isWhole(args[1]) {
 		scalar = function.IntegerDivide
 	}
 	return apply(scalar, at, args...)

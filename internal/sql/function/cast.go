@@ -33,7 +33,7 @@ func castKernel(from, to vector.Type) Kernel {
 	case to == vector.Variant, to == vector.JSON && from != vector.String:
 		return perRow(func(f *Frame) error {
 			v, i := f.at(0)
-			return f.putData(appendJSON(f.Out.Data, v, i))
+			return f.putData(AppendJSON(f.Out.Data, v, i))
 		})
 	case from == vector.String:
 		return perRow(func(f *Frame) error { return f.Out.AppendParsed(f.text(0)) })
@@ -69,8 +69,8 @@ func bytesToUUID(f *Frame) error {
 	return f.putArg(0)
 }
 
-// appendJSON appends a value that is not null as JSON. Unlike a response's cell, a decimal is a number and JSON nests.
-func appendJSON(dst []byte, v *vector.Vector, i int) []byte {
+// AppendJSON appends a value that is not null as JSON. Unlike a response's cell, a decimal is a number and JSON nests.
+func AppendJSON(dst []byte, v *vector.Vector, i int) []byte {
 	switch v.Type {
 	case vector.Decimal:
 		return v.Format(dst, i)

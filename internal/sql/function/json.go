@@ -75,7 +75,7 @@ var _ = declare(JSON,
 		Example: Example{"jsonFormat(ARRAY['a', 'b'])", `["a","b"]`},
 		Forms: []Form{rowForm(vector.String, func(f *Frame) error {
 			v, i := f.at(0)
-			return f.putData(appendJSON(f.Out.Data, v, i))
+			return f.putData(AppendJSON(f.Out.Data, v, i))
 		}, anything("x"))},
 	},
 	&Scalar{
