@@ -76,7 +76,7 @@ func runSplit(t *testing.T, r *rand.Rand, call Call, typ vector.Type, groups int
 			rows.Groups, all.Groups = nil, nil
 		}
 		if part.Grow(groups); rows.Count > 0 {
-			part.Update(rows, values)
+			part.Update(rows, []*vector.Vector{values})
 		}
 		state, err := part.State()
 		if err != nil {
@@ -91,13 +91,10 @@ func TestMergedStatesAgreeWithTheDefinitions(t *testing.T) {
 	for seed := range uint64(1500) {
 		r := rand.New(rand.NewPCG(seed, 4))
 		name, typ := vectortest.Pick(r, "count", "sum", "avg", "min", "max"), vectortest.Pick(r, vectortest.Types...)
-		call, ok := Lookup(name).Resolve(typ)
-		if !ok {
+		distinct := r.IntN(2) == 0
+		call, err := Spec{Name: name, Args: []vector.Type{typ}, Distinct: distinct}.Resolve()
+		if err != nil {
 			continue
-		}
-		distinct := !typ.IsList() && r.IntN(2) == 0
-		if distinct {
-			call = Distinct(call, typ)
 		}
 		final, members := runSplit(t, r, call, typ, vectortest.Pick(r, 1, 5, 40))
 		overflows := false
@@ -108,7 +105,7 @@ func TestMergedStatesAgreeWithTheDefinitions(t *testing.T) {
 			}
 			overflows = overflows || name == "sum" && call.Result == vector.Long && !exactSum(members[g]).Num().IsInt64()
 		}
-		results, err := final.Finish()
+		results, err := final.Finish(t.Context())
 		if overflows != errors.Is(err, errSumOverflow) || !overflows && (err != nil || results.Type != call.Result) {
 			t.Fatalf("seed %d: %s(%s) overflows: %v, but got %v", seed, name, typ, overflows, err)
 		}
@@ -121,11 +118,11 @@ func TestMergedStatesAgreeWithTheDefinitions(t *testing.T) {
 }
 
 func sumOf(t *testing.T, values *vector.Vector) vector.Value {
-	call, _ := Lookup("sum").Resolve(values.Type)
+	call := mustResolve(Spec{Name: "sum", Args: []vector.Type{values.Type}})
 	a := call.New()
 	a.Grow(1)
-	a.Update(Rows{Count: values.Len()}, values)
-	result, err := a.Finish()
+	a.Update(Rows{Count: values.Len()}, []*vector.Vector{values})
+	result, err := a.Finish(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

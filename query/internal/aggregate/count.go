@@ -1,24 +1,30 @@
 package aggregate
 
-import "github.com/gamay-db/gamay/internal/vector"
+import (
+	"context"
 
-var (
-	// Count is the only function that takes * for its argument.
-	Count = register(Function{Name: "count", Accepts: "any value, or *", Resolve: resolveCount})
-
-	_ = register(Function{Name: "distinctCount", Accepts: "any value", Distinct: true, Resolve: resolveCount})
-	_ = register(Function{Name: "distinctCountBitmap", Accepts: "any value", Distinct: true, Resolve: resolveCount})
+	"github.com/gamay-db/gamay/internal/vector"
 )
 
-func resolveCount(vector.Type) (Call, bool) {
-	return Call{Result: vector.Long, StateTypes: []vector.Type{vector.Long}, New: func() Accumulator { return &counter{} }}, true
+// Count is the only function that takes * for its argument.
+var Count = register(Function{
+	Name: "count", Family: Basic, Params: []Param{anything}, Elements: true, resolve: resolveCount,
+	Doc:     "The number of rows in which x is not null. `count(*)` counts all rows.",
+	Example: Example{"count(coupon)", "2"},
+})
+
+var _ = register(Function{Name: "distinctCount", Params: []Param{anything}, Distinct: true, resolve: resolveCount})
+var _ = register(Function{Name: "distinctCountBitmap", Params: []Param{anything}, Distinct: true, resolve: resolveCount})
+
+func resolveCount(Spec) (Call, error) {
+	return Call{Result: vector.Long, StateTypes: []vector.Type{vector.Long}, New: func() Accumulator { return &counter{} }}, nil
 }
 
 type counter struct{ counts []int64 }
 
 func (c *counter) Grow(groups int) { c.counts = grow(c.counts, groups) }
 
-func (c *counter) Update(rows Rows, _ *vector.Vector) {
+func (c *counter) Update(rows Rows, _ []*vector.Vector) {
 	counts := c.counts
 	if rows.Groups == nil {
 		counts[0] += int64(rows.Count)
@@ -36,7 +42,7 @@ func (c *counter) Merge(rows Rows, state []*vector.Vector) {
 
 func (c *counter) State() ([]*vector.Vector, error) { return resultAsState(c) }
 
-func (c *counter) Finish() (*vector.Vector, error) {
+func (c *counter) Finish(context.Context) (*vector.Vector, error) {
 	return &vector.Vector{Type: vector.Long, Ints: c.counts}, nil
 }
 
@@ -44,6 +50,6 @@ func (c *counter) Size() int { return 8 * cap(c.counts) }
 
 // resultAsState serves the functions whose result so far is all the state they have.
 func resultAsState(a Accumulator) ([]*vector.Vector, error) {
-	result, err := a.Finish()
+	result, err := a.Finish(context.Background())
 	return []*vector.Vector{result}, err
 }

@@ -1,22 +1,27 @@
 package aggregate
 
 import (
+	"context"
+	"slices"
+
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/group"
 )
 
-// Distinct returns a call that gives inner each of a group's values once. The argument is of a scalar type.
-func Distinct(inner Call, argument vector.Type) Call {
+// overDistinct returns a call that gives inner each of a group's values once: as its argument, a scalar, and as each
+// key of its order.
+func overDistinct(inner Call, keys int) Call {
+	t := inner.ArgTypes[0]
 	return Call{
-		Result:     inner.Result,
-		StateTypes: []vector.Type{vector.ListOf(argument)},
-		New:        func() Accumulator { return &distinct{inner: inner, typ: argument, values: group.NewValues(argument)} },
+		ArgTypes: []vector.Type{t}, Required: 1, Result: inner.Result, StateTypes: []vector.Type{vector.ListOf(t)},
+		New: func() Accumulator { return &distinct{inner: inner, keys: keys, typ: t, values: group.NewValues(t)} },
 	}
 }
 
 // A distinct accumulator's state is each group's list of values.
 type distinct struct {
 	inner  Call
+	keys   int
 	typ    vector.Type
 	groups int
 	values *group.Values
@@ -25,14 +30,15 @@ type distinct struct {
 	// pairText is the bytes of text in all the pairs, which State copies for each.
 	pairText int
 
-	ids, owners []uint32
+	ids   []uint32
+	lists spreader
 }
 
 func (d *distinct) Grow(groups int) { d.groups = max(d.groups, groups) }
 
-func (d *distinct) Update(rows Rows, values *vector.Vector) {
+func (d *distinct) Update(rows Rows, args []*vector.Vector) {
 	d.ids = vector.Resize(d.ids, rows.Count)
-	d.values.Number(values, d.ids)
+	d.values.Number(args[0], d.ids)
 	if rows.Groups == nil {
 		return
 	}
@@ -47,21 +53,7 @@ func (d *distinct) Update(rows Rows, values *vector.Vector) {
 }
 
 func (d *distinct) Merge(rows Rows, state []*vector.Vector) {
-	lists, list := state[0], 0
-	for from, end := int(lists.Offsets[0]), int(lists.Offsets[rows.Count]); from < end; from += vector.BatchRows {
-		step := Rows{Count: min(vector.BatchRows, end-from)}
-		if rows.Groups != nil {
-			d.owners = vector.Resize(d.owners, step.Count)
-			for i := range d.owners {
-				for int(lists.Offsets[list+1]) <= from+i {
-					list++
-				}
-				d.owners[i] = rows.Groups[list]
-			}
-			step.Groups = d.owners
-		}
-		d.Update(step, lists.Elems.Slice(from, from+step.Count))
-	}
+	d.lists.spread(rows, state, d.Update)
 }
 
 // members returns every value of every group.
@@ -97,13 +89,13 @@ func (d *distinct) State() ([]*vector.Vector, error) {
 	return []*vector.Vector{lists}, nil
 }
 
-func (d *distinct) Finish() (*vector.Vector, error) {
+func (d *distinct) Finish(ctx context.Context) (*vector.Vector, error) {
 	inner := d.inner.New()
 	inner.Grow(d.groups)
 	if rows, values := d.members(); rows.Count > 0 {
-		inner.Update(rows, values)
+		inner.Update(rows, slices.Repeat([]*vector.Vector{values}, 1+d.keys))
 	}
-	return inner.Finish()
+	return inner.Finish(ctx)
 }
 
 func (d *distinct) Size() int { return d.values.Size() + d.pairs.Size() + d.pairText }

@@ -1,25 +1,27 @@
 package aggregate
 
 import (
+	"context"
 	"math"
 
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
 var (
-	_ = register(Function{Name: "min", Accepts: "a single value", Resolve: resolveExtreme(false)})
-	_ = register(Function{Name: "max", Accepts: "a single value", Resolve: resolveExtreme(true)})
+	_ = register(Function{Name: "min", Params: []Param{single}, resolve: resolveExtreme(false)})
+	_ = register(Function{Name: "max", Params: []Param{single}, resolve: resolveExtreme(true)})
 )
 
-func resolveExtreme(greatest bool) func(vector.Type) (Call, bool) {
-	return func(t vector.Type) (Call, bool) {
+func resolveExtreme(greatest bool) func(Spec) (Call, error) {
+	return func(s Spec) (Call, error) {
+		t := s.Args[0]
 		call := Call{Result: t, StateTypes: []vector.Type{t}}
 		if t.Class() == vector.TextClass {
 			call.New = func() Accumulator { return &textExtreme{typ: t, greatest: greatest} }
 		} else {
 			call.New = func() Accumulator { return newNumberExtreme(t, greatest) }
 		}
-		return call, !t.IsList()
+		return call, nil
 	}
 }
 
@@ -47,8 +49,8 @@ func (e *numberExtreme) Grow(groups int) {
 	}
 }
 
-func (e *numberExtreme) Update(rows Rows, values *vector.Vector) {
-	ranks, least, invert := e.rank(values.Flat(&e.scratch)), e.least, e.invert
+func (e *numberExtreme) Update(rows Rows, args []*vector.Vector) {
+	ranks, least, invert := e.rank(args[0].Flat(&e.scratch)), e.least, e.invert
 	if rows.Groups == nil {
 		best := least[0]
 		for _, rank := range ranks {
@@ -85,7 +87,7 @@ func (e *numberExtreme) Merge(rows Rows, state []*vector.Vector) {
 
 func (e *numberExtreme) State() ([]*vector.Vector, error) { return resultAsState(e) }
 
-func (e *numberExtreme) Finish() (*vector.Vector, error) {
+func (e *numberExtreme) Finish(context.Context) (*vector.Vector, error) {
 	out := vector.New(e.typ)
 	for group, rank := range e.least {
 		switch {
@@ -111,9 +113,9 @@ type textExtreme struct {
 
 func (e *textExtreme) Grow(groups int) { e.best = grow(e.best, groups) }
 
-func (e *textExtreme) Update(rows Rows, values *vector.Vector) {
+func (e *textExtreme) Update(rows Rows, args []*vector.Vector) {
 	for i := range rows.Count {
-		e.offer(rows.group(i), values.Bytes(i))
+		e.offer(rows.group(i), args[0].Bytes(i))
 	}
 }
 
@@ -138,7 +140,7 @@ func (e *textExtreme) offer(group uint32, value []byte) {
 
 func (e *textExtreme) State() ([]*vector.Vector, error) { return resultAsState(e) }
 
-func (e *textExtreme) Finish() (*vector.Vector, error) {
+func (e *textExtreme) Finish(context.Context) (*vector.Vector, error) {
 	out := vector.New(e.typ)
 	for _, best := range e.best {
 		if best == nil {

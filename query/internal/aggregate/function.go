@@ -1,87 +1,141 @@
-// Package aggregate declares the aggregate functions, one to a file, and implements each as mergeable state.
-//
-// An [Accumulator] holds one aggregate's state for any number of groups. Its state travels as ordinary vectors, so the
-// same Merge joins the work of cores and of servers. The caller drops null arguments and rows that fail a FILTER,
-// and DISTINCT wraps any function, so a function itself knows none of the three.
 package aggregate
 
 import (
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
-// Rows are the input of one step.
-type Rows struct {
-	Count int
-	// Groups has each row's group. It is nil when there is only group 0.
-	Groups []uint32
-}
-
-func (r Rows) group(i int) uint32 {
-	if r.Groups == nil {
-		return 0
-	}
-	return r.Groups[i]
-}
-
-// An Accumulator computes one aggregate. It serves one goroutine, and borrows the vectors that it is given.
-type Accumulator interface {
-	// Grow makes room for groups up to the given count.
-	Grow(groups int)
-	// Update adds values, none of them null. They may be dictionary-coded, and are nil for count(*).
-	Update(rows Rows, values *vector.Vector)
-	// Merge adds rows of what State returned from another accumulator of the same call.
-	Merge(rows Rows, state []*vector.Vector)
-	// State returns the state as flat columns of the call's StateTypes, a row for each group.
-	State() ([]*vector.Vector, error)
-	// Finish returns each group's result.
-	Finish() (*vector.Vector, error)
-	// Size returns the bytes held.
-	Size() int
-}
-
-// A Call is a function settled for one argument type.
-type Call struct {
-	Result     vector.Type
-	StateTypes []vector.Type
-	New        func() Accumulator
-}
-
-// A Function is the declaration of an aggregate.
+// A Function is the declaration of an aggregate. Its arguments are Params, computed for each row, and then Constants.
 type Function struct {
 	Name    string
-	Accepts string // completes "sum takes"
+	Aliases []string
+	Family  Family
+	Doc     string
+	Example Example
+
+	Params    []Param
+	Constants []Constant
 	// Distinct is set for a name that implies DISTINCT.
 	Distinct bool
-	// Resolve returns the call for an argument type, if it is one that the function accepts.
-	Resolve func(argument vector.Type) (Call, bool)
+	// Ordered is set where the order of the rows matters. Other functions ignore an ORDER BY.
+	Ordered bool
+	// WithinGroup lets the parameter be written as WITHIN GROUP (ORDER BY x).
+	WithinGroup bool
+	// Elements gives the function a twin, whose name ends in MV, that reads every element of a multi-value column.
+	Elements bool
+
+	// resolve fills in Result, StateTypes and New, and may change ArgTypes. It is given converted types.
+	resolve func(Spec) (Call, error)
+	// unwrapped is set for a multi-value twin.
+	unwrapped *Function
+	// implied are constants that the name holds, as in percentile95.
+	implied []vector.Value
 }
 
-var functions = map[string]*Function{}
+// A Family is a section of the reference page.
+type Family string
+
+// The families.
+const (
+	Basic       Family = "Counts, sums and extremes"
+	Logic       Family = "Logic and bits"
+	Distincts   Family = "Distinct values"
+	Statistics  Family = "Statistics"
+	Percentiles Family = "Percentiles and distributions"
+	Picks       Family = "One row's value"
+	Collections Family = "Arrays, text and JSON"
+)
+
+// An Example is a call over the table at the top of the reference page, and its result.
+type Example struct{ SQL, Want string }
+
+// A Constant is an argument that is the same for all rows.
+type Constant struct {
+	Name     string
+	Type     vector.Type // what the argument is cast to; vector.Null leaves it as it is
+	Optional bool
+}
+
+var (
+	declared  []*Function
+	functions = map[string]*Function{}
+)
 
 func register(f Function) *Function {
-	functions[sql.CanonicalName(f.Name)] = &f
+	declared = append(declared, &f)
+	for _, name := range append([]string{f.Name}, f.Aliases...) {
+		functions[sql.CanonicalName(name)] = &f
+	}
+	if f.Elements {
+		twin := f
+		twin.Name, twin.Aliases, twin.unwrapped = f.Name+"MV", nil, &f
+		functions[sql.CanonicalName(twin.Name)] = &twin
+	}
 	return &f
 }
 
-// Lookup returns the function that has a name, in any of Pinot's spellings, or nil.
-func Lookup(name string) *Function { return functions[sql.CanonicalName(name)] }
+var numberedPercentile = regexp.MustCompile(`^(percentile[a-z]*)(100|\d\d?)(mv)?$`)
 
-// Names returns the names of all functions.
-func Names() []string {
-	var names []string
-	for _, key := range slices.Sorted(maps.Keys(functions)) {
-		names = append(names, functions[key].Name)
+// Lookup returns the function that has a name, in any of Pinot's spellings, or nil.
+func Lookup(name string) *Function {
+	name = sql.CanonicalName(name)
+	if f := functions[name]; f != nil || !strings.HasPrefix(name, "percentile") {
+		return f
 	}
-	return names
+	parts := numberedPercentile.FindStringSubmatch(name)
+	if parts == nil {
+		return nil
+	}
+	base := functions[parts[1]+parts[3]]
+	if base == nil || !base.Elements {
+		return nil
+	}
+	percent, _ := strconv.ParseFloat(parts[2], 64) // the pattern admits only digits
+	f := *base
+	f.Name = strings.TrimSuffix(f.Name, "MV") + parts[2] + strings.ToUpper(parts[3])
+	f.Constants, f.implied = nil, []vector.Value{{Type: vector.Double, Float: percent}}
+	return &f
 }
 
-func grow[T any](s []T, n int) []T {
-	if n > cap(s) {
-		s = slices.Grow(s, max(n, 2*cap(s))-len(s)) // doubling copies less than append's gentler growth
+// Names returns the names of all functions, aliases too.
+func Names() []string {
+	names := map[string]bool{}
+	for _, f := range functions {
+		names[f.Name] = true
+		for _, alias := range f.Aliases {
+			names[alias] = true
+		}
 	}
-	return s[:max(n, len(s))]
+	return slices.Sorted(maps.Keys(names))
+}
+
+// All returns the declarations.
+func All() []*Function { return declared }
+
+// Usage returns how the function is written, as in percentile(x, percent).
+func (f *Function) Usage() string {
+	var names []string
+	for _, param := range f.Params {
+		names = append(names, param.Name)
+	}
+	usage, closing := f.Name+"("+strings.Join(names, ", "), ")"
+	for _, constant := range f.Constants {
+		if constant.Optional {
+			usage, closing = usage+"[", "]"+closing
+		}
+		usage += ", " + constant.Name
+	}
+	return usage + closing
+}
+
+// Takes reports whether the function can be called with so many arguments.
+func (f *Function) Takes(args int) bool {
+	constants := args - len(f.Params)
+	return constants >= 0 && constants <= len(f.Constants) && (constants == len(f.Constants) || f.Constants[constants].Optional)
 }

@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"context"
+
 	"github.com/shopspring/decimal"
 
 	"github.com/gamay-db/gamay/internal/sql/expr"
@@ -54,9 +56,9 @@ type decimalSum struct {
 
 func (s *decimalSum) Grow(groups int) { s.totals = grow(s.totals, groups) }
 
-func (s *decimalSum) Update(rows Rows, values *vector.Vector) {
+func (s *decimalSum) Update(rows Rows, args []*vector.Vector) {
 	for i := range rows.Count {
-		s.totals[rows.group(i)].add(values.Bytes(i), 1)
+		s.totals[rows.group(i)].add(args[0].Bytes(i), 1)
 	}
 }
 
@@ -77,7 +79,7 @@ func (s *decimalSum) State() ([]*vector.Vector, error) {
 	return []*vector.Vector{sums, counts}, err
 }
 
-func (s *decimalSum) Finish() (*vector.Vector, error) { return s.results(s.average) }
+func (s *decimalSum) Finish(context.Context) (*vector.Vector, error) { return s.results(s.average) }
 
 func (s *decimalSum) results(average bool) (*vector.Vector, error) {
 	out := vector.New(vector.Decimal)

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"context"
 	"math"
 
 	"github.com/gamay-db/gamay/internal/vector"
@@ -36,8 +37,8 @@ type floatSum struct {
 
 func (s *floatSum) Grow(groups int) { s.totals = grow(s.totals, groups) }
 
-func (s *floatSum) Update(rows Rows, values *vector.Vector) {
-	totals, floats := s.totals, values.Flat(&s.scratch).Floats
+func (s *floatSum) Update(rows Rows, args []*vector.Vector) {
+	totals, floats := s.totals, args[0].Flat(&s.scratch).Floats
 	if rows.Groups == nil {
 		total := totals[0]
 		for _, x := range floats {
@@ -67,7 +68,7 @@ func (s *floatSum) State() ([]*vector.Vector, error) {
 	return state, nil
 }
 
-func (s *floatSum) Finish() (*vector.Vector, error) {
+func (s *floatSum) Finish(context.Context) (*vector.Vector, error) {
 	out := newColumns([]vector.Type{vector.Double}, len(s.totals))[0]
 	for i, total := range s.totals {
 		switch {

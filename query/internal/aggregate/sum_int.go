@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"context"
 	"errors"
 	"math/big"
 	"math/bits"
@@ -45,8 +46,8 @@ type intSum struct {
 
 func (s *intSum) Grow(groups int) { s.totals = grow(s.totals, groups) }
 
-func (s *intSum) Update(rows Rows, values *vector.Vector) {
-	totals, ints := s.totals, values.Flat(&s.scratch).Ints
+func (s *intSum) Update(rows Rows, args []*vector.Vector) {
+	totals, ints := s.totals, args[0].Flat(&s.scratch).Ints
 	if rows.Groups == nil {
 		total := totals[0]
 		for _, x := range ints {
@@ -75,7 +76,7 @@ func (s *intSum) State() ([]*vector.Vector, error) {
 	return state, nil
 }
 
-func (s *intSum) Finish() (*vector.Vector, error) {
+func (s *intSum) Finish(context.Context) (*vector.Vector, error) {
 	out := newColumns([]vector.Type{s.result}, len(s.totals))[0]
 	for i, total := range s.totals {
 		switch {

@@ -151,7 +151,7 @@ func (r *Run) finalAggregate(ctx context.Context, n *plan.Aggregate, open opener
 				return err
 			}
 			results, err := a.export(func(accumulator aggregate.Accumulator) ([]*vector.Vector, error) {
-				result, err := accumulator.Finish()
+				result, err := accumulator.Finish(ctx)
 				return []*vector.Vector{result}, err
 			})
 			if err != nil {

@@ -23,33 +23,41 @@ func (r *Run) update(a *aggregation) sink {
 		}
 		all := a.assign(in.Rows, keyed.Columns)
 		for i := range inputs {
-			rows, values, err := inputs[i].evaluate(in.Batch, all)
+			rows, args, err := inputs[i].evaluate(in.Batch, all)
 			if err != nil {
 				return err
 			}
-			if err := keys.buffers.add(1, in.Rows, values); err != nil {
+			if err := keys.buffers.add(1, in.Rows, nil); err != nil {
 				return err
 			}
+			for _, arg := range args {
+				if err := keys.buffers.add(0, in.Rows, arg); err != nil {
+					return err
+				}
+			}
 			if rows.Count > 0 {
-				a.accumulators[i].Update(rows, values)
+				a.accumulators[i].Update(rows, args)
 			}
 		}
 		return a.account()
 	}
 }
 
-// A callInput computes one call's argument, for the rows that pass its filter and where it is not null.
+// A callInput computes one call's arguments, for the rows that pass its filter and have those that it requires.
 type callInput struct {
-	arg, filter *expr.Evaluator // either may be nil
+	args     []*expr.Evaluator
+	required int
+	filter   *expr.Evaluator // may be nil
 
 	selected, groups []uint32
-	values           vector.Vector
+	values           []*vector.Vector
+	taken            []vector.Vector
 }
 
 func newCallInput(call plan.Call) callInput {
-	var c callInput
-	if len(call.Args) > 0 {
-		c.arg = expr.NewEvaluator(call.Args[0])
+	c := callInput{required: call.Required, values: make([]*vector.Vector, len(call.Args)), taken: make([]vector.Vector, len(call.Args))}
+	for _, arg := range call.Args {
+		c.args = append(c.args, expr.NewEvaluator(arg))
 	}
 	if call.Filter != nil {
 		c.filter = expr.NewEvaluator(call.Filter)
@@ -57,40 +65,45 @@ func newCallInput(call plan.Call) callInput {
 	return c
 }
 
-func (c *callInput) evaluate(in *vector.Batch, rows aggregate.Rows) (aggregate.Rows, *vector.Vector, error) {
-	var values *vector.Vector
+// evaluate returns what Update takes, lent until the next call. rows are those of in.
+func (c *callInput) evaluate(in *vector.Batch, rows aggregate.Rows) (aggregate.Rows, []*vector.Vector, error) {
 	var faults []expr.Fault
-	if c.filter != nil {
+	narrowed := c.filter != nil
+	if narrowed {
 		if c.selected, faults = c.filter.Select(in, c.selected[:0]); len(faults) > 0 {
 			return rows, nil, firstFault(faults)
 		}
 	}
-	if c.arg != nil {
-		values, faults = c.arg.Eval(in)
-	}
-	for _, fault := range faults {
-		if _, passed := slices.BinarySearch(c.selected, uint32(fault.Row)); passed || c.filter == nil {
-			return rows, nil, fault.Err
+	for i, arg := range c.args {
+		c.values[i], faults = arg.Eval(in)
+		for _, fault := range faults {
+			if _, passed := slices.BinarySearch(c.selected, uint32(fault.Row)); passed || c.filter == nil {
+				return rows, nil, fault.Err
+			}
 		}
 	}
-	if values != nil && values.MayHaveNulls() {
-		c.selectPresent(values)
-	} else if c.filter == nil {
-		return rows, values, nil
+	for _, values := range c.values[:c.required] {
+		if values.MayHaveNulls() {
+			c.selectPresent(values, narrowed)
+			narrowed = true
+		}
+	}
+	if !narrowed {
+		return rows, c.values, nil
 	}
 	if rows.Count = len(c.selected); rows.Groups != nil {
 		c.groups = vector.Gather(c.groups[:0], rows.Groups, c.selected)
 		rows.Groups = c.groups
 	}
-	if values != nil {
-		values = values.Take(c.selected, &c.values)
+	for i, values := range c.values {
+		c.values[i] = values.Take(c.selected, &c.taken[i])
 	}
-	return rows, values, nil
+	return rows, c.values, nil
 }
 
-// selectPresent narrows the selection, which is all rows unless there is a filter, to where values is not null.
-func (c *callInput) selectPresent(values *vector.Vector) {
-	if c.filter == nil {
+// selectPresent narrows the selection, which is all rows until it is narrowed, to where values is not null.
+func (c *callInput) selectPresent(values *vector.Vector, narrowed bool) {
+	if !narrowed {
 		c.selected = vector.Resize(c.selected, values.Len())
 		for row := range c.selected {
 			c.selected[row] = uint32(row)

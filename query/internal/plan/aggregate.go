@@ -23,6 +23,10 @@ type Aggregate struct {
 	Stage Stage
 	Keys  []expr.Expr
 	Calls []Call
+	// Sets, if there are any, are grouping sets, each a list of places in Keys. The node then produces every set's
+	// groups, with null in the keys that the set lacks, and an empty set has a row even if there is no input. The last
+	// key is in no set: it is an INT constant, in whose place the node produces the number of the set.
+	Sets [][]int
 }
 
 // A Call is one aggregate function applied to the rows that pass its filter.
@@ -30,7 +34,7 @@ type Call struct {
 	aggregate.Call
 	Text   string // canonical: calls with equal texts are computed once
 	Span   sql.Span
-	Args   []expr.Expr // what is computed for each row; none for count(*)
+	Args   []expr.Expr // what is computed for each row, of the types ArgTypes; none for count(*)
 	Filter expr.Expr   // may be nil
 }
 
@@ -70,3 +74,11 @@ func (n *Aggregate) Exprs() []*expr.Expr {
 	}
 	return all
 }
+
+// AnyValue returns the call that gives one of a group's values of e that is not null.
+func AnyValue(e expr.Expr) Call {
+	return Call{Call: aggregate.AnyValue(e.Type()), Text: "anyValue(" + e.String() + ")", Args: []expr.Expr{e}}
+}
+
+// CountRows returns count(*).
+func CountRows() Call { return Call{Call: aggregate.CountRows(), Text: "count(*)"} }
