@@ -1,18 +1,19 @@
 // Package broker answers SQL requests as a Pinot broker does.
 //
-// It reads the query options, finds the table, sets the deadline, has package query plan the statement, sends the
-// plan's fragment to the [Server] that holds the rows, and writes the merged answer in Pinot's JSON. An answer is
-// complete or it is an error; there is no partial result.
+// It reads the query options, keeps the deadline, resolves the names that package query asks about while it plans,
+// sends the plan's fragment to the [Server] that holds the rows, and writes the merged answer in Pinot's JSON. An
+// answer is complete or it is an error; there is no partial result.
+//
+// Start with call.go, which is one statement on its way. catalog.go resolves its names, and explain.go, show.go and
+// views.go hold the statements that are not queries.
 package broker
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/gamay-db/gamay/internal/bug"
@@ -28,19 +29,33 @@ type Server interface {
 	TableNames() []string
 	// Definition returns the table that has exactly this name.
 	Definition(table string) (*schema.Definition, bool)
+	// Statistics describes a table as it was a moment ago, or returns nil if it cannot.
+	Statistics(ctx context.Context, table string) *query.Statistics
 	// AwaitSource returns once the table holds everything that its source holds now.
 	AwaitSource(ctx context.Context, table string) error
 	// Execute runs a fragment on one snapshot of each of its tables.
 	Execute(ctx context.Context, fragment *query.Fragment) (*query.Part, error)
 }
 
-// Limits bound what queries may cost. A zero field takes its default.
-type Limits struct {
+// A ViewStore keeps the statements that made the views, durably, by name.
+type ViewStore interface {
+	// Views returns all of them. The caller must not change the map.
+	Views() map[string]string
+	// PutView adds or replaces a view, unless its name is not valid or a query could take it for a table's.
+	PutView(name, statement string) error
+	// DropView removes the view that has exactly this name.
+	DropView(name string) error
+}
+
+// Settings hold for every query. A zero field takes its default.
+type Settings struct {
 	Timeout    time.Duration // of a query that sets none; 10 s
 	ResultRows int           // 1,000,000
 	Memory     int64         // of all queries together; 40% of what the process may use
 	SQLText    int           // bytes; 4 MiB
 	SQLNesting int           // 512
+	// PinotDefaults reads nulls as their columns' defaults, and cuts an answer at ten rows where Pinot would.
+	PinotDefaults bool
 }
 
 const (
@@ -52,17 +67,25 @@ const (
 // A Broker answers queries, any number at once.
 type Broker struct {
 	server   Server
+	views    ViewStore
 	engine   *query.Engine
-	limits   Limits
+	settings Settings
 	log      *slog.Logger
-	requests atomic.Int64
+	running  registry
+
+	// defining is held from the check of a view until it is stored, so that two views cannot come to read each other.
+	defining sync.Mutex
 }
 
-// New returns a broker for the tables of a server.
-func New(server Server, limits Limits, log *slog.Logger) *Broker {
-	memory := cmp.Or(limits.Memory, usableMemory()/100*defaultMemoryPercent)
-	engine := query.NewEngine(memory, int64(cmp.Or(limits.ResultRows, defaultResultRows)))
-	return &Broker{server: server, engine: engine, limits: limits, log: log}
+// New returns a broker for the tables of a server. With nil for views, there are none.
+func New(server Server, views ViewStore, settings Settings, log *slog.Logger) *Broker {
+	if views == nil {
+		views = noViews{}
+	}
+	settings.Timeout = cmp.Or(settings.Timeout, defaultTimeout)
+	memory := cmp.Or(settings.Memory, usableMemory()/100*defaultMemoryPercent)
+	engine := query.NewEngine(memory, int64(cmp.Or(settings.ResultRows, defaultResultRows)))
+	return &Broker{server: server, views: views, engine: engine, settings: settings, log: log}
 }
 
 // A Request is one statement.
@@ -70,11 +93,12 @@ type Request struct {
 	SQL        string
 	Options    string // Pinot's queryOptions: a=1;b=2
 	MultiStage bool   // the route asks for Pinot's multi-stage engine
+	ReadOnly   bool   // a statement that changes something is refused
 }
 
 // Query answers a request. A failure is inside the response, which the caller releases once it is written.
 func (b *Broker) Query(ctx context.Context, request Request) *Response {
-	start, response := time.Now(), &Response{requestID: b.requests.Add(1)}
+	start, response := time.Now(), &Response{requestID: b.running.nextID()}
 	if err := b.answer(ctx, request, response); err != nil {
 		response.failure = failureOf(sql.Locate(err, request.SQL))
 		if panicked, ok := errors.AsType[*bug.Error](err); ok {
@@ -87,59 +111,34 @@ func (b *Broker) Query(ctx context.Context, request Request) *Response {
 
 func (b *Broker) answer(ctx context.Context, request Request, response *Response) (err error) {
 	defer bug.Contain(&err)
-	statement, err := sql.Parse(request.SQL, sql.Limits{Text: b.limits.SQLText, Nesting: b.limits.SQLNesting})
+	statement, err := b.parse(request.SQL)
 	if err != nil {
 		return err
 	}
-	options, err := readOptions(request, statement.Options)
+	options, err := readOptions(request, statement.Options, b.settings.PinotDefaults)
 	if err != nil {
 		return err
 	}
-	response.clientID = options.clientID
-	parsed, _ := statement.Command.(*sql.Query)
-	selected, _ := parsed.Body.(*sql.Select)
-	ref, _ := selected.From.(*sql.TableRef)
-	from, err := b.find(ref)
-	if err != nil {
-		return err
+	response.clientID, response.multiStage = options.clientID, options.MultiStage
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer b.running.add(RunningQuery{ID: response.requestID, ClientID: options.clientID, SQL: request.SQL}, cancel)()
+	c := b.newCall(request, options, cancel)
+	defer c.deadline.stop()
+	response.result, err = c.run(ctx, statement.Command)
+	response.tables, response.servers = c.catalog.tablesRead(), c.servers
+	if errors.Is(err, context.Canceled) {
+		return cmp.Or(context.Cause(ctx), err)
 	}
-	timeout := cmp.Or(b.limits.Timeout, defaultTimeout)
-	if table := from.main(); table != nil {
-		response.table, timeout = strings.TrimSuffix(table.Name, schema.OfflineSuffix), cmp.Or(table.QueryTimeout, timeout)
-	}
-	timeout = cmp.Or(options.timeout, timeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, &sql.Error{
-		Code: sql.Timeout, Msg: fmt.Sprintf("the query timed out after %v", timeout), Hint: "set timeoutMs to allow it more",
-	})
-	defer cancel()
-	if options.waitForSource && from.realtime != nil {
-		if err := b.server.AwaitSource(ctx, from.realtime.Name); err != nil {
-			return waitFailure(ctx, err)
-		}
-	}
-	plan, err := b.engine.Plan(ctx, parsed, catalog{b}, options.Options)
-	if err != nil {
-		return err
-	}
-	response.result, err = plan.Run(ctx, func(ctx context.Context, fragment *query.Fragment) ([]*query.Part, error) {
-		response.servers = 1
-		return b.scatter(ctx, fragment)
-	})
 	return err
+}
+
+func (b *Broker) parse(text string) (*sql.Statement, error) {
+	return sql.Parse(text, sql.Limits{Text: b.settings.SQLText, Nesting: b.settings.SQLNesting})
 }
 
 func (b *Broker) scatter(ctx context.Context, fragment *query.Fragment) ([]*query.Part, error) {
 	part, err := b.server.Execute(ctx, fragment)
 	return []*query.Part{part}, err
-}
-
-// waitFailure keeps the source's own account of why it was not reached, even when the deadline ended the wait.
-func waitFailure(ctx context.Context, cause error) error {
-	code := sql.Runtime
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		code = sql.Timeout
-	} else if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return sql.Errorf(code, sql.Span{}, "waitForSource: %v", cause)
 }

@@ -44,7 +44,7 @@ func TestTroubleFailsOnlyItsQuery(t *testing.T) {
 		{"SELECT id FROM t", "", func(context.Context) error { return errors.New("a file is damaged") }, "error 200: a file is damaged"},
 		{"SELECT id FROM t", "", func(context.Context) error { panic("oops") }, "error 450: internal error: oops"},
 	} {
-		b := New(troubledServer{server, c.trouble}, Limits{Timeout: 2 * time.Millisecond}, quiet)
+		b := New(troubledServer{server, c.trouble}, nil, Settings{Timeout: 2 * time.Millisecond}, quiet)
 		if got := ask(t, b, Request{SQL: c.sql, Options: c.options}).String(); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s with %q: got %s, want %s", c.sql, c.options, got, c.want)
 		}
@@ -59,7 +59,7 @@ func TestALongAnswerIsWrittenWhole(t *testing.T) {
 	}
 	server.do("table t\nid:INT")
 	server.do("ingest t" + lines.String())
-	got := ask(t, New(server, Limits{}, quiet), Request{SQL: "SELECT id FROM t ORDER BY id DESC"})
+	got := ask(t, server.broker(Settings{}), Request{SQL: "SELECT id FROM t ORDER BY id DESC"})
 	if got.NumRowsResultSet != rows || len(got.ResultTable.Rows) != rows || got.NumServersResponded != 1 || got.NumServersQueried != 1 {
 		t.Fatalf("%d rows, with %+v", len(got.ResultTable.Rows), got.summary)
 	}
@@ -71,7 +71,7 @@ func TestALongAnswerIsWrittenWhole(t *testing.T) {
 }
 
 func TestStatuses(t *testing.T) {
-	b := New(newTestServer(t), Limits{}, quiet)
+	b := newTestServer(t).broker(Settings{})
 	for text, want := range map[string][2]int{
 		"SELECT 1": {-1, http.StatusOK}, "SELEC 1": {150, http.StatusBadRequest}, "SELECT 1 FROM t": {190, http.StatusNotFound},
 	} {

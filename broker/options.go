@@ -21,13 +21,13 @@ type options struct {
 
 // readOptions applies the request's options and then the statement's, which are stronger.
 // Unknown keys are ignored, as in Pinot: its clients send obsolete ones.
-func readOptions(request Request, written []sql.Option) (options, error) {
+func readOptions(request Request, written []sql.Option, pinotDefaults bool) (options, error) {
 	var given []sql.Option
 	for pair := range strings.SplitSeq(request.Options, ";") {
 		key, value, _ := strings.Cut(pair, "=")
 		given = append(given, sql.Option{Key: strings.TrimSpace(key), Value: strings.TrimSpace(value)})
 	}
-	var o options
+	o := options{Options: query.Options{NullsAsDefault: pinotDefaults}}
 	for _, option := range slices.Concat(given, written) {
 		if err := o.set(option); err != nil {
 			return o, err

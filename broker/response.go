@@ -19,10 +19,12 @@ type Response struct {
 	result  *query.Result
 	failure *failure
 
-	requestID       int64
-	clientID, table string
-	servers         int
-	elapsed         time.Duration
+	requestID  int64
+	clientID   string
+	multiStage bool
+	tables     []string
+	servers    int
+	elapsed    time.Duration
 }
 
 // ErrorCode returns Pinot's code for the failure, or -1 if there is none.
@@ -129,12 +131,9 @@ type summary struct {
 
 func (r *Response) summary() summary {
 	s := summary{
-		Exceptions: []*failure{}, TablesQueried: []string{}, TimeUsedMs: r.elapsed.Milliseconds(),
+		Exceptions: []*failure{}, TablesQueried: append([]string{}, r.tables...), TimeUsedMs: r.elapsed.Milliseconds(),
 		RequestID: strconv.FormatInt(r.requestID, 10), ClientRequestID: r.clientID,
 		NumServersQueried: r.servers, NumServersResponded: r.servers,
-	}
-	if r.table != "" {
-		s.TablesQueried = append(s.TablesQueried, r.table)
 	}
 	if r.failure != nil {
 		s.Exceptions, s.PartialResult = append(s.Exceptions, r.failure), true // Pinot sets the flag on any failure

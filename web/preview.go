@@ -84,7 +84,7 @@ func (a *api) preview(w http.ResponseWriter, r *http.Request) error {
 
 // rowsOf asks a broker for the rows, so that they look exactly as a query would show them.
 func (a *api) rowsOf(ctx context.Context, p *server.Preview) (json.RawMessage, error) {
-	result := broker.New(p, broker.Limits{}, a.log).Query(ctx, broker.Request{SQL: `SELECT * FROM "` + p.TableNames()[0] + `"`})
+	result := broker.New(p, nil, broker.Settings{}, a.log).Query(ctx, broker.Request{SQL: `SELECT * FROM "` + p.TableNames()[0] + `"`})
 	defer result.Release()
 	var text bytes.Buffer
 	if _, err := result.WriteTo(&text); err != nil {

@@ -36,7 +36,7 @@ func (a *api) query(route queryRoute) handler {
 		if request, err := a.readQuery(r); err != nil {
 			result, status = broker.Refusal(badRequestCode, err.Error()), route.refusalStatus
 		} else {
-			request.MultiStage = route.multiStage
+			request.MultiStage, request.ReadOnly = route.multiStage, r.Method != http.MethodPost
 			result = a.broker.Query(r.Context(), request)
 		}
 		defer result.Release()

@@ -105,7 +105,7 @@ func serve(ctx context.Context, o *serveOptions, ready func(ctx context.Context,
 		err = errors.Join(err, tables.Close())
 	}()
 
-	queries := broker.New(tables, broker.Limits{
+	queries := broker.New(tables, tables, broker.Settings{
 		Timeout: time.Duration(o.queryTimeout), ResultRows: o.resultRows.value, Memory: int64(o.queryMemory),
 		SQLText: int(o.sqlSize), SQLNesting: o.sqlNesting.value,
 	}, log)

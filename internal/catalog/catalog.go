@@ -20,6 +20,7 @@ type Catalog interface {
 type State struct {
 	Schemas map[string]json.RawMessage `json:"schemas"`
 	Tables  map[string]Table           `json:"tables"`
+	Views   map[string]View            `json:"views,omitempty"`
 	// Discarded lists the folders to remove: those of deleted tables, and of tables whose creation or rebuild has not finished.
 	Discarded []string `json:"discarded,omitempty"`
 }
@@ -29,6 +30,19 @@ type Table struct {
 	Folder string          `json:"folder"`
 	Config json.RawMessage `json:"config"`
 	Pause  *Pause          `json:"pause,omitempty"` // nil while the table consumes
+}
+
+// A View is the CREATE statement that made it, as it was sent.
+type View struct {
+	Statement string `json:"statement"`
+}
+
+// SetView adds or replaces a view.
+func (s *State) SetView(name string, view View) {
+	if s.Views == nil {
+		s.Views = map[string]View{}
+	}
+	s.Views[name] = view
 }
 
 // A Pause records that an operator has stopped a table's stream. It never changes.
@@ -46,7 +60,7 @@ func (s *State) Undiscard(folder string) {
 }
 
 func (s *State) clone() *State {
-	next := &State{Schemas: map[string]json.RawMessage{}, Tables: map[string]Table{}, Discarded: slices.Clone(s.Discarded)}
+	next := &State{Schemas: map[string]json.RawMessage{}, Tables: map[string]Table{}, Views: maps.Clone(s.Views), Discarded: slices.Clone(s.Discarded)}
 	maps.Copy(next.Schemas, s.Schemas)
 	maps.Copy(next.Tables, s.Tables)
 	return next

@@ -1,4 +1,4 @@
-// Package catalog keeps what a server was told: its schemas, its table configs, and which folder holds each table.
+// Package catalog keeps what a server was told: its schemas, its table configs, its views, and which folder holds each table.
 //
 // It stores texts and does not read them. A [State] is small and never changes, so an update copies it, edits the
 // copy and replaces the whole in one step. [File] keeps it in one checksummed JSON file, described in file.go.

@@ -54,7 +54,7 @@ func follow(t *testing.T, demo *Demo) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	api := httptest.NewServer(web.New(tables, broker.New(tables, broker.Limits{}, log), web.Limits{}, log))
+	api := httptest.NewServer(web.New(tables, broker.New(tables, tables, broker.Settings{}, log), web.Limits{}, log))
 	t.Cleanup(func() {
 		api.Close()
 		if err := tables.Close(); err != nil {

@@ -41,5 +41,10 @@ func (s *Server) checkNameIsFree(schemaName string) error {
 				"they match names in any letter case, with or without _REALTIME, _OFFLINE and default.", NameWithType(table))
 		}
 	}
+	for view := range s.catalog.State().Views {
+		if answersTo(view, schemaName) || answersTo(schemaName, view) {
+			return refuse(ErrConflict, "A view named %s exists, and queries could not tell the two apart; DROP VIEW removes it", view)
+		}
+	}
 	return nil
 }

@@ -60,6 +60,11 @@ func (p *Preview) Definition(name string) (*schema.Definition, bool) {
 	return nil, false
 }
 
+// Statistics describes the snapshot.
+func (p *Preview) Statistics(context.Context, string) *query.Statistics {
+	return query.Measure(p.Snapshot)
+}
+
 // AwaitSource has nothing to wait for.
 func (p *Preview) AwaitSource(context.Context, string) error { return nil }
 

@@ -30,7 +30,8 @@ type Table struct {
 	end       context.CancelCauseFunc
 	current   atomic.Pointer[incarnation]
 	rebuild   atomic.Pointer[rebuild] // the latest; nil for none
-	jobs      sync.WaitGroup          // reloads and rebuilds, which end with life
+	measured  atomic.Pointer[measurement]
+	jobs      sync.WaitGroup // reloads and rebuilds, which end with life
 	reloading sync.Mutex
 }
 

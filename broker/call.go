@@ -1,0 +1,82 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/query"
+	"github.com/gamay-db/gamay/schema"
+)
+
+// A call is one statement on its way to an answer.
+type call struct {
+	*Broker
+	request  Request
+	options  options
+	deadline *deadline
+	catalog  *catalog
+	servers  int // that were asked for rows
+}
+
+func (b *Broker) newCall(request Request, options options, cancel context.CancelCauseFunc) *call {
+	c := &call{Broker: b, request: request, options: options, deadline: startDeadline(options.timeout, b.settings.Timeout, cancel)}
+	c.catalog = b.newCatalog(c.prepare)
+	return c
+}
+
+func (c *call) run(ctx context.Context, command sql.Command) (*query.Result, error) {
+	switch command := command.(type) {
+	case *sql.Query:
+		plan, err := c.plan(ctx, command)
+		if err != nil {
+			return nil, err
+		}
+		return plan.Run(ctx, c.scatter)
+	case *sql.Explain:
+		return c.explain(ctx, command)
+	case *sql.ShowTables:
+		return c.showTables(), nil
+	case *sql.Describe:
+		return c.describe(ctx, command.Table)
+	case *sql.CreateView:
+		return c.createView(ctx, command)
+	case *sql.DropView:
+		return c.dropView(command)
+	}
+	panic(fmt.Sprintf("a command of type %T", command))
+}
+
+func (c *call) plan(ctx context.Context, q *sql.Query) (*query.Plan, error) {
+	if c.settings.PinotDefaults && !c.options.MultiStage {
+		q = c.withHiddenLimit(q)
+	}
+	return c.engine.Plan(ctx, q, c.catalog, c.options.Options)
+}
+
+func (c *call) scatter(ctx context.Context, fragment *query.Fragment) ([]*query.Part, error) {
+	c.servers = 1
+	return c.Broker.scatter(ctx, fragment)
+}
+
+// prepare runs once for each table that the statement reads, before the table's definition is taken for binding.
+func (c *call) prepare(ctx context.Context, table *schema.Definition) error {
+	c.deadline.include(table.QueryTimeout)
+	if !c.options.waitForSource || table.Offline {
+		return nil
+	}
+	err := c.server.AwaitSource(ctx, table.Name)
+	if err == nil {
+		return nil
+	}
+	// The source's own account of why it was not reached is kept, even when the deadline ended the wait.
+	code := sql.Runtime
+	if stopped := context.Cause(ctx); stopped != nil {
+		if known, ok := errors.AsType[*sql.Error](stopped); !ok || known.Code != sql.Timeout {
+			return stopped
+		}
+		code = sql.Timeout
+	}
+	return sql.Errorf(code, sql.Span{}, "waitForSource: %v", err)
+}

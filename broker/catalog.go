@@ -1,0 +1,175 @@
+package broker
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/suggest"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query"
+	"github.com/gamay-db/gamay/schema"
+)
+
+// A catalog is the tables and views as one statement sees them. It remembers every answer, so a table that is named
+// twice, in whatever spelling, is waited for once and has one definition.
+type catalog struct {
+	broker  *Broker
+	prepare func(context.Context, *schema.Definition) error // may be nil
+	tables  []string
+	views   map[string]string
+	// defining is the view that the statement creates, which must not read itself.
+	defining string
+
+	relations   map[target]query.Relation
+	definitions map[string]*schema.Definition
+	statistics  map[string]*query.Statistics
+}
+
+// A target is the exact names that a name in FROM stands for: a view's, a table's, or both halves' of a hybrid table.
+type target struct{ view, realtime, offline string }
+
+func (b *Broker) newCatalog(prepare func(context.Context, *schema.Definition) error) *catalog {
+	return &catalog{
+		broker: b, prepare: prepare, tables: b.server.TableNames(), views: b.views.Views(),
+		relations: map[target]query.Relation{}, definitions: map[string]*schema.Definition{}, statistics: map[string]*query.Statistics{},
+	}
+}
+
+// withoutDatabase drops the name of the one database from the front of a name.
+func withoutDatabase(name string) string {
+	if database, rest, found := strings.Cut(name, "."); found && strings.EqualFold(database, "default") {
+		return rest
+	}
+	return name
+}
+
+// resolve finds a name in any letter case, with or without Pinot's suffix and database. It returns the zero target
+// for a name that is unknown.
+func (c *catalog) resolve(name string) target {
+	table := func(name string) string {
+		if at := slices.IndexFunc(c.tables, func(other string) bool { return strings.EqualFold(name, other) }); at >= 0 {
+			return c.tables[at]
+		}
+		return ""
+	}
+	for _, name := range []string{name, withoutDatabase(name)} {
+		found := target{realtime: table(name), offline: table(name + schema.OfflineSuffix)}
+		if bare, suffixed := strings.CutSuffix(strings.ToLower(name), "_realtime"); suffixed && found == (target{}) {
+			found.realtime = table(bare)
+		}
+		if found != (target{}) {
+			return found
+		}
+		for view := range c.views {
+			if strings.EqualFold(name, view) {
+				return target{view: view}
+			}
+		}
+	}
+	return target{}
+}
+
+// Find implements query.Catalog.
+func (c *catalog) Find(ctx context.Context, ref *sql.TableRef) (relation query.Relation, err error) {
+	if c.defining != "" && strings.EqualFold(withoutDatabase(ref.Name), c.defining) {
+		return relation, sql.Errorf(sql.Invalid, ref.Span, "the view %s would read itself", c.defining)
+	}
+	found := c.resolve(ref.Name)
+	if known, ok := c.relations[found]; ok {
+		return known, nil
+	}
+	switch {
+	case found == target{}:
+		return relation, c.unknown(ref)
+	case found.view != "":
+		relation.View, err = c.view(found.view)
+	default:
+		relation, err = c.halves(ctx, found, ref)
+	}
+	if err == nil {
+		c.relations[found] = relation
+	}
+	return relation, err
+}
+
+func (c *catalog) unknown(ref *sql.TableRef) error {
+	err := sql.Errorf(sql.UnknownTable, ref.Span, "there is no table %s", vector.Excerpt(ref.Name))
+	names := slices.Concat(c.tables, slices.Sorted(maps.Keys(c.views)))
+	err.Hint = suggest.Hint(strings.TrimSuffix(strings.ToLower(ref.Name), "_realtime"), names)
+	return err
+}
+
+func (c *catalog) view(name string) (*query.View, error) {
+	text := c.views[name]
+	statement, err := c.broker.parse(text)
+	if err != nil {
+		return nil, sql.Errorf(sql.Invalid, sql.Span{}, "the view %s cannot be read: %v", name, sql.Locate(err, text))
+	}
+	create, ok := statement.Command.(*sql.CreateView)
+	if !ok {
+		return nil, fmt.Errorf("the view %s is stored as something other than CREATE VIEW", name)
+	}
+	return &query.View{CreateView: create, Text: text}, nil
+}
+
+func (c *catalog) halves(ctx context.Context, found target, ref *sql.TableRef) (relation query.Relation, err error) {
+	if found.offline != "" {
+		if relation.Offline, err = c.definition(ctx, found.offline, ref); err != nil {
+			return relation, err
+		}
+	}
+	if found.realtime != "" {
+		if relation.Realtime, err = c.definition(ctx, found.realtime, ref); err != nil {
+			return relation, err
+		}
+	}
+	if relation.Realtime != nil && relation.Offline != nil {
+		relation.Boundary, err = c.broker.boundary(ctx, relation.Offline)
+	}
+	return relation, err
+}
+
+func (c *catalog) definition(ctx context.Context, name string, ref *sql.TableRef) (*schema.Definition, error) {
+	if known := c.definitions[name]; known != nil {
+		return known, nil
+	}
+	table, found := c.broker.server.Definition(name)
+	if found && c.prepare != nil {
+		if err := c.prepare(ctx, table); err != nil {
+			return nil, err
+		}
+		table, found = c.broker.server.Definition(name) // what was waited for may have added columns
+	}
+	if !found {
+		return nil, sql.Errorf(sql.UnknownTable, ref.Span, "the table %s has been deleted", name)
+	}
+	c.definitions[name] = table
+	return table, nil
+}
+
+// Statistics implements query.Catalog.
+func (c *catalog) Statistics(ctx context.Context, table string) *query.Statistics {
+	measured, known := c.statistics[table]
+	if !known {
+		measured = c.broker.server.Statistics(ctx, table)
+		c.statistics[table] = measured
+	}
+	return measured
+}
+
+// tablesRead returns the raw names of the tables that were found, in ascending order.
+func (c *catalog) tablesRead() []string { return rawNames(slices.Collect(maps.Keys(c.definitions))) }
+
+// rawNames returns the names of tables without their suffixes, sorted and each once.
+func rawNames(tables []string) []string {
+	raw := make([]string, len(tables))
+	for i, name := range tables {
+		raw[i] = strings.TrimSuffix(name, schema.OfflineSuffix)
+	}
+	slices.Sort(raw)
+	return slices.Compact(raw)
+}

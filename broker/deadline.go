@@ -1,0 +1,42 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/gamay-db/gamay/internal/sql"
+)
+
+// A deadline ends a statement that takes too long: longer than it asks for, else than the least that its tables allow,
+// else than the broker's default. It can move, because the tables come to light one by one while the statement is bound.
+type deadline struct {
+	start           time.Time
+	asked, byTables time.Duration // 0 for none
+	cancel          context.CancelCauseFunc
+	timer           *time.Timer
+}
+
+func startDeadline(asked, fallback time.Duration, cancel context.CancelCauseFunc) *deadline {
+	d := &deadline{start: time.Now(), asked: asked, cancel: cancel}
+	d.set(cmp.Or(asked, fallback))
+	return d
+}
+
+// include takes a table's timeout into account.
+func (d *deadline) include(timeout time.Duration) {
+	if d.asked == 0 && timeout > 0 && (d.byTables == 0 || timeout < d.byTables) {
+		d.byTables = timeout
+		d.stop()
+		d.set(timeout)
+	}
+}
+
+func (d *deadline) set(timeout time.Duration) {
+	d.timer = time.AfterFunc(timeout-time.Since(d.start), func() {
+		d.cancel(&sql.Error{Code: sql.Timeout, Msg: fmt.Sprintf("the query timed out after %v", timeout), Hint: "set timeoutMs to allow it more"})
+	})
+}
+
+func (d *deadline) stop() { d.timer.Stop() }
