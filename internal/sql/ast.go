@@ -66,6 +66,7 @@ const (
 	OpBetween        = "between" // the value, the low bound, the high bound
 	OpLike           = "like"    // the value, the pattern, perhaps the escape
 	OpILike          = "ilike"
+	OpSimilarTo      = "similarTo"
 	OpIsNull         = "isNull"
 	OpIsNotNull      = "isNotNull"
 	OpIsTrue         = "isTrue"
@@ -79,6 +80,8 @@ const (
 	OpNegate         = "negate"
 	OpConcat         = "concat"
 	OpArray          = "arrayValueConstructor"
+	OpItem           = "item" // a[i]
+	OpAtTimeZone     = "atTimeZone"
 	OpRow            = "row" // (a, b), which can only be compared
 )
 

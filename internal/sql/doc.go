@@ -7,5 +7,6 @@
 //
 // Every failure that a user can cause, in any stage, is an [Error] that points into the text.
 //
-// Start with ast.go. lexer.go cuts tokens; parse_select.go, parse_operator.go and parse_operand.go descend.
+// Start with the tree: statement.go, query.go and ast.go. lexer.go cuts tokens, and the parse_ files descend
+// from parse_statement.go without ever going back. nesting.go keeps the limit.
 package sql

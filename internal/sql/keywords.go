@@ -14,12 +14,18 @@ var (
 
 	joinWords = strings.Fields(`JOIN INNER LEFT RIGHT FULL CROSS NATURAL ASOF`)
 
+	setWords        = strings.Fields(`UNION INTERSECT EXCEPT MINUS`)
+	queryTailWords  = append(strings.Fields(`ORDER LIMIT OFFSET FETCH`), setWords...)
+	commandWords    = strings.Fields(`EXPLAIN SHOW DESCRIBE DESC CREATE DROP`)
+	quantifierWords = strings.Fields(`ANY SOME ALL`)
+	frameWords      = strings.Fields(`ROWS RANGE GROUPS`)
+
 	// clauseWords can name a column, but after an expression or a table they start a clause and are no alias.
-	clauseWords = append(strings.Fields(`OFFSET FETCH OPTION WINDOW OVER MINUS`), joinWords...)
+	clauseWords = append(strings.Fields(`OFFSET FETCH OPTION WINDOW OVER MINUS QUALIFY`), joinWords...)
 
 	// suggestedWords are offered for a misspelling. Short keywords are left out: they are near too many names.
 	suggestedWords = strings.Fields(`SELECT FROM WHERE GROUP HAVING ORDER LIMIT OFFSET DISTINCT BETWEEN LIKE CASE WHEN THEN
-		ELSE NULL NULLS DESC FILTER AND`)
+		ELSE NULL NULLS DESC FILTER AND PARTITION PRECEDING FOLLOWING UNBOUNDED QUALIFY INTERSECT EXPLAIN`)
 
 	timeUnitWords = strings.Fields(`MICROSECOND MILLISECOND SECOND MINUTE HOUR DAY WEEK MONTH QUARTER YEAR`)
 )

@@ -57,7 +57,7 @@ func scan(text string, at int) token {
 		return cut(wordToken, wordLength(rest))
 	}
 	switch rest[:min(2, len(rest))] {
-	case "<=", ">=", "<>", "!=", "==", "||", "::":
+	case "<=", ">=", "<>", "!=", "==", "||", "::", "<<", ">>":
 		return cut(symbolToken, 2)
 	}
 	return cut(symbolToken, size)

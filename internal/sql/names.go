@@ -46,6 +46,29 @@ func (w *nameWriter) expr(e Expr) {
 			w.expr(e.Filter)
 			w.WriteByte(')')
 		}
+		if e.Over != nil {
+			w.WriteString(" OVER")
+		}
+	case *Subquery:
+		w.subquery(e)
+	}
+}
+
+// subquery has no model in Pinot, whose single-stage engine has none. A scalar one is named after its column.
+func (w *nameWriter) subquery(e *Subquery) {
+	switch s, plain := e.Query.Body.(*Select); {
+	case e.Kind == Exists:
+		w.WriteString("exists(subquery)")
+	case e.Kind == Any:
+		w.WriteString(CanonicalName(e.Op) + "(")
+		w.expr(e.Left)
+		w.WriteString(",any(subquery))")
+	case !plain:
+		w.WriteString("subquery")
+	case s.Items[0].Alias != "":
+		w.WriteString(s.Items[0].Alias)
+	default:
+		w.expr(s.Items[0].Expr)
 	}
 }
 

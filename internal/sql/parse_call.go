@@ -1,67 +1,30 @@
 package sql
 
-import "strings"
-
 // function reads a call, from the parenthesis after its name.
 func (p *parser) function(name token) Expr {
 	from := name.span.From
-	p.refuseSubquery()
+	if name.is("EXISTS") {
+		return p.exists(from)
+	}
+	if name.is("ARRAY") && p.peek().is("SELECT") {
+		p.failWithHint(name.span, "use (SELECT array_agg(...) ...)", "ARRAY(query) is not supported")
+	}
 	p.advance()
 	if name.is("CAST") {
-		arg := p.expr()
-		if !p.accept(",") {
-			p.expect("AS")
-		}
-		cast := p.castTo(from, arg)
-		p.expect(")")
-		return p.finish(cast, from)
+		return p.cast(from)
 	}
 	call := &Call{Name: name.text}
-	p.arguments(call)
+	if name.is("ROW") {
+		call.Name, call.Args = OpRow, p.exprs()
+	} else if !p.token.is(")") && !p.keywordArguments(call) {
+		p.arguments(call)
+	}
 	p.expect(")")
-	if p.token.is("FILTER") && p.peek().is("(") {
-		p.advance()
-		p.advance()
-		p.expect("WHERE")
-		call.Filter = p.expr()
-		p.expect(")")
-	}
-	if p.token.is("OVER") || (p.token.is("IGNORE") || p.token.is("RESPECT")) && p.peek().is("NULLS") {
-		p.unsupported("a window function (OVER)")
-	}
+	p.callSuffixes(call)
 	return p.finish(call, from)
 }
 
-// arguments reads a call's arguments. The standard's forms with keywords become plain lists.
 func (p *parser) arguments(call *Call) {
-	if p.token.is(")") {
-		return
-	}
-	switch CanonicalName(call.Name) {
-	case "extract":
-		if p.peek().is("FROM") {
-			field := p.wordAsText()
-			p.advance()
-			call.Args = []Expr{field, p.expr()}
-			return
-		}
-	case "timestampadd", "timestampdiff", "dateadd", "datediff":
-		if p.token.isAny(timeUnitWords) && p.peek().is(",") {
-			unit := p.wordAsText()
-			p.advance()
-			call.Args = append([]Expr{unit}, p.exprs()...)
-			return
-		}
-	case "trim":
-		call.Args = p.trimArguments()
-		return
-	case "substring":
-		call.Args = p.argumentsAround(p.expr(), "FROM", "FOR")
-		return
-	case "position":
-		call.Args = p.argumentsAround(p.exprAbove(precPredicate), "IN", "FROM")
-		return
-	}
 	if star := p.star(); star != nil {
 		call.Args = []Expr{star}
 		return
@@ -70,46 +33,40 @@ func (p *parser) arguments(call *Call) {
 		p.advance()
 	}
 	call.Args = p.exprs()
+	p.nullTreatment(call)
+	call.OrderBy = p.orderBy()
+	p.nullTreatment(call)
 }
 
-// argumentsAround reads the arguments after the first, each introduced by its keyword, or all by commas.
-func (p *parser) argumentsAround(first Expr, keywords ...string) []Expr {
-	args := []Expr{first}
-	if p.accept(",") {
-		return append(args, p.exprs()...)
-	}
-	for _, keyword := range keywords {
-		if !p.accept(keyword) {
-			break
+// callSuffixes reads what may follow the arguments of an aggregate or a window function.
+func (p *parser) callSuffixes(call *Call) {
+	if p.acceptAll("WITHIN", "GROUP") {
+		if call.OrderBy != nil {
+			p.fail(p.previous.span, "a call can have ORDER BY or WITHIN GROUP, but not both")
 		}
-		args = append(args, p.expr())
+		p.expect("(")
+		if call.OrderBy = p.orderBy(); call.OrderBy == nil {
+			p.expected("ORDER BY")
+		}
+		p.expect(")")
 	}
-	return args
+	if p.acceptAll("FILTER", "(") {
+		p.expect("WHERE")
+		call.Filter = p.expr()
+		p.expect(")")
+	}
+	p.nullTreatment(call)
+	if p.accept("OVER") {
+		call.Over = p.window()
+	} else if call.IgnoreNulls {
+		p.expected("OVER after IGNORE NULLS")
+	}
 }
 
-// trimArguments turns [side] [characters] FROM text into Pinot's trim(side, characters, text).
-func (p *parser) trimArguments() []Expr {
-	from := p.token.span.From
-	side, characters := p.stringLiteral(from, "BOTH"), p.stringLiteral(from, " ")
-	next := p.peek()
-	hasSide := p.token.isAny([]string{"BOTH", "LEADING", "TRAILING"}) && (next.kind != symbolToken || next.is("("))
-	if hasSide {
-		side = p.wordAsText()
+func (p *parser) nullTreatment(call *Call) {
+	if p.acceptAll("IGNORE", "NULLS") {
+		call.IgnoreNulls = true
+	} else {
+		p.acceptAll("RESPECT", "NULLS")
 	}
-	if p.accept("FROM") {
-		return []Expr{side, characters, p.expr()}
-	}
-	first := p.expr()
-	switch {
-	case p.accept("FROM"):
-		return []Expr{side, first, p.expr()}
-	case hasSide:
-		return []Expr{side, characters, first}
-	}
-	return p.argumentsAround(first)
-}
-
-func (p *parser) wordAsText() Expr {
-	word := p.advance()
-	return p.stringLiteral(word.span.From, strings.ToUpper(word.text))
 }

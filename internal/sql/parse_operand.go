@@ -1,11 +1,8 @@
 package sql
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
-	"github.com/gamay-db/gamay/internal/suggest"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -21,11 +18,7 @@ func (p *parser) operand() Expr {
 	case p.token.kind == hexToken:
 		return p.typedLiteral(from, vector.Bytes, p.advance().text)
 	case p.token.is("("):
-		p.refuseSubquery()
-		p.advance()
-		e := p.expr()
-		p.expect(")")
-		return e
+		return p.parenthesised(from)
 	case p.accept("NULL"):
 		return p.literal(from, vector.NullValue(vector.Null))
 	case p.token.is("TRUE") || p.token.is("FALSE"):
@@ -35,6 +28,9 @@ func (p *parser) operand() Expr {
 	case p.token.isName():
 		return p.named(from)
 	}
+	if p.token.is("SELECT") && p.previous.is("(") {
+		p.fail(p.token.span, "a query as an argument needs parentheses of its own")
+	}
 	p.expected(anExpression)
 	return nil
 }
@@ -42,7 +38,7 @@ func (p *parser) operand() Expr {
 // named reads what starts with a word that is not reserved. The token after the word says what it is.
 func (p *parser) named(from int) Expr {
 	if p.atInterval() {
-		p.unsupported("an INTERVAL that does not follow + or -")
+		return p.intervalLiteral()
 	}
 	word := p.advance()
 	switch {
@@ -57,8 +53,10 @@ func (p *parser) named(from int) Expr {
 		}
 		p.expect("]")
 		return p.call(from, OpArray, elems...)
-	case word.is("CURRENT_TIMESTAMP"):
-		return p.finish(&Cast{Arg: p.call(from, "now"), Type: vector.Timestamp}, from)
+	case word.is("CURRENT_TIMESTAMP") || word.is("LOCALTIMESTAMP"):
+		return p.timestampOf(from, p.call(from, "now"))
+	case word.is("CURRENT_DATE"):
+		return p.call(from, "currentDate")
 	}
 	parts := []string{word.text}
 	for p.accept(".") {
@@ -85,52 +83,4 @@ func (p *parser) caseExpr(from int) Expr {
 	}
 	p.expect("END")
 	return p.finish(e, from)
-}
-
-// castTo reads a type and applies it to arg. There is no DATE type: a date is the TIMESTAMP of its midnight.
-func (p *parser) castTo(from int, arg Expr) Expr {
-	if p.accept("DATE") {
-		moment := p.finish(&Cast{Arg: arg, Type: vector.Timestamp}, from)
-		return p.call(from, "dateTrunc", p.stringLiteral(from, "DAY"), moment)
-	}
-	t, known := TypeNamed(p.token.text)
-	switch {
-	case p.token.kind != wordToken && p.token.kind != stringToken:
-		p.expected("a type")
-	case !known:
-		hint := suggest.Hint(p.token.text, slices.Sorted(maps.Keys(typeWords)))
-		p.failWithHint(p.token.span, hint, "there is no type %s", vector.Excerpt(p.token.text))
-	}
-	if p.advance().is("DOUBLE") {
-		p.accept("PRECISION")
-	}
-	cast := &Cast{Arg: arg, Type: t}
-	if p.token.is("(") {
-		p.typeSize(cast)
-	}
-	if p.token.is("ARRAY") && cast.Precision > 0 {
-		p.unsupported("an ARRAY of DECIMAL(p, s)")
-	}
-	if p.accept("ARRAY") {
-		cast.Type = vector.ListOf(t)
-	}
-	return p.finish(cast, from)
-}
-
-// typeSize reads (p) or (p, s). Only a decimal heeds it: as in Pinot, VARCHAR(10) cuts nothing.
-func (p *parser) typeSize(cast *Cast) {
-	const mostDigits = 131072
-	from := p.advance().span.From
-	precision, scale := p.count(), int64(0)
-	if p.accept(",") {
-		scale = p.count()
-	}
-	p.expect(")")
-	if cast.Type != vector.Decimal {
-		return
-	}
-	if precision < 1 || precision > mostDigits || scale > precision {
-		p.fail(p.since(from), "DECIMAL(p, s) needs p from 1 to %d, and s no greater than p", mostDigits)
-	}
-	cast.Precision, cast.Scale = int(precision), int(scale)
 }

@@ -1,10 +1,6 @@
 package sql
 
-import (
-	"strings"
-
-	"github.com/gamay-db/gamay/internal/vector"
-)
+import "strings"
 
 // A precedence says how tightly an operator binds. The order is PostgreSQL's.
 type precedence uint8
@@ -17,11 +13,12 @@ const (
 	precIs
 	precCompare
 	precPredicate // IN, BETWEEN, LIKE
-	precConcat
+	precConcat    // and the operators on bits
 	precSum
 	precProduct
 	precSign
-	precCast
+	precZone
+	precPostfix
 )
 
 type infix struct {
@@ -34,42 +31,38 @@ var infixes = map[string]infix{
 	"=": {OpEq, precCompare}, "==": {OpEq, precCompare}, "<>": {OpNe, precCompare}, "!=": {OpNe, precCompare},
 	"<": {OpLt, precCompare}, "<=": {OpLe, precCompare}, ">": {OpGt, precCompare}, ">=": {OpGe, precCompare},
 	"NOT": {"", precPredicate}, "IN": {"", precPredicate}, "BETWEEN": {"", precPredicate},
-	"LIKE": {"", precPredicate}, "ILIKE": {"", precPredicate},
-	"||": {OpConcat, precConcat},
-	"+":  {OpPlus, precSum}, "-": {OpMinus, precSum},
+	"LIKE": {"", precPredicate}, "ILIKE": {"", precPredicate}, "SIMILAR": {"", precPredicate}, "RLIKE": {"", precPredicate},
+	"REGEXP": {"", precPredicate}, "~": {"regexpLike", precConcat},
+	"||": {OpConcat, precConcat}, "&": {"bitAnd", precConcat}, "|": {"bitOr", precConcat}, "^": {"bitXor", precConcat},
+	"<<": {"bitShiftLeft", precConcat}, ">>": {"bitShiftRight", precConcat},
+	"+": {OpPlus, precSum}, "-": {OpMinus, precSum},
 	"*": {OpTimes, precProduct}, "/": {OpDivide, precProduct}, "%": {OpMod, precProduct},
-	"::": {"", precCast},
+	"AT": {"", precZone}, "::": {"", precPostfix}, "[": {"", precPostfix},
 }
 
 func (p *parser) expr() Expr { return p.exprAbove(precNone) }
 
-func (p *parser) exprs() []Expr {
-	list := []Expr{p.expr()}
-	for p.accept(",") {
-		list = append(list, p.expr())
-	}
-	return list
-}
+func (p *parser) exprs() []Expr { return commaList(p, p.expr) }
 
 // exprAbove reads an expression whose operators all bind more tightly than floor.
-// All of the parser's recursion passes through here.
 func (p *parser) exprAbove(floor precedence) Expr {
-	if p.depth > p.maxDepth {
-		p.tooDeep(p.token.span)
-		return nil
-	}
-	p.depth++
+	p.descend()
 	from := p.token.span.From
 	left := p.prefixed()
 	for p.token.kind == wordToken || p.token.kind == symbolToken {
 		op := infixes[strings.ToUpper(p.token.text)]
-		if op.precedence <= floor {
+		if op.precedence <= floor || p.atOperatorLookalike() {
 			break
 		}
 		left = p.infix(from, left, op)
 	}
 	p.depth--
 	return left
+}
+
+// atOperatorLookalike reports whether a word that may start an operator is an alias here.
+func (p *parser) atOperatorLookalike() bool {
+	return p.token.is("AT") && !p.peek().is("TIME") || p.token.is("SIMILAR") && !p.peek().is("TO")
 }
 
 func (p *parser) prefixed() Expr {
@@ -83,7 +76,7 @@ func (p *parser) prefixed() Expr {
 		if p.token.kind == numberToken {
 			return p.number(from, "-")
 		}
-		return p.call(from, OpNegate, p.exprAbove(precSign))
+		return p.negate(from, p.exprAbove(precSign))
 	}
 	return p.operand()
 }
@@ -100,16 +93,23 @@ func (p *parser) infix(from int, left Expr, op infix) Expr {
 	case precPredicate:
 		return p.negatable(from, left, p.predicate)
 	}
-	p.advance()
-	switch {
-	case op.precedence == precIs:
+	switch word := p.advance(); {
+	case word.is("IS"):
 		return p.test(from, left)
-	case op.precedence == precCast:
+	case word.is("::"):
 		return p.castTo(from, left)
-	case op.precedence == precSum && p.atInterval():
-		return p.shiftByInterval(from, left, op.name == OpMinus)
+	case word.is("["):
+		index := p.expr()
+		p.expect("]")
+		return p.call(from, OpItem, left, index)
+	case word.is("AT"):
+		p.expect("TIME")
+		p.expect("ZONE")
+		return p.call(from, OpAtTimeZone, left, p.exprAbove(precZone))
+	case op.precedence == precCompare && p.atQuantifier():
+		return p.quantified(from, left, op.name)
 	}
-	return p.call(from, op.name, left, p.exprAbove(op.precedence))
+	return p.arithmetic(from, op.name, left, p.exprAbove(op.precedence))
 }
 
 // negatable reads an optional NOT and then the rest of a predicate.
@@ -123,35 +123,35 @@ func (p *parser) negatable(from int, left Expr, rest func(int, Expr) Expr) Expr 
 func (p *parser) predicate(from int, left Expr) Expr {
 	switch {
 	case p.accept("IN"):
-		p.refuseSubquery()
-		p.expect("(")
-		list := p.exprs()
-		p.expect(")")
-		return p.call(from, OpIn, append([]Expr{left}, list...)...)
+		return p.in(from, left)
 	case p.accept("BETWEEN"):
 		low := p.exprAbove(precPredicate)
 		p.expect("AND")
 		return p.call(from, OpBetween, left, low, p.exprAbove(precPredicate))
-	case p.token.is("LIKE") || p.token.is("ILIKE"):
-		name := OpLike
-		if p.advance().is("ILIKE") {
-			name = OpILike
-		}
-		args := []Expr{left, p.exprAbove(precPredicate)}
-		if p.accept("ESCAPE") {
-			args = append(args, p.exprAbove(precPredicate))
-		}
-		return p.call(from, name, args...)
+	case p.accept("LIKE"):
+		return p.pattern(from, OpLike, left)
+	case p.accept("ILIKE"):
+		return p.pattern(from, OpILike, left)
+	case p.acceptAll("SIMILAR", "TO"):
+		return p.pattern(from, OpSimilarTo, left)
+	case p.accept("RLIKE") || p.accept("REGEXP"):
+		return p.call(from, "regexpLike", left, p.exprAbove(precPredicate))
 	}
 	p.expected("IN, BETWEEN, LIKE or ILIKE")
 	return nil
 }
 
+func (p *parser) pattern(from int, name string, left Expr) Expr {
+	args := []Expr{left, p.exprAbove(precPredicate)}
+	if p.accept("ESCAPE") {
+		args = append(args, p.exprAbove(precPredicate))
+	}
+	return p.call(from, name, args...)
+}
+
 // test reads what follows IS.
 func (p *parser) test(from int, left Expr) Expr {
-	if p.token.is("NOT") && p.peek().is("NULL") {
-		p.advance()
-		p.advance()
+	if p.acceptAll("NOT", "NULL") {
 		return p.call(from, OpIsNotNull, left)
 	}
 	return p.negatable(from, left, func(from int, left Expr) Expr {
@@ -169,23 +169,4 @@ func (p *parser) test(from int, left Expr) Expr {
 		p.expected("NULL, TRUE, FALSE or DISTINCT FROM")
 		return nil
 	})
-}
-
-func (p *parser) atInterval() bool {
-	return p.token.is("INTERVAL") && (p.peek().kind == stringToken || p.peek().kind == numberToken)
-}
-
-// shiftByInterval reads INTERVAL '3' DAY or INTERVAL '3 days' after + or -. There is no interval type:
-// the sum becomes a call of timestampAdd.
-func (p *parser) shiftByInterval(from int, left Expr, back bool) Expr {
-	start := p.advance().span.From
-	amount, unit, hasUnit := strings.Cut(strings.TrimSpace(p.advance().text), " ")
-	if !hasUnit {
-		unit = p.name("a unit of time")
-	}
-	count := p.typedLiteral(start, vector.Long, amount)
-	if back {
-		count = p.call(start, OpNegate, count)
-	}
-	return p.call(from, "timestampAdd", p.stringLiteral(start, strings.TrimSpace(unit)), count, left)
 }

@@ -12,7 +12,7 @@ import (
 // Limits bound what a statement may cost to read. A zero field takes its default.
 type Limits struct {
 	Text    int // bytes; 4 MiB
-	Nesting int // levels of parentheses, calls and operators; 512
+	Nesting int // levels of parentheses, calls, operators, joins and subqueries; 512
 }
 
 const (
@@ -23,10 +23,11 @@ const (
 	greatestNesting = 50_000
 )
 
-// Parse reads one query, with SET statements around it and OPTION(...) after it. Its errors are located.
+// Parse reads one command, with SET statements around it and OPTION(...) after it. Its errors are located.
 func Parse(text string, limits Limits) (*Statement, error) {
 	p := newParser(text, limits)
 	statement := p.statement()
+	p.refuseLoneIntervals()
 	if p.err != nil {
 		return nil, Locate(p.err, text)
 	}
@@ -40,6 +41,7 @@ func ParseExpr(text string) (Expr, error) {
 	if p.token.kind != endToken {
 		p.expected("an operator or the end of the expression")
 	}
+	p.refuseLoneIntervals()
 	if p.err != nil {
 		return nil, Locate(p.err, text)
 	}
@@ -52,6 +54,10 @@ type parser struct {
 	text            string
 	previous, token token
 	depth, maxDepth int
+	tallest         int                    // the greatest height in what is being measured
+	steps           selectSteps            // of the innermost SELECT
+	entries         map[string][]withEntry // by name in lower case, innermost last
+	intervals       map[Expr]interval      // those that nothing has used yet
 	err             *Error
 }
 
@@ -90,6 +96,28 @@ func (p *parser) accept(text string) bool {
 	return true
 }
 
+// acceptAll passes over a run of keywords or symbols if all of it is next.
+func (p *parser) acceptAll(texts ...string) bool {
+	for t, i := p.token, 0; i < len(texts); t, i = scan(p.text, t.span.To), i+1 {
+		if !t.is(texts[i]) {
+			return false
+		}
+	}
+	for range texts {
+		p.advance()
+	}
+	return true
+}
+
+// commaList reads one item or more.
+func commaList[T any](p *parser, item func() T) []T {
+	list := []T{item()}
+	for p.accept(",") {
+		list = append(list, item())
+	}
+	return list
+}
+
 func (p *parser) expect(text string) {
 	switch {
 	case p.accept(text):
@@ -98,14 +126,6 @@ func (p *parser) expect(text string) {
 	default:
 		p.expected(`"` + text + `"`)
 	}
-}
-
-// name reads the name of a column, table or alias.
-func (p *parser) name(what string) string {
-	if !p.token.isName() {
-		p.expected(what)
-	}
-	return p.advance().text
 }
 
 // since returns the span from an offset to the end of the last token read.
@@ -158,30 +178,6 @@ func nearKeyword(t token) string {
 		return ""
 	}
 	return suggest.Nearest(t.text, suggestedWords)
-}
-
-// finish gives a new node its span and height. A chain such as a+b+c+... is read by a loop, not by recursion,
-// yet its tree is as tall as the chain is long, so the height is checked apart from the parser's own depth.
-func (p *parser) finish(e Expr, from int) Expr {
-	if p.err != nil {
-		return e
-	}
-	node := e.place()
-	node.At = p.since(from)
-	Walk(e, func(child Expr) bool {
-		if child != e {
-			node.height = max(node.height, child.place().height+1)
-		}
-		return child == e
-	})
-	if node.height > p.maxDepth {
-		p.tooDeep(p.previous.span)
-	}
-	return e
-}
-
-func (p *parser) tooDeep(at Span) {
-	p.fail(at, "the expression is nested deeper than the limit of %d levels", p.maxDepth)
 }
 
 func (p *parser) call(from int, name string, args ...Expr) Expr {

@@ -138,16 +138,6 @@ var mistakes = [][2]string{
 	{"SELECT a IS 1", "line 1:13: expected NULL, TRUE, FALSE or DISTINCT FROM"},
 	{"SELECT a LIMIT -1", "line 1:16: expected a whole number"},
 	{"SELECT 1; SELECT 2", "line 1:11: a request can hold only one query"},
-	{"SELECT * FROM a LEFT JOIN b ON x", "line 1:17: JOIN is not supported"},
-	{"SELECT * FROM a, b", "line 1:16: JOIN is not supported"},
-	{"SELECT * FROM (SELECT 1)", "line 1:15: a subquery in FROM is not supported"},
-	{"SELECT a IN (SELECT 1)", "line 1:13: a subquery is not supported"},
-	{"SELECT EXISTS (SELECT 1)", "line 1:15: a subquery is not supported"},
-	{"WITH a AS (SELECT 1) SELECT 2", "line 1:1: WITH (a common table expression) is not supported"},
-	{"SELECT sum(a) OVER ()", "line 1:15: a window function (OVER) is not supported"},
-	{"SELECT 1 union SELECT 2", "line 1:10: the set operation UNION is not supported"},
-	{"EXPLAIN PLAN FOR SELECT 1", "line 1:1: EXPLAIN is not supported"},
-	{"SELECT a GROUP BY ROLLUP (a)", "line 1:19: grouping by GROUPING SETS, ROLLUP or CUBE is not supported"},
 }
 
 func TestMistakes(t *testing.T) {

@@ -27,7 +27,8 @@ type Select struct {
 	From     Source // nil: no FROM
 	Where    Expr
 	GroupBy  []Expr
-	// Sets, unless nil, are the grouping sets that GROUPING SETS, ROLLUP and CUBE stand for, as places in GroupBy.
+	// Sets, unless nil, are the grouping sets that GROUPING SETS, ROLLUP and CUBE stand for, as rising places in GroupBy.
+	// One key may be in GroupBy under several spellings.
 	Sets    [][]int
 	Having  Expr
 	Windows []NamedWindow
