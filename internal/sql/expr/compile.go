@@ -88,6 +88,8 @@ func (c *compiler) node(e Expr, slot int) node {
 		return &logicNode{register: r, args: c.inTurn(e.Args, slot), decisive: 1}
 	case *Case:
 		return c.caseNode(e, slot)
+	case *lenient:
+		return &lenientNode{r, c.column(e.test, slot+1)}
 	case *anyElement:
 		list := c.operand(e.list, slot+1)
 		return &elementsNode{register: r, list: list, test: operand{node: c.onOneColumn(e.test, slot+2), flat: &r.flat}}

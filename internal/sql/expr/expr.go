@@ -171,6 +171,8 @@ func operands(e Expr) []Expr {
 		return e.Args
 	case *anyElement:
 		return []Expr{e.list}
+	case *lenient:
+		return []Expr{e.test}
 	case *Case:
 		var all []Expr
 		for _, arm := range e.Arms {

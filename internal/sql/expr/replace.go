@@ -2,7 +2,73 @@ package expr
 
 // ReplaceRefs returns e with each reference replaced by an expression of the same class. It folds nothing.
 func ReplaceRefs(e Expr, replace func(*Ref) Expr) Expr {
-	one := func(e Expr) Expr { return ReplaceRefs(e, replace) }
+	if ref, ok := e.(*Ref); ok {
+		return replace(ref)
+	}
+	return withOperands(e, func(operand Expr) Expr { return ReplaceRefs(operand, replace) })
+}
+
+// MoveRefs returns e reading each column from the place that to gives for it.
+func MoveRefs(e Expr, to func(place int) int) Expr {
+	return ReplaceRefs(e, func(ref *Ref) Expr { return &Ref{Index: to(ref.Index), Name: ref.Name, Typ: ref.Typ} })
+}
+
+// Substitute is ReplaceRefs for replacements that may be constants or conditions: it folds what the binder would have.
+// It gives up if a function refuses a constant, such as a bad pattern, since as a column that fails only row by row.
+func Substitute(e Expr, replace func(*Ref) Expr) (result Expr, ok bool) {
+	ok = true
+	var substitute func(Expr) Expr
+	substitute = func(e Expr) Expr {
+		if ref, isRef := e.(*Ref); isRef {
+			return replace(ref)
+		}
+		e = withOperands(e, substitute)
+		if call, isCall := e.(*Call); isCall && (call.form.SeesNulls || !anyIsNull(call.Args...)) {
+			_, err := call.form.NewKernel(arguments(call.Args))
+			ok = ok && err == nil
+		}
+		if !ok {
+			return e
+		}
+		return refold(e)
+	}
+	result = substitute(e)
+	return result, ok
+}
+
+// refold restores what the node types promise about their operands.
+func refold(e Expr) Expr {
+	switch e := e.(type) {
+	case *Const, *failure:
+		return e
+	case *Compare:
+		if anyIsNull(e.Left, e.Right) {
+			return null(e.Type())
+		}
+		if isConst(e.Left) {
+			return fold(&Compare{mirrored[e.Op], e.Right, e.Left})
+		}
+	case *And:
+		return allOf(e.Args...)
+	case *Or:
+		return anyOf(e.Args...)
+	case *Not:
+		return negate(e.Arg)
+	case *Case:
+		return newCase(e.Arms, e.Typ)
+	case *Call:
+		if !e.form.SeesNulls && anyIsNull(e.Args...) {
+			return null(e.Type())
+		}
+		if e.form.Volatile {
+			return e
+		}
+	}
+	return fold(e)
+}
+
+// withOperands returns a copy of e in which each operand is what one makes of it.
+func withOperands(e Expr, one func(Expr) Expr) Expr {
 	all := func(list []Expr) []Expr {
 		replaced := make([]Expr, len(list))
 		for i, e := range list {
@@ -11,8 +77,6 @@ func ReplaceRefs(e Expr, replace func(*Ref) Expr) Expr {
 		return replaced
 	}
 	switch e := e.(type) {
-	case *Ref:
-		return replace(e)
 	case *Compare:
 		return &Compare{Op: e.Op, Left: one(e.Left), Right: one(e.Right)}
 	case *In:
@@ -31,17 +95,16 @@ func ReplaceRefs(e Expr, replace func(*Ref) Expr) Expr {
 		return &call
 	case *anyElement:
 		return &anyElement{list: one(e.list), test: e.test}
+	case *lenient:
+		return &lenient{one(e.test)}
 	case *Case:
 		arms := make([]Arm, len(e.Arms))
 		for i, arm := range e.Arms {
-			arms[i] = Arm{If: one(arm.If), Then: one(arm.Then)}
+			if arms[i].Then = one(arm.Then); arm.If != nil {
+				arms[i].If = one(arm.If)
+			}
 		}
 		return &Case{Arms: arms, Typ: e.Typ}
 	}
 	return e
-}
-
-// MoveRefs returns e reading each column from the place that to gives for it.
-func MoveRefs(e Expr, to func(place int) int) Expr {
-	return ReplaceRefs(e, func(ref *Ref) Expr { return &Ref{Index: to(ref.Index), Name: ref.Name, Typ: ref.Typ} })
 }
