@@ -53,3 +53,8 @@ func inParallel(ctx context.Context, tasks int, newWorker func() worker) error {
 	running.Wait()
 	return context.Cause(ctx)
 }
+
+// eachInParallel is inParallel for workers that have no state of their own.
+func eachInParallel(ctx context.Context, tasks int, work func(ctx context.Context, task int) error) error {
+	return inParallel(ctx, tasks, func() worker { return work })
+}
