@@ -3,7 +3,8 @@
 // A source, such as a scan, starts a goroutine for each core and opens a sink for each. Filters and projections
 // are sinks that pass on what they compute, so a chain of them runs within one goroutine, on rows that are still in
 // its cache. Aggregates and sorts keep state in each sink, join those states when their input ends, and are then
-// sources themselves. Every operator that keeps rows charges them to the query's memory account.
+// sources themselves. Every operator that keeps rows charges them to the query's memory account, until
+// the operator that reads it has seen its last row.
 package exec
 
 import (
@@ -49,20 +50,39 @@ type Run struct {
 	// Gather returns what a Gather's input produces on all its servers.
 	Gather func(context.Context, *plan.Gather) ([]Piece, error)
 
-	// Stats is filled in by the scans.
+	// Stats is filled in by Collect.
 	Stats Stats
 	// Profile, if set, is filled in by every operator.
 	Profile Profile
 
-	// An operator starts its inputs one after another, so these need no lock.
+	*progress
+}
+
+// progress is what all operators of a run share. An operator starts its inputs one after another, so it needs no lock.
+type progress struct {
+	whole   *memory.Account // for what is held until the query ends
 	cutoffs map[*plan.Scan]*scan.Cutoff
+	filters map[*plan.Scan][]scan.JoinFilter
 	shared  map[*plan.Shared][]Piece
+	read    reading
+}
+
+// chargedTo returns the run as an operator sees it whose charges go to another account.
+func (r *Run) chargedTo(account *memory.Account) *Run {
+	inner := *r
+	inner.Account = account
+	return &inner
 }
 
 // Collect returns all of a node's rows, in order, in pieces that own their memory.
 func (r *Run) Collect(ctx context.Context, n plan.Node) (pieces []Piece, err error) {
 	defer bug.Contain(&err)
-	return r.collect(ctx, n, plan.Unlimited)
+	r.progress = &progress{
+		whole: r.Account, filters: map[*plan.Scan][]scan.JoinFilter{}, shared: map[*plan.Shared][]Piece{}, read: newReading(r.Snapshots),
+	}
+	pieces, err = r.collect(ctx, n, plan.Unlimited)
+	r.Stats = r.read.stats()
+	return pieces, err
 }
 
 // collect is Collect for a caller that needs only the first rows. It may return more.
@@ -97,8 +117,10 @@ func (r *Run) wholeResult(ctx context.Context, n plan.Node) func() ([]Piece, err
 	return nil
 }
 
-// produce pushes all of a node's rows into sinks.
+// produce pushes all of a node's rows into sinks, and then gives back all that the node and its inputs have charged.
 func (r *Run) produce(ctx context.Context, n plan.Node, open opener) error {
+	r = r.chargedTo(r.Account.Part())
+	defer r.Account.Close()
 	if r.wholeResult(ctx, n) != nil {
 		pieces, err := r.collect(ctx, n, plan.Unlimited)
 		if err != nil {

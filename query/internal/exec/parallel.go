@@ -32,6 +32,7 @@ func inParallel(ctx context.Context, tasks int, newWorker func() worker) error {
 				err = work(ctx, task)
 			}
 			if errors.Is(err, errEnough) {
+				next.Store(int64(tasks)) // the rows of the tasks that are left would come later still
 				return nil
 			}
 		}

@@ -65,11 +65,8 @@ func (r *Run) reread(ctx context.Context, n *plan.Reread) ([]Piece, error) {
 	pieces, known := r.shared[n.Of]
 	if !known {
 		var err error
-		if pieces, err = r.collect(ctx, n.Of.Input, plan.Unlimited); err != nil {
+		if pieces, err = r.chargedTo(r.whole).collect(ctx, n.Of.Input, plan.Unlimited); err != nil {
 			return nil, err
-		}
-		if r.shared == nil {
-			r.shared = map[*plan.Shared][]Piece{}
 		}
 		r.shared[n.Of] = pieces
 	}

@@ -5,6 +5,7 @@
 package memory
 
 import (
+	"cmp"
 	"fmt"
 	"sync/atomic"
 
@@ -25,15 +26,27 @@ func (p *Pool) Used() int64 { return p.used.Load() }
 
 // An Account is one query's part of a pool.
 type Account struct {
-	pool *Pool
-	used atomic.Int64
+	pool  *Pool
+	query *Account // the account that this one is part of; nil for a query's own
+	used  atomic.Int64
 }
 
 // Open returns an empty account.
 func (p *Pool) Open() *Account { return &Account{pool: p} }
 
-// Close gives back whatever the account's charges still hold.
-func (a *Account) Close() { a.pool.used.Add(-a.used.Swap(0)) }
+// Part returns an empty account for one step of the query, which must close it before the query's is closed.
+func (a *Account) Part() *Account { return &Account{pool: a.pool, query: cmp.Or(a.query, a)} }
+
+// Close gives back whatever the account's charges still hold. They must not be used afterwards.
+func (a *Account) Close() { a.add(-a.used.Load()) }
+
+// add returns the bytes that the query and all queries then hold.
+func (a *Account) add(bytes int64) (own, all int64) {
+	if own = a.used.Add(bytes); a.query != nil {
+		own = a.query.used.Add(bytes)
+	}
+	return own, a.pool.used.Add(bytes)
+}
 
 // A Charge is what one operator of one goroutine holds.
 type Charge struct {
@@ -52,7 +65,7 @@ func (c *Charge) Set(bytes int) error {
 		return nil
 	}
 	c.bytes += growth
-	own, all := c.account.used.Add(growth), c.account.pool.used.Add(growth)
+	own, all := c.account.add(growth)
 	if limit := c.account.pool.limit; growth > 0 && all > limit {
 		return &sql.Error{
 			Code: sql.ResourceLimit,

@@ -38,7 +38,9 @@ type Join struct {
 	BuildLeft bool
 	// Output, unless nil, lists the places in the join's row that it produces.
 	Output []int
-	Span   sql.Span
+	// Estimate is how many rows the planner expects; 0 if it cannot tell.
+	Estimate int64
+	Span     sql.Span
 }
 
 // A JoinKey is an equality between an expression over each input. Both have one type, or both are integers.

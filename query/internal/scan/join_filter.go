@@ -1,0 +1,4 @@
+package scan
+
+// A JoinFilter is what a join tells the scan of its probe side.
+type JoinFilter struct{}
