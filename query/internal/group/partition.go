@@ -18,6 +18,7 @@ const (
 // Equal keys go to the same part in every process.
 func Partition(keys []*vector.Vector) (parts [Partitions][]uint32) {
 	hashes := make([]uint64, keys[0].Len())
+	var list []byte
 	for _, key := range keys {
 		class := key.Type.Class()
 		for row := range hashes {
@@ -28,6 +29,9 @@ func Partition(keys []*vector.Vector) (parts [Partitions][]uint32) {
 				hash = uint64(flat.Ints[i])
 			case class == vector.FloatClass:
 				hash = uint64(vector.FloatRank(flat.Floats[i]))
+			case class == vector.ListClass:
+				list = appendList(list[:0], flat, i)
+				hash = xxh3.Hash(list)
 			default:
 				hash = xxh3.Hash(flat.Bytes(i))
 			}

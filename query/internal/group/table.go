@@ -44,7 +44,7 @@ func (p *Pairs) At(id int) (left, right uint32) {
 	return uint32(key >> p.shift), uint32(key & (1<<p.shift - 1))
 }
 
-// A Table numbers the distinct rows of one or more scalar columns.
+// A Table numbers the distinct rows of one or more columns.
 type Table struct {
 	columns  []*Values
 	pairs    []Pairs // pairs[i] joins the number of the first i+1 columns with that of the next

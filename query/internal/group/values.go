@@ -6,11 +6,12 @@ import (
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
-// Values numbers the distinct values of one scalar column.
+// Values numbers the distinct values of one column.
 type Values struct {
-	typ  vector.Type
-	ints intTable // integers, and floats by their ranks
-	text textTable
+	typ   vector.Type
+	ints  intTable  // integers, and floats by their ranks
+	text  textTable // text, and lists by their encodings
+	lists listTable
 
 	dict    *vector.Vector // the dictionary that entries is for
 	entries []uint32       // the number of each entry plus 1, or 0 until a row uses it
@@ -23,19 +24,28 @@ type Values struct {
 
 // NewValues returns an empty table for values of type t.
 func NewValues(t vector.Type) *Values {
+	if t.IsList() {
+		return &Values{typ: t, text: textTable{keys: vector.New(vector.Bytes)}, lists: listTable{keys: vector.New(t)}}
+	}
 	return &Values{typ: t, text: textTable{keys: vector.New(t)}}
 }
 
 // Len returns how many numbers were given out.
 func (t *Values) Len() int {
-	if t.typ.Class() == vector.TextClass {
+	if t.typ.Class() >= vector.TextClass {
 		return t.text.keys.Len()
 	}
 	return len(t.ints.keys)
 }
 
 // Size returns the bytes that the table holds.
-func (t *Values) Size() int { return t.ints.size() + t.text.size() + 4*cap(t.entries) }
+func (t *Values) Size() int {
+	size := t.ints.size() + t.text.size() + 4*cap(t.entries)
+	if t.typ.IsList() {
+		size += t.lists.keys.Size()
+	}
+	return size
+}
 
 // Number writes the number of each row of v to ids, which has v's length.
 func (t *Values) Number(v *vector.Vector, ids []uint32) {
@@ -44,6 +54,8 @@ func (t *Values) Number(v *vector.Vector, ids []uint32) {
 		t.numberCoded(v, ids)
 	case class == vector.TextClass:
 		t.text.number(v, ids)
+	case class == vector.ListClass:
+		t.lists.number(&t.text, v, ids)
 	case class == vector.IntClass && len(v.Nulls) == 0:
 		t.ints.number(v.Ints, ids)
 	default:
@@ -112,6 +124,8 @@ func (t *Values) Vector() *vector.Vector {
 	switch t.typ.Class() {
 	case vector.TextClass:
 		return t.text.keys
+	case vector.ListClass:
+		return t.lists.keys
 	case vector.FloatClass:
 		for _, key := range t.ints.keys {
 			v.Floats = append(v.Floats, vector.FloatOfRank(key))

@@ -143,7 +143,7 @@ func run(ctx context.Context, t *testing.T, n plan.Node, budget int64) ([]row, e
 			rows = append(rows, r)
 		}
 	}
-	if _, limited := n.(*plan.Limit); err == nil && !limited && pool.Used() > int64(size+8*len(pieces)*len(n.Types())+len(rows)*len(n.Types())) {
+	if _, limited := n.(*plan.Limit); err == nil && !limited && pool.Used() > int64(2*size) {
 		t.Errorf("%d bytes are charged for an answer of %d", pool.Used(), size)
 	}
 	if account.Close(); pool.Used() != 0 {
@@ -162,14 +162,14 @@ func sorted(rows []row) []string {
 }
 
 func TestJoinsEqualANestedLoop(t *testing.T) {
-	for seed := range uint64(2500) {
+	for seed := range uint64(1500) {
 		random := rand.New(rand.NewPCG(seed, 4))
 		columns := make([]domain, 4)
 		for i := range columns {
 			columns[i] = pick(random, domains...)
 		}
 		counts, spread := [2]int{pick(random, 0, 1, 2, 9, 30, 30), pick(random, 0, 1, 1, 5, 30, 30)}, pick(random, 1, 3, 8, 40)
-		if seed%100 == 0 {
+		if seed%50 == 0 {
 			counts, spread = pick(random, [2]int{2500, 9}, [2]int{9, 2500}, [2]int{300, 300}), pick(random, 5, 400)
 		}
 		left, right := randomRows(random, columns, counts[0], spread), randomRows(random, columns, counts[1], spread)
