@@ -67,46 +67,53 @@ func mustResolve(s Spec) Call {
 // Resolve settles a call whose number of arguments the function takes.
 func (s Spec) Resolve() (Call, error) {
 	f := Lookup(s.Name)
-	if f == nil {
+	if f == nil || f.Refusal != "" {
 		return Call{}, fmt.Errorf("there is no aggregate %s", s.Name)
 	}
-	inner := s
-	inner.Constants, inner.Distinct = slices.Concat(f.implied, s.Constants), s.Distinct || f.Distinct
-	var err error
-	if inner.Args, err = f.convert(s.Args); err != nil {
-		return Call{}, err
-	}
-	call, err := f.resolveConverted(inner)
-	if err != nil {
-		return call, err
-	}
-	if f.unwrapped != nil {
-		call = overElements(call)
-	}
+	call, err := f.settle(s)
 	call.Spec = s
-	return call, nil
+	return call, err
 }
 
-// convert returns the types that the function is to see.
-func (f *Function) convert(args []vector.Type) ([]vector.Type, error) {
-	converted := make([]vector.Type, len(args))
-	for i, t := range args {
-		if i == 0 && f.unwrapped != nil {
-			if !t.IsList() {
-				return nil, blame(i, "%s takes a multi-value column, not %s", f.Name, t)
-			}
+// settle resolves the function for converted arguments, and wraps it as the call needs.
+func (f *Function) settle(s Spec) (Call, error) {
+	s.Args, s.Constants, s.Distinct = slices.Clone(s.Args), slices.Concat(f.implied, s.Constants), s.Distinct || f.Distinct
+	if f == Count && len(s.Args) > 1 {
+		count, err := f.resolveConverted(Spec{Args: []vector.Type{vector.Bytes}, Distinct: true})
+		return overTuples(count, s.Args), err
+	}
+	spreads := len(s.Args) > 0 && f.spreads(s.Args[0])
+	switch {
+	case f.twin && !spreads:
+		return Call{}, blame(0, "%s takes a multi-value column, not %s", f.Name, s.Args[0])
+	case spreads && len(s.Order) > 0 && !s.Distinct:
+		return Call{}, blame(0, "%s cannot order the elements of a multi-value column; UNNEST it first", f.Name)
+	}
+	for i, t := range s.Args {
+		given, ok := t, false
+		if spreads {
 			t = t.Elem()
 		}
-		var ok bool
-		if converted[i], ok = f.Params[i].convert(t); ok {
-			continue
+		if s.Args[i], ok = f.Params[i].convert(t); !ok {
+			return Call{}, blame(i, "%s takes %s, not %s", f.Name, f.Params[i].accepts, given)
 		}
-		if _, ok = f.Params[i].convert(t.Elem()); ok && i == 0 && f.Elements {
-			return nil, blame(i, "%s takes %s, not %s; %[1]sMV reads the elements", f.Name, f.Params[i].accepts, t)
-		}
-		return nil, blame(i, "%s takes %s, not %s", f.Name, f.Params[i].accepts, args[i])
 	}
-	return converted, nil
+	if f.refine != nil {
+		if err := f.refine(&s); err != nil {
+			return Call{}, err
+		}
+	}
+	call, err := f.resolveConverted(s)
+	if err == nil && spreads {
+		call = overElements(call)
+	}
+	return call, err
+}
+
+// spreads reports whether the function reads the elements of an argument.
+func (f *Function) spreads(t vector.Type) bool {
+	_, takesWhole := f.Params[0].convert(t)
+	return t.IsList() && f.Elements && (f.twin || !takesWhole)
 }
 
 func (f *Function) resolveConverted(s Spec) (Call, error) {
@@ -114,9 +121,7 @@ func (f *Function) resolveConverted(s Spec) (Call, error) {
 	if err != nil {
 		return call, err
 	}
-	if call.ArgTypes == nil {
-		call.ArgTypes = s.Args
-	}
+	call.ArgTypes = s.Args
 	for call.Required < len(s.Args) && !f.Params[call.Required].nullable {
 		call.Required++
 	}

@@ -6,15 +6,24 @@ import (
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
-// Count is the only function that takes * for its argument.
+// Count is the only function that takes * for its argument, or several arguments after DISTINCT.
 var Count = register(Function{
 	Name: "count", Family: Basic, Params: []Param{anything}, Elements: true, resolve: resolveCount,
-	Doc:     "The number of rows in which x is not null. `count(*)` counts all rows.",
+	Doc:     "The number of rows in which x is not null. `count(*)` counts all rows, and `count(DISTINCT a, b)` the combinations without a null.",
 	Example: Example{"count(coupon)", "2"},
 })
 
-var _ = register(Function{Name: "distinctCount", Params: []Param{anything}, Distinct: true, resolve: resolveCount})
-var _ = register(Function{Name: "distinctCountBitmap", Params: []Param{anything}, Distinct: true, resolve: resolveCount})
+var _ = register(Function{
+	Name: "countIf", Family: Basic, Params: []Param{condition},
+	Doc:     "The number of rows in which the condition is true.",
+	Example: Example{"countIf(qty > 1)", "3"},
+	resolve: func(s Spec) (Call, error) {
+		sum, err := resolveSum(false)(s)
+		return derive(vector.Long, func(results []*vector.Vector) (*vector.Vector, error) {
+			return &vector.Vector{Type: vector.Long, Ints: results[0].Ints}, nil // a null sum holds 0
+		}, sum), err
+	},
+})
 
 func resolveCount(Spec) (Call, error) {
 	return Call{Result: vector.Long, StateTypes: []vector.Type{vector.Long}, New: func() Accumulator { return &counter{} }}, nil

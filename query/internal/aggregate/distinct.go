@@ -8,6 +8,25 @@ import (
 	"github.com/gamay-db/gamay/query/internal/group"
 )
 
+var _ = register(Function{
+	Name: "distinctCount", Aliases: []string{"distinctCountBitmap", "distinctCountOffHeap", "segmentPartitionedDistinctCount"},
+	Family: Distincts, Params: []Param{single}, Distinct: true, Elements: true, resolve: resolveCount,
+	Doc:     "The exact number of distinct values, as `count(DISTINCT x)`.",
+	Example: Example{"distinctCount(qty)", "3"},
+})
+
+var _ = register(Function{
+	Name: "distinctSum", Family: Distincts, Params: []Param{number}, Distinct: true, Elements: true, resolve: resolveSum(false),
+	Doc:     "The same as `sum(DISTINCT x)`.",
+	Example: Example{"distinctSum(qty)", "10"},
+})
+
+var _ = register(Function{
+	Name: "distinctAvg", Family: Distincts, Params: []Param{number}, Distinct: true, Elements: true, resolve: resolveSum(true),
+	Doc:     "The same as `avg(DISTINCT x)`.",
+	Example: Example{"distinctAvg(qty * 3)", "10.0"},
+})
+
 // overDistinct returns a call that gives inner each of a group's values once: as its argument, a scalar, and as each
 // key of its order.
 func overDistinct(inner Call, keys int) Call {
@@ -56,6 +75,9 @@ func (d *distinct) Merge(rows Rows, state []*vector.Vector) {
 	d.lists.spread(rows, state, d.Update)
 }
 
+// len returns the number of members.
+func (d *distinct) len() int { return max(d.values.Len(), d.pairs.Len()) }
+
 // members returns every value of every group.
 func (d *distinct) members() (Rows, *vector.Vector) {
 	if d.pairs.Len() == 0 {
@@ -71,22 +93,7 @@ func (d *distinct) members() (Rows, *vector.Vector) {
 
 func (d *distinct) State() ([]*vector.Vector, error) {
 	rows, values := d.members()
-	lists := &vector.Vector{Type: vector.ListOf(d.typ), Offsets: make([]uint32, d.groups+1), Elems: values}
-	for i := range rows.Count {
-		lists.Offsets[rows.group(i)+1]++
-	}
-	for g := range d.groups {
-		lists.Offsets[g+1] += lists.Offsets[g]
-	}
-	if rows.Groups != nil {
-		next, codes := append([]uint32(nil), lists.Offsets...), make([]uint32, rows.Count)
-		for i, g := range rows.Groups {
-			codes[next[g]] = values.Codes[i]
-			next[g]++
-		}
-		lists.Elems = values.Dict.Take(codes, new(vector.Vector))
-	}
-	return []*vector.Vector{lists}, nil
+	return []*vector.Vector{byGroup(rows, d.groups, values)}, nil
 }
 
 func (d *distinct) Finish(ctx context.Context) (*vector.Vector, error) {
@@ -99,3 +106,20 @@ func (d *distinct) Finish(ctx context.Context) (*vector.Vector, error) {
 }
 
 func (d *distinct) Size() int { return d.values.Size() + d.pairs.Size() + d.pairText }
+
+// overTuples returns a call that gives inner, which takes BYTES, one value for all of a row's arguments.
+func overTuples(inner Call, args []vector.Type) Call {
+	call := inner
+	call.ArgTypes, call.Required = args, len(args)
+	call.New = func() Accumulator { return &tuples{inner.New(), keyWriter{order: make([]OrderKey, len(args))}} }
+	return call
+}
+
+type tuples struct {
+	Accumulator
+	keys keyWriter
+}
+
+func (t *tuples) Update(rows Rows, args []*vector.Vector) {
+	t.Accumulator.Update(rows, []*vector.Vector{t.keys.write(rows.Count, args)})
+}

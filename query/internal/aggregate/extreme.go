@@ -7,22 +7,44 @@ import (
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
-var (
-	_ = register(Function{Name: "min", Params: []Param{single}, resolve: resolveExtreme(false)})
-	_ = register(Function{Name: "max", Params: []Param{single}, resolve: resolveExtreme(true)})
-)
+var _ = register(Function{
+	Name: "min", Aliases: []string{"minLong", "minString"}, Family: Basic, Params: []Param{single}, Elements: true, resolve: resolveExtreme(false),
+	Doc:     "The least value, in its own type.",
+	Example: Example{"min(customer)", `"Ann"`},
+})
+
+var _ = register(Function{
+	Name: "max", Aliases: []string{"maxLong", "maxString"}, Family: Basic, Params: []Param{single}, Elements: true, resolve: resolveExtreme(true),
+	Doc:     "The greatest value, in its own type. NaN is greater than any number.",
+	Example: Example{"max(amount)", "40.0"},
+})
+
+var _ = register(Function{
+	Name: "minMaxRange", Family: Basic, Params: []Param{double}, Elements: true,
+	Doc:     "The greatest value less the least, as a DOUBLE.",
+	Example: Example{"minMaxRange(qty)", "6.0"},
+	resolve: func(s Spec) (Call, error) {
+		return derive(vector.Double, func(results []*vector.Vector) (*vector.Vector, error) {
+			for g, least := range results[1].Floats {
+				results[0].Floats[g] -= least
+			}
+			return results[0], nil
+		}, extremeOf(s.Args[0], true), extremeOf(s.Args[0], false)), nil
+	},
+})
 
 func resolveExtreme(greatest bool) func(Spec) (Call, error) {
-	return func(s Spec) (Call, error) {
-		t := s.Args[0]
-		call := Call{Result: t, StateTypes: []vector.Type{t}}
-		if t.Class() == vector.TextClass {
-			call.New = func() Accumulator { return &textExtreme{typ: t, greatest: greatest} }
-		} else {
-			call.New = func() Accumulator { return newNumberExtreme(t, greatest) }
-		}
-		return call, nil
+	return func(s Spec) (Call, error) { return extremeOf(s.Args[0], greatest), nil }
+}
+
+func extremeOf(t vector.Type, greatest bool) Call {
+	call := Call{Result: t, StateTypes: []vector.Type{t}}
+	if t.Class() == vector.TextClass {
+		call.New = func() Accumulator { return &textExtreme{typ: t, greatest: greatest} }
+	} else {
+		call.New = func() Accumulator { return newNumberExtreme(t, greatest) }
 	}
+	return call
 }
 
 // A numberExtreme always looks for the least of its ranks: integers that order as the values do, inverted for max.

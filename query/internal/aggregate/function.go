@@ -28,12 +28,18 @@ type Function struct {
 	// WithinGroup lets the parameter be written as WITHIN GROUP (ORDER BY x).
 	WithinGroup bool
 	// Elements gives the function a twin, whose name ends in MV, that reads every element of a multi-value column.
+	// The function does so too, unless its parameter takes a whole list.
 	Elements bool
 
-	// resolve fills in Result, StateTypes and New, and may change ArgTypes. It is given converted types.
+	// Refusal, if set, is why a function of Pinot's is not served.
+	Refusal string
+
+	// refine, if set, lets the constants change the types of the arguments, or ask for DISTINCT.
+	refine func(*Spec) error
+	// resolve fills in Result, StateTypes and New. It is given converted types.
 	resolve func(Spec) (Call, error)
-	// unwrapped is set for a multi-value twin.
-	unwrapped *Function
+	// twin is set for the name that ends in MV.
+	twin bool
 	// implied are constants that the name holds, as in percentile95.
 	implied []vector.Value
 }
@@ -69,13 +75,12 @@ var (
 
 func register(f Function) *Function {
 	declared = append(declared, &f)
+	twin := f
+	twin.Name, twin.Aliases, twin.twin = f.Name+"MV", nil, true
 	for _, name := range append([]string{f.Name}, f.Aliases...) {
-		functions[sql.CanonicalName(name)] = &f
-	}
-	if f.Elements {
-		twin := f
-		twin.Name, twin.Aliases, twin.unwrapped = f.Name+"MV", nil, &f
-		functions[sql.CanonicalName(twin.Name)] = &twin
+		if functions[sql.CanonicalName(name)] = &f; f.Elements {
+			functions[sql.CanonicalName(name+"MV")] = &twin
+		}
 	}
 	return &f
 }
@@ -107,6 +112,9 @@ func Lookup(name string) *Function {
 func Names() []string {
 	names := map[string]bool{}
 	for _, f := range functions {
+		if f.Refusal != "" {
+			continue
+		}
 		names[f.Name] = true
 		for _, alias := range f.Aliases {
 			names[alias] = true

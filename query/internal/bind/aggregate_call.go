@@ -42,6 +42,7 @@ type callBinder struct {
 	at       sql.Span
 	args     []sql.Expr
 	order    []sql.OrderItem
+	params   int // how many of args are computed for each row
 
 	spec                 aggregate.Spec
 	call                 plan.Call
@@ -57,7 +58,12 @@ func (c *callBinder) arrange() error {
 		}
 		c.args, c.spec.Descending, c.order = slices.Concat([]sql.Expr{c.order[0].Expr}, c.args), c.order[0].Desc, nil
 	}
-	if !f.Takes(len(c.args)) {
+	if f.Refusal != "" {
+		return sql.Errorf(sql.Invalid, c.at, "%s is not supported: %s", f.Name, f.Refusal)
+	}
+	if c.params = len(f.Params); f == aggregate.Count && c.spec.Distinct && len(c.args) > 1 {
+		c.params = len(c.args)
+	} else if !f.Takes(len(c.args)) {
 		if len(f.Params) == 1 && len(f.Constants) == 0 {
 			return sql.Errorf(sql.Invalid, c.at, "%s takes one argument, not %d", f.Name, len(c.args))
 		}
@@ -78,9 +84,9 @@ func (c *callBinder) bindArgs() error {
 		if err != nil {
 			return err
 		}
-		if params := len(c.function.Params); i < params {
+		if i < c.params {
 			c.call.Args, c.spec.Args = append(c.call.Args, arg), append(c.spec.Args, arg.Type())
-		} else if err := c.addConstant(c.function.Constants[i-params], arg, source.Span()); err != nil {
+		} else if err := c.addConstant(c.function.Constants[i-c.params], arg, source.Span()); err != nil {
 			return err
 		}
 		c.argTexts = append(c.argTexts, arg.String())
