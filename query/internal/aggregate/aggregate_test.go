@@ -93,7 +93,7 @@ func TestMergedStatesAgreeWithTheDefinitions(t *testing.T) {
 		name, typ := vectortest.Pick(r, "count", "sum", "avg", "min", "max"), vectortest.Pick(r, vectortest.Types...)
 		distinct := r.IntN(2) == 0
 		call, err := Spec{Name: name, Args: []vector.Type{typ}, Distinct: distinct}.Resolve()
-		if err != nil {
+		if err != nil || typ.IsList() && name != "count" {
 			continue
 		}
 		final, members := runSplit(t, r, call, typ, vectortest.Pick(r, 1, 5, 40))

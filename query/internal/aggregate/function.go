@@ -31,6 +31,8 @@ type Function struct {
 	// The function does so too, unless its parameter takes a whole list.
 	Elements bool
 
+	// AlsoScalar is set where the name, with more arguments, is that of a scalar function.
+	AlsoScalar bool
 	// Refusal, if set, is why a function of Pinot's is not served.
 	Refusal string
 
@@ -106,6 +108,12 @@ func Lookup(name string) *Function {
 	f.Name = strings.TrimSuffix(f.Name, "MV") + parts[2] + strings.ToUpper(parts[3])
 	f.Constants, f.implied = nil, []vector.Value{{Type: vector.Double, Float: percent}}
 	return &f
+}
+
+// Is reports whether a call is one of an aggregate.
+func Is(call *sql.Call) bool {
+	f := Lookup(call.Name)
+	return f != nil && (!f.AlsoScalar || len(call.Args) <= len(f.Params))
 }
 
 // Names returns the names of all functions, aliases too.

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -83,15 +84,23 @@ func (a *aggregation) export(columns func(aggregate.Accumulator) ([]*vector.Vect
 func (r *Run) partialAggregate(ctx context.Context, n *plan.Aggregate) ([]Piece, error) {
 	var cores []*aggregation
 	err := r.produce(ctx, n.Input, func() sink {
-		cores = append(cores, r.newAggregation(n))
+		cores = append(cores, r.newAggregation(finest(n)))
 		return r.update(cores[len(cores)-1])
 	})
 	if err != nil {
 		return nil, err
 	}
+	if len(cores) == 0 && n.Sets != nil {
+		cores = append(cores, r.newAggregation(finest(n)))
+	}
 	exported := make([][]Piece, len(cores))
 	err = inParallel(ctx, len(cores), func() worker {
-		return func(_ context.Context, core int) (err error) {
+		return func(ctx context.Context, core int) (err error) {
+			if n.Sets != nil {
+				if cores[core], err = r.rollUp(ctx, cores[core], n); err != nil {
+					return err
+				}
+			}
 			exported[core], err = cores[core].partitionedStates()
 			return err
 		}
@@ -155,6 +164,9 @@ func (r *Run) finalAggregate(ctx context.Context, n *plan.Aggregate, open opener
 				return []*vector.Vector{result}, err
 			})
 			if err != nil {
+				return cmp.Or(context.Cause(ctx), err) // a deadline is not the call's fault
+			}
+			if err := a.charge.Add(results.Size()); err != nil {
 				return err
 			}
 			return emit(ctx, to, Piece{results, partition})
