@@ -46,7 +46,8 @@ func (s *slots) collectGarbage() {
 			s.places[g] = uint32(live.Len())
 		}
 	}
-	s.values, s.limit = live, 2*s.size()+1<<14
+	s.values = live
+	s.limit = 2*s.size() + 1<<14
 }
 
 // column returns each group's value, or null.
