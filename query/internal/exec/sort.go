@@ -5,6 +5,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/memory"
+	"github.com/gamay-db/gamay/query/internal/order"
 	"github.com/gamay-db/gamay/query/internal/plan"
 	"github.com/gamay-db/gamay/query/internal/scan"
 )
@@ -12,12 +13,13 @@ import (
 // slackRows is how many rows beyond its bound a sort takes, at least, before it cuts back.
 const slackRows = 256
 
-// A sorter holds the rows of one goroutine that can still be among the first of a sort.
+// A sorter holds the rows of one goroutine that can still be among the first of a bounded sort.
 // It grows with what it is given, never with the bound.
 type sorter struct {
 	cutoff *scan.Cutoff
 	node   *plan.Sort
-	order  ordering
+	order  order.Sorter
+	ranker order.Ranker
 	rows   *vector.Batch
 	charge memory.Charge
 
@@ -32,10 +34,13 @@ func (r *Run) sort(ctx context.Context, n *plan.Sort) ([]Piece, error) {
 	if n.Count == 0 {
 		return nil, nil
 	}
+	if n.Count == plan.Unlimited {
+		return r.sortAll(ctx, n)
+	}
 	var cores []*sorter
 	cutoff := r.newCutoff(n)
 	err := r.produce(ctx, n.Input, func() sink {
-		s := &sorter{cutoff: cutoff, node: n, order: ordering{keys: n.Keys}, rows: vector.NewBatch(n.Types()), charge: r.Account.Charge("sorting")}
+		s := &sorter{cutoff: cutoff, node: n, order: order.Sorter{Keys: sortKeys(n.Keys)}, rows: vector.NewBatch(n.Types()), charge: r.Account.Charge("sorting")}
 		cores = append(cores, s)
 		return func(in Piece) error { return s.add(ctx, in.Batch) }
 	})
@@ -44,6 +49,9 @@ func (r *Run) sort(ctx context.Context, n *plan.Sort) ([]Piece, error) {
 	}
 	all := cores[0]
 	for _, other := range cores[1:] {
+		if err := all.charge.Add(other.rows.Size()); err != nil {
+			return nil, err
+		}
 		all.rows.AppendAll(other.rows)
 		other.charge.Release()
 	}
@@ -56,8 +64,8 @@ func (r *Run) sort(ctx context.Context, n *plan.Sort) ([]Piece, error) {
 func (s *sorter) add(ctx context.Context, in *vector.Batch) error {
 	if s.full {
 		s.selected = s.selected[:0]
-		for row, rank := range s.order.ranks(in) {
-			if rank < s.lastRank || rank == s.lastRank && s.order.compare(in, row, s.rows, int(s.node.Count-1)) < 0 {
+		for row, rank := range s.ranker.Ranks(in, s.order.Keys[0]) {
+			if rank < s.lastRank || rank == s.lastRank && order.Compare(s.order.Keys, in, row, s.rows, int(s.node.Count-1)) < 0 {
 				s.selected = append(s.selected, uint32(row))
 			}
 		}
@@ -67,7 +75,7 @@ func (s *sorter) add(ctx context.Context, in *vector.Batch) error {
 		return err
 	}
 	s.rows.AppendAll(in)
-	if count := s.node.Count; count != plan.Unlimited && int64(s.rows.Rows) >= count+max(count, slackRows) {
+	if count := s.node.Count; int64(s.rows.Rows) >= count+max(count, slackRows) {
 		return s.cut(ctx)
 	}
 	return s.charge.Set(s.rows.Size())
@@ -75,21 +83,21 @@ func (s *sorter) add(ctx context.Context, in *vector.Batch) error {
 
 // cut puts the rows in order and drops those past the bound.
 func (s *sorter) cut(ctx context.Context) error {
-	if err := s.charge.Set(2*s.rows.Size() + sortBytesPerRow*s.rows.Rows); err != nil {
+	if err := s.charge.Set(2*s.rows.Size() + order.SortBytesPerRow*s.rows.Rows); err != nil {
 		return err
 	}
-	order, err := s.order.permutation(ctx, s.rows)
+	rows, _, err := s.order.Sort(ctx, s.rows)
 	if err != nil {
 		return err
 	}
-	if s.full = s.node.Count != plan.Unlimited && int64(len(order)) >= s.node.Count; s.full {
-		order = order[:s.node.Count]
+	if s.full = int64(len(rows)) >= s.node.Count; s.full {
+		rows = rows[:s.node.Count]
 	}
 	sorted := vector.NewBatch(s.node.Types())
-	sorted.AppendRows(s.rows, order)
+	sorted.AppendRows(s.rows, rows)
 	if s.rows = sorted; s.full {
 		last, key := sorted.Slice(sorted.Rows-1, sorted.Rows), s.node.Keys[0]
-		s.lastRank = s.order.ranks(last)[0]
+		s.lastRank = s.ranker.Ranks(last, s.order.Keys[0])[0]
 		s.cutoff.Tighten(last.Columns[key.Column].Value(0), key)
 	}
 	return s.charge.Set(sorted.Size())

@@ -1,8 +1,8 @@
 package plan
 
 import (
-	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/internal/window"
 )
 
 // A Window produces its input's columns, then one for each call. It reads only columns: what it partitions by,
@@ -12,18 +12,18 @@ type Window struct {
 	PartitionBy []int
 	OrderBy     []SortKey
 	Calls       []WindowCall
+	// Keep, unless 0, lets the node leave out rows whose rank is greater, and give any greater number to those that
+	// it does not leave out. Every call is then row_number or rank, and a filter above does the rest.
+	Keep int64
 }
 
 // A WindowCall is one function over a window.
-type WindowCall struct {
-	Name   string
-	Args   []int
-	Result vector.Type
-	Span   sql.Span
-}
+type WindowCall = window.Call
 
 // RowNumber returns a call of row_number().
-func RowNumber() WindowCall { return WindowCall{Name: "row_number", Result: vector.Long} }
+func RowNumber() WindowCall {
+	return WindowCall{Name: window.RowNumber.Name, Result: window.RowNumber.Result}
+}
 
 // Places returns every place in the input that the node reads, for a rewrite to read or change.
 func (n *Window) Places() []*int {

@@ -1,0 +1,41 @@
+package exec
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/gamay-db/gamay/query/internal/order"
+	"github.com/gamay-db/gamay/query/internal/plan"
+)
+
+func TestSortAgreesWithComparing(t *testing.T) {
+	for seed := range uint64(160) {
+		r := rand.New(rand.NewPCG(seed, 1))
+		rows := r.IntN(pickOne(r, 5, 60, 3000))
+		if seed%16 == 0 {
+			rows = 3 * order.BucketRows
+		}
+		in := mixedRows(r, rows)
+		n := &plan.Sort{Input: inPieces(in), Keys: mixedKeys(r, 1+r.IntN(3)), Count: plan.Unlimited}
+		if seed%16 == 0 {
+			n.Keys[0].Column = 1 + int(seed/16)%mixedList
+		}
+		want := sortedPlainly(in, sortKeys(n.Keys))
+		for _, n.Count = range []int64{plan.Unlimited, 1 + r.Int64N(40)} {
+			got, err := collectAsOne(t, n)
+			if n.Count != plan.Unlimited {
+				want = want[:min(len(want), int(n.Count))]
+			}
+			if err != nil || got.Rows != len(want) {
+				t.Fatalf("seed %d: %d rows, want %d: %v", seed, got.Rows, len(want), err)
+			}
+			for i, row := range want {
+				id := int(got.Columns[mixedID].Ints[i])
+				// Only a sort of all rows promises to keep the order of ties.
+				if order.Compare(sortKeys(n.Keys), got, i, in, row) != 0 || n.Count == plan.Unlimited && id != row {
+					t.Fatalf("seed %d, keys %v, count %d: place %d has row %d, want %d", seed, n.Keys, n.Count, i, id, row)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,156 @@
+package window
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/internal/aggregate"
+)
+
+// A Call is one function over a window.
+type Call struct {
+	Name string // as declared
+	// Args has every column that the call reads: its arguments, and last its FILTER if it is Filtered.
+	Args     []int
+	Filtered bool
+	Result   vector.Type
+	Span     sql.Span
+
+	// Aggregate is nil for the functions that this package declares.
+	Aggregate *aggregate.Call
+	// N is the constant argument: ntile's count, nth_value's position, or the offset of lag and lead.
+	N int64
+	// Default, if set, is the default of lag or lead. One that is not constant is a second argument.
+	Default     *vector.Value
+	IgnoreNulls bool
+	Frame       Frame // only for calls that read one
+}
+
+// A Frame is the rows around the current one that a call reads.
+type Frame struct {
+	Unit     sql.FrameUnit
+	From, To Bound
+	Exclude  sql.Exclusion
+}
+
+// A Bound is one end of a frame.
+type Bound struct {
+	Kind sql.BoundKind
+	// Offset is not negative. It is a LONG, except in a RANGE over floating-point numbers or decimals, where it is of
+	// their class. Over timestamps it counts microseconds, after Months.
+	Offset vector.Value
+	Months int64
+}
+
+var (
+	// DefaultFrame reaches to the current row's last peer.
+	DefaultFrame = Frame{Unit: sql.Range, To: Bound{Kind: sql.CurrentRow}}
+	// WholeFrame is the whole partition.
+	WholeFrame = Frame{Unit: sql.Rows, To: Bound{Kind: sql.UnboundedFollowing}}
+)
+
+// HasOffset reports whether the bound lies at some distance from the current row.
+func (b Bound) HasOffset() bool { return b.Kind == sql.Preceding || b.Kind == sql.Following }
+
+func (f Frame) isWhole() bool { return f.onlyGrows() && f.To.Kind == sql.UnboundedFollowing }
+
+func (f Frame) onlyGrows() bool {
+	return f.From.Kind == sql.UnboundedPreceding && f.Exclude == sql.ExcludeNone
+}
+
+func (c Call) readsFrame() bool { return c.Aggregate != nil || Lookup(c.Name).Framed }
+
+// IgnoresPeers reports whether the call would be as right if further keys ordered the rows that tie.
+func (c Call) IgnoresPeers() bool {
+	if c.readsFrame() {
+		return c.Frame.isWhole() || c.Frame.Unit == sql.Rows && c.Frame.Exclude <= sql.ExcludeCurrentRow
+	}
+	return !Lookup(c.Name).readsPeers
+}
+
+// OnlyCounts reports whether the call needs to know of other rows, its peers apart, only how many there are.
+// A partition may then be evaluated in parts.
+func (c Call) OnlyCounts() bool { return c.Aggregate == nil && Lookup(c.Name).onlyCounts }
+
+// IsTotal reports whether the call is an aggregate of the whole partition.
+func (c Call) IsTotal() bool { return c.Aggregate != nil && c.Frame.isWhole() }
+
+// String returns the call with its arguments as #place.
+func (c Call) String() string {
+	return c.Format(func(place int) string { return fmt.Sprint("#", place) })
+}
+
+// Format returns the call with its frame, and with the names that column gives its arguments.
+func (c Call) Format(column func(place int) string) string {
+	var args []string
+	for _, place := range c.arguments() {
+		args = append(args, column(place))
+	}
+	if c.Aggregate != nil {
+		args = describeSpec(c.Aggregate.Spec, args)
+	} else if f := Lookup(c.Name); f.Constant != "" {
+		at := min(1, len(args))
+		args = append(args[:at:at], append([]string{fmt.Sprint(c.N)}, args[at:]...)...)
+	}
+	if c.Default != nil {
+		args = append(args, c.Default.String())
+	}
+	text := c.Name + "(" + strings.Join(args, ", ") + ")"
+	if c.IgnoreNulls {
+		text += " ignore nulls"
+	}
+	if c.Filtered {
+		text += " filter " + column(c.Args[len(c.Args)-1])
+	}
+	if c.readsFrame() {
+		text += " " + c.Frame.String()
+	}
+	return text
+}
+
+func describeSpec(spec aggregate.Spec, args []string) []string {
+	if len(args) == 0 {
+		return []string{"*"}
+	}
+	if spec.Distinct {
+		args[0] = "distinct " + args[0]
+	}
+	for _, constant := range spec.Constants {
+		args = append(args, constant.String())
+	}
+	return args
+}
+
+// arguments returns Args without the filter.
+func (c Call) arguments() []int {
+	if c.Filtered {
+		return c.Args[:len(c.Args)-1]
+	}
+	return c.Args
+}
+
+// String returns the frame much as SQL writes it.
+func (f Frame) String() string {
+	unit := [...]string{sql.Rows: "rows", sql.Range: "range", sql.Groups: "groups"}[f.Unit]
+	exclusion := [...]string{
+		sql.ExcludeCurrentRow: " exclude current row", sql.ExcludeGroup: " exclude group", sql.ExcludeTies: " exclude ties",
+	}[f.Exclude]
+	return fmt.Sprintf("%s %s to %s%s", unit, f.From, f.To, exclusion)
+}
+
+// String returns the bound much as SQL writes it.
+func (b Bound) String() string {
+	text := [...]string{
+		sql.UnboundedPreceding: "unbounded preceding", sql.Preceding: "preceding", sql.CurrentRow: "current row",
+		sql.Following: "following", sql.UnboundedFollowing: "unbounded following",
+	}[b.Kind]
+	if b.HasOffset() {
+		text = b.Offset.String() + " " + text
+	}
+	if b.Months != 0 {
+		text = fmt.Sprintf("%d months %s", b.Months, text)
+	}
+	return text
+}
