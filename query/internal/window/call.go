@@ -39,9 +39,8 @@ type Frame struct {
 type Bound struct {
 	Kind sql.BoundKind
 	// Offset is not negative. It is a LONG, except in a RANGE over floating-point numbers or decimals, where it is of
-	// their class. Over timestamps it counts microseconds, after Months.
+	// their class. Over timestamps it counts microseconds.
 	Offset vector.Value
-	Months int64
 }
 
 var (
@@ -148,9 +147,6 @@ func (b Bound) String() string {
 	}[b.Kind]
 	if b.HasOffset() {
 		text = b.Offset.String() + " " + text
-	}
-	if b.Months != 0 {
-		text = fmt.Sprintf("%d months %s", b.Months, text)
 	}
 	return text
 }

@@ -83,14 +83,8 @@ func (d *distinctCounter) fold(_ context.Context, frames []spans) error {
 		for ; d.to < to; d.to++ {
 			d.enter(d.to)
 		}
-		for ; d.from > from; d.from-- {
-			d.enter(d.from - 1)
-		}
 		for ; d.from < from; d.from++ {
 			d.leave(d.from)
-		}
-		for ; d.to > to; d.to-- {
-			d.leave(d.to - 1)
 		}
 		d.out.Ints[i] = d.distinct
 	}

@@ -36,7 +36,7 @@ func (f *framer) start() error {
 }
 
 // next returns the parts of each row's frame in order, as spans of the counted rows. No span ends before it begins.
-// Both ends of a part only move forward from row to row, except with offsets in months.
+// Both ends of a part only move forward from row to row.
 func (f *framer) next(s *step) []spans {
 	whole := &f.parts[0]
 	whole.resize(s.len())

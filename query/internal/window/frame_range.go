@@ -3,8 +3,6 @@ package window
 import (
 	"bytes"
 	"cmp"
-	"math"
-	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -30,9 +28,6 @@ func (f *framer) findRange(ends []uint32, s *step, bound Bound, side int) {
 			place = max(place, from)
 			for place < to && seek.passes(place) {
 				place++
-			}
-			for place > from && !seek.passes(place-1) {
-				place--
 			}
 		}
 		ends[i] = place
@@ -78,11 +73,8 @@ func (s *seeker) aim(row int) {
 	switch s.class {
 	case vector.IntClass:
 		x := s.keys.Ints[row]
-		if s.bound.Months != 0 {
-			x, fits = addMonths(x, sign*s.bound.Months)
-		}
 		s.target.integer = x + sign*s.bound.Offset.Int
-		fits = fits && (s.target.integer == x || s.target.integer < x == s.subtracts)
+		fits = s.target.integer == x || s.target.integer < x == s.subtracts
 	case vector.FloatClass:
 		s.target.float = s.keys.Floats[row] + float64(sign)*s.bound.Offset.Float
 	default:
@@ -114,18 +106,4 @@ func (s *seeker) passes(row uint32) bool {
 		sign = -sign
 	}
 	return sign < s.side
-}
-
-// addMonths moves a timestamp as timestampAdd does: a day that the new month lacks becomes its last.
-func addMonths(micros, months int64) (moved int64, fits bool) {
-	const mostMonths, mostSeconds = 12 * 600_000, math.MaxInt64/1_000_000 - 1 // the first spans all timestamps
-	if months > mostMonths || months < -mostMonths {
-		return 0, false
-	}
-	t := time.UnixMicro(micros).UTC()
-	year, month, day := t.Date()
-	month += time.Month(months)
-	day = min(day, time.Date(year, month+1, 0, 0, 0, 0, 0, time.UTC).Day())
-	t = time.Date(year, month, day, t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.UTC)
-	return t.UnixMicro(), t.Unix() >= -mostSeconds && t.Unix() <= mostSeconds
 }

@@ -13,20 +13,19 @@ import (
 //
 // The folders spell out their own loops: through a type parameter, each step would be a call.
 type stacks[State int64 | floatTotal] struct {
-	from, middle, to uint32
-	front            []State
-	back             State
+	middle, to uint32
+	front      []State
+	back       State
 }
 
-// begin moves the first row to from, for a frame that ends at to. It returns how many rows before middle the caller
-// must fold into front, after front[0].
-func (s *stacks[State]) begin(from, to uint32, empty State) (refold uint32) {
-	if from < s.from || to < s.to || from >= s.to {
+// begin moves the first row forward. It returns how many rows before middle the caller must
+// fold into front, after front[0].
+func (s *stacks[State]) begin(from uint32, empty State) (refold uint32) {
+	if from >= s.to {
 		s.middle, s.to, s.back = from, from, empty
 	} else if from > s.middle {
 		s.middle, s.back, refold = s.to, empty, s.to-from
 	}
-	s.from = from
 	return refold
 }
 
@@ -83,7 +82,7 @@ func (f *floatSums) fold(_ context.Context, frames []spans) error {
 func (f *floatSums) slide(s *stacks[floatTotal], part spans, adds bool) error {
 	for i, from := range part.from {
 		to := part.to[i]
-		if refold := s.begin(from, to, floatTotal{}); refold > 0 {
+		if refold := s.begin(from, floatTotal{}); refold > 0 {
 			if err := f.hold(forFolding, 2*16*int(refold)); err != nil {
 				return err
 			}
@@ -167,7 +166,7 @@ func (e *extremes) fold(_ context.Context, frames []spans) error {
 func (e *extremes) slide(s *stacks[int64], part spans) {
 	for i, from := range part.from {
 		to := part.to[i]
-		if refold := s.begin(from, to, math.MaxInt64); refold > 0 {
+		if refold := s.begin(from, math.MaxInt64); refold > 0 {
 			s.front = vector.Resize(s.front, int(refold)+1)
 			s.front[0] = math.MaxInt64
 			for n := range refold {
