@@ -80,7 +80,11 @@ func TestAScanKeepsOneFaultForEachRow(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	node := plan.Optimize(p.root, nil).(*plan.Limit).Input.(*plan.Project).Input.(*plan.Scan)
+	optimized, err := plan.Optimize(t.Context(), p.root, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	node := optimized.(*plan.Limit).Input.(*plan.Scan)
 	held := func(blocks []scan.Block) uint64 {
 		scanner := scan.NewScanner(node, new(scan.Cutoff))
 		for _, block := range blocks {

@@ -63,10 +63,15 @@ type Plan struct {
 // Plan binds and plans a query.
 func (e *Engine) Plan(ctx context.Context, q *sql.Query, catalog Catalog, options Options) (*Plan, error) {
 	p, err := e.bind(ctx, q, catalog, options)
-	if err == nil {
-		p.root = plan.Distribute(plan.Optimize(p.root, func(table string) *Statistics { return catalog.Statistics(ctx, table) }))
+	if err != nil {
+		return nil, err
 	}
-	return p, err
+	optimized, err := plan.Optimize(ctx, p.root, func(table string) *Statistics { return catalog.Statistics(ctx, table) })
+	if err != nil {
+		return nil, err
+	}
+	p.root = plan.Distribute(optimized)
+	return p, nil
 }
 
 // bind returns the plain plan, which tests hold the optimized one to.

@@ -1,58 +1,87 @@
 package plan
 
-// Distribute puts a Gather into a plan that reads a table. Filters and projections over a single scan run on every
-// server. So does the first half of the aggregation, sort or limit that follows them, which leaves little to send.
-// A plan with several scans runs whole where all its rows are.
+import "slices"
+
+// Distribute puts a Gather into a plan that reads a table. What takes a single scan's rows one at a time runs on
+// every server. So does the first half of the aggregation, sort or limit that follows, which leaves little to send.
+// A plan with several scans, or whose scan is shared, runs whole where all its rows are.
 func Distribute(root Node) Node {
-	scans, branches := 0, false
+	scans := 0
 	Walk(root, func(n Node) {
-		_, isScan := n.(*Scan)
-		_, rereads := n.(*Reread)
-		if branches = branches || rereads || len(n.Inputs()) > 1; isScan {
+		if _, ok := n.(*Scan); ok {
 			scans++
 		}
 	})
-	switch {
-	case scans == 0:
+	if scans == 0 {
 		return root
-	case branches:
+	}
+	path := pathToScan(&root)
+	if scans > 1 || path == nil {
 		return &Gather{Input: root}
 	}
-	return spread(root)
-}
-
-func spread(root Node) Node {
-	if rowByRow(root) {
-		return &Gather{Input: root, Spread: true}
+	top := 0
+	for top+1 < len(path) && rowByRow(*path[top+1], path[top]) {
+		top++
 	}
-	input := root.Inputs()[0]
-	if !rowByRow(*input) {
-		*input = spread(*input)
-		return root
+	remote := *path[top]
+	if top+1 < len(path) {
+		remote = firstHalf(*path[top+1], remote)
 	}
-	remote := *input
-	switch n := root.(type) {
-	case *Aggregate:
-		partial := *n
-		n.Stage, partial.Stage, remote = Final, Partial, &partial
-	case *Sort:
-		if n.Count != Unlimited {
-			remote, n.Feeder = &Sort{Input: remote, Keys: n.Keys, Count: n.Count, Feeder: n.Feeder}, nil
-		}
-	case *Limit:
-		remote = &Limit{Input: remote, Count: n.End()}
-	}
-	*input = &Gather{Input: remote, Spread: true}
+	*path[top] = &Gather{Input: remote, Spread: true}
 	return root
 }
 
-// rowByRow reports whether each of n's rows comes from just one row of a table.
-func rowByRow(n Node) bool {
-	switch n.(type) {
-	case *Scan:
-		return true
+// pathToScan returns the places that hold a scan and each node above it, or nil if there is no scan outside a Shared.
+func pathToScan(place *Node) []*Node {
+	if _, ok := (*place).(*Scan); ok {
+		return []*Node{place}
+	}
+	for _, input := range (*place).Inputs() {
+		if path := pathToScan(input); path != nil {
+			return append(path, place)
+		}
+	}
+	return nil
+}
+
+// rowByRow reports whether each of n's rows comes from just one row of an input, whatever its other rows are.
+func rowByRow(n Node, input *Node) bool {
+	switch n := n.(type) {
 	case *Filter, *Project, *Unnest:
-		return rowByRow(*n.Inputs()[0])
+		return true
+	case *Join:
+		if input == &n.Left {
+			return n.Kind != Right && n.Kind != Full && isRepeatable(n.Right)
+		}
+		return (n.Kind == Inner || n.Kind == Right) && n.Nearest == nil && isRepeatable(n.Left)
 	}
 	return false
+}
+
+// isRepeatable reports whether every server would get the same rows from a tree without scans.
+func isRepeatable(n Node) bool {
+	switch n.(type) {
+	case *Values, *Filter, *Project, *Unnest, *Union, *Join, *Aggregate:
+		return !hasVolatile(n) && !slices.ContainsFunc(n.Inputs(), func(input *Node) bool { return !isRepeatable(*input) })
+	}
+	return false
+}
+
+// firstHalf returns what each server does with its rows for a node that needs them all.
+func firstHalf(reader, rows Node) Node {
+	switch n := reader.(type) {
+	case *Aggregate:
+		partial := *n
+		n.Stage, partial.Stage = Final, Partial
+		return &partial
+	case *Sort:
+		if n.Count != Unlimited {
+			partial := *n
+			n.Feeder = nil
+			return &partial
+		}
+	case *Limit:
+		return &Limit{Input: rows, Count: n.End()}
+	}
+	return rows
 }

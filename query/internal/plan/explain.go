@@ -3,8 +3,6 @@ package plan
 import (
 	"fmt"
 	"strings"
-
-	"github.com/gamay-db/gamay/internal/sql/expr"
 )
 
 // A Line is one node of a tree, in words.
@@ -17,22 +15,9 @@ type Line struct {
 
 // Lines lists a tree's nodes, each before its inputs. A Shared stands under its first Reread.
 func Lines(root Node) []Line {
-	var lines []Line
-	seen := map[*Shared]bool{}
-	var add func(n Node, parent, depth int)
-	add = func(n Node, parent, depth int) {
-		at := len(lines)
-		lines = append(lines, Line{Node: n, Text: describe(n), Parent: parent, Depth: depth})
-		if reread, ok := n.(*Reread); ok && !seen[reread.Of] {
-			seen[reread.Of] = true
-			add(reread.Of.Input, at, depth+1)
-		}
-		for _, input := range n.Inputs() {
-			add(*input, at, depth+1)
-		}
-	}
-	add(root, -1, 0)
-	return lines
+	x := explainer{shared: map[*Shared][]string{}, qualify: len(Tables(root)) > 1}
+	x.add(root, -1, 0)
+	return x.lines
 }
 
 // Explain prints a tree, a node to a line, each above its inputs.
@@ -44,74 +29,26 @@ func Explain(root Node) string {
 	return text.String()
 }
 
-func describe(n Node) string {
-	switch n := n.(type) {
-	case *Scan:
-		return describeScan(n)
-	case *Filter:
-		return "filter " + n.Condition.String()
-	case *Project:
-		return "project " + list(n.Exprs, expr.Expr.String)
-	case *Aggregate:
-		stage := [...]string{Whole: "", Partial: "partial ", Final: "final "}[n.Stage]
-		return fmt.Sprintf("%saggregate %s by %s", stage, list(n.Calls, func(c Call) string { return c.Text }), list(n.Keys, expr.Expr.String))
-	case *Sort:
-		return "sort " + list(n.Keys, SortKey.String) + count(n.Count)
-	case *Limit:
-		return fmt.Sprintf("skip %d%s", n.Offset, count(n.Count))
-	case *Gather:
-		return "gather"
-	}
-	return "one row"
+type explainer struct {
+	lines   []Line
+	shared  map[*Shared][]string
+	qualify bool // columns are named with their tables
 }
 
-func describeScan(n *Scan) string {
-	var fetched []string
-	for i, column := range n.Columns {
-		if n.Unread == nil || !n.Unread[i] {
-			fetched = append(fetched, column.Name)
+// add lists a tree, and returns the names of its columns: a stored one's own, or the text of what computed it.
+func (x *explainer) add(n Node, parent, depth int) (names []string) {
+	at := len(x.lines)
+	x.lines = append(x.lines, Line{Node: n, Parent: parent, Depth: depth})
+	var inputs [][]string
+	if reread, ok := n.(*Reread); ok {
+		if _, listed := x.shared[reread.Of]; !listed {
+			x.shared[reread.Of] = x.add(reread.Of.Input, at, depth+1)
 		}
+		inputs = append(inputs, x.shared[reread.Of])
 	}
-	text := fmt.Sprintf("scan %s [%s]", n.Table.Name, strings.Join(fetched, ", "))
-	if len(n.Predicates) > 0 {
-		text += " where " + list(n.Predicates, func(p Predicate) string {
-			if r := p.Range; r != nil && r.Exact {
-				return fmt.Sprintf("%s from %s to %s", n.Columns[p.Inputs[0]].Name, r.Least, r.Most)
-			}
-			return p.Condition.String()
-		})
+	for _, input := range n.Inputs() {
+		inputs = append(inputs, x.add(*input, at, depth+1))
 	}
-	if n.Keys != nil {
-		text += fmt.Sprintf(" looking up %d keys", n.Keys[0].Len())
-	}
-	if n.Top != nil {
-		text += " best first by " + n.Columns[n.Top.Column].Name
-	}
-	return text
-}
-
-func (k SortKey) String() string {
-	text := fmt.Sprintf("#%d", k.Column)
-	if k.Desc {
-		text += " desc"
-	}
-	if k.NullsFirst {
-		text += " nulls first"
-	}
-	return text
-}
-
-func count(n int64) string {
-	if n == Unlimited {
-		return ""
-	}
-	return fmt.Sprintf(" keep %d", n)
-}
-
-func list[T any](items []T, text func(T) string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = text(item)
-	}
-	return "[" + strings.Join(texts, ", ") + "]"
+	x.lines[at].Text, names = x.describe(n, inputs)
+	return names
 }

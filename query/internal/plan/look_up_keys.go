@@ -8,32 +8,30 @@ import (
 const mostKeys = 4096
 
 // lookUpKeys lets a scan of an upsert table ask the key index, when its predicates list the values of every key column.
-func lookUpKeys(n Node) Node {
-	scan, ok := n.(*Scan)
-	if !ok || scan.Table.Upsert == nil || scan.Deletes || scan.Replaced {
-		return n
+func (n *Scan) lookUpKeys() {
+	if n.Table.Upsert == nil || n.Deletes || n.Replaced {
+		return
 	}
 	allowed := map[string][]vector.Value{}
-	for _, p := range scan.Predicates {
+	for _, p := range n.Predicates {
 		if column, values := allowedValues(p.Condition); values != nil {
-			allowed[scan.Columns[column].Name] = values
+			allowed[n.Columns[column].Name] = values
 		}
 	}
 	combinations := 1
-	for _, place := range scan.Table.Key {
-		combinations *= len(allowed[scan.Table.Columns[place].Name])
+	for _, place := range n.Table.Key {
+		combinations *= len(allowed[n.Table.Columns[place].Name])
 		if combinations == 0 || combinations > mostKeys {
-			return n
+			return
 		}
 	}
 	repeats := 1
-	for _, place := range scan.Table.Key {
-		column := &scan.Table.Columns[place]
+	for _, place := range n.Table.Key {
+		column := &n.Table.Columns[place]
 		keys, values := vector.New(column.Type), allowed[column.Name]
 		for i := range combinations {
 			keys.AppendValue(values[i/repeats%len(values)])
 		}
-		scan.Keys, repeats = append(scan.Keys, keys), repeats*len(values)
+		n.Keys, repeats = append(n.Keys, keys), repeats*len(values)
 	}
-	return n
 }

@@ -1,8 +1,12 @@
 // Package plan is the tree of operators that a query becomes, and the rewrites that make it quick.
 //
 // The binder produces a plain tree that is correct as it stands. [Optimize] applies each rewrite, one to a file,
-// and [Distribute] marks the part that runs where the rows are. [Explain] prints a tree at any stage.
+// and [Distribute] marks the part that runs where the rows are. [Explain] prints a tree before or after either.
 // An expression's references are places in its node's input.
+//
+// No rewrite changes an answer or repeats a volatile expression. A rewrite may spare a query a row on which it
+// would have failed, but shows an expression that can fail no new rows; join_keys.go has the one exception.
+// Start with optimize.go, and number.go for the form in which the rewrites see the tree.
 package plan
 
 import (
@@ -35,6 +39,8 @@ type Scan struct {
 	Keys []*vector.Vector
 	// Top, if set, is the first key of the bounded Sort that the rows go to, as a place in Columns.
 	Top *SortKey
+	// Estimate is how many rows are expected to pass, or 0 if that is unknown.
+	Estimate int64
 }
 
 // A Predicate is one of the conditions that a scan's rows must all meet.

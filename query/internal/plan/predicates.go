@@ -8,34 +8,21 @@ import (
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
-// pushFilter moves a filter into the scan below it, as one predicate for each operand of its AND.
+// require gives a scan a predicate for each operand of a condition's AND.
 // Comparisons with constants become ranges, which prune blocks and are tested on packed values.
-func pushFilter(n Node) Node {
-	filter, ok := n.(*Filter)
-	if !ok {
-		return n
-	}
-	scan, ok := filter.Input.(*Scan)
-	if !ok {
-		return n
-	}
-	conditions := []expr.Expr{filter.Condition}
-	if and, ok := filter.Condition.(*expr.And); ok {
-		conditions = and.Args
-	}
+func (n *Scan) require(all expr.Expr) {
 	exact := map[int]int{} // from a column to the predicate with its exact range
-	for _, condition := range conditions {
+	for _, condition := range operandsOfAnd(all) {
 		p := Predicate{Condition: condition, Inputs: expr.Refs(condition), Range: rangeOf(condition)}
 		if p.Range != nil && p.Range.Exact {
 			if at, ok := exact[p.Inputs[0]]; ok {
-				scan.Predicates[at].narrow(p)
+				n.Predicates[at].narrow(p)
 				continue
 			}
-			exact[p.Inputs[0]] = len(scan.Predicates)
+			exact[p.Inputs[0]] = len(n.Predicates)
 		}
-		scan.Predicates = append(scan.Predicates, p)
+		n.Predicates = append(n.Predicates, p)
 	}
-	return scan
 }
 
 // narrow joins two exact ranges of one column, so that BETWEEN is a single pass.
@@ -70,11 +57,11 @@ func rangeOf(condition expr.Expr) *Range {
 	r := &Range{Least: x, Most: x, Exact: x.Type.Class() != vector.TextClass}
 	switch comparison.Op {
 	case expr.Lt:
-		r.Least, r.Exact = open, r.Exact && step(&r.Most, -1)
+		r.Least, r.Exact = open, r.Exact && nudge(&r.Most, -1)
 	case expr.Le:
 		r.Least = open
 	case expr.Gt:
-		r.Most, r.Exact = open, r.Exact && step(&r.Least, 1)
+		r.Most, r.Exact = open, r.Exact && nudge(&r.Least, 1)
 	case expr.Ge:
 		r.Most = open
 	default:
@@ -82,8 +69,8 @@ func rangeOf(condition expr.Expr) *Range {
 	return r
 }
 
-// step moves a number to its neighbour in a direction, and reports whether it has one.
-func step(x *vector.Value, direction int) bool {
+// nudge moves a number to its neighbour in a direction, and reports whether it has one.
+func nudge(x *vector.Value, direction int) bool {
 	if x.Type.Class() == vector.FloatClass {
 		if math.IsInf(x.Float, direction) {
 			return false

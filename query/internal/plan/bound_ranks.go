@@ -1,0 +1,3 @@
+package plan
+
+func (o *optimizer) boundRanks(root Node) Node { return root }

@@ -1,0 +1,112 @@
+package plan
+
+import (
+	"math"
+	"slices"
+)
+
+// mostRepeatedBound is the greatest bound that is worth applying twice, below a union or a join as well as above it.
+const mostRepeatedBound = 10_000
+
+// boundSorts tells what is below a limit how few of its rows are needed. A sort then keeps only those, and the
+// operands of a union, or the kept side of a left join, are cut to that many before anything else is done with them.
+func (o *optimizer) boundSorts(root Node) Node {
+	each(o, root, func(n *Limit) {
+		if rows := n.End(); rows != Unlimited {
+			o.bound(n.Input, rows)
+		}
+	})
+	return root
+}
+
+// bound prepares n for a reader that takes only its first rows.
+func (o *optimizer) bound(n Node, rows int64) {
+	switch n := n.(type) {
+	case *Project:
+		o.bound(n.Input, rows)
+	case *Limit:
+		n.Count = fewer(n.Count, rows)
+	case *Union:
+		for _, operand := range n.Operands {
+			o.bound(operand, rows)
+		}
+	case *Sort:
+		repeated := n.Count != Unlimited && n.Count <= mostRepeatedBound
+		if n.Count = fewer(n.Count, rows); !repeated && n.Count <= mostRepeatedBound {
+			o.sortEarly(n.Input, n.Keys, n.Count)
+		}
+	case *Join:
+		if !n.keepsLeft() || rows > mostRepeatedBound {
+			return
+		}
+		switch left := n.Left.(type) {
+		case *Limit:
+		case *Join:
+			if !left.keepsLeft() {
+				n.Left = &Limit{Input: left, Count: rows}
+			}
+		default:
+			n.Left = &Limit{Input: left, Count: rows}
+		}
+		o.bound(n.Left, rows)
+	}
+}
+
+// sortEarly repeats a bounded sort further down, and reports whether it found a place for that.
+func (o *optimizer) sortEarly(n Node, keys []SortKey, rows int64) bool {
+	sorted := func(input *Node, keys []SortKey) {
+		if !o.sortEarly(*input, keys, rows) {
+			*input = &Sort{Input: *input, Keys: slices.Clone(keys), Count: rows}
+		}
+	}
+	within := func(input Node) bool {
+		return !slices.ContainsFunc(keys, func(key SortKey) bool { return !o.from(input)(key.Column) })
+	}
+	switch n := n.(type) {
+	case *Project:
+		return leadsToBranch(n) && within(n.Input) && o.sortEarly(n.Input, keys, rows)
+	case *Join:
+		if n.keepsLeft() && within(n.Left) {
+			sorted(&n.Left, keys)
+			return true
+		}
+	case *Union:
+		places := placesOf(o.defines[n])
+		for i := range n.Operands {
+			own := slices.Clone(keys)
+			for k := range own {
+				own[k].Column = o.united[n][i][places[own[k].Column]]
+			}
+			sorted(&n.Operands[i], own)
+		}
+		return true
+	}
+	return false
+}
+
+// leadsToBranch spares the commonest of queries, a sorted scan, the search for a place to sort early.
+func leadsToBranch(n *Project) bool {
+	switch n.Input.(type) {
+	case *Scan, *Filter, *Aggregate:
+		return false
+	}
+	return true
+}
+
+// keepsLeft reports whether every left row gives at least one row.
+func (n *Join) keepsLeft() bool { return n.Kind == Left || n.Kind == Single || n.Kind == Mark }
+
+func fewer(count, rows int64) int64 {
+	if count == Unlimited {
+		return rows
+	}
+	return min(count, rows)
+}
+
+// End returns how many rows of its input a limit reads at most.
+func (n *Limit) End() int64 {
+	if n.Count == Unlimited || n.Offset > math.MaxInt64/4-n.Count {
+		return Unlimited
+	}
+	return n.Offset + n.Count
+}

@@ -1,0 +1,29 @@
+package plan
+
+import (
+	"slices"
+)
+
+// dropDependentKeys groups by a table's primary key alone where GROUP BY also lists other columns of the same row,
+// as in GROUP BY c.id, c.name. Those are then taken from any row of the group, instead of being hashed for each.
+func (o *optimizer) dropDependentKeys(root Node) Node {
+	each(o, root, func(n *Aggregate) {
+		if n.Sets != nil || len(n.Keys) < 2 {
+			return
+		}
+		ids := o.defines[n][:len(n.Keys)]
+		isKey, stays := setOf(ids), make([]bool, len(ids))
+		var dependent []int
+		for i, id := range ids {
+			var primary []int
+			if scan := o.columns[id].scan; scan != nil {
+				primary = o.primaryKey(scan)
+			}
+			if stays[i] = primary == nil || slices.Contains(primary, id) || !all(primary, isKey); !stays[i] {
+				dependent, n.Calls = append(dependent, id), append(n.Calls, AnyValue(n.Keys[i]))
+			}
+		}
+		n.Keys, o.defines[n] = keep(n.Keys, stays), slices.Concat(keep(ids, stays), o.defines[n][len(ids):], dependent)
+	})
+	return root
+}
