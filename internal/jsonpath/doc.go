@@ -10,5 +10,7 @@
 // ojg parses paths and evaluates their filters, and is the oracle in tests. Wildcards, slices and descent are
 // followed over the raw bytes, because a tree of Go maps would lose the order of keys and the digits of decimals.
 //
+// A [Filter] is the condition of JSON_MATCH, and a [Matcher] applies it with a trie for each array that it looks into.
+//
 // Start with skip.go, which is the grammar, then trie.go and scanner.go.
 package jsonpath

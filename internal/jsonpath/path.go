@@ -155,6 +155,19 @@ func (p *Path) Definite() bool { return p.definite }
 // Steps returns the start of the path that a Trie can follow. Resolve does the rest.
 func (p *Path) Steps() []Step { return p.steps }
 
+// Expr returns the path, less a final length(), for ojg to follow through a tree.
+func (p *Path) Expr() jp.Expr {
+	frags := jp.R()
+	for _, step := range p.steps {
+		if step.InArray {
+			frags = frags.N(step.Index)
+		} else {
+			frags = frags.C(step.Name)
+		}
+	}
+	return append(frags, p.rest...)
+}
+
 // IsPlain reports whether Steps is the whole path.
 func (p *Path) IsPlain() bool { return len(p.rest) == 0 && !p.length }
 

@@ -106,6 +106,8 @@ func null(t vector.Type) Expr { return &Const{vector.NullValue(t)} }
 
 func boolean(b bool) Expr { return &Const{vector.BoolValue(b)} }
 
+func textConst(s string) Expr { return &Const{vector.Value{Type: vector.String, Text: s}} }
+
 func isConst(e Expr) bool {
 	_, ok := e.(*Const)
 	return ok

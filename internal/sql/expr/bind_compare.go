@@ -2,6 +2,7 @@ package expr
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/function"
@@ -23,6 +24,8 @@ func compare(op CompareOp, left, right term) (Expr, error) {
 			return nil, err
 		}
 		return negate(equal), nil
+	case l.IsList() && !r.IsList() && op == Eq && !isConst(right.Expr):
+		return apply(function.Lookup("arrayContains"), right.at, left, right)
 	case l.IsList() && !r.IsList():
 		return overElements(left, []term{right}, func(element term) (Expr, error) { return compare(op, element, right) })
 	case l == vector.Variant && r == vector.Variant:
@@ -117,7 +120,7 @@ func isUntyped(t vector.Type) bool {
 func overElements(list term, others []term, test func(element term) (Expr, error)) (Expr, error) {
 	for _, other := range others {
 		if !isConst(other.Expr) {
-			return nil, sql.Errorf(sql.Invalid, other.at, "the elements of a %s can be compared only with constants", list.Type())
+			return nil, sql.Errorf(sql.Invalid, other.at, "the elements of a %s can be tested against a value that varies only with =, <> and IN", list.Type())
 		}
 	}
 	tested, err := test(term{&Ref{Name: "element", Typ: list.Type().Elem()}, list.at})
@@ -151,7 +154,7 @@ func (b *Binder) bindBetween(at sql.Span, args []term) (Expr, error) {
 // so that a long list does not repeat the value.
 func (b *Binder) bindIn(at sql.Span, args []term) (Expr, error) {
 	value, list := args[0], args[1:]
-	if value.Type().IsList() && !list[0].Type().IsList() {
+	if value.Type().IsList() && !list[0].Type().IsList() && !slices.ContainsFunc(list, func(t term) bool { return !isConst(t.Expr) }) {
 		return overElements(value, list, func(element term) (Expr, error) {
 			return b.bindIn(at, append([]term{element}, list...))
 		})

@@ -97,6 +97,9 @@ func (b *Binder) bindAll(list ...sql.Expr) ([]term, error) {
 }
 
 func (b *Binder) bindCall(call *sql.Call) (Expr, error) {
+	if comparesRows(call) {
+		return b.bindRows(call)
+	}
 	if err := b.checkCall(call, len(call.Args)); err != nil {
 		return nil, err
 	}
@@ -111,6 +114,8 @@ func (b *Binder) bindCall(call *sql.Call) (Expr, error) {
 func (b *Binder) checkCall(call *sql.Call, count int) error {
 	at, special := call.Span(), specialByName[sql.CanonicalName(call.Name)]
 	switch {
+	case call.Name == sql.OpRow:
+		return sql.Errorf(sql.Invalid, at, "a row of values can only be compared with another")
 	case special == nil && function.Lookup(call.Name) == nil:
 		err := sql.Errorf(sql.Invalid, at, "there is no function %s", vector.Excerpt(call.Name))
 		err.Hint = suggest.Hint(call.Name, append(FunctionNames(), b.OtherFunctions...))
@@ -133,6 +138,9 @@ func (b *Binder) applyNamed(at sql.Span, name string, args []term) (Expr, error)
 	scalar := function.Lookup(name)
 	if b.IntegerDivision && scalar.Name == sql.OpDivide && len(args) == 2 && isWhole(args[0]) && isWhole(args[1]) {
 		scalar = function.IntegerDivide
+	}
+	if scalar.Name == sql.OpConcat && len(args) == 2 && args[0].Type().IsList() {
+		scalar = function.Lookup("arrayConcat")
 	}
 	return apply(scalar, at, args...)
 }

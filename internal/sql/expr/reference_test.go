@@ -89,7 +89,7 @@ func TestReferencePage(t *testing.T) {
 	}
 	page := string(introduction)
 	families := []function.Family{
-		function.Logic, function.Arithmetic, function.Math, function.Strings, function.Patterns,
+		function.Logic, function.Arithmetic, function.Math, function.Bits, function.Strings, function.Patterns,
 		function.Encodings, function.Time, function.JSON, function.Arrays,
 	}
 	all := entries()

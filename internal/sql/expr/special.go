@@ -91,6 +91,22 @@ var specials = []*special{
 		example: function.Example{SQL: "CASE WHEN 1 > 2 THEN 1 % 0 ELSE 7 END", Want: "7"},
 	},
 	{
+		name: "if", aliases: []string{"iif"}, usage: "if(a, then[, else])", least: 2, most: 3, bind: bindCaseWhen,
+		doc:     "A CASE with one condition.",
+		example: function.Example{SQL: "if(1 > 2, 'yes', 'no')", Want: "no"},
+	},
+	{
+		name: "typeOf", usage: "typeOf(x)", least: 1, most: 1,
+		bind:    func(_ *Binder, _ sql.Span, args []term) (Expr, error) { return textConst(args[0].Type().String()), nil },
+		doc:     "The name of the type of `x`, which is not computed.",
+		example: function.Example{SQL: "typeOf(1 + 1)", Want: "LONG"},
+	},
+	{
+		name: "arrayToMV", family: function.Arrays, usage: "arrayToMV(array)", least: 1, most: 1, bind: bindArrayToMV,
+		doc:     "The array itself. Pinot's multi-stage engine needs it to filter or group by elements, which here any array can.",
+		example: function.Example{SQL: "arrayToMV(ARRAY[1, 2]) = 2", Want: "true"},
+	},
+	{
 		name: "coalesce", aliases: []string{"ifNull", "nvl"}, usage: "coalesce(x, ...)", least: 1, most: many,
 		bind:    func(_ *Binder, at sql.Span, args []term) (Expr, error) { return choose(at, nil, args) },
 		doc:     "The first argument that is not NULL.",
@@ -103,9 +119,18 @@ var specials = []*special{
 	},
 	{
 		name: "now", family: function.Time, usage: "now()", bind: (*Binder).bindNow,
-		doc: "When the query started. In an ingestion transform it is the record's timestamp, so that replays agree. " +
-			"`CURRENT_TIMESTAMP` is the same moment as a TIMESTAMP.",
+		doc:     "When the query started. In an ingestion transform it is the record's timestamp, so that replays agree.",
 		example: function.Example{SQL: "now() > TIMESTAMP '2020-01-01 00:00:00'", Want: "true"},
+	},
+	{
+		name: "currentTimestamp", aliases: []string{"localTimestamp"}, family: function.Time, usage: "currentTimestamp()", bind: (*Binder).bindCurrentTimestamp,
+		doc:     "`CURRENT_TIMESTAMP`: `now()` as a TIMESTAMP.",
+		example: function.Example{SQL: "CURRENT_TIMESTAMP = now()", Want: "true"},
+	},
+	{
+		name: "currentDate", aliases: []string{"today", "curDate"}, family: function.Time, usage: "currentDate()", bind: (*Binder).bindCurrentDate,
+		doc:     "`CURRENT_DATE`: the midnight, in UTC, before `now()`.",
+		example: function.Example{SQL: "hour(currentDate())", Want: "0"},
 	},
 	{
 		name: "ago", family: function.Time, usage: "ago(duration)", least: 1, most: 1, bind: (*Binder).bindAgo,
@@ -155,20 +180,9 @@ func onConditions(build func(...Expr) Expr) func(*Binder, sql.Span, []term) (Exp
 	}
 }
 
-func (b *Binder) bindNow(at sql.Span, _ []term) (Expr, error) {
-	if b.Now == nil {
-		return nil, sql.Errorf(sql.Invalid, at, "the current time is not known here")
+func bindArrayToMV(_ *Binder, at sql.Span, args []term) (Expr, error) {
+	if t := args[0].Type(); !t.IsList() && t != vector.Null {
+		return nil, sql.Errorf(sql.Invalid, at, "arrayToMV: %s is not an array", t)
 	}
-	return b.Now, nil
-}
-
-func (b *Binder) bindAgo(at sql.Span, args []term) (Expr, error) {
-	now, err := b.bindNow(at, nil)
-	if err != nil {
-		return nil, err
-	}
-	if now, err = widen(term{now, at}, vector.Long); err != nil {
-		return nil, err
-	}
-	return apply(function.Ago, at, term{now, at}, args[0])
+	return args[0].Expr, nil
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // Pinot puts the element type into the name of an array function, which is also how a message's untyped array
-// gets its type. So each function is declared once here, for a list of types.
+// gets its type. So each function is declared once here, for a list of types and, without a type in its name, for any.
 
 type elementType struct {
 	suffix string
@@ -26,27 +26,27 @@ var _ = declare(Arrays, slices.Concat(
 	typed("arrayElementAt", "The element at a position, counted from 1. Out of range it is 0, or empty text, as in Pinot.",
 		Example{"([3, 1], 2)", "1"}, []elementType{ints, longs, floats, doubles, strs},
 		func(array Param) Form { return rowForm(array.Type.Elem(), elementAt, array, long("position")) }),
-	typed("arrayIndexOf", "The position of the first `x`, counted from 0, or -1.", Example{"([3, 1], 1)", "1"}, []elementType{ints, longs, strs},
+	anyAndTyped("arrayIndexOf", "The position of the first `x`, counted from 0, or -1.", Example{"([3, 1], 1)", "1"}, []elementType{ints, longs, strs},
 		withElement(vector.Int, func(f *Frame) error { return f.putInt(int64(f.indexOfElement())) })),
-	typed("arrayContains", "Whether `x` is an element.", Example{"([3, 1], 2)", "false"}, []elementType{ints, longs, strs},
+	anyAndTyped("arrayContains", "Whether `x` is an element.", Example{"([3, 1], 2)", "false"}, []elementType{ints, longs, strs},
 		withElement(vector.Bool, func(f *Frame) error { return f.putBool(f.indexOfElement() >= 0) })),
-	typed("arrayRemove", "The array without its first `x`.", Example{"([3, 1, 3], 3)", "[1,3]"}, []elementType{ints, longs, strs},
+	anyAndTyped("arrayRemove", "The array without its first `x`.", Example{"([3, 1, 3], 3)", "[1,3]"}, []elementType{ints, longs, strs},
 		func(array Param) Form { return withElement(array.Type, removeElement)(array) }),
-	typed("arraySlice", "The elements from `from` to before `to`, counted from 0 and kept within the array.",
+	anyAndTyped("arraySlice", "The elements from `from` to before `to`, counted from 0 and kept within the array.",
 		Example{"([3, 1, 2], 1, 9)", "[1,2]"}, []elementType{ints, longs, strs},
 		func(array Param) Form { return rowForm(array.Type, sliceArray, array, long("from"), long("to")) }),
-	typed("arraySort", "The elements in ascending order.", Example{"([3, 1])", "[1,3]"}, []elementType{ints, longs, strs},
+	anyAndTyped("arraySort", "The elements in ascending order.", Example{"([3, 1])", "[1,3]"}, []elementType{ints, longs, strs},
 		rearranging(1, sortPlaces)),
-	typed("arrayReverse", "The elements from last to first.", Example{"([3, 1])", "[1,3]"}, []elementType{ints, longs, strs},
+	anyAndTyped("arrayReverse", "The elements from last to first.", Example{"([3, 1])", "[1,3]"}, []elementType{ints, longs, strs},
 		rearranging(1, func(_ *vector.Vector, places []uint32) []uint32 { slices.Reverse(places); return places })),
-	typed("arrayDistinct", "The first of each distinct element.", Example{"([3, 1, 3])", "[3,1]"}, []elementType{ints, longs, strs},
+	anyAndTyped("arrayDistinct", "The first of each distinct element.", Example{"([3, 1, 3])", "[3,1]"}, []elementType{ints, longs, strs},
 		rearranging(1, firstOfEach)),
-	typed("arrayUnion", "The first of each distinct element of two arrays.", Example{"([3, 1], [1, 2])", "[3,1,2]"}, []elementType{ints, longs, strs},
+	anyAndTyped("arrayUnion", "The first of each distinct element of two arrays.", Example{"([3, 1], [1, 2])", "[3,1,2]"}, []elementType{ints, longs, strs},
 		rearranging(2, firstOfEach)),
-	typed("arrayConcat", "The elements of one array, then of another.", Example{"([3], [1, 3])", "[3,1,3]"}, []elementType{ints, longs, floats, doubles, strs},
+	anyAndTyped("arrayConcat", "The elements of one array, then of another.", Example{"([3], [1, 3])", "[3,1,3]"}, []elementType{ints, longs, floats, doubles, strs},
 		rearranging(2, func(_ *vector.Vector, places []uint32) []uint32 { return places })),
 	[]*Scalar{{
-		Name:    "arrayToString",
+		Name: "arrayToString", Aliases: []string{"arrayJoin"},
 		Doc:     "The elements with a delimiter between them. `nullText` stands for empty elements, which is how Pinot marks nulls.",
 		Example: Example{"arrayToString(ARRAY['a', '', 'b'], '-', '?')", "a-?-b"},
 		Forms:   []Form{rowForm(vector.String, joinArray, param("array", vector.ListOf(vector.String)), text("delimiter"), text("nullText").orText(""))},
@@ -57,7 +57,7 @@ var _ = declare(Arrays, slices.Concat(
 func typed(name, doc string, example Example, types []elementType, form func(array Param) Form) []*Scalar {
 	var scalars []*Scalar
 	for i, t := range types {
-		s := &Scalar{Name: name + t.suffix, Forms: []Form{form(param("array", vector.ListOf(t.typ)))}}
+		s := &Scalar{Name: name + t.suffix, Forms: []Form{form(param(arrayParam, vector.ListOf(t.typ)))}}
 		if i == 0 {
 			s.Doc, s.Example = doc, Example{s.Name + strings.ReplaceAll(example.SQL, "[", "ARRAY["), example.Want}
 		} else {
@@ -68,9 +68,16 @@ func typed(name, doc string, example Example, types []elementType, form func(arr
 	return scalars
 }
 
+// anyAndTyped is typed, led by the function that has no type in its name.
+func anyAndTyped(name, doc string, example Example, types []elementType, form func(array Param) Form) []*Scalar {
+	scalars := typed(name, doc, example, append([]elementType{{"", vector.String}}, types...), form)
+	scalars[0].Forms = []Form{genericForm(form)}
+	return scalars
+}
+
 func withElement(result vector.Type, compute func(*Frame) error) func(Param) Form {
 	return func(array Param) Form {
-		x := param("x", array.Type.Elem())
+		x := elementParam(array)
 		if x.Type == vector.Int {
 			x.Type = vector.Long
 		}
@@ -129,25 +136,34 @@ func sliceArray(f *Frame) error {
 // choose returns. choose is given every place, in order.
 func rearranging(arrays int, choose func(pool *vector.Vector, places []uint32) []uint32) func(Param) Form {
 	return func(array Param) Form {
-		params := []Param{array, param("other", array.Type)}[:arrays]
+		params := []Param{array, param(otherArrayParam, array.Type)}[:arrays]
 		return Form{Params: params, Result: array.Type, Prepare: func([]vector.Value) (Kernel, error) {
-			var pool vector.Vector
-			var places []uint32
+			var pool elementPool
 			return perRow(func(f *Frame) error {
-				pool.Reset(array.Type.Elem())
-				for arg := range arrays {
-					pool.AppendRange(f.elements(arg))
-				}
-				places = vector.Resize(places, pool.Len())
-				for i := range places {
-					places[i] = uint32(i)
-				}
-				f.Out.Elems.AppendRows(&pool, choose(&pool, places))
+				f.Out.Elems.AppendRows(&pool.values, choose(&pool.values, pool.fill(f, arrays)))
 				f.Out.EndList()
 				return nil
 			}), nil
 		}}
 	}
+}
+
+type elementPool struct {
+	values vector.Vector
+	places []uint32
+}
+
+// fill takes the current row's elements of the first one or two arguments, and returns all their places in order.
+func (p *elementPool) fill(f *Frame, arrays int) []uint32 {
+	p.values.Reset(f.Args[0].Type.Elem())
+	for arg := range arrays {
+		p.values.AppendRange(f.elements(arg))
+	}
+	p.places = vector.Resize(p.places, p.values.Len())
+	for i := range p.places {
+		p.places[i] = uint32(i)
+	}
+	return p.places
 }
 
 func sortPlaces(pool *vector.Vector, places []uint32) []uint32 {

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -20,12 +21,12 @@ var _ = declare(Arrays,
 		},
 	},
 	&Scalar{
-		Name: "arrayLength", Aliases: []string{"cardinality"},
+		Name: "arrayLength", Aliases: []string{"cardinality", "jsonArrayLength"},
 		Doc:     "The number of elements of a multi-value column or a JSON array.",
 		Example: Example{"arrayLength(split('a,b', ','))", "2"},
 		Forms: []Form{{Params: []Param{anything("array")}, Result: vector.Int, Run: perRow(arrayLength),
 			Refine: func(_ *Form, args []Argument) error {
-				if t := args[0].Type; !t.IsList() && t != vector.Variant && t != vector.Null {
+				if t := args[0].Type; !t.IsList() && t != vector.Variant && t != vector.JSON && t != vector.Null {
 					return fmt.Errorf("%s is not an array", t)
 				}
 				return nil
@@ -64,14 +65,15 @@ func buildArray(f *Frame) error {
 
 func arrayLength(f *Frame) error {
 	v, i := f.at(0)
-	switch {
-	case v.Type.IsList():
+	if v.Type.IsList() {
 		return f.putInt(int64(v.Offsets[i+1] - v.Offsets[i]))
-	case !jsonpath.IsArray(v.Bytes(i)):
-		return fmt.Errorf("%s is not an array", jsonpath.Excerpt(v.Bytes(i)))
+	}
+	raw := bytes.TrimSpace(v.Bytes(i))
+	if !jsonpath.IsArray(raw) || v.Type == vector.JSON && jsonpath.Validate(raw) != nil {
+		return fmt.Errorf("%s is not an array", jsonpath.Excerpt(raw))
 	}
 	count := int64(0)
-	for range jsonpath.Members(v.Bytes(i)) {
+	for range jsonpath.Members(raw) {
 		count++
 	}
 	return f.putInt(count)

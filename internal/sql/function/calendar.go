@@ -43,6 +43,7 @@ var (
 )
 
 func parseCalendarUnit(name string) (calendarUnit, error) {
+	name = strings.TrimPrefix(strings.TrimPrefix(name, "SQL_TSI_"), "sql_tsi_") // JDBC's spelling
 	for unit, known := range calendarUnitNames {
 		if strings.EqualFold(name, known) || strings.EqualFold(name, known+"s") {
 			return calendarUnit(unit), nil

@@ -31,10 +31,7 @@ func castKernel(from, to vector.Type) Kernel {
 	case from == vector.JSON:
 		return perRow(castJSON)
 	case to == vector.Variant, to == vector.JSON && from != vector.String:
-		return perRow(func(f *Frame) error {
-			v, i := f.at(0)
-			return f.putData(AppendJSON(f.Out.Data, v, i))
-		})
+		return perRow(putFirstAsJSON)
 	case from == vector.String:
 		return perRow(func(f *Frame) error { return f.Out.AppendParsed(f.text(0)) })
 	case to == vector.String:
@@ -67,19 +64,6 @@ func bytesToUUID(f *Frame) error {
 		return errNotUUID
 	}
 	return f.putArg(0)
-}
-
-// AppendJSON appends a value that is not null as JSON. Unlike a response's cell, a decimal is a number and JSON nests.
-func AppendJSON(dst []byte, v *vector.Vector, i int) []byte {
-	switch v.Type {
-	case vector.Decimal:
-		return v.Format(dst, i)
-	case vector.JSON, vector.Variant:
-		if jsonpath.Validate(v.Bytes(i)) == nil {
-			return jsonpath.Compact(dst, v.Bytes(i))
-		}
-	}
-	return v.FormatJSON(dst, i)
 }
 
 // castElements converts each element of a list, or makes a list of one from a scalar.

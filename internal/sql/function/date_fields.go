@@ -2,6 +2,7 @@ package function
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/vector"
@@ -31,6 +32,15 @@ var dateFields = []dateField{
 	{[]string{"millisecond"}, "The millisecond of the second.", "789", millisecondOf},
 }
 
+// extractOnlyFields have no function of their own.
+var extractOnlyFields = []dateField{
+	{names: []string{"isoDow"}, of: dayOfWeekOf},
+	{names: []string{"isoYear"}, of: weekYearOf},
+	{names: []string{"decade"}, of: func(t int64) int64 { return floorDiv(yearOf(t), 10) }},
+	{names: []string{"century"}, of: func(t int64) int64 { return floorDiv(yearOf(t)+99, 100) }},
+	{names: []string{"millennium"}, of: func(t int64) int64 { return floorDiv(yearOf(t)+999, 1000) }},
+}
+
 func daysOf(t int64) int64        { return floorDiv(t, millisPerDay) }
 func yearOf(t int64) int64        { y, _, _ := civilDate(daysOf(t)); return y }
 func monthOf(t int64) int64       { _, m, _ := civilDate(daysOf(t)); return m }
@@ -48,8 +58,9 @@ var _ = declare(Time, fieldFunctions()...)
 
 var _ = declare(Time,
 	&Scalar{
-		Name:    "extract",
-		Doc:     "`EXTRACT(field FROM time)`, in UTC. The field is the name of any function from `year` to `millisecond`, or EPOCH for seconds since 1970.",
+		Name: "extract", Aliases: []string{"datePart"},
+		Doc: "`EXTRACT(field FROM time)`, in UTC. The field is the name of any function from `year` to `millisecond`, ISODOW, ISOYEAR, " +
+			"DECADE, CENTURY, MILLENNIUM, MICROSECOND (of the second), or EPOCH for whole seconds since 1970.",
 		Example: Example{"EXTRACT(DOW FROM " + exampleTime + ")", "7"},
 		Forms:   []Form{{Params: []Param{constant("field"), timeParam}, Result: vector.Int, Refine: refineExtractField}},
 	},
@@ -72,12 +83,24 @@ func fieldFunctions() []*Scalar {
 					if err != nil || z.isUTC() {
 						return mapInts(0, field.of), err
 					}
-					return mapInts(0, func(utc int64) int64 { return field.of(z.toLocal(utc)) }), nil
+					return localField(z, field.of), nil
 				},
 			}},
 		})
 	}
 	return scalars
+}
+
+func localField(z *zone, of func(local int64) int64) Kernel {
+	return func(f *Frame) {
+		out := f.Ints()
+		for i, utc := range f.Args[0].Ints[:len(out)] {
+			local, fits := addChecked(utc, z.offsetAt(utc))
+			if out[i] = of(local); !fits {
+				f.fail(i, errTimeRange)
+			}
+		}
+	}
 }
 
 func mapInts(arg int, apply func(int64) int64) Kernel {
@@ -90,12 +113,16 @@ func mapInts(arg int, apply func(int64) int64) Kernel {
 }
 
 func refineExtractField(form *Form, args []Argument) error {
-	name, known := sql.CanonicalName(args[0].Value.Text), []string{"epoch"}
-	if name == "epoch" {
+	name, known := strings.TrimSuffix(sql.CanonicalName(args[0].Value.Text), "s"), []string{"epoch", "microsecond"}
+	switch name {
+	case "epoch":
 		form.Result, form.Run = vector.Long, mapInts(1, func(t int64) int64 { return floorDiv(t, millisPerSecond) })
 		return nil
+	case "microsecond":
+		form.Params[1], form.Run = timestampParam, mapInts(1, func(t int64) int64 { return floorMod(t, unitMicros[second]) })
+		return nil
 	}
-	for _, field := range dateFields {
+	for _, field := range slices.Concat(dateFields, extractOnlyFields) {
 		if slices.ContainsFunc(field.names, func(other string) bool { return sql.CanonicalName(other) == name }) {
 			form.Run = mapInts(1, field.of)
 			return nil

@@ -59,11 +59,11 @@ func prepareDateTrunc(settings []vector.Value) (Kernel, error) {
 		case unit == microsecond && isTimestamp:
 			f.Out.AppendAll(f.Args[1].Vector)
 		case z.isUTC() && isTimestamp:
-			truncateUTC(f, unit, true)
+			truncateUTC(f, f.Args[1].Ints, unit, true)
 		case isTimestamp:
 			timestamps(f)
 		case z.isUTC() && input == epochMillis && output == epochMillis:
-			truncateUTC(f, unit, false)
+			truncateUTC(f, f.Args[1].Ints, unit, false)
 		default:
 			counts(f)
 		}
@@ -105,8 +105,8 @@ func (z *zone) truncate(unit calendarUnit, utc int64) int64 {
 }
 
 // truncateUTC is the time axis of most dashboards. Each length is spelt out so that its division becomes a multiplication.
-func truncateUTC(f *Frame, unit calendarUnit, micros bool) {
-	in, out := f.Args[1].Ints, f.Ints()
+func truncateUTC(f *Frame, in []int64, unit calendarUnit, micros bool) {
+	out := f.Ints()
 	var wrapped int64
 	switch {
 	case unit > day && micros:

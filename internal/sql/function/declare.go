@@ -16,6 +16,7 @@ const (
 	Logic      Family = "Comparison and logic"
 	Arithmetic Family = "Arithmetic"
 	Math       Family = "Mathematics"
+	Bits       Family = "Bits"
 	Strings    Family = "Strings"
 	Patterns   Family = "Patterns"
 	Encodings  Family = "Encodings and digests"
@@ -42,6 +43,11 @@ type Scalar struct {
 	AnyElement bool
 
 	Family Family // set by declare
+}
+
+func (s *Scalar) also(aliases ...string) *Scalar {
+	s.Aliases = append(s.Aliases, aliases...)
+	return s
 }
 
 // A Form is one way to call a function. It has either Run or Prepare, perhaps only after Refine.

@@ -51,13 +51,13 @@ var _ = declare(Encodings,
 		Forms: []Form{rowForm(vector.Bytes, func(f *Frame) error { return f.Out.AppendParsed(f.text(0)) }, text("s"))},
 	},
 	&Scalar{
-		Name: "encodeUrl", Doc: "Text escaped for a URL's query.", Example: Example{"encodeUrl('a b&c')", "a+b%26c"},
+		Name: "encodeUrl", Aliases: []string{"urlEncode"}, Doc: "Text escaped for a URL's query.", Example: Example{"encodeUrl('a b&c')", "a+b%26c"},
 		Forms: []Form{rowForm(vector.String, func(f *Frame) error {
 			return f.putText(javaURLEscapes.Replace(url.QueryEscape(f.text(0))))
 		}, text("s"))},
 	},
 	&Scalar{
-		Name: "decodeUrl", Doc: "The reverse of `encodeUrl`.", Example: Example{"decodeUrl('a+b%26c')", "a b&c"},
+		Name: "decodeUrl", Aliases: []string{"urlDecode"}, Doc: "The reverse of `encodeUrl`.", Example: Example{"decodeUrl('a+b%26c')", "a b&c"},
 		Forms: []Form{rowForm(vector.String, func(f *Frame) error {
 			decoded, err := url.QueryUnescape(f.text(0))
 			if err != nil {
@@ -67,12 +67,17 @@ var _ = declare(Encodings,
 		}, text("s"))},
 	},
 	digest("md5", "MD5", "90015098", md5.New),
-	digest("sha", "SHA-1", "a9993e36", sha1.New),
+	digest("sha", "SHA-1", "a9993e36", sha1.New).also("sha1"),
+	digest("sha224", "SHA-224", "23097d22", sha256.New224),
 	digest("sha256", "SHA-256", "ba7816bf", sha256.New),
 	digest("sha512", "SHA-512", "ddaf35a1", sha512.New),
 	&Scalar{
 		Name: "crc32", Doc: "The IEEE CRC-32, as a signed INT.", Example: Example{"crc32(toUtf8('abc'))", "891568578"},
 		Forms: []Form{rowForm(vector.Int, func(f *Frame) error { return f.putInt(int64(int32(crc32.ChecksumIEEE(f.bytes(0))))) }, bytesParam)},
+	},
+	&Scalar{
+		Name: "murmurHash2", Doc: "`murmurHash2UTF8` of bytes.", Example: Example{"murmurHash2(toUtf8('foobar'))", "-790332482"},
+		Forms: []Form{rowForm(vector.Int, func(f *Frame) error { return f.putInt(int64(murmur2(f.bytes(0)))) }, bytesParam)},
 	},
 	&Scalar{
 		Name: "murmurHash2UTF8", Doc: "The 32-bit MurmurHash2 of text, as Kafka's partitioner computes it.",

@@ -51,7 +51,19 @@ var _ = declare(JSON,
 		Forms:   []Form{forgivingPathForm(vector.Variant, putRawArray, func(f *Frame) error { return f.putText("[]") })},
 	},
 	&Scalar{
-		Name:    "jsonPathExists",
+		Name: "jsonValue", Doc: "The text of the string, number or boolean at a path. Anything else gives NULL.",
+		Example: Example{`json_value('{"a": "x"}', '$.a')`, "x"},
+		Forms:   []Form{pathForm(vector.String, putRawScalar, (*Frame).putNull)},
+	},
+	&Scalar{
+		Name: "jsonQuery", Aliases: []string{"jsonExtract"}, Doc: "The value at a path as JSON, which nests in `jsonObject`. NULL if it is missing.",
+		Example: Example{`json_query('{"a": {"b": 1}}', '$.a')`, `{"b":1}`},
+		Forms: []Form{pathForm(vector.JSON, func(f *Frame, raw []byte) error {
+			return f.putData(jsonpath.Compact(f.Out.Data, raw))
+		}, (*Frame).putNull)},
+	},
+	&Scalar{
+		Name: "jsonPathExists", Aliases: []string{"jsonExists"},
 		Doc:     "Whether the path leads to a value other than JSON's null.",
 		Example: Example{`jsonPathExists('{"a": null}', '$.a')`, "false"},
 		Forms: []Form{pathForm(vector.Bool,
@@ -70,13 +82,14 @@ var _ = declare(JSON,
 		},
 	},
 	&Scalar{
-		Name: "jsonFormat", Aliases: []string{"toJsonMapStr"},
-		Doc:     "A value as compact JSON text. A STRING comes back quoted.",
+		Name:    "jsonFormat",
+		Doc:     "`toJson`, as a STRING. A STRING comes back quoted.",
 		Example: Example{"jsonFormat(ARRAY['a', 'b'])", `["a","b"]`},
-		Forms: []Form{rowForm(vector.String, func(f *Frame) error {
-			v, i := f.at(0)
-			return f.putData(AppendJSON(f.Out.Data, v, i))
-		}, anything("x"))},
+		Forms:   []Form{rowForm(vector.String, putFirstAsJSON, anything("x"))},
+	},
+	&Scalar{
+		Name: "toJsonMapStr", Doc: "`jsonFormat`, but NULL gives the text `null`.", Example: Example{"toJsonMapStr(NULL)", "null"},
+		Forms: []Form{{Params: []Param{anything("x")}, Result: vector.String, SeesNulls: true, Run: perRow(putFirstAsJSON)}},
 	},
 	&Scalar{
 		Name:    "isJson",
@@ -182,6 +195,13 @@ func orElse(put putter, fallback func(*Frame) error) putter {
 func putRaw(f *Frame, raw []byte) error { return f.putBytes(raw) }
 
 func putRawText(f *Frame, raw []byte) error { return f.putData(appendRawText(f.Out.Data, raw)) }
+
+func putRawScalar(f *Frame, raw []byte) error {
+	if jsonpath.IsArray(raw) || jsonpath.IsObject(raw) {
+		return f.putNull()
+	}
+	return putRawText(f, raw)
+}
 
 func putRawAs(f *Frame, raw []byte) error { return jsonpath.AppendAs(f.Out, raw) }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/ohler55/ojg/jp"
 	"github.com/ohler55/ojg/oj"
@@ -14,10 +16,14 @@ import (
 
 var _ = declare(JSON,
 	&Scalar{
-		Name:    "jsonExtractKey",
-		Doc:     "The path of each value that a path matches, in order of name and position.",
+		Name: "jsonExtractKey",
+		Doc: "The path of each value that a path matches, in order of name and position; `$..**` matches all. " +
+			"`options` such as `'maxDepth=2;dotNotation=true'` leave out deeper paths, and write `a.b` for `$['a']['b']`.",
 		Example: Example{`jsonExtractKey('{"b": 1, "a": 2}', '$.*')`, `["$['a']","$['b']"]`},
-		Forms:   []Form{{Params: []Param{documentParam, setting("path")}, Result: vector.ListOf(vector.String), Prepare: prepareExtractKey}},
+		Forms: []Form{{
+			Params: []Param{documentParam, setting("path"), setting("options").orText("")}, Result: vector.ListOf(vector.String),
+			Prepare: prepareExtractKey,
+		}},
 	},
 	&Scalar{
 		Name:    "jsonKeyValueArrayToMap",
@@ -27,11 +33,43 @@ var _ = declare(JSON,
 	},
 )
 
+type keyOptions struct {
+	maxDepth int // negative: any
+	dotted   bool
+}
+
+func parseKeyOptions(text string) (keyOptions, error) {
+	options := keyOptions{maxDepth: -1}
+	for option := range strings.SplitSeq(text, ";") {
+		name, value, _ := strings.Cut(strings.ToLower(strings.ReplaceAll(option, " ", "")), "=")
+		var err error
+		switch name {
+		case "":
+		case "maxdepth":
+			options.maxDepth, err = strconv.Atoi(value)
+		case "dotnotation":
+			options.dotted, err = strconv.ParseBool(value)
+		default:
+			err = strconv.ErrSyntax
+		}
+		if err != nil {
+			return options, fmt.Errorf("%s is not an option such as maxDepth=2 or dotNotation=true", vector.Excerpt(option))
+		}
+	}
+	return options, nil
+}
+
 func prepareExtractKey(settings []vector.Value) (Kernel, error) {
-	if _, err := jsonpath.Compile(settings[1].Text); err != nil { // for its limits and its wording
+	source := settings[1].Text
+	if source == "$..**" || source == "$.." {
+		source = "$..*"
+	}
+	compiled, err := jsonpath.Compile(source)
+	if err != nil {
 		return nil, err
 	}
-	path, err := jp.ParseString(settings[1].Text)
+	path := compiled.Expr()
+	options, err := parseKeyOptions(settings[2].Text)
 	return perRow(func(f *Frame) error {
 		doc := f.document(0)
 		if err := jsonpath.Validate(doc); err != nil {
@@ -44,8 +82,11 @@ func prepareExtractKey(settings []vector.Value) (Kernel, error) {
 		found := path.Locate(tree, 0)
 		slices.SortFunc(found, func(a, b jp.Expr) int { return slices.CompareFunc(a, b, compareSteps) })
 		for _, steps := range found {
-			f.Out.Elems.Data = appendSteps(f.Out.Elems.Data, steps)
-			f.Out.Elems.EndText()
+			steps = slices.DeleteFunc(steps, func(step jp.Frag) bool { _, isRoot := step.(jp.Root); return isRoot })
+			if options.maxDepth < 0 || len(steps) <= options.maxDepth {
+				f.Out.Elems.Data = appendSteps(f.Out.Elems.Data, steps, options.dotted)
+				f.Out.Elems.EndText()
+			}
 		}
 		f.Out.EndList()
 		return nil
@@ -60,16 +101,23 @@ func compareSteps(a, b jp.Frag) int {
 	return cmp.Or(cmp.Compare(aName, bName), cmp.Compare(aPlace, bPlace))
 }
 
-// appendSteps writes a path as Jayway does, with every name in brackets.
-func appendSteps(dst []byte, steps jp.Expr) []byte {
-	dst = append(dst, '$')
+// appendSteps writes a path as Jayway does, with every name in brackets, or else with dots between its steps.
+func appendSteps(dst []byte, steps jp.Expr, dotted bool) []byte {
+	name, position := ".%s", ".%d"
+	if !dotted {
+		dst, name, position = append(dst, '$'), "['%s']", "[%d]"
+	}
+	start := len(dst)
 	for _, step := range steps {
 		switch step := step.(type) {
 		case jp.Child:
-			dst = fmt.Appendf(dst, "['%s']", string(step))
+			dst = fmt.Appendf(dst, name, string(step))
 		case jp.Nth:
-			dst = fmt.Appendf(dst, "[%d]", int(step))
+			dst = fmt.Appendf(dst, position, int(step))
 		}
+	}
+	if dotted && len(dst) > start {
+		return slices.Delete(dst, start, start+1)
 	}
 	return dst
 }

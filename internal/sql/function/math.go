@@ -32,12 +32,12 @@ var _ = declare(Math,
 		),
 	},
 	&Scalar{
-		Name: "ceil", Aliases: []string{"ceiling"}, Doc: "Rounded up, in the type of `x`.", Example: Example{"ceil(-1.5)", "-1.0"},
-		Forms: sameTypeForms(alreadyWhole, math.Ceil, func(f *Frame) error { return f.putDecimal(f.decimal(0).Ceil()) }),
+		Name: "ceil", Aliases: []string{"ceiling"}, Doc: "Rounded up, in the type of `x`. `CEIL(time TO unit)` is the first start of a unit at or after a time, in UTC.", Example: Example{"ceil(-1.5)", "-1.0"},
+		Forms: append(sameTypeForms(alreadyWhole, math.Ceil, func(f *Frame) error { return f.putDecimal(f.decimal(0).Ceil()) }), toUnitForm(true)),
 	},
 	&Scalar{
-		Name: "floor", Doc: "Rounded down, in the type of `x`.", Example: Example{"floor(-1.5)", "-2.0"},
-		Forms: sameTypeForms(alreadyWhole, math.Floor, func(f *Frame) error { return f.putDecimal(f.decimal(0).Floor()) }),
+		Name: "floor", Doc: "Rounded down, in the type of `x`. `FLOOR(time TO unit)` is `dateTrunc` in UTC.", Example: Example{"floor(-1.5)", "-2.0"},
+		Forms: append(sameTypeForms(alreadyWhole, math.Floor, func(f *Frame) error { return f.putDecimal(f.decimal(0).Floor()) }), toUnitForm(false)),
 	},
 	&Scalar{
 		Name: "round",
@@ -54,26 +54,33 @@ var _ = declare(Math,
 		Forms:   append(toWholeForms(), toScaleForms(decimal.Decimal.Round, long("scale"))...),
 	},
 	&Scalar{
-		Name: "truncate", Doc: "Cut to `scale` decimal places, by default none. A BIG_DECIMAL stays one.",
+		Name: "truncate", Aliases: []string{"trunc"}, Doc: "Cut to `scale` decimal places, by default none. A BIG_DECIMAL stays one.",
 		Example: Example{"truncate(-2.679, 2)", "-2.67"},
 		Forms:   toScaleForms(decimal.Decimal.RoundDown, long("scale").orInt(0)),
 	},
 	floatFunction("sqrt", "The square root.", Example{"sqrt(16)", "4.0"}, math.Sqrt),
 	floatFunction("cbrt", "The cube root.", Example{"cbrt(-8)", "-2.0"}, math.Cbrt),
 	floatFunction("exp", "e to the power of `x`.", Example{"exp(0)", "1.0"}, math.Exp),
-	floatFunction("ln", "The natural logarithm.", Example{"ln(1)", "0.0"}, math.Log, "log"),
+	floatFunction("ln", "The natural logarithm.", Example{"ln(1)", "0.0"}, math.Log),
+	&Scalar{
+		Name: "log", Doc: "As in Pinot the natural logarithm, unless a base comes first.", Example: Example{"log(2, 64)", "6.0"},
+		Forms: []Form{
+			{Params: []Param{double("x")}, Result: vector.Double, Run: mapFloats(math.Log)},
+			twoFloatsForm(logToBase, "base", "x"),
+		},
+	},
 	floatFunction("log2", "The logarithm to base 2.", Example{"log2(1024)", "10.0"}, math.Log2),
 	floatFunction("log10", "The logarithm to base 10.", Example{"log10(1000)", "3.0"}, log10),
 	&Scalar{
 		Name: "power", Aliases: []string{"pow"}, Doc: "`x` to the power of `y`.", Example: Example{"power(2, 10)", "1024.0"},
-		Forms: []Form{rowForm(vector.Double, func(f *Frame) error { return f.putFloat(math.Pow(f.float(0), f.float(1))) }, double("x"), double("y"))},
+		Forms: []Form{twoFloatsForm(math.Pow, "x", "y")},
 	},
 	&Scalar{
 		Name: "pi", Doc: "π.", Example: Example{"pi()", "3.141592653589793"},
 		Forms: []Form{rowForm(vector.Double, func(f *Frame) error { return f.putFloat(math.Pi) })},
 	},
 	&Scalar{
-		Name: "rand", Doc: "A random number from 0 up to but not including 1, new for each row.", Example: Example{"floor(rand())", "0.0"},
+		Name: "rand", Aliases: []string{"random"}, Doc: "A random number from 0 up to but not including 1, new for each row.", Example: Example{"floor(rand())", "0.0"},
 		Forms: []Form{{Result: vector.Double, Volatile: true, Run: perRow(func(f *Frame) error { return f.putFloat(rand.Float64()) })}},
 	},
 	floatTest("isNaN", "1 if `x` is NaN, else 0.", "isNaN(0.0 / 0)", math.IsNaN),
@@ -87,9 +94,9 @@ var _ = declare(Math,
 	extreme("greatest", "largest", Example{"greatest('pear', 'fig')", "pear"}, 1),
 )
 
-func floatFunction(name, doc string, example Example, apply func(float64) float64, aliases ...string) *Scalar {
+func floatFunction(name, doc string, example Example, apply func(float64) float64) *Scalar {
 	return &Scalar{
-		Name: name, Aliases: aliases, Doc: doc, Example: example,
+		Name: name, Doc: doc, Example: example,
 		Forms: []Form{{Params: []Param{double("x")}, Result: vector.Double, Run: mapFloats(apply)}},
 	}
 }
@@ -107,6 +114,15 @@ func alreadyWhole(x int64) (int64, bool) { return x, true }
 func log10(x float64) float64 {
 	y := math.Log10(x)
 	if whole := math.Round(y); isFinite(y) && math.Pow10(int(whole)) == x {
+		return whole
+	}
+	return y
+}
+
+// logToBase is exact for whole powers of the base, as log10 is.
+func logToBase(base, x float64) float64 {
+	y := math.Log(x) / math.Log(base)
+	if whole := math.Round(y); isFinite(y) && math.Pow(base, whole) == x {
 		return whole
 	}
 	return y

@@ -12,7 +12,7 @@ import (
 
 var _ = declare(Patterns,
 	&Scalar{
-		Name: "regexpLike", AnyElement: true,
+		Name: "regexpLike", Aliases: []string{"regexpLikeVar"}, AnyElement: true,
 		Doc: "Whether the expression matches anywhere in `s`. `flags` is `'i'` to ignore case, or `'c'`. The syntax is RE2's: " +
 			"Java's without lookaround and backreferences, in return for time that is linear in the text.",
 		Example: Example{"regexpLike('Order 17', '^order \\d+', 'i')", "true"},
@@ -54,14 +54,18 @@ func regexpForm(result vector.Type, compute func(*Frame, *regexp.Regexp) error, 
 	return Form{Params: params, Result: result, Prepare: func(settings []vector.Value) (Kernel, error) {
 		flags := ""
 		if last := len(params) - 1; params[last].Name == regexpFlags.Name {
-			flags = strings.ToLower(settings[last].Text)
+			flags = settings[last].Text
 		}
-		if flags != "" && flags != "c" && flags != "i" {
-			return nil, fmt.Errorf("the flags must be 'i' or 'c', not %s", vector.Excerpt(flags))
-		}
-		re, err := compileRegexp(settings[1].Text, flags == "i")
+		re, err := compileWithFlags(settings[1].Text, flags)
 		return perRow(func(f *Frame) error { return compute(f, re) }), err
 	}}
+}
+
+func compileWithFlags(source, flags string) (*regexp.Regexp, error) {
+	if flags = strings.ToLower(flags); flags != "" && flags != "c" && flags != "i" {
+		return nil, fmt.Errorf("the flags must be 'i' or 'c', not %s", vector.Excerpt(flags))
+	}
+	return compileRegexp(source, flags == "i")
 }
 
 func compileRegexp(source string, anyCase bool) (*regexp.Regexp, error) {

@@ -2,7 +2,6 @@ package function
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,11 +14,11 @@ import (
 
 var _ = declare(Strings,
 	&Scalar{
-		Name: "upper", Doc: "In upper case.", Example: Example{"upper('Café')", "CAFÉ"},
+		Name: "upper", Aliases: []string{"ucase"}, Doc: "In upper case.", Example: Example{"upper('Café')", "CAFÉ"},
 		Forms: []Form{caseForm('a', unicode.ToUpper)},
 	},
 	&Scalar{
-		Name: "lower", Doc: "In lower case.", Example: Example{"lower('CAFÉ')", "café"},
+		Name: "lower", Aliases: []string{"lcase"}, Doc: "In lower case.", Example: Example{"lower('CAFÉ')", "café"},
 		Forms: []Form{caseForm('A', unicode.ToLower)},
 	},
 	&Scalar{
@@ -30,24 +29,6 @@ var _ = declare(Strings,
 	&Scalar{
 		Name: "reverse", Doc: "The characters, last first.", Example: Example{"reverse('año')", "oña"},
 		Forms: []Form{rowForm(vector.String, reverse, text("s"))},
-	},
-	&Scalar{
-		Name: "trim",
-		Doc: "Without spaces and control characters at either end. `TRIM([BOTH | LEADING | TRAILING] [characters] FROM s)` " +
-			"removes any of the given characters instead.",
-		Example: Example{"TRIM(LEADING '0' FROM '00420')", "420"},
-		Forms: []Form{
-			trimForm(strings.TrimFunc),
-			{Params: []Param{setting("side"), text("characters"), text("s")}, Result: vector.String, Prepare: prepareTrim},
-		},
-	},
-	&Scalar{
-		Name: "ltrim", Doc: "`trim` at the start only.", Example: Example{"ltrim('  a ') || '.'", "a ."},
-		Forms: []Form{trimForm(strings.TrimLeftFunc)},
-	},
-	&Scalar{
-		Name: "rtrim", Doc: "`trim` at the end only.", Example: Example{"'.' || rtrim(' a  ')", ". a"},
-		Forms: []Form{trimForm(strings.TrimRightFunc)},
 	},
 	&Scalar{
 		Name: "length", Doc: "The length in UTF-16 units, as in Java, so an emoji counts twice. Of BYTES, their number.",
@@ -64,8 +45,12 @@ var _ = declare(Strings,
 		Forms: []Form{measureForm(vector.String, byteCount), measureForm(vector.Bytes, byteCount)},
 	},
 	&Scalar{
+		Name: "bitLength", Doc: "Eight times `octetLength`.", Example: Example{"bitLength('añ')", "24"},
+		Forms: []Form{measureForm(vector.String, bitLength), measureForm(vector.Bytes, bitLength)},
+	},
+	&Scalar{
 		Name:    sql.OpConcat,
-		Doc:     "`a || b`. As in Pinot, **a third argument is a separator**, not a third part.",
+		Doc:     "`a || b`. As in Pinot, **a third argument is a separator**, not a third part. Of two arrays it is `arrayConcat`.",
 		Example: Example{"concat('EU', 7, '-')", "EU-7"},
 		Forms: []Form{rowForm(vector.String, func(f *Frame) error {
 			return f.putData(append(append(append(f.Out.Data, f.bytes(0)...), f.bytes(2)...), f.bytes(1)...))
@@ -161,28 +146,6 @@ func reverse(f *Frame) error {
 	return f.putData(out)
 }
 
-func trimForm(trim func(string, func(rune) bool) string) Form {
-	return rowForm(vector.String, func(f *Frame) error {
-		return f.putText(trim(f.text(0), func(r rune) bool { return r <= ' ' }))
-	}, text("s"))
-}
-
-func prepareTrim(settings []vector.Value) (Kernel, error) {
-	sides := map[string]func(string, func(rune) bool) string{
-		"BOTH": strings.TrimFunc, "LEADING": strings.TrimLeftFunc, "TRAILING": strings.TrimRightFunc,
-	}
-	trim := sides[strings.ToUpper(settings[0].Text)]
-	if trim == nil {
-		return nil, fmt.Errorf("the side must be BOTH, LEADING or TRAILING, not %s", vector.Excerpt(settings[0].Text))
-	}
-	var characters characterSet
-	isTrimmed := func(r rune) bool { return characters.find(r) >= 0 }
-	return perRow(func(f *Frame) error {
-		characters = newCharacterSet(f.text(1))
-		return f.putText(trim(f.text(2), isTrimmed))
-	}), nil
-}
-
 func measureForm(t vector.Type, measure func(string) int64) Form {
 	return Form{Params: []Param{param("s", t)}, Result: vector.Int, Run: func(f *Frame) {
 		texts, out := f.Args[0], f.Ints()
@@ -193,6 +156,8 @@ func measureForm(t vector.Type, measure func(string) int64) Form {
 }
 
 func byteCount(s string) int64 { return int64(len(s)) }
+
+func bitLength(s string) int64 { return 8 * byteCount(s) }
 
 func utf16Length(s string) int64 {
 	if isASCII(s) {

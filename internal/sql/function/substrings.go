@@ -36,17 +36,24 @@ var _ = declare(Strings,
 		Forms: []Form{rowForm(vector.Int, strpos, text("s"), text("find"), long("nth").orInt(1))},
 	},
 	&Scalar{
-		Name: "strrpos", Doc: "Where the last `find` starts, counted from 0, or -1.", Example: Example{"strrpos('gamay', 'a')", "3"},
-		Forms: []Form{rowForm(vector.Int, func(f *Frame) error {
-			return f.putInt(charIndex(f.text(0), strings.LastIndex(f.text(0), f.text(1))))
-		}, text("s"), text("find"))},
+		Name: "strrpos", Doc: "Where the last `find` starts, counted from 0 and no later than `latest`, or -1.", Example: Example{"strrpos('gamay', 'a')", "3"},
+		Forms: []Form{rowForm(vector.Int, strrpos, text("s"), text("find"), long("latest").orInt(math.MaxInt64))},
 	},
 	&Scalar{
-		Name: "position", Doc: "The standard's `POSITION(find IN s FROM from)`: counted from 1, or 0.",
+		Name: "position", Aliases: []string{"locate"}, Doc: "The standard's `POSITION(find IN s FROM from)`: counted from 1, or 0.",
 		Example: Example{"POSITION('m' IN 'gamay')", "3"},
 		Forms: []Form{rowForm(vector.Int, func(f *Frame) error {
 			return f.putInt(1 + charIndex(f.text(1), indexFrom(f.text(1), f.text(0), offsetOfChar(f.text(1), max(f.int(2), 1)-1))))
 		}, text("find"), text("s"), long("from").orInt(1))},
+	},
+	&Scalar{
+		Name:    "overlay",
+		Doc:     "The standard's `OVERLAY(s PLACING part FROM from FOR length)`: `part` in place of `length` characters, by default as many as it has.",
+		Example: Example{"overlay('gamay', 'AM', 2)", "gAMay"},
+		Forms: []Form{
+			rowForm(vector.String, func(f *Frame) error { return overlay(f, charCount(f.text(1))) }, text("s"), text("part"), long("from")),
+			rowForm(vector.String, func(f *Frame) error { return overlay(f, f.int(3)) }, text("s"), text("part"), long("from"), long("length")),
+		},
 	},
 	textTest("startsWith", "Whether `s` starts with `part`.", "startsWith('gamay', 'ga')", strings.HasPrefix),
 	textTest("endsWith", "Whether `s` ends with `part`.", "endsWith('gamay', 'ay')", strings.HasSuffix),
@@ -121,6 +128,21 @@ func strpos(f *Frame) error {
 		}
 	}
 	return f.putInt(charIndex(s, offset))
+}
+
+func strrpos(f *Frame) error {
+	s, find := f.text(0), f.text(1)
+	if f.int(2) < 0 {
+		return f.putInt(-1)
+	}
+	return f.putInt(charIndex(s, strings.LastIndex(s[:min(offsetOfChar(s, f.int(2))+len(find), len(s))], find)))
+}
+
+func overlay(f *Frame, length int64) error {
+	s := f.text(0)
+	start := offsetOfChar(s, max(f.int(2), 1)-1)
+	end := start + offsetOfChar(s[start:], length)
+	return f.putData(append(append(append(f.Out.Data, s[:start]...), f.text(1)...), s[end:]...))
 }
 
 func indexFrom(s, find string, offset int) int {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gamay-db/gamay/internal/jsonpath"
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/vector"
 )
@@ -44,7 +45,7 @@ func conversionCost(from, to vector.Type) int {
 		return len(preferences[from.Elem()]) + 1 // only the names of Pinot's array functions ask for the narrow types
 	case from.IsList() && to.IsList():
 		return conversionCost(from.Elem(), to.Elem())
-	case from == vector.Variant && to.IsList():
+	case (from == vector.Variant || from == vector.JSON) && to.IsList():
 		return len(preferences[from]) + 1
 	}
 	if rank := slices.Index(preferences[from], to); rank >= 0 {
@@ -66,6 +67,8 @@ func CommonType(args []Argument) (vector.Type, error) {
 			arg = arg.asNumber()
 		case common == vector.Bool || common == vector.Timestamp || common == vector.Bytes || common == vector.UUID:
 			continue
+		case common == vector.JSON && jsonpath.Validate([]byte(arg.Value.Text)) == nil:
+			continue // coalesce(orders, '[]') must still nest in an object
 		}
 		t, ok := commonOfTwo(Argument{Type: common}, arg)
 		if !ok {

@@ -1,0 +1,126 @@
+package jsonpath
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/ohler55/ojg/jp"
+
+	"github.com/gamay-db/gamay/internal/vector"
+)
+
+// A Pattern is a path of names, positions and [*], cut at each [*]: $.items[*].sku is {{items}, {sku}}.
+type Pattern [][]Step
+
+// ParsePattern reads a path that has no other wildcard than [*], and no filter, slice or function.
+func ParsePattern(text string) (Pattern, error) {
+	path, err := Compile(text)
+	if err != nil {
+		return nil, err
+	}
+	pattern, ok := Pattern{path.steps}, !path.length && !strings.Contains(text, ".*")
+	for _, frag := range path.rest {
+		last := &pattern[len(pattern)-1]
+		switch f := frag.(type) {
+		case jp.Child:
+			*last = append(*last, Step{Name: string(f)})
+		case jp.Nth:
+			*last, ok = append(*last, Step{Index: int(f), InArray: true}), ok && f >= 0
+		case jp.Wildcard:
+			pattern = append(pattern, nil)
+		default:
+			ok = false
+		}
+	}
+	if !ok {
+		return nil, fmt.Errorf("the JSON path %s can have only names, positions from 0 and [*] here", vector.Excerpt(text))
+	}
+	return pattern, nil
+}
+
+// A FilterOp says what a Filter tests.
+type FilterOp uint8
+
+// The tests. Those from Among on are false for an object or array, and where the path leads to nothing.
+const (
+	All      FilterOp = iota // every one of Args
+	Any                      // at least one of Args
+	Present                  // a value other than null, [] and {}
+	Missing                  // Present for no element at all
+	Among                    // the value's text is in Texts
+	NotAmong                 // it is not
+	Less                     // than Bound
+	AtMost
+	Greater
+	AtLeast
+	Like // Regexp matches somewhere in the value's text
+)
+
+// A Filter is a condition on a document, as plain data that an index can answer too. It holds if one element can be
+// chosen of each array that a [*] stands for so that it is true: paths that agree up to a [*] see the same element.
+type Filter struct {
+	Op   FilterOp
+	Args []*Filter // of All and Any; the others have a Path
+
+	Path   Pattern
+	Texts  map[string]bool // numbers as NumberText gives them
+	Bound  vector.Value    // a STRING, or a BIG_DECIMAL, which only numbers and numeric text can be compared with
+	Regexp *regexp.Regexp
+}
+
+// NumberText drops the zeros that end a number's fraction, but keeps one digit: 1.50 is 1.5, and 1.0 is not 1.
+func NumberText(number []byte) []byte {
+	point := bytes.IndexByte(number, '.')
+	if point < 0 || bytes.ContainsAny(number, "eE") {
+		return number
+	}
+	return number[:max(len(bytes.TrimRight(number, "0")), min(point+2, len(number)))]
+}
+
+// A valueTester applies the filters that have a path to raw values.
+type valueTester struct{ text, number []byte }
+
+func (t *valueTester) passes(f *Filter, raw []byte) bool {
+	switch {
+	case IsNull(raw):
+		return false
+	case IsObject(raw) || IsArray(raw):
+		return f.Op == Present && skipSpace(raw, 1) < len(raw)-1
+	}
+	switch f.Op {
+	case Present:
+		return true
+	case Among, NotAmong:
+		return f.Texts[string(t.textOf(raw))] == (f.Op == Among)
+	case Like:
+		return f.Regexp.Match(t.textOf(raw))
+	}
+	key := t.textOf(raw)
+	if f.Bound.Type == vector.Decimal {
+		var err error
+		if t.number, err = vector.ParseDecimal(t.number[:0], view(key)); err != nil {
+			return false
+		}
+		key = t.number
+	}
+	switch order := strings.Compare(view(key), f.Bound.Text); {
+	case order < 0:
+		return f.Op == Less || f.Op == AtMost
+	case order > 0:
+		return f.Op == Greater || f.Op == AtLeast
+	}
+	return f.Op == AtMost || f.Op == AtLeast
+}
+
+func (t *valueTester) textOf(scalar []byte) []byte {
+	switch {
+	case !IsString(scalar):
+		return NumberText(scalar)
+	case bytes.IndexByte(scalar, '\\') < 0:
+		return scalar[1 : len(scalar)-1]
+	}
+	t.text = Unquote(t.text[:0], scalar)
+	return t.text
+}
