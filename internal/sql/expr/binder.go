@@ -152,6 +152,9 @@ func (b *Binder) bindCast(cast *sql.Cast) (Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if arg.Type() == vector.String && cast.Type.IsInteger() {
+		return newCast("cast<WHOLE "+cast.Type.String()+">", function.TextToInteger(cast.Type), term{arg, cast.Span()})
+	}
 	converted, err := castTo(term{arg, cast.Span()}, cast.Type)
 	if err != nil || cast.Precision == 0 {
 		return converted, err

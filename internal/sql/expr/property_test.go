@@ -202,13 +202,14 @@ var settingSamples = map[string][]string{
 	"type": {"INT", "STRING", "DOUBLE_ARRAY"}, "inputUnit": {"SECONDS", "NANOSECONDS"}, "outputUnit": {"DAYS", "NANOSECONDS"},
 	"fromUnit": {"DAYS"}, "toUnit": {"SECONDS"}, "inputFormat": {"EPOCH|DAYS|2", "SIMPLE_DATE_FORMAT|yyyy"},
 	"outputFormat": {"EPOCH", "SIMPLE_DATE_FORMAT|E MMM w"}, "granularity": {"5:DAYS", "7:HOURS", "SECONDS"}, "bucketZone": {"Asia/Tokyo"},
+	"filter": {`"$[*]" > 1 OR a IS NULL`}, "options": {"", "dotNotation=true"}, "from": {"Europe/Paris"}, "to": {"-03:30"}, "network": {"::/0"},
 }
 
 // Every form of every function, on random and extreme values, must give for a constant what it gives for a column.
 func TestConstantsActAsColumns(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 5))
 	for _, scalar := range function.All() {
-		if slices.Contains([]string{"repeat", "lpad", "rpad"}, scalar.Name) { // random sizes would take gigabytes
+		if slices.Contains([]string{"repeat", "lpad", "rpad", "generateArray"}, scalar.Name) { // random sizes would take gigabytes
 			continue
 		}
 		for _, form := range scalar.Forms {
@@ -226,7 +227,7 @@ func checkConstantsActAsColumns(t *testing.T, r *rand.Rand, scalar *function.Sca
 	var columns, mixed []term
 	for i, param := range form.Params {
 		typ := param.Type
-		if param.Name == "array" && typ == vector.Null {
+		if (param.Name == "array" || param.Name == "other") && typ == vector.Null {
 			typ = vector.ListOf(anyType)
 		} else if typ == vector.Null {
 			typ = anyType

@@ -57,7 +57,7 @@ var _ = declare(Arithmetic,
 		Forms: sameTypeForms(
 			func(x int64) (int64, bool) { return subtractChecked(0, x) },
 			func(x float64) float64 { return -x },
-			func(f *Frame) error { return f.putDecimal(f.decimal(0).Neg()) },
+			(*Frame).putNegatedDecimal,
 		),
 	},
 	&Scalar{
@@ -108,7 +108,11 @@ func (op operator) refine(form *Form, args []Argument) error {
 	default:
 		form.Result, form.Run = vector.Double, op.floats
 	}
-	form.Params[0].Type, form.Params[1].Type = operands, operands
+	for i, arg := range args {
+		if form.Params[i].Type = operands; operands == vector.Decimal && arg.Type.IsInteger() {
+			form.Params[i].Type = vector.Long // see Frame.wide
+		}
+	}
 	return nil
 }
 

@@ -12,7 +12,7 @@ var _ = declare(Arrays,
 	&Scalar{
 		Name: "item", Aliases: []string{"elementAt", "arrayElementAt"},
 		Doc:     "`array[position]`, counted from 1, or from the end if negative. Out of range it is NULL.",
-		Example: Example{"elementAt(split('a,b,c', ','), -1)", "c"},
+		Example: Example{"split('a,b,c', ',')[-1]", "c"},
 		Forms:   []Form{genericForm(func(array Param) Form { return rowForm(array.Type.Elem(), item, array, long("position")) })},
 	},
 	&Scalar{

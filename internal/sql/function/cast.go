@@ -3,6 +3,7 @@ package function
 import (
 	"errors"
 	"strconv"
+	"strings"
 
 	"github.com/gamay-db/gamay/internal/jsonpath"
 	"github.com/gamay-db/gamay/internal/vector"
@@ -110,4 +111,23 @@ func parseMoment(f *Frame) error {
 	}
 	timestamp, err := vector.Parse(vector.Timestamp, text)
 	return f.tryInt(vector.TimestampToMillis(timestamp.Int), err)
+}
+
+// TextToInteger returns the form of a written CAST from STRING to INT or LONG. As in Pinot it also takes a fraction,
+// which it cuts, and for a LONG a time, which it gives as milliseconds. A conversion that nobody wrote refuses both.
+func TextToInteger(to vector.Type) Form {
+	return rowForm(to, func(f *Frame) error {
+		refusal := f.Out.AppendParsed(f.text(0))
+		if refusal == nil {
+			return nil
+		}
+		if number, err := vector.ParseDecimal(nil, strings.TrimSpace(f.text(0))); err == nil {
+			if x, fits := truncateDecimal(number, 0, to); fits {
+				return f.putInt(x)
+			}
+		} else if time, err := vector.Parse(vector.Timestamp, f.text(0)); err == nil && to == vector.Long {
+			return f.putInt(vector.TimestampToMillis(time.Int))
+		}
+		return refusal
+	}, text("x"))
 }

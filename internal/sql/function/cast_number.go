@@ -52,7 +52,7 @@ func (f *Frame) isNegative(arg int) bool {
 	case vector.FloatClass:
 		return f.float(arg) < 0
 	}
-	return decimalSign(f.bytes(arg)) < 0
+	return f.decimalSign(arg) < 0
 }
 
 // outOfRange returns the fault of a cast of row i.
@@ -154,21 +154,20 @@ func castToDecimal(f *Frame) error {
 	from := f.Args[0].Type
 	switch {
 	case from == vector.Timestamp:
-		return f.putScaled(floorDiv(f.int(0), 1000), 0)
+		return f.putWholeDecimal(floorDiv(f.int(0), 1000))
 	case from.Class() == vector.IntClass:
-		return f.putScaled(f.int(0), 0)
+		return f.putWholeDecimal(f.int(0))
 	case !isFinite(f.float(0)):
 		return outOfRange(f, f.row)
 	}
-	var digits [32]byte
-	return f.tryData(vector.ParseDecimal(f.Out.Data, string(strconv.AppendFloat(digits[:0], f.float(0), 'e', -1, floatBits(from)))))
+	return f.tryData(appendFloatAsDecimal(f.Out.Data, f.float(0), from))
 }
 
 func castFromDecimal(f *Frame) error {
 	to, shift := f.Out.Type, 0
 	switch to {
 	case vector.Bool:
-		return f.putBool(decimalSign(f.bytes(0)) != 0)
+		return f.putBool(f.decimalSign(0) != 0)
 	case vector.Float, vector.Double:
 		if x, exact := smallToDouble(f.bytes(0)); exact && to == vector.Double {
 			return f.putFloat(x)
@@ -222,10 +221,10 @@ func floatBits(t vector.Type) int {
 func FitDecimal(precision, scale int) Form {
 	errDigits := fmt.Errorf("the number has more digits before the point than DECIMAL(%d, %d) allows", precision, scale)
 	return rowForm(vector.Decimal, func(f *Frame) error {
-		rounded := f.decimal(0).Round(int32(scale))
-		if !rounded.IsZero() && magnitude(rounded) > precision-scale {
+		data, err := vector.RoundDecimal(f.Out.Data, f.bytes(0), int64(scale), vector.HalfAwayFromZero)
+		if err == nil && vector.DecimalMagnitude(data[len(f.Out.Data):]) > precision-scale {
 			return errDigits
 		}
-		return f.putDecimal(rounded)
+		return f.tryData(data, err)
 	}, param("x", vector.Decimal))
 }

@@ -99,6 +99,7 @@ type timeFormat struct {
 	size    int64
 	unit    epochUnit
 	pattern *jodaPattern
+	isISO   bool // no pattern was given, so any ISO 8601 time is read
 }
 
 // parseTimeFormat reads size:unit:kind[:pattern [tz(zone)]], or the newer kind|unit|size and kind|pattern|zone.
@@ -115,7 +116,7 @@ func parseTimeFormat(text string) (format timeFormat, err error) {
 		if before, after, found := strings.Cut(pattern, "tz("); found {
 			pattern, zoneName = strings.TrimSpace(before), strings.Trim(after, " )")
 		}
-	case strings.HasPrefix(text, "SIMPLE_DATE_FORMAT|"):
+	case strings.HasPrefix(text, "SIMPLE_DATE_FORMAT"):
 		assign(strings.SplitN(text, "|", 3), &kind, &pattern, &zoneName)
 	default:
 		assign(strings.SplitN(text, "|", 3), &kind, &unit, &size)
@@ -125,7 +126,11 @@ func parseTimeFormat(text string) (format timeFormat, err error) {
 		return timeFormat{size: 1, unit: epochMillis}, nil
 	case kind == "EPOCH":
 		return parsePeriod(size, unit)
-	case kind == "SIMPLE_DATE_FORMAT" && pattern != "":
+	case kind == "SIMPLE_DATE_FORMAT" && pattern == "":
+		format.isISO = true
+		format.pattern, err = compileJoda("yyyy-MM-dd'T'HH:mm:ss.SSS'Z'", "UTC")
+		return format, err
+	case kind == "SIMPLE_DATE_FORMAT":
 		format.pattern, err = compileJoda(pattern, zoneName)
 		return format, err
 	}
@@ -208,6 +213,10 @@ func (c *timeConversion) compute(f *Frame) error {
 }
 
 func (c *timeConversion) read(f *Frame) (int64, error) {
+	if c.input.isISO {
+		t, err := vector.Parse(vector.Timestamp, f.text(0))
+		return vector.TimestampToMillis(t.Int), err
+	}
 	if c.input.pattern != nil {
 		return c.input.pattern.parse(f.text(0))
 	}

@@ -27,7 +27,7 @@ var _ = declare(Time,
 	},
 	&Scalar{
 		Name: "atTimeZone", Doc: "`time AT TIME ZONE zone`: what the zone's clocks show at a time.",
-		Example: Example{"atTimeZone(TIMESTAMP '2024-07-01 12:00:00', 'Europe/Paris')", "2024-07-01 14:00:00.0"},
+		Example: Example{"TIMESTAMP '2024-07-01 12:00:00' AT TIME ZONE 'Europe/Paris'", "2024-07-01 14:00:00.0"},
 		Forms: []Form{{Params: []Param{timestampParam, setting("zone")}, Result: vector.Timestamp,
 			Prepare: func(settings []vector.Value) (Kernel, error) { return zoneChange("UTC", settings[1].Text) }}},
 	},

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 
@@ -8,9 +9,6 @@ import (
 
 	"github.com/gamay-db/gamay/internal/vector"
 )
-
-// quotientDigits is how many significant digits a quotient that does not end keeps: IEEE decimal128's.
-const quotientDigits = 34
 
 var powersOfTen = func() (powers [19]int64) {
 	powers[0] = 1
@@ -20,42 +18,10 @@ var powersOfTen = func() (powers [19]int64) {
 	return powers
 }()
 
-// A scaled is coefficient × 10^exponent. Arithmetic on these allocates nothing, and covers prices, ids and times;
-// what does not fit is done again with big numbers.
+// A scaled is coefficient × 10^exponent, for a decimal of up to 18 digits on its way to another type.
 type scaled struct {
 	coefficient int64
 	exponent    int
-}
-
-// A decimalOp is an operation on decimals, as a quick attempt and its plain twin.
-type decimalOp struct {
-	small   func(a, b scaled) (scaled, bool)
-	big     func(a, b decimal.Decimal) decimal.Decimal
-	divides bool
-}
-
-var (
-	decimalAdd      = decimalOp{small: aligned(addChecked), big: decimal.Decimal.Add}
-	decimalSubtract = decimalOp{small: aligned(subtractChecked), big: decimal.Decimal.Sub}
-	decimalMultiply = decimalOp{small: multiplyScaled, big: decimal.Decimal.Mul}
-	decimalDivide   = decimalOp{small: divideScaled, big: DivideDecimals, divides: true}
-	decimalMod      = decimalOp{
-		small: aligned(func(a, b int64) (int64, bool) { return a % b, true }), big: decimal.Decimal.Mod, divides: true,
-	}
-)
-
-func (op decimalOp) compute(f *Frame) error {
-	if op.divides && decimalSign(f.bytes(1)) == 0 {
-		return errDivisionByZero
-	}
-	a, aFits := toScaled(f.bytes(0))
-	b, bFits := toScaled(f.bytes(1))
-	if aFits && bFits {
-		if result, ok := op.small(a, b); ok {
-			return f.putScaled(result.coefficient, result.exponent)
-		}
-	}
-	return f.putDecimal(op.big(f.decimal(0), f.decimal(1)))
 }
 
 func toScaled(stored []byte) (scaled, bool) {
@@ -69,50 +35,6 @@ func (x scaled) at(exponent int) (int64, bool) {
 		return 0, false
 	}
 	return multiplyChecked(x.coefficient, powersOfTen[x.exponent-exponent])
-}
-
-func aligned(op func(a, b int64) (int64, bool)) func(a, b scaled) (scaled, bool) {
-	return func(a, b scaled) (scaled, bool) {
-		exponent := min(a.exponent, b.exponent)
-		x, xFits := a.at(exponent)
-		y, yFits := b.at(exponent)
-		if !xFits || !yFits {
-			return scaled{}, false
-		}
-		coefficient, ok := op(x, y)
-		return scaled{coefficient, exponent}, ok
-	}
-}
-
-func multiplyScaled(a, b scaled) (scaled, bool) {
-	coefficient, ok := multiplyChecked(a.coefficient, b.coefficient)
-	return scaled{coefficient, a.exponent + b.exponent}, ok
-}
-
-// divideScaled succeeds when the quotient ends within a few more digits, as it does for any power of ten.
-func divideScaled(a, b scaled) (scaled, bool) {
-	for extra := range 4 {
-		if x, fits := a.at(a.exponent - extra); fits && x%b.coefficient == 0 {
-			return scaled{x / b.coefficient, a.exponent - extra - b.exponent}, true
-		}
-	}
-	return scaled{}, false
-}
-
-// DivideDecimals keeps the whole part, quotientDigits digits, and as many digits as a has. b is not zero.
-func DivideDecimals(a, b decimal.Decimal) decimal.Decimal {
-	places := max(quotientDigits, a.NumDigits()) - (magnitude(a) - magnitude(b))
-	return a.DivRound(b, int32(max(places, 0)))
-}
-
-// magnitude returns the number of digits before the point, or minus the number of zeros right after it.
-func magnitude(d decimal.Decimal) int { return d.NumDigits() + int(d.Exponent()) }
-
-func decimalSign(stored []byte) int {
-	if small, ok := toScaled(stored); ok {
-		return int(Bit(small.coefficient > 0) - Bit(small.coefficient < 0))
-	}
-	return vector.DecodeDecimal(stored).Sign()
 }
 
 // DecimalFloor returns the greatest integer that is not above a stored decimal times 10^shift, and whether they are
@@ -144,17 +66,36 @@ func DecimalFloor(stored []byte, shift int) (floor int64, whole, fits bool) {
 	return math.MaxInt64, false, false
 }
 
-func (f *Frame) decimal(arg int) decimal.Decimal { return vector.DecodeDecimal(f.bytes(arg)) }
+// decimal reads an argument that is a decimal or an integer.
+func (f *Frame) decimal(arg int) decimal.Decimal {
+	if f.Args[arg].Type != vector.Decimal {
+		return decimal.NewFromInt(f.int(arg))
+	}
+	return vector.DecodeDecimal(f.bytes(arg))
+}
+
+// decimalSign is the sign of an argument that is a decimal or an integer.
+func (f *Frame) decimalSign(arg int) int {
+	if f.Args[arg].Type != vector.Decimal {
+		return cmp.Compare(f.int(arg), 0)
+	}
+	return vector.DecimalSign(f.bytes(arg))
+}
 
 func (f *Frame) putDecimal(d decimal.Decimal) error {
 	return f.tryData(vector.EncodeDecimal(f.Out.Data, d))
 }
 
-func (f *Frame) putScaled(coefficient int64, exponent int) error {
-	var buffer [32]byte
-	text := strconv.AppendInt(buffer[:0], coefficient, 10)
-	if exponent != 0 {
-		text = strconv.AppendInt(append(text, 'e'), int64(exponent), 10)
-	}
-	return f.tryData(vector.ParseDecimal(f.Out.Data, string(text)))
+func (f *Frame) putWholeDecimal(x int64) error {
+	return f.tryData(vector.AppendWideDecimal(f.Out.Data, wideOf(x, 0)))
+}
+
+func (f *Frame) putNegatedDecimal() error {
+	return f.putData(vector.NegateDecimal(f.Out.Data, f.bytes(0)))
+}
+
+// appendFloatAsDecimal appends the stored form of the shortest decimal that reads as a finite FLOAT or DOUBLE.
+func appendFloatAsDecimal(dst []byte, x float64, t vector.Type) ([]byte, error) {
+	var digits [32]byte
+	return vector.ParseDecimal(dst, string(strconv.AppendFloat(digits[:0], x, 'e', -1, floatBits(t))))
 }

@@ -8,6 +8,8 @@
 // numeric casts, the UTC calendar) loop over slices instead, computing garbage under nulls rather than branching.
 // Either way a row that cannot be computed becomes null and is listed as a [Fault]; the other rows go on.
 //
+// Decimal arithmetic tries 128 bits first and big numbers after; rounding works on the stored digits.
+//
 // Start with declare.go and frame.go. resolve.go chooses among a function's forms; types.go has the rules of
 // implicit conversion. The package knows nothing of expression trees: package expr builds and runs those.
 package function

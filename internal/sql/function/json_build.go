@@ -25,17 +25,20 @@ var _ = declare(JSON,
 	&Scalar{
 		Name:    "jsonObjectAbsentOnNull",
 		Doc:     "`JSON_OBJECT(... ABSENT ON NULL)`, which leaves out the members whose value is NULL.",
-		Example: Example{"jsonObjectAbsentOnNull('id', 7, 'note', NULL)", `{"id":7}`},
+		Example: Example{"JSON_OBJECT('id': 7, 'note': NULL ABSENT ON NULL)", `{"id":7}`},
 		Forms:   objectForms(false),
 	},
 	&Scalar{
 		Name: "jsonArray", Aliases: []string{"jsonBuildArray", "jsonbBuildArray"},
 		Doc:     "A JSON array of values of any types, as `toJson` writes them. NULL is `null`.",
 		Example: Example{"json_array(1, 'two', ARRAY[3])", `[1,"two",[3]]`},
-		Forms: []Form{
-			{Params: []Param{anything("x")}, Variadic: true, SeesNulls: true, Result: vector.JSON, Run: perRow(buildJSONArray)},
-			rowForm(vector.JSON, buildJSONArray),
-		},
+		Forms:   jsonArrayForms(true),
+	},
+	&Scalar{
+		Name:    "jsonArrayAbsentOnNull",
+		Doc:     "`JSON_ARRAY(... ABSENT ON NULL)`, which leaves out NULL.",
+		Example: Example{"JSON_ARRAY(NULL, 1 ABSENT ON NULL)", "[1]"},
+		Forms:   jsonArrayForms(false),
 	},
 )
 
@@ -110,11 +113,22 @@ func buildJSONObject(f *Frame, keepNulls bool) error {
 	return f.putData(append(out, '}'))
 }
 
-func buildJSONArray(f *Frame) error {
+func jsonArrayForms(keepNulls bool) []Form {
+	build := func(f *Frame) error { return buildJSONArray(f, keepNulls) }
+	return []Form{
+		{Params: []Param{anything("x")}, Variadic: true, SeesNulls: true, Result: vector.JSON, Run: perRow(build)},
+		rowForm(vector.JSON, build),
+	}
+}
+
+func buildJSONArray(f *Frame, keepNulls bool) error {
 	start := len(f.Out.Data)
 	out := append(f.Out.Data, '[') //nolint:gocritic // putData stores it
 	for arg := range f.Args {
-		if arg > 0 {
+		if f.isNull(arg) && !keepNulls {
+			continue
+		}
+		if len(out) > start+1 {
 			out = append(out, ',')
 		}
 		if out = f.appendArgAsJSON(out, arg); len(out)-start > longestText {

@@ -56,13 +56,13 @@ func (r filterReader) condition(e sql.Expr) (*jsonpath.Filter, error) {
 			return r.test(ops[1], args[1], args[0])
 		}
 		return r.test(ops[0], args[0], args[1])
-	case name == sql.OpIn:
+	case name == sql.OpIn && len(args) > 1:
 		return r.test(jsonpath.Among, args[0], args[1:]...)
 	case name == sql.OpBetween && len(args) == 3:
 		return r.twoBounds(jsonpath.All, jsonpath.AtLeast, jsonpath.AtMost, args)
-	case name == sql.OpIsNotNull:
+	case name == sql.OpIsNotNull && len(args) == 1:
 		return r.test(jsonpath.Present, args[0])
-	case name == sql.OpIsNull:
+	case name == sql.OpIsNull && len(args) == 1:
 		filter, err := r.test(jsonpath.Missing, args[0])
 		if err == nil && len(filter.Path) > 1 && e != r.whole {
 			return nil, sql.Errorf(sql.Invalid, e.Span(), "IS NULL on a path with [*] speaks of all the elements, so it needs a JSON_MATCH of its own")

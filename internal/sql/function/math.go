@@ -4,8 +4,6 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -15,7 +13,12 @@ var _ = declare(Math,
 		Forms: sameTypeForms(
 			func(x int64) (int64, bool) { return max(x, -x), x != math.MinInt64 },
 			math.Abs,
-			func(f *Frame) error { return f.putDecimal(f.decimal(0).Abs()) },
+			func(f *Frame) error {
+				if f.decimalSign(0) < 0 {
+					return f.putNegatedDecimal()
+				}
+				return f.putArg(0)
+			},
 		),
 	},
 	&Scalar{
@@ -28,35 +31,8 @@ var _ = declare(Math,
 				}
 				return float64(Bit(x > 0) - Bit(x < 0))
 			},
-			func(f *Frame) error { return f.putScaled(int64(decimalSign(f.bytes(0))), 0) },
+			func(f *Frame) error { return f.putWholeDecimal(int64(f.decimalSign(0))) },
 		),
-	},
-	&Scalar{
-		Name: "ceil", Aliases: []string{"ceiling"}, Doc: "Rounded up, in the type of `x`. `CEIL(time TO unit)` is the first start of a unit at or after a time, in UTC.", Example: Example{"ceil(-1.5)", "-1.0"},
-		Forms: append(sameTypeForms(alreadyWhole, math.Ceil, func(f *Frame) error { return f.putDecimal(f.decimal(0).Ceil()) }), toUnitForm(true)),
-	},
-	&Scalar{
-		Name: "floor", Doc: "Rounded down, in the type of `x`. `FLOOR(time TO unit)` is `dateTrunc` in UTC.", Example: Example{"floor(-1.5)", "-2.0"},
-		Forms: append(sameTypeForms(alreadyWhole, math.Floor, func(f *Frame) error { return f.putDecimal(f.decimal(0).Floor()) }), toUnitForm(false)),
-	},
-	&Scalar{
-		Name: "round",
-		Doc: "With two arguments, as in Pinot, **not decimal rounding** but a bucket of integers: `x / n * n`. " +
-			"For decimal places use `roundDecimal`, which `round` with one argument is too.",
-		Example: Example{"round(1234, 100)", "1200"},
-		Forms:   append(toWholeForms(), rowForm(vector.Long, func(f *Frame) error { return f.tryInt(bucketStart(f.int(0), f.int(1))) }, long("x"), long("n"))),
-	},
-	&Scalar{
-		Name: "roundDecimal",
-		Doc: "Rounded to `scale` decimal places, halves away from zero. Without a scale, to a whole number, halves up. " +
-			"A BIG_DECIMAL stays one.",
-		Example: Example{"roundDecimal(2.675, 2)", "2.68"},
-		Forms:   append(toWholeForms(), toScaleForms(decimal.Decimal.Round, long("scale"))...),
-	},
-	&Scalar{
-		Name: "truncate", Aliases: []string{"trunc"}, Doc: "Cut to `scale` decimal places, by default none. A BIG_DECIMAL stays one.",
-		Example: Example{"truncate(-2.679, 2)", "-2.67"},
-		Forms:   toScaleForms(decimal.Decimal.RoundDown, long("scale").orInt(0)),
 	},
 	floatFunction("sqrt", "The square root.", Example{"sqrt(16)", "4.0"}, math.Sqrt),
 	floatFunction("cbrt", "The cube root.", Example{"cbrt(-8)", "-2.0"}, math.Cbrt),
@@ -108,8 +84,6 @@ func floatTest(name, doc, trueExample string, test func(float64) bool) *Scalar {
 	}
 }
 
-func alreadyWhole(x int64) (int64, bool) { return x, true }
-
 // log10 is exact for powers of ten, which Go's is not: floor(log10(1000)) must be 3.
 func log10(x float64) float64 {
 	y := math.Log10(x)
@@ -126,48 +100,6 @@ func logToBase(base, x float64) float64 {
 		return whole
 	}
 	return y
-}
-
-// bucketStart is x / n * n.
-func bucketStart(x, n int64) (int64, error) {
-	if n == 0 {
-		return 0, errDivisionByZero
-	}
-	return x - x%n, nil
-}
-
-func toWholeForms() []Form {
-	half := decimal.New(5, -1)
-	return []Form{
-		{Params: []Param{double("x")}, Result: vector.Double, Run: mapFloats(func(x float64) float64 {
-			floor := math.Floor(x)
-			return floor + float64(Bit(x-floor >= 0.5))
-		})},
-		rowForm(vector.Decimal, func(f *Frame) error { return f.putDecimal(f.decimal(0).Add(half).Floor()) }, param("x", vector.Decimal)),
-	}
-}
-
-// toScaleForms round a DOUBLE as the decimal that it prints as, so that 2.675 is a half and not just under one.
-func toScaleForms(round func(decimal.Decimal, int32) decimal.Decimal, scale Param) []Form {
-	toScale := func(d decimal.Decimal, scale int64) decimal.Decimal {
-		if scale >= -int64(d.Exponent()) {
-			return d
-		}
-		return round(d, int32(max(scale, int64(-magnitude(d)-1))))
-	}
-	return []Form{
-		rowForm(vector.Double, func(f *Frame) error {
-			x := f.float(0)
-			switch {
-			case !isFinite(x):
-				return f.putFloat(x)
-			case f.Args[0].Type == vector.Float:
-				return f.putFloat(toScale(decimal.NewFromFloat32(float32(x)), f.int(1)).InexactFloat64())
-			}
-			return f.putFloat(toScale(decimal.NewFromFloat(x), f.int(1)).InexactFloat64())
-		}, double("x"), scale),
-		rowForm(vector.Decimal, func(f *Frame) error { return f.putDecimal(toScale(f.decimal(0), f.int(1))) }, param("x", vector.Decimal), scale),
-	}
 }
 
 // extreme declares least or greatest. An argument replaces the best so far when it compares to it as wanted.

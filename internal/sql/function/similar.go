@@ -15,7 +15,7 @@ var _ = declare(Patterns,
 	&Scalar{
 		Name: "similarTo", AnyElement: true,
 		Doc:     "`s [NOT] SIMILAR TO pattern [ESCAPE c]`: LIKE with a regular expression's `|`, `*`, `+`, `?`, `{m,n}`, `()` and `[]`.",
-		Example: Example{"similarTo('sku-17', '(sku|id)_[0-9]+')", "true"},
+		Example: Example{"'sku-17' SIMILAR TO '(sku|id)_[0-9]+'", "true"},
 		Forms:   []Form{{Params: []Param{text("s"), setting("pattern"), setting("escape").orText(`\`)}, Result: vector.Bool, Prepare: prepareSimilar}},
 	},
 	&Scalar{

@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -135,40 +133,6 @@ func TestLikeAgreesWithRegexp(t *testing.T) {
 			if s := texts.Text(i); got != Bit(twin.MatchString(s)) {
 				t.Fatalf("%q LIKE %q should be %t", s, source, twin.MatchString(s))
 			}
-		}
-	}
-}
-
-func TestSmallDecimalsAgreeWithBigOnes(t *testing.T) {
-	r := rand.New(rand.NewPCG(5, 5))
-	random := func() (decimal.Decimal, *vector.Vector) {
-		d, v := decimal.New(int64(r.Uint64())>>r.IntN(64), r.Int32N(50)-25), vector.New(vector.Decimal)
-		if r.IntN(2) == 0 {
-			d = decimal.New(r.Int64N(2000)-1000, r.Int32N(5)-3)
-		}
-		if err := v.AppendParsed(d.String()); err != nil {
-			t.Fatal(err)
-		}
-		return vector.DecodeDecimal(v.Bytes(0)), v
-	}
-	for range 3000 {
-		a, x := random()
-		b, y := random()
-		for i, op := range []decimalOp{decimalAdd, decimalSubtract, decimalMultiply, decimalDivide, decimalMod} {
-			if op.divides && b.IsZero() {
-				continue
-			}
-			if got := vector.DecodeDecimal(run(perRow(op.compute), vector.Decimal, x, y).Out.Bytes(0)); !got.Equal(op.big(a, b)) {
-				t.Fatalf("%s %c %s: got %s, want %s", a, "+-*/%"[i], b, got, op.big(a, b))
-			}
-		}
-		if got, exact := smallToDouble(x.Bytes(0)); exact && got != a.InexactFloat64() {
-			t.Fatalf("%s as a double: got %v", a, got)
-		}
-		want := a.Shift(3).Floor()
-		floor, whole, fits := DecimalFloor(x.Bytes(0), 3)
-		if fits != want.BigInt().IsInt64() || fits && (floor != want.IntPart() || whole != want.Equal(a.Shift(3))) {
-			t.Fatalf("floor of 1000 × %s: got %d, whole %t, fits %t", a, floor, whole, fits)
 		}
 	}
 }
