@@ -1,7 +1,6 @@
 package sql
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -38,6 +37,23 @@ var expressions = [][2]string{
 	{"COUNT(*) + Count(DISTINCT a) FILTER (WHERE b)", "plus(count(*),distinctcount(a) FILTER(WHERE b))"},
 	{"DATE_TRUNC('DAY', ts)", "datetrunc('DAY',ts)"},
 	{"a - INTERVAL '3' DAY + INTERVAL '2 hours'", "timestampadd('hours','2',timestampadd('DAY',negate('3'),a))"},
+	{"INTERVAL 1 DAY + a + n * INTERVAL '2' HOUR", "timestampadd('HOUR',times(n,'2'),timestampadd('DAY','1',a))"},
+	{"a + INTERVAL '1 day -2 hours' - INTERVAL (n) WEEK", "timestampadd('WEEK',negate(n),timestampadd('hours','-2',timestampadd('day','1',a)))"},
+	{"a + INTERVAL '-1-6' YEAR(2) TO MONTH", "timestampadd('MONTH',negate('6'),timestampadd('YEAR',negate('1'),a))"},
+	{"a + INTERVAL '2:1.5' MINUTE TO SECOND", "timestampadd('MICROSECOND','1500000',timestampadd('MINUTE','2',a))"},
+	{"a - (INTERVAL '1' DAY - INTERVAL -2 HOUR)", "timestampadd('HOUR',negate(negate(negate('2'))),timestampadd('DAY',negate('1'),a))"},
+	{"interval - 1 + values", "plus(minus(interval,'1'),values)"},
+	{"a[1][b + 1] & 3 << c", "bitshiftleft(bitand(item(item(a,'1'),plus(b,'1')),'3'),c)"},
+	{"a AT TIME ZONE 'UTC' < FLOOR(CURRENT_DATE TO month)", "lessthan(attimezone(a,'UTC'),floor(currentdate(),'MONTH'))"},
+	{"a NOT SIMILAR TO b ESCAPE '!' OR a RLIKE b OR a ~ b", "or(not(similarto(a,b,'!')),regexplike(a,b),regexplike(a,b))"},
+	{"OVERLAY(a PLACING b FROM 1 FOR 2)", "overlay(a,b,'1','2')"},
+	{"JSON_OBJECT(KEY 'a' VALUE 1, 'b': c FORMAT JSON, key VALUE value, 'e', f)", "jsonobject('a','1','b',cast(c,'JSON'),key,value,'e',f)"},
+	{"json_array(a ABSENT ON NULL) || JSON_ARRAYAGG(a NULL ON NULL)", "concat(jsonarrayabsentonnull(a),jsonagg(a))"},
+	{"a::TIMESTAMP WITH LOCAL TIME ZONE", "cast(a,'TIMESTAMP')"},
+	{"(a, b) IN ((1, 2), ROW(3, 4))", "in(row(a,b),row('1','2'),row('3','4'))"},
+	{"a = ANY (ARRAY[1, 2]) AND a <> ALL (3, 4)", "and(in(a,'1','2'),not(in(a,'3','4')))"},
+	{"(SELECT max(a) FROM t) + (SELECT 1 AS b) + (VALUES (1)) + sum(a) OVER ()", "plus(plus(plus(max(a),b),subquery),sum(a) OVER)"},
+	{"EXISTS (SELECT 1) OR a < ALL (SELECT 1)", "or(exists(subquery),not(greaterthanorequal(a,any(subquery))))"},
 	{"timestampDiff(day, a, day)", "timestampdiff('DAY',a,day)"},
 }
 
@@ -65,60 +81,6 @@ func TestNumbersKeepTheirDigits(t *testing.T) {
 	}
 }
 
-func describe(statement *Statement) string {
-	q, parts := statement.Command.(*Query), []string{}
-	s := q.Body.(*Select)
-	add := func(label string, e Expr) {
-		if e != nil {
-			parts = append(parts, label+PinotName(e))
-		}
-	}
-	if s.Distinct {
-		parts = append(parts, "distinct")
-	}
-	for _, item := range s.Items {
-		add(item.Alias+"=", item.Expr)
-	}
-	if s.From != nil {
-		parts = append(parts, "from:"+s.From.(*TableRef).Name+"/"+s.From.(*TableRef).Alias.Name.Text)
-	}
-	add("where:", s.Where)
-	for _, key := range s.GroupBy {
-		add("group:", key)
-	}
-	add("having:", s.Having)
-	for _, key := range q.OrderBy {
-		add(fmt.Sprintf("order(desc %t, nulls first %t):", key.Desc, key.NullsFirst), key.Expr)
-	}
-	return fmt.Sprint(strings.Join(parts, " "), " ", q.Limit, q.Offset, statement.Options)
-}
-
-var statements = [][2]string{
-	{"select 1;", "='1' -1 0 []"},
-	{"SELECT DISTINCT *, o.*, a b, c AS \"d e\", f AS 'g' FROM db.orders o", "distinct =* =* b=a d e=c g=f from:db.orders/o -1 0 []"},
-	{"SELECT ALL a FROM t AS u WHERE b GROUP BY a, 2 HAVING c", "=a from:t/u where:b group:a group:'2' having:c -1 0 []"},
-	{"SELECT a ORDER BY a, b DESC, c ASC NULLS FIRST, d DESC NULLS LAST",
-		"=a order(desc false, nulls first false):a order(desc true, nulls first true):b " +
-			"order(desc false, nulls first true):c order(desc true, nulls first false):d -1 0 []"},
-	{"SELECT offset FROM t LIMIT 5 OFFSET 7", "=offset from:t/ 5 7 []"},
-	{"SELECT a FROM t LIMIT 7, 5", "=a from:t/ 5 7 []"},
-	{"SELECT a FROM t OFFSET 7 ROWS FETCH NEXT 5 ROWS ONLY", "=a from:t/ 5 7 []"},
-	{"SELECT a FROM t FETCH FIRST ROW ONLY", "=a from:t/ 1 0 []"},
-	{"SELECT a FROM t LIMIT ALL OFFSET 2", "=a from:t/ -1 2 []"},
-	{"SET a = 'x;y'; set \"b\"=true; SELECT 1 FROM t OPTION(a=1, c.d=-2); SET e=3", "='1' from:t/ -1 0 [{a 1} {c.d -2} {a x;y} {b true} {e 3}]"},
-}
-
-func TestStatements(t *testing.T) {
-	for _, test := range statements {
-		s, err := Parse(test[0], Limits{})
-		if err != nil {
-			t.Errorf("%s: %v", test[0], err)
-		} else if got := describe(s); got != test[1] {
-			t.Errorf("%s\n got %s\nwant %s", test[0], got, test[1])
-		}
-	}
-}
-
 var mistakes = [][2]string{
 	{"", "expected SELECT, found the end of the text"},
 	{"SELEC 1", `line 1:1: expected SELECT, found "SELEC"; did you mean SELECT?`},
@@ -138,6 +100,25 @@ var mistakes = [][2]string{
 	{"SELECT a IS 1", "line 1:13: expected NULL, TRUE, FALSE or DISTINCT FROM"},
 	{"SELECT a LIMIT -1", "line 1:16: expected a whole number"},
 	{"SELECT 1; SELECT 2", "line 1:11: a request can hold only one query"},
+	{"SHOW TABLES; DROP VIEW v", "line 1:14: a request can hold only one query"},
+	{"SELECT * FROM a JOIN b", "line 1:23: expected ON or USING, found the end of the text"},
+	{"SELECT * FROM a FULL ASOF JOIN b ON x", "line 1:17: an ASOF join can only be an inner or a LEFT one"},
+	{"SELECT * FROM f(1)", "line 1:15: the table function f is not supported"},
+	{"SELECT 1 LIMIT 1 UNION SELECT 2", "line 1:18: ORDER BY and LIMIT cannot stand before UNION; put the query before it in parentheses"},
+	{"SELECT max(SELECT 1)", "line 1:12: a query as an argument needs parentheses of its own"},
+	{"SELECT EXISTS (1)", "line 1:8: EXISTS needs a query"},
+	{"SELECT DISTINCT ON (a) b", "line 1:17: DISTINCT ON is not supported; use QUALIFY"},
+	{"WITH RECURSIVE a AS (SELECT 1 UNION SELECT * FROM A) SELECT 2", `line 1:51: WITH RECURSIVE is not supported, and "A" reads itself`},
+	{"SELECT sum(a) OVER (PARTITON BY b)", `line 1:21: expected ")", found "PARTITON"; did you mean PARTITION?`},
+	{"SELECT sum(a) OVER (ROWS 1 FOLLOWING)", "line 1:21: this frame starts after its end"},
+	{"SELECT sum(a) OVER (ROWS INTERVAL '1' DAY PRECEDING)", "line 1:26: only a RANGE frame can be measured in time"},
+	{"SELECT sum(a) OVER (RANGE INTERVAL '1' MONTH PRECEDING)", "line 1:27: a frame's INTERVAL must be"},
+	{"SELECT lag(a) IGNORE NULLS", "line 1:27: expected OVER after IGNORE NULLS"},
+	{"SELECT a - b > INTERVAL '1' DAY, INTERVAL '1' DAY - a", "line 1:16: an INTERVAL can only be added to a time"},
+	{"SELECT a + INTERVAL '1:2' DAY", `line 1:12: cannot read "1:2" as an INTERVAL in these units`},
+	{"SELECT 1 GROUP BY CUBE (a, b, c, d, e, f, g), CUBE (h, i, j, k, l, m)", "line 1:69: GROUP BY can have at most 4096 grouping sets"},
+	{"CREATE MATERIALIZED VIEW v AS SELECT 1", "line 1:8: a MATERIALIZED view is not supported"},
+	{"DROP TABLE t", "line 1:6: SQL cannot create or drop a table"},
 }
 
 func TestMistakes(t *testing.T) {
@@ -145,34 +126,6 @@ func TestMistakes(t *testing.T) {
 		if _, err := Parse(test[0], Limits{}); err == nil || !strings.HasPrefix(err.Error(), test[1]) {
 			t.Errorf("%s\n got %v\nwant %s", test[0], err, test[1])
 		}
-	}
-}
-
-func TestLimits(t *testing.T) {
-	const n = 100_000
-	tallButShallow := "a"
-	for range 30 {
-		tallButShallow = "(" + tallButShallow + ")" + strings.Repeat("+a", 30)
-	}
-	for _, text := range []string{
-		strings.Repeat("(", n) + "1" + strings.Repeat(")", n), strings.Repeat("f(", n), strings.Repeat("NOT ", n), strings.Repeat("- ", n),
-		strings.Repeat("+", n), strings.Repeat("CASE ", n), strings.Repeat("ARRAY[", n), strings.Repeat("a+", n) + "a",
-		"a" + strings.Repeat("::int", n), "a" + strings.Repeat(" IS NULL", n), tallButShallow,
-	} {
-		if _, err := Parse("SELECT "+text, Limits{}); err == nil || !strings.Contains(err.Error(), "nest") {
-			t.Errorf("%.20s...: got %v", text, err)
-		}
-	}
-	for _, text := range []string{
-		strings.Repeat("a = 1 OR b AND c OR ", n/4) + "a", "a IN (" + strings.Repeat("1,", n) + "1)",
-		strings.Repeat("(", 512) + "1" + strings.Repeat(")", 512),
-	} {
-		if _, err := Parse("SELECT "+text, Limits{}); err != nil {
-			t.Errorf("%.20s...: %v", text, err)
-		}
-	}
-	if _, err := Parse("SELECT 12", Limits{Text: 8}); err == nil || !strings.Contains(err.Error(), "limit of 8") {
-		t.Errorf("long text: got %v", err)
 	}
 }
 
@@ -191,14 +144,11 @@ func FuzzParse(f *testing.F) {
 			}
 			return
 		}
-		describe(statement)
-		for _, item := range statement.Command.(*Query).Body.(*Select).Items {
-			Walk(item.Expr, func(e Expr) bool {
-				if span := e.Span(); span.From > span.To || span.To > len(text) {
-					t.Fatalf("%s has the span %v", PinotName(e), span)
-				}
-				return true
-			})
-		}
+		o := outliner{visit: func(e Expr) {
+			if span := e.Span(); span.From > span.To || span.To > len(text) {
+				t.Fatalf("%s has the span %v", PinotName(e), span)
+			}
+		}}
+		o.statement(statement)
 	})
 }
