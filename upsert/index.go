@@ -25,6 +25,7 @@ type Index struct {
 
 	mu     sync.RWMutex // held for a stride of rows at a time, so that Find never waits for a batch
 	shards shards
+	moves  moves
 }
 
 // An attached block is opened when an upsert first has to look at one of its rows.
@@ -52,7 +53,7 @@ func (x *Index) Attach(number uint32, block *segment.Block) {
 	x.blocks[number] = attached{block: block}
 }
 
-// Size returns the number of keys, deleted ones included, and the bytes that the index takes.
+// Size returns the number of keys, deleted ones included, and the bytes that their entries take.
 func (x *Index) Size() (keys int, bytes int64) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
@@ -67,8 +68,8 @@ func (x *Index) Size() (keys int, bytes int64) {
 // the block in which that reader sees a place, or nil if the row came later.
 //
 // A key only ever moves to a newer row, so a place that the reader can see was the key's place at that moment too.
-// sure is false if the key has moved past the reader, or its row cannot be read. A row that is found may have been
-// removed: the reader's own bitmaps tell.
+// A key that has moved past the reader is followed back. sure is false if that was too many changes ago, or its row
+// cannot be read. A row that is found may have been removed: the reader's own bitmaps tell.
 func (x *Index) Find(def *schema.Definition, keys []*vector.Vector, i int, blockOf func(Place) *segment.Block) (at Place, found, sure bool) {
 	for _, key := range keys {
 		if key.IsNull(i) {
@@ -79,12 +80,11 @@ func (x *Index) Find(def *schema.Definition, keys []*vector.Vector, i int, block
 	var room [2]ref
 	sure = true
 	for _, r := range x.candidates(room[:0], x.hasher.hash(hash[:0], keys, i, i+1)[0]) {
-		block := blockOf(r.place())
-		if block == nil {
-			sure = false
+		r, known := x.rewind(r, func(at Place) bool { return blockOf(at) != nil })
+		if sure = sure && known; r == 0 {
 			continue
 		}
-		if same, err := x.confirm(def, block, int(r.place().Row), keys, i); err != nil {
+		if same, err := x.confirm(def, blockOf(r.place()), int(r.place().Row), keys, i); err != nil {
 			sure = false
 		} else if same {
 			return r.place(), !r.isMarker(), true
@@ -126,7 +126,9 @@ func (x *Index) Move(def *schema.Definition, copies *vector.Batch, block uint32,
 		s, from := &x.shards[shardOf(hash)], Place{Block: block, Row: uint16(rows[i])}
 		for slot := s.seek(hash); s.holds(slot, hash); slot++ {
 			if e := &s.entries[slot]; e.ref.place() == from {
-				e.ref = e.ref.movedTo(Place{Block: next.Block, Row: next.Row + uint16(i)})
+				moved := e.ref.movedTo(Place{Block: next.Block, Row: next.Row + uint16(i)})
+				x.moves.add(e.ref, moved)
+				e.ref = moved
 			}
 		}
 	}

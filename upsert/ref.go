@@ -38,6 +38,9 @@ func (r ref) movedTo(at Place) ref {
 	return r>>originShift<<originShift | ref(at.Block)<<blockShift | ref(at.Row)
 }
 
+// position orders refs by their places.
+func (r ref) position() uint64 { return uint64(r) & (1<<originShift - 1) }
+
 func (r ref) place() Place         { return Place{Block: uint32(r>>blockShift) % MaxBlocks, Row: uint16(r)} }
 func (r ref) origin() uint16       { return uint16(r >> originShift) }
 func (r ref) isMarker() bool       { return r&refMarker != 0 }

@@ -109,7 +109,7 @@ func (r *resolver) keepIfFirst(i int, hash uint64) error {
 	}
 	s, slot, stored, err := r.lookUp(i, hash)
 	if err == nil && (stored == 0 || r.index.isRemoved(stored.place())) {
-		s.put(slot, entry{hash: hash, ref: newRef(r.keep(i), &Version{}, false)}, stored != 0)
+		r.index.put(s, slot, entry{hash: hash, ref: newRef(r.keep(i), &Version{}, false)}, stored != 0)
 	}
 	return err
 }
@@ -159,7 +159,7 @@ func (r *resolver) settle(i int, hash uint64, v *Version) error {
 	if !wins {
 		return nil
 	}
-	s.put(slot, entry{hash: hash, ref: newRef(at, v, marker)}, listed)
+	r.index.put(s, slot, entry{hash: hash, ref: newRef(at, v, marker)}, listed)
 	if stored.isMarker() {
 		r.Changes = append(r.Changes, Change{stored.place(), Unmark})
 	} else if stored != 0 {

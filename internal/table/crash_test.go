@@ -97,7 +97,7 @@ func (w *workload) runAll(fs vfs.FS, current *atomic.Pointer[Table]) error {
 	}
 	if err != nil { // the table has stopped, and has to go on answering
 		s := must(table.Pin())
-		check(w.verify(s, true))
+		check(w.verify(s))
 		s.Release()
 	}
 	return errors.Join(err, table.Close(), table.Err())

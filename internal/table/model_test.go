@@ -54,7 +54,7 @@ func TestReadersSeeWholeStatesWhileTheTableIsWritten(t *testing.T) {
 						if err != nil {
 							continue
 						}
-						if err := w.verify(s, true); err != nil {
+						if err := w.verify(s); err != nil {
 							t.Error(err)
 						} else if stepsIn(s) < seen {
 							t.Errorf("a snapshot of %d steps came after one of %d", stepsIn(s), seen)

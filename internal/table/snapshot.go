@@ -88,7 +88,7 @@ func (s *Snapshot) Release() {
 }
 
 // Find looks row i of keys up in the key index. keys has a vector for each key column, of that column's type.
-// If sure is false, because the key has been written since the snapshot or there is no index, the caller scans.
+// If sure is false, because the index has forgotten where the key was at the snapshot or there is none, the caller scans.
 func (s *Snapshot) Find(keys []*vector.Vector, i int) (at Place, found, sure bool) {
 	if s.table == nil || s.table.index == nil {
 		return Place{}, false, false

@@ -139,7 +139,7 @@ func TestASnapshotOutlivesUpdatesSealsAndClose(t *testing.T) {
 	equal(t, "an untouched segment's view is shared", look(table, func(s *Snapshot) bool { return s.Segments[0] == old.Segments[0] }), true)
 
 	ids := []*vector.Vector{vector.Of(vector.Long, scalar(vector.Long, 1), scalar(vector.Long, 4), scalar(vector.Long, 99), vector.NullValue(vector.Long))}
-	for i, want := range []string{"{0 0 1} true true", "{0 0 0} false false", "{0 0 0} false true", "{0 0 0} false true"} {
+	for i, want := range []string{"{0 0 1} true true", "{1 0 1} true true", "{0 0 0} false true", "{0 0 0} false true"} {
 		equal(t, fmt.Sprint("find ", ids[0].Value(i)), fmt.Sprint(old.Find(ids, i)), want)
 	}
 	check(table.Close())

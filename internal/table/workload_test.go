@@ -245,9 +245,9 @@ func stepsIn(s *Snapshot) int {
 	return int(s.Cursors[0].Next)
 }
 
-// verify checks that a snapshot holds exactly the steps that its cursor claims. Unless the table is being written
-// meanwhile, the index must be sure of every key.
-func (w *workload) verify(s *Snapshot, beingWritten bool) error {
+// verify checks that a snapshot holds exactly the steps that its cursor claims. The index must be sure of every key,
+// even if the table is being written meanwhile.
+func (w *workload) verify(s *Snapshot) error {
 	done := stepsIn(s)
 	m := w.states[done]
 	for _, c := range s.Cursors {
@@ -288,7 +288,7 @@ func (w *workload) verify(s *Snapshot, beingWritten bool) error {
 			continue
 		}
 		at, found, sure := s.Find(row.key(w.def), 0)
-		if !sure && !beingWritten || sure && (found == row.deleted || found && !slices.Contains(texts, rows[at])) {
+		if !sure || found == row.deleted || found && !slices.Contains(texts, rows[at]) {
 			return fmt.Errorf("after %d steps key %s gives %q (found %v, sure %v), want %q (deleted %v)", done, key, rows[at], found, sure, texts, row.deleted)
 		}
 	}
@@ -321,7 +321,7 @@ func (w *workload) holds(table *Table) (int, error) {
 	s := must(table.Pin())
 	defer s.Release()
 	done := stepsIn(s)
-	if err := w.verify(s, false); err != nil || !isKeyed(w.def) {
+	if err := w.verify(s); err != nil || !isKeyed(w.def) {
 		return done, err
 	}
 	if want := w.states[done].floor; want != nil && want.Known && table.Floor() != *want {
