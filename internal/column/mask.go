@@ -139,6 +139,13 @@ func (c *Chunk) KeepInts(mask Mask, least, most int64) {
 	c.ints.keepRange(mask, least, most)
 }
 
+// KeepMembers keeps the rows whose distance from least is a bit that is set in members, the last word of which is 0.
+// c is of the integer class and has no dictionary.
+func (c *Chunk) KeepMembers(mask Mask, least int64, members []uint64) {
+	c.KeepNulls(mask, false)
+	c.ints.keepMembers(mask, least, members)
+}
+
 // KeepFloats keeps the rows from least, a number, to most inclusive. NaN is the greatest value, as in SQL.
 // c is of the float class and has no dictionary.
 func (c *Chunk) KeepFloats(mask Mask, least, most float64) {

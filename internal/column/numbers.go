@@ -2,6 +2,7 @@ package column
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -14,6 +15,7 @@ type integers interface {
 	codes(dst []uint32, rows Rows)
 	keepRange(mask Mask, least, most int64)
 	keepCodes(mask Mask, accepted []bool)
+	keepMembers(mask Mask, least int64, members []uint64)
 }
 
 type packedInteger interface {
@@ -67,6 +69,36 @@ func (p packed[T]) keepCodes(mask Mask, accepted []bool) {
 		return word
 	})
 }
+
+// keepMembers tests only the wanted rows of a word that has few, since each test may miss the cache.
+func (p packed[T]) keepMembers(mask Mask, least int64, members []uint64) {
+	const fewBits = 24
+	shift, last := uint64(p.base-least), uint64(len(members)-1)
+	for w, wanted := range mask {
+		var word uint64
+		if values := p.values[w*wordBits:]; bits.OnesCount64(wanted) > fewBits && len(values) >= wordBits {
+			word = memberBits((*[wordBits]T)(values), shift, members)
+		} else {
+			for rest := wanted; rest != 0; rest &= rest - 1 {
+				at := uint64(values[bits.TrailingZeros64(rest)]) + shift
+				word |= rest & -rest & -(members[atMost(at/wordBits, last)] >> (at % wordBits) & 1)
+			}
+		}
+		mask[w] = wanted & word
+	}
+}
+
+func memberBits[T packedInteger](values *[wordBits]T, shift uint64, members []uint64) (word uint64) {
+	last := uint64(len(members) - 1)
+	for i := wordBits - 1; i >= 0; i-- {
+		at := uint64(values[i]) + shift
+		word = word<<1 | bit(members[atMost(at/wordBits, last)]&(1<<(at%wordBits)) != 0)
+	}
+	return word
+}
+
+// atMost is min for numbers below 2^63. The compiler would branch, because the result is used to load.
+func atMost(x, most uint64) uint64 { return most + (x-most)&uint64(int64(x-most)>>63) }
 
 // floats are the kernels over 32-bit and 64-bit floats.
 type floats interface {

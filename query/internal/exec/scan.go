@@ -10,11 +10,13 @@ import (
 
 func (r *Run) scan(ctx context.Context, n *plan.Scan, open opener) error {
 	snapshot, cutoff := r.Snapshots[n.Table.Name], r.cutoffs[n]
-	blocks := scan.Blocks(n, snapshot)
+	filters := r.filters[n]
+	delete(r.filters, n)
+	blocks := scan.Blocks(n, snapshot, filters...)
 	segments := r.read.segments[n.Table.Name]
 	var scanners []*scan.Scanner
 	err := inParallel(ctx, len(blocks), func() worker {
-		scanner, to, buffers := scan.NewScanner(n, cutoff), open(), r.newBuffers()
+		scanner, to, buffers := scan.NewScanner(n, cutoff, filters...), open(), r.newBuffers()
 		scanners = append(scanners, scanner)
 		return func(ctx context.Context, task int) error {
 			buffers.restart()

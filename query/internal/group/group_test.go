@@ -22,12 +22,11 @@ func rowTexts(columns []*vector.Vector) []string {
 }
 
 func TestNumbersAgreeWithAMap(t *testing.T) {
-	scalars := slices.DeleteFunc(slices.Clone(vectortest.Types), vector.Type.IsList)
 	for seed := range uint64(150) {
 		r := rand.New(rand.NewPCG(seed, 3))
 		types := make([]vector.Type, 1+r.IntN(3))
 		for i := range types {
-			types[i] = vectortest.Pick(r, scalars...)
+			types[i] = vectortest.Pick(r, vectortest.Types...)
 		}
 		table, numbers, parts := NewTable(types), map[string]uint32{}, map[string]int{}
 		for range 6 {

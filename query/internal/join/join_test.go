@@ -129,18 +129,10 @@ func run(ctx context.Context, t *testing.T, n plan.Node, budget int64) ([]row, e
 	pool := memory.NewPool(budget)
 	account := pool.Open()
 	pieces, err := (&exec.Run{Account: account}).Collect(ctx, n)
-	var rows []row
 	size := 0
 	for _, piece := range pieces {
 		if size += piece.Size(); piece.Rows == 0 || piece.Rows > vector.BatchRows {
 			t.Errorf("a batch of %d rows", piece.Rows)
-		}
-		for i := range piece.Rows {
-			var r row
-			for _, column := range piece.Columns {
-				r = append(r, column.Value(i))
-			}
-			rows = append(rows, r)
 		}
 	}
 	if _, limited := n.(*plan.Limit); err == nil && !limited && pool.Used() > int64(2*size) {
@@ -149,7 +141,20 @@ func run(ctx context.Context, t *testing.T, n plan.Node, budget int64) ([]row, e
 	if account.Close(); pool.Used() != 0 {
 		t.Errorf("%d bytes are charged after the query", pool.Used())
 	}
-	return rows, err
+	return rowsOf(pieces), err
+}
+
+func rowsOf(pieces []exec.Piece) (rows []row) {
+	for _, piece := range pieces {
+		for i := range piece.Rows {
+			var r row
+			for _, column := range piece.Columns {
+				r = append(r, column.Value(i))
+			}
+			rows = append(rows, r)
+		}
+	}
+	return rows
 }
 
 func sorted(rows []row) []string {

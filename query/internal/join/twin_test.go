@@ -1,8 +1,8 @@
 package join_test
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gamay-db/gamay/internal/sql/expr"
@@ -15,7 +15,13 @@ type row []vector.Value
 func (r row) String() string {
 	var b strings.Builder
 	for _, x := range r {
-		fmt.Fprintf(&b, "%q ", x)
+		if x.Null {
+			b.WriteString("NULL ")
+		} else if x.Type.IsList() {
+			b.WriteString("[" + row(x.Elems).String() + "] ")
+		} else {
+			b.WriteString(strconv.FormatInt(x.Int, 10) + "/" + strconv.FormatFloat(x.Float, 'g', -1, 64) + "/" + x.Text + " ")
+		}
 	}
 	return b.String()
 }

@@ -2,7 +2,8 @@
 //
 // [Blocks] lists the work: the blocks that statistics and the key index cannot rule out. A [Scanner], one to a core,
 // then takes a block at a time. It starts from a mask of the live rows, narrows it on packed values and dictionary
-// codes, evaluates what predicates remain on the rows that are left, and only then fetches the other columns.
+// codes, drops the rows whose keys a join above has no match for, evaluates what predicates remain on the rows that are
+// left, and only then fetches the other columns.
 package scan
 
 import (
@@ -13,7 +14,6 @@ import (
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/query/internal/plan"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // A Block is one piece of work.
@@ -40,15 +40,19 @@ func (b Block) Rows() int {
 
 // Blocks returns the blocks that may hold rows for a scan: the most promising first if it has a Top,
 // else in the order of the table.
-func Blocks(s *plan.Scan, snapshot *table.Snapshot) []Block {
-	if blocks, ok := lookUp(s, snapshot); ok {
+func Blocks(s *plan.Scan, snapshot *table.Snapshot, filters ...JoinFilter) []Block {
+	keys := s.Keys
+	if keys == nil {
+		keys = joinedKeys(s, filters, snapshot.Rows)
+	}
+	if blocks, ok := lookUp(s, keys, snapshot); ok {
 		return blocks
 	}
 	var blocks []Block
 	for at, segment := range snapshot.Segments {
 		for i := range segment.Blocks {
 			b := Block{view: &segment.Blocks[i], segment: segment, Segment: at}
-			if b.hidden = b.view.Stored(s.Deletes, s.Replaced); b.Rows() > 0 && !slices.ContainsFunc(s.Predicates, func(p plan.Predicate) bool { return b.excludes(s, p) }) {
+			if b.hidden = b.view.Stored(s.Deletes, s.Replaced); b.Rows() > 0 && !b.isRuledOut(s, filters) {
 				blocks = append(blocks, b)
 			}
 		}
@@ -59,43 +63,6 @@ func Blocks(s *plan.Scan, snapshot *table.Snapshot) []Block {
 	return blocks
 }
 
-// lookUp returns the rows of the scan's keys, unless it has none or the index has moved on since the snapshot.
-func lookUp(s *plan.Scan, snapshot *table.Snapshot) ([]Block, bool) {
-	if s.Keys == nil || !sameKey(s.Table, snapshot.Definition) {
-		return nil, false
-	}
-	var places []table.Place
-	for i := range s.Keys[0].Len() {
-		at, found, sure := snapshot.Find(s.Keys, i)
-		if !sure {
-			return nil, false
-		}
-		if found {
-			places = append(places, at)
-		}
-	}
-	slices.SortFunc(places, func(a, b table.Place) int {
-		return slices.Compare([]int{a.Segment, a.Block}, []int{b.Segment, b.Block})
-	})
-	var blocks []Block
-	for _, at := range places {
-		segment := snapshot.Segments[at.Segment]
-		if view := &segment.Blocks[at.Block]; len(blocks) == 0 || blocks[len(blocks)-1].view != view {
-			blocks = append(blocks, Block{view: view, segment: segment, Segment: at.Segment})
-		}
-		last := &blocks[len(blocks)-1]
-		last.only = append(last.only, at.Row)
-	}
-	return blocks, true
-}
-
-// sameKey can be false because a table was dropped and made again after its query was planned.
-func sameKey(a, b *schema.Definition) bool {
-	return slices.EqualFunc(a.Key, b.Key, func(i, j int) bool {
-		return a.Columns[i].Name == b.Columns[j].Name && a.Columns[i].Type == b.Columns[j].Type
-	})
-}
-
 func (b Block) stats(s *plan.Scan, at int) column.Stats {
 	if s.Columns[at] == plan.SegmentName {
 		return column.Stats{}
@@ -103,8 +70,9 @@ func (b Block) stats(s *plan.Scan, at int) column.Stats {
 	return b.view.Stats(s.Columns[at])
 }
 
-func (b Block) excludes(s *plan.Scan, p plan.Predicate) bool {
-	return p.Range != nil && disjoint(b.stats(s, p.Inputs[0]), p.Range)
+func (b Block) isRuledOut(s *plan.Scan, filters []JoinFilter) bool {
+	return slices.ContainsFunc(s.Predicates, func(p plan.Predicate) bool { return p.Range != nil && disjoint(b.stats(s, p.Inputs[0]), p.Range) }) ||
+		slices.ContainsFunc(filters, func(f JoinFilter) bool { return f.excludes(b.stats(s, f.Column)) })
 }
 
 func disjoint(stats column.Stats, r *plan.Range) bool {

@@ -46,6 +46,9 @@ func (s *Scanner) filter(ctx context.Context) error {
 		}
 		s.predicates[i].pending = !applied
 	}
+	if err := s.applyJoinFilters(ctx); err != nil {
+		return err
+	}
 	s.faults, s.faulted = s.faults[:0], vector.Resize(s.faulted, len(s.mask))
 	clear(s.faulted)
 	for i := range s.predicates {
@@ -130,21 +133,9 @@ func keepRange(chunk *column.Chunk, mask column.Mask, r *plan.Range) {
 	}
 }
 
-// evaluate applies a predicate through the evaluator, a batch at a time.
+// evaluate applies a predicate through the evaluator.
 func (s *Scanner) evaluate(ctx context.Context, p *predicate) error {
-	for first, span := range s.mask.Spans() {
-		if err := context.Cause(ctx); err != nil {
-			return err
-		}
-		// Where most rows are wanted, testing them all in place costs less than copying those out.
-		rows := column.Run(first, min(first+span.Width(), s.block.view.Rows()))
-		if 2*span.Count() < rows.Len() {
-			s.picks = span.Picks(s.picks, first)
-			rows = column.Pick(s.picks)
-		}
-		if err := s.read(p.Inputs, rows); err != nil {
-			return err
-		}
+	return s.keepSelected(ctx, p.Inputs, func(rows column.Rows) {
 		var faults []expr.Fault
 		s.selected, faults = p.evaluator.Select(&s.batch, s.selected[:0])
 		s.ValuesInFilter += int64(rows.Len() * len(p.Inputs))
@@ -155,6 +146,25 @@ func (s *Scanner) evaluate(ctx context.Context, p *predicate) error {
 				s.faults = append(s.faults, fault{row, f.Err})
 			}
 		}
+	})
+}
+
+// keepSelected reads some columns a batch at a time, and keeps the rows of each that choose leaves in s.selected.
+func (s *Scanner) keepSelected(ctx context.Context, columns []int, choose func(column.Rows)) error {
+	for first, span := range s.mask.Spans() {
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		// Where most rows are wanted, testing them all in place costs less than copying those out.
+		rows := column.Run(first, min(first+span.Width(), s.block.view.Rows()))
+		if 2*span.Count() < rows.Len() {
+			s.picks = span.Picks(s.picks, first)
+			rows = column.Pick(s.picks)
+		}
+		if err := s.read(columns, rows); err != nil {
+			return err
+		}
+		choose(rows)
 		s.spare = vector.Resize(s.spare, len(span))
 		clear(s.spare)
 		for _, i := range s.selected {

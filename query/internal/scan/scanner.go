@@ -19,10 +19,11 @@ type Counts struct {
 type Scanner struct {
 	Counts
 
-	plan       *plan.Scan
-	cutoff     *Cutoff
-	fetched    []int // the columns that go out
-	predicates []predicate
+	plan        *plan.Scan
+	cutoff      *Cutoff
+	fetched     []int // the columns that go out
+	predicates  []predicate
+	joinFilters []joinFilter
 
 	block   Block
 	chunks  []*column.Chunk // of the block, each opened when it is first needed
@@ -37,12 +38,15 @@ type Scanner struct {
 }
 
 // NewScanner returns a scanner that shares a cutoff with the others of its scan.
-func NewScanner(p *plan.Scan, cutoff *Cutoff) *Scanner {
+func NewScanner(p *plan.Scan, cutoff *Cutoff, filters ...JoinFilter) *Scanner {
 	columns := len(p.Columns)
 	s := &Scanner{
 		plan: p, cutoff: cutoff, predicates: newPredicates(p.Predicates),
 		chunks: make([]*column.Chunk, columns), readers: make([]column.Reader, columns),
 		batch: vector.Batch{Columns: make([]*vector.Vector, columns)},
+	}
+	for _, f := range filters {
+		s.joinFilters = append(s.joinFilters, joinFilter{JoinFilter: f})
 	}
 	for at := range p.Columns {
 		if p.Unread == nil || !p.Unread[at] {

@@ -1,0 +1,103 @@
+package join
+
+import (
+	"context"
+	"math/bits"
+
+	"github.com/gamay-db/gamay/internal/sql/expr"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/internal/plan"
+	"github.com/gamay-db/gamay/query/internal/scan"
+
+	stored "github.com/gamay-db/gamay/internal/column"
+)
+
+const (
+	// A sieve that takes a pass over the keys is made only for a scan of rowsPerKey times as many rows, or of any
+	// size if the keys are few.
+	rowsPerKey = 4
+	fewKeys    = 1024
+	// bloomBits for each key, of which it sets three in one word, let about one stranger in a hundred through.
+	bloomBits = 16
+)
+
+// ProbeColumn returns the column of the probe side that a key compares, if a row whose value there is not among the
+// build side's can be dropped.
+func (j *Join) ProbeColumn(key int) (column int, ok bool) {
+	ref, isColumn := j.operands[probeSide][key].(*expr.Ref)
+	if !isColumn || !j.NeedsMatch() || j.nullsEqual(key) {
+		return 0, false
+	}
+	return ref.Index, true
+}
+
+// Sieve describes the values of one key to scans of so many rows. It is nil if that would cost more than it can save.
+// The table must be one that CanMatch.
+func (t *Table) Sieve(ctx context.Context, key int, scanned int64) (*scan.Sieve, error) {
+	values := t.operands[key]
+	s := &scan.Sieve{Join: t.node, Values: values}
+	if dense, ok := t.index.table.(*denseTable); ok && values.Type.Class() == vector.IntClass {
+		dense.describe(s, dense.before == nil)
+		return s, nil
+	}
+	if t.rows > fewKeys && int64(t.rows)*rowsPerKey > scanned {
+		return nil, nil
+	}
+	if values.Type.Class() == vector.IntClass {
+		b, err := t.newBitmap(values.Ints, t.nullRows(key, key+1), t.rows)
+		if b != nil {
+			b.describe(s, false)
+		}
+		if b != nil || err != nil {
+			return s, err
+		}
+	}
+	if stats := stored.StatsOf(values); stats.Bounded {
+		s.Range = &plan.Range{Least: stats.Min, Most: stats.Max}
+	}
+	words := 1 << bits.Len(uint(t.rows*bloomBits/64))
+	if err := t.hold(8 * words); err != nil {
+		return nil, err
+	}
+	filter := make(bloom, words)
+	for row := range t.rows {
+		if row%taskRows == 0 && ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		word, mask := filter.place(hashOne(values, row))
+		*word |= mask
+	}
+	s.Select = filter.selectRows
+	return s, nil
+}
+
+func (b *bitmap) describe(s *scan.Sieve, gapless bool) {
+	least, most := vector.Value{Type: s.Values.Type, Int: b.least}, vector.Value{Type: s.Values.Type, Int: b.least + int64(b.span-1)}
+	if s.Range = (&plan.Range{Least: least, Most: most, Exact: gapless}); !gapless {
+		s.Bits = b.words
+	}
+}
+
+// A bloom is a Bloom filter whose bits for one value lie in one word. Its length is a power of two.
+type bloom []uint64
+
+func (b bloom) place(hash uint64) (word *uint64, mask uint64) {
+	return &b[hash&uint64(len(b)-1)], 1<<(hash>>58) | 1<<(hash>>52&63) | 1<<(hash>>46&63)
+}
+
+// selectRows returns the rows of v that may have one of the filter's values, in dst's memory.
+func (b bloom) selectRows(v *vector.Vector, dst []uint32) []uint32 {
+	dst, count, plain := vector.Resize(dst, v.Len()), 0, isPlainInts(v)
+	for row := range dst {
+		var hash uint64
+		if plain {
+			hash = hashInt(v.Ints[row])
+		} else {
+			hash = hashOne(v.At(row))
+		}
+		word, mask := b.place(hash)
+		dst[count] = uint32(row)
+		count += int(bit(*word&mask == mask))
+	}
+	return dst[:count]
+}
