@@ -2,6 +2,8 @@ package main
 
 import (
 	"math"
+	"regexp"
+	"slices"
 	"testing"
 	"time"
 )
@@ -16,7 +18,7 @@ func TestAnswersEqualDuckDBs(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			r, err := benchmark(t.Context(), s, dashboard(rows), 1)
+			r, err := benchmark(t.Context(), s, suites(rows, regexp.MustCompile("")), 1)
 			if err != nil {
 				t.Error(err)
 			} else if r.status.Rows != rows || r.status.KeyIndex.Keys != rows || r.reused != (round == "reused") {
@@ -54,6 +56,24 @@ func TestChangesLeadToTheFinalRows(t *testing.T) {
 	}
 }
 
+func TestChangesLeadToTheFinalCustomers(t *testing.T) {
+	h := newHistory(10_000)
+	latest, changes := map[int32]customer{}, 0
+	for c := range h.customerChanges() {
+		latest[c.id] = c
+		changes++
+	}
+	final := slices.Collect(h.finalCustomers())
+	if len(final) != 1000 || len(latest) != 1000 || changes != 1200 {
+		t.Errorf("%d changes of %d keys, and %d final rows", changes, len(latest), len(final))
+	}
+	for _, c := range final {
+		if latest[c.id] != c {
+			t.Fatalf("final row %+v, last change %+v", c, latest[c.id])
+		}
+	}
+}
+
 func TestCompare(t *testing.T) {
 	long := func(n int64) cell { return cell{kind: integer, integer: n} }
 	float := func(x float64) cell { return cell{kind: double, double: x} }
@@ -88,7 +108,9 @@ func TestTargets(t *testing.T) {
 		"large index": {4, 10, 321, false},
 		"no index":    {4, 0, 0, false},
 	} {
-		r := report{timings: []timing{{gamay: 1, duckDB: 2}, {gamay: c.slowest, duckDB: 1}}}
+		r := report{suites: []suiteResult{ // a quick suite does not make up for a slow one
+			{timings: []timing{{gamay: 1, duckDB: 9}}}, {timings: []timing{{gamay: 1, duckDB: 2}, {gamay: c.slowest, duckDB: 1}}},
+		}}
 		r.status.KeyIndex.Keys, r.status.KeyIndex.Bytes = c.keys, c.bytes
 		if err := r.misses(); (err == nil) != c.met {
 			t.Errorf("%s: got %v, want met = %v", name, err, c.met)

@@ -6,17 +6,12 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"iter"
 	"math/big"
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
 )
-
-const duckOrders = `CREATE TABLE orders (
-	id BIGINT NOT NULL, customer_id INTEGER NOT NULL, product_id INTEGER NOT NULL,
-	status VARCHAR NOT NULL, country VARCHAR NOT NULL, channel VARCHAR NOT NULL,
-	quantity INTEGER NOT NULL, amount DOUBLE NOT NULL, discount DOUBLE,
-	created_at TIMESTAMP NOT NULL, note VARCHAR NOT NULL)`
 
 type duckDB struct{ *sql.DB }
 
@@ -32,30 +27,29 @@ func (d duckDB) load(ctx context.Context, h *history) error {
 		return err
 	}
 	defer conn.Close()
-	if _, err := conn.ExecContext(ctx, duckOrders); err != nil {
+	if _, err := conn.ExecContext(ctx, duckOrders+";"+duckCustomers+";"+duckProducts); err != nil {
 		return err
 	}
-	if err := conn.Raw(func(raw any) error { return appendOrders(ctx, raw.(driver.Conn), h) }); err != nil {
+	err = conn.Raw(func(raw any) error {
+		conn := raw.(driver.Conn)
+		return errors.Join(appendAll(ctx, conn, "orders", h.final()), appendAll(ctx, conn, "customers", h.finalCustomers()),
+			appendAll(ctx, conn, "products", catalogue))
+	})
+	if err != nil {
 		return err
 	}
 	_, err = conn.ExecContext(ctx, "CHECKPOINT")
 	return err
 }
 
-func appendOrders(ctx context.Context, conn driver.Conn, h *history) (err error) {
-	appender, err := duckdb.NewAppenderFromConn(conn, "", "orders")
+func appendAll[R record](ctx context.Context, conn driver.Conn, table string, rows iter.Seq[R]) (err error) {
+	appender, err := duckdb.NewAppenderFromConn(conn, "", table)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, appender.Close()) }()
-	for o := range h.final() {
-		var discount driver.Value
-		if o.discount != 0 {
-			discount = o.discount
-		}
-		err := appender.AppendRow(o.id, o.customer, o.product, o.status, o.country, o.channel,
-			o.quantity, o.amount, discount, o.createdAt, o.note)
-		if err := errors.Join(err, ctx.Err()); err != nil {
+	for row := range rows {
+		if err := errors.Join(appender.AppendRow(row.values()...), ctx.Err()); err != nil {
 			return err
 		}
 	}

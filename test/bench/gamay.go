@@ -4,39 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/gamay-db/gamay/test/internal/gamay"
 )
 
-const (
-	ordersSchema = `{
-		"schemaName": "orders",
-		"enableColumnBasedNullHandling": true,
-		"primaryKeyColumns": ["id"],
-		"dimensionFieldSpecs": [
-			{"name": "id", "dataType": "LONG", "notNull": true},
-			{"name": "customer_id", "dataType": "INT", "notNull": true},
-			{"name": "product_id", "dataType": "INT", "notNull": true},
-			{"name": "status", "dataType": "STRING", "notNull": true},
-			{"name": "country", "dataType": "STRING", "notNull": true},
-			{"name": "channel", "dataType": "STRING", "notNull": true},
-			{"name": "note", "dataType": "STRING", "notNull": true}
-		],
-		"metricFieldSpecs": [
-			{"name": "quantity", "dataType": "INT", "notNull": true},
-			{"name": "amount", "dataType": "DOUBLE", "notNull": true},
-			{"name": "discount", "dataType": "DOUBLE"}
-		],
-		"dateTimeFieldSpecs": [
-			{"name": "created_at", "dataType": "TIMESTAMP", "notNull": true,
-			 "format": "1:MILLISECONDS:TIMESTAMP", "granularity": "1:MILLISECONDS"}
-		]
-	}`
-	ordersTable = `{"tableName": "orders", "tableType": "REALTIME", "upsertConfig": {"mode": "FULL"}}`
-
-	pushBytes = 32 << 20
-)
+const pushBytes = 32 << 20
 
 type gamayServer struct{ *gamay.Server }
 
@@ -49,36 +23,47 @@ func startGamay(ctx context.Context, binary, dir string) (gamayServer, error) {
 	return gamayServer{server}, err
 }
 
-// load pushes every change and seals the table. The time it returns leaves out the making of the messages.
+// load fills the shop's tables, and returns the time that the orders took.
 func (g gamayServer) load(ctx context.Context, h *history) (time.Duration, error) {
-	if err := g.CreateTable(ctx, ordersSchema, ordersTable); err != nil {
+	if _, err := pushAll(ctx, g, "products", productsSchema, catalogue); err != nil {
+		return 0, err
+	}
+	if _, err := pushAll(ctx, g, "customers", customersSchema, h.customerChanges()); err != nil {
+		return 0, err
+	}
+	return pushAll(ctx, g, "orders", ordersSchema, h.changes())
+}
+
+// pushAll creates a table, pushes every change and seals it. The time it returns leaves out the making of the messages.
+func pushAll[R record](ctx context.Context, g gamayServer, table, schema string, changes iter.Seq[R]) (time.Duration, error) {
+	if err := g.CreateTable(ctx, schema, fmt.Sprintf(upsertTable, table)); err != nil {
 		return 0, err
 	}
 	var spent time.Duration
 	var lines []byte
 	push := func() error {
 		start := time.Now()
-		rejected, err := g.Push(ctx, "orders", lines)
+		rejected, err := g.Push(ctx, table, lines)
 		spent += time.Since(start)
 		if err == nil && rejected > 0 {
-			err = fmt.Errorf("%d orders were rejected", rejected)
+			err = fmt.Errorf("%d %s were rejected", rejected, table)
 		}
 		lines = lines[:0]
 		return err
 	}
-	for o := range h.changes() {
+	for change := range changes {
 		if len(lines) >= pushBytes {
 			if err := push(); err != nil {
 				return 0, err
 			}
 		}
-		lines = o.appendJSON(lines)
+		lines = change.appendJSON(lines)
 	}
 	if err := push(); err != nil {
 		return 0, err
 	}
 	start := time.Now()
-	_, err := g.Post(ctx, "/tables/orders/forceCommit", nil)
+	_, err := g.Post(ctx, "/tables/"+table+"/forceCommit", nil)
 	return spent + time.Since(start), err
 }
 

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
-	"slices"
 	"syscall"
 )
 
@@ -22,9 +21,9 @@ type options struct {
 
 func main() {
 	var o options
-	flag.Int64Var(&o.rows, "rows", 10_000_000, "live rows in the table")
+	flag.Int64Var(&o.rows, "rows", 10_000_000, "live orders; there is a customer for every ten")
 	flag.IntVar(&o.runs, "runs", 11, "timed runs of each query on each system")
-	flag.TextVar(&o.only, "only", regexp.MustCompile(""), "run only the queries whose names match this `regexp`")
+	flag.TextVar(&o.only, "only", regexp.MustCompile(""), "run only the queries whose names, or whose suite's, match this `regexp`")
 	flag.StringVar(&o.keep, "keep", "", "keep the loaded data under this `folder`, and use it again in later runs")
 	flag.StringVar(&o.binary, "binary", "", "the `file` to run as the server (default bin/gamay)")
 	flag.Parse()
@@ -43,8 +42,8 @@ func run(ctx context.Context, o *options) (err error) {
 	if o.rows < 1000 || o.runs < 1 {
 		return errors.New("-rows must be at least 1000, and -runs at least 1")
 	}
-	queries := slices.DeleteFunc(dashboard(o.rows), func(q query) bool { return !o.only.MatchString(q.name) })
-	if len(queries) == 0 {
+	chosen := suites(o.rows, &o.only)
+	if len(chosen) == 0 {
 		return fmt.Errorf("no query's name matches %q", &o.only)
 	}
 	dir := o.keep
@@ -60,7 +59,7 @@ func run(ctx context.Context, o *options) (err error) {
 	}
 	defer func() { err = errors.Join(err, s.close()) }()
 
-	r, err := benchmark(ctx, s, queries, o.runs)
+	r, err := benchmark(ctx, s, chosen, o.runs)
 	if err != nil {
 		return err
 	}
@@ -68,22 +67,28 @@ func run(ctx context.Context, o *options) (err error) {
 	return r.misses()
 }
 
-func benchmark(ctx context.Context, s *systems, queries []query, runs int) (r report, err error) {
+func benchmark(ctx context.Context, s *systems, suites []suite, runs int) (r report, err error) {
 	log.Print("comparing answers")
-	for _, q := range queries {
-		err = errors.Join(err, s.check(ctx, q))
+	for _, suite := range suites {
+		for _, q := range suite.queries {
+			err = errors.Join(err, s.check(ctx, q))
+		}
 	}
 	if err != nil {
 		return r, err
 	}
 	log.Print("timing")
 	r = report{runs: runs, load: s.load, reused: s.reused}
-	for _, q := range queries {
-		t, err := s.measure(ctx, q, runs)
-		if err != nil {
-			return r, err
+	for _, suite := range suites {
+		result := suiteResult{name: suite.name}
+		for _, q := range suite.queries {
+			t, err := s.measure(ctx, q, runs)
+			if err != nil {
+				return r, err
+			}
+			result.timings = append(result.timings, t)
 		}
-		r.timings = append(r.timings, t)
+		r.suites = append(r.suites, result)
 	}
 	r.memory = anonymousMemory(s.gamay.Pid())
 	if r.status, err = s.gamay.Status(ctx, "orders"); err != nil {

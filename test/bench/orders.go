@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"database/sql/driver"
 	"iter"
 	"math/rand/v2"
 	"slices"
@@ -10,10 +11,11 @@ import (
 )
 
 const (
-	seed      = 20250101
-	customers = 1_000_000
-	products  = 10_000
-	year      = 365 * 24 * time.Hour // the orders span it, however many they are
+	seed              = 20250101
+	ordersPerCustomer = 10
+	products          = 10_000
+	year              = 365 * 24 * time.Hour // the orders span it, however many they are
+	scatter           = 0x9e3779b97f4a7c15   // neighbouring ids must not start from neighbouring random states
 )
 
 var (
@@ -64,6 +66,8 @@ func newHistory(rows int64) *history {
 	return h
 }
 
+func (h *history) customers() int32 { return int32(h.rows / ordersPerCustomer) }
+
 // changes yields every version of every order, as they happened.
 func (h *history) changes() iter.Seq[order] {
 	return func(yield func(order) bool) {
@@ -98,13 +102,12 @@ func (h *history) final() iter.Seq[order] {
 
 // order computes one version of an order from its id alone, so that no table has to be held in memory.
 func (h *history) order(id int64, updated bool) order {
-	const scatter = 0x9e3779b97f4a7c15 // neighbouring ids must not start from neighbouring states
 	random := rand.New(rand.NewPCG(uint64(id)*scatter, seed))
 	skewed := func(n int) int { return min(random.IntN(n), random.IntN(n)) }
 
 	o := order{
 		id:        id,
-		customer:  1 + random.Int32N(customers),
+		customer:  1 + random.Int32N(h.customers()),
 		product:   1 + int32(skewed(products)),
 		status:    statuses[skewed(len(statuses))],
 		country:   countries[skewed(len(countries))],
@@ -142,4 +145,12 @@ func (o order) appendJSON(dst []byte) []byte {
 	dst = strconv.AppendInt(append(dst, `,"created_at":`...), o.createdAt.UnixMilli(), 10)
 	dst = append(append(dst, `,"note":"`...), o.note...)
 	return append(dst, "\"}\n"...)
+}
+
+func (o order) values() []driver.Value {
+	var discount driver.Value
+	if o.discount != 0 {
+		discount = o.discount
+	}
+	return []driver.Value{o.id, o.customer, o.product, o.status, o.country, o.channel, o.quantity, o.amount, discount, o.createdAt, o.note}
 }

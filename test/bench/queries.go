@@ -1,8 +1,29 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"regexp"
+	"slices"
+)
 
 type query struct{ name, sql string }
+
+// A suite is queries that share a geometric mean.
+type suite struct {
+	name    string
+	queries []query
+}
+
+// suites returns the queries whose names match, for so many orders.
+func suites(rows int64, only *regexp.Regexp) (chosen []suite) {
+	for _, s := range []suite{{"Dashboard", dashboard(rows)}, {"Joins and windows", relational(rows)}} {
+		s.queries = slices.DeleteFunc(s.queries, func(q query) bool { return !only.MatchString(s.name) && !only.MatchString(q.name) })
+		if len(s.queries) > 0 {
+			chosen = append(chosen, s)
+		}
+	}
+	return chosen
+}
 
 // dashboard returns the queries for a table of so many rows. They were fixed before any tuning: add to them, but do
 // not change one to suit the engine. None can be answered from metadata alone, and each has one right order of rows.

@@ -25,8 +25,13 @@ type timing struct {
 
 func (t timing) ratio() float64 { return t.gamay.Seconds() / t.duckDB.Seconds() }
 
+type suiteResult struct {
+	name    string
+	timings []timing
+}
+
 type report struct {
-	timings       []timing
+	suites        []suiteResult
 	runs          int
 	load          loadRecord
 	reused        bool
@@ -36,7 +41,7 @@ type report struct {
 }
 
 // meanRatio is the geometric mean of Gamay's times over DuckDB's.
-func (r report) meanRatio() float64 {
+func (r suiteResult) meanRatio() float64 {
 	var logs float64
 	for _, t := range r.timings {
 		logs += math.Log(t.ratio())
@@ -51,8 +56,10 @@ func (r report) bytesPerKey() float64 {
 // misses returns an error for each target that is not met. A figure that is missing misses its target.
 func (r report) misses() error {
 	var missed []error
-	if mean := r.meanRatio(); math.IsNaN(mean) || mean > maxMeanRatio {
-		missed = append(missed, fmt.Errorf("the geometric mean is %.2f; the target is at most %v", mean, maxMeanRatio))
+	for _, s := range r.suites {
+		if mean := s.meanRatio(); math.IsNaN(mean) || mean > maxMeanRatio {
+			missed = append(missed, fmt.Errorf("%s: the geometric mean is %.2f; the target is at most %v", s.name, mean, maxMeanRatio))
+		}
 	}
 	if size := r.bytesPerKey(); math.IsNaN(size) || size > maxBytesPerKey {
 		missed = append(missed, fmt.Errorf("the key index takes %.1f bytes a key; the target is at most %d", size, maxBytesPerKey))
@@ -60,17 +67,24 @@ func (r report) misses() error {
 	return errors.Join(missed...)
 }
 
-func (r report) markdown() string {
+func (r suiteResult) markdown() string {
 	var b strings.Builder
 	const row = "| %-22s | %10s | %11s | %8s |\n"
-	fmt.Fprintf(&b, row, "Query", "Gamay (ms)", "DuckDB (ms)", "Ratio")
+	fmt.Fprintf(&b, row, r.name, "Gamay (ms)", "DuckDB (ms)", "Ratio")
 	fmt.Fprintf(&b, row, strings.Repeat("-", 22), "---------:", "----------:", "-------:")
 	for _, t := range r.timings {
 		fmt.Fprintf(&b, row, t.query, milliseconds(t.gamay), milliseconds(t.duckDB), fmt.Sprintf("%.2f", t.ratio()))
 	}
 	fmt.Fprintf(&b, row, "**Geometric mean**", "", "", fmt.Sprintf("**%.2f**", r.meanRatio()))
+	return b.String()
+}
 
-	fmt.Fprintf(&b, "\n- %d live rows after %d changes; equal answers; medians of %d runs\n", r.status.Rows, r.load.Changes, r.runs)
+func (r report) markdown() string {
+	var b strings.Builder
+	for _, s := range r.suites {
+		b.WriteString(s.markdown() + "\n")
+	}
+	fmt.Fprintf(&b, "- %d live orders after %d changes; equal answers; medians of %d runs\n", r.status.Rows, r.load.Changes, r.runs)
 	fmt.Fprintf(&b, "- DuckDB %s; %d threads each; %s (%d cores, %s/%s)\n", r.duckDBVersion, threads,
 		procField("/proc/cpuinfo", "model name"), runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
 	fmt.Fprintf(&b, "- Load over HTTP, with sealing: %.1f s, %.0f changes a second", r.load.Time.Seconds(),

@@ -15,7 +15,7 @@ import (
 // threads is how many each system may use.
 const threads = 2
 
-// systems is Gamay and its peer, each holding the same orders.
+// systems is Gamay and its peer, each holding the same shop.
 type systems struct {
 	gamay  gamayServer
 	duckDB duckDB
@@ -31,8 +31,8 @@ type loadRecord struct {
 
 // openSystems starts both systems on a folder under parent, and loads them unless an earlier run has.
 func openSystems(ctx context.Context, binary, parent string, rows int64) (_ *systems, err error) {
-	dir := filepath.Join(parent, fmt.Sprintf("orders-%d", rows))
-	recordFile, duckFile := filepath.Join(dir, "loaded.json"), filepath.Join(dir, "orders.duckdb")
+	dir := filepath.Join(parent, fmt.Sprintf("shop-%d", rows))
+	recordFile, duckFile := filepath.Join(dir, "loaded.json"), filepath.Join(dir, "shop.duckdb")
 	s := &systems{}
 	record, err := os.ReadFile(recordFile)
 	s.reused = err == nil && json.Unmarshal(record, &s.load) == nil
