@@ -93,12 +93,14 @@ type Request struct {
 	SQL        string
 	Options    string // Pinot's queryOptions: a=1;b=2
 	MultiStage bool   // the route asks for Pinot's multi-stage engine
+	Database   string // in which names are looked up; empty for the default one
+	BrokerID   string // the name by which the client knows this broker
 	ReadOnly   bool   // a statement that changes something is refused
 }
 
 // Query answers a request. A failure is inside the response, which the caller releases once it is written.
 func (b *Broker) Query(ctx context.Context, request Request) *Response {
-	start, response := time.Now(), &Response{requestID: b.running.nextID()}
+	start, response := time.Now(), &Response{requestID: b.running.nextID(), brokerID: request.BrokerID}
 	if err := b.answer(ctx, request, response); err != nil {
 		response.failure = failureOf(sql.Locate(err, request.SQL))
 		if panicked, ok := errors.AsType[*bug.Error](err); ok {

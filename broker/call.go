@@ -23,6 +23,9 @@ type call struct {
 func (b *Broker) newCall(request Request, options options, cancel context.CancelCauseFunc) *call {
 	c := &call{Broker: b, request: request, options: options, deadline: startDeadline(options.timeout, b.settings.Timeout, cancel)}
 	c.catalog = b.newCatalog(c.prepare)
+	if options.database != "" {
+		c.catalog.confine(options.database)
+	}
 	return c
 }
 
@@ -67,8 +70,8 @@ func (c *call) prepare(ctx context.Context, table *schema.Definition) error {
 		return nil
 	}
 	err := c.server.AwaitSource(ctx, table.Name)
-	if err == nil {
-		return nil
+	if err == nil || errors.As(err, new(*sql.Error)) && ctx.Err() == nil {
+		return err
 	}
 	// The source's own account of why it was not reached is kept, even when the deadline ended the wait.
 	code := sql.Runtime

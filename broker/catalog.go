@@ -17,10 +17,11 @@ import (
 // A catalog is the tables and views as one statement sees them. It remembers every answer, so a table that is named
 // twice, in whatever spelling, is waited for once and has one definition.
 type catalog struct {
-	broker  *Broker
-	prepare func(context.Context, *schema.Definition) error // may be nil
-	tables  []string
-	views   map[string]string
+	broker   *Broker
+	prepare  func(context.Context, *schema.Definition) error // may be nil
+	tables   []string
+	views    map[string]string
+	database string // empty for the default one
 	// defining is the view that the statement creates, which must not read itself.
 	defining string
 
@@ -39,9 +40,21 @@ func (b *Broker) newCatalog(prepare func(context.Context, *schema.Definition) er
 	}
 }
 
-// withoutDatabase drops the name of the one database from the front of a name.
+// defaultDatabase holds the views, and the tables whose names have no dot. Any other table is named DATABASE.TABLE.
+const defaultDatabase = "default"
+
+// confine hides all but the tables of one database, whose names then need no prefix.
+func (c *catalog) confine(database string) {
+	c.database, c.views = database, nil
+	c.tables = slices.DeleteFunc(slices.Clone(c.tables), func(table string) bool {
+		prefix, _, qualified := strings.Cut(table, ".")
+		return !qualified || !strings.EqualFold(prefix, database)
+	})
+}
+
+// withoutDatabase drops the default database from the front of a name.
 func withoutDatabase(name string) string {
-	if database, rest, found := strings.Cut(name, "."); found && strings.EqualFold(database, "default") {
+	if database, rest, found := strings.Cut(name, "."); found && strings.EqualFold(database, defaultDatabase) {
 		return rest
 	}
 	return name
@@ -56,7 +69,11 @@ func (c *catalog) resolve(name string) target {
 		}
 		return ""
 	}
-	for _, name := range []string{name, withoutDatabase(name)} {
+	inFull := withoutDatabase(name)
+	if c.database != "" {
+		inFull = c.database + "." + name
+	}
+	for _, name := range []string{name, inFull} {
 		found := target{realtime: table(name), offline: table(name + schema.OfflineSuffix)}
 		if bare, suffixed := strings.CutSuffix(strings.ToLower(name), "_realtime"); suffixed && found == (target{}) {
 			found.realtime = table(bare)
@@ -98,6 +115,9 @@ func (c *catalog) Find(ctx context.Context, ref *sql.TableRef) (relation query.R
 
 func (c *catalog) unknown(ref *sql.TableRef) error {
 	err := sql.Errorf(sql.UnknownTable, ref.Span, "there is no table %s", vector.Excerpt(ref.Name))
+	if c.database != "" {
+		err.Msg += " in the database " + vector.Excerpt(c.database)
+	}
 	names := slices.Concat(c.tables, slices.Sorted(maps.Keys(c.views)))
 	err.Hint = suggest.Hint(strings.TrimSuffix(strings.ToLower(ref.Name), "_realtime"), names)
 	return err

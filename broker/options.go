@@ -17,21 +17,30 @@ type options struct {
 	timeout       time.Duration
 	waitForSource bool
 	clientID      string
+	database      string // empty for the default one
 }
 
 // readOptions applies the request's options and then the statement's, which are stronger.
-// Unknown keys are ignored, as in Pinot: its clients send obsolete ones.
+// Unknown keys are ignored, as in Pinot: its clients send obsolete ones. So are the guards, such as maxRowsInJoin,
+// which can cut an answer there; the memory budget does their job.
 func readOptions(request Request, written []sql.Option, pinotDefaults bool) (options, error) {
 	var given []sql.Option
 	for pair := range strings.SplitSeq(request.Options, ";") {
 		key, value, _ := strings.Cut(pair, "=")
 		given = append(given, sql.Option{Key: strings.TrimSpace(key), Value: strings.TrimSpace(value)})
 	}
-	o := options{Options: query.Options{NullsAsDefault: pinotDefaults}}
+	o := options{Options: query.Options{NullsAsDefault: pinotDefaults}, database: request.Database}
 	for _, option := range slices.Concat(given, written) {
 		if err := o.set(option); err != nil {
 			return o, err
 		}
+	}
+	if request.Database != "" && o.database != request.Database {
+		return o, sql.Errorf(sql.Invalid, sql.Span{}, "the database header says %s, but the query option says %s",
+			vector.Excerpt(request.Database), vector.Excerpt(o.database))
+	}
+	if strings.EqualFold(o.database, defaultDatabase) {
+		o.database = ""
 	}
 	o.MultiStage, o.Deletes = o.MultiStage || request.MultiStage, o.Deletes || o.Replaced
 	return o, nil
@@ -55,6 +64,8 @@ func (o *options) set(option sql.Option) (err error) {
 		o.NullsAsDefault = !on
 	case "clientqueryid":
 		o.clientID = option.Value
+	case "database":
+		o.database = option.Value
 	case "skipupsert":
 		o.Replaced, err = parseSwitch(option)
 	case "skipupsertdelete":

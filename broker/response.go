@@ -21,6 +21,7 @@ type Response struct {
 
 	requestID  int64
 	clientID   string
+	brokerID   string
 	multiStage bool
 	tables     []string
 	servers    int
@@ -108,6 +109,8 @@ type summary struct {
 	PartialResult         bool       `json:"partialResult"`
 	Exceptions            []*failure `json:"exceptions"`
 	NumGroupsLimitReached bool       `json:"numGroupsLimitReached"`
+	GroupsTrimmed         bool       `json:"groupsTrimmed"`
+	BrokerID              string     `json:"brokerId,omitempty"`
 	TimeUsedMs            int64      `json:"timeUsedMs"`
 	RequestID             string     `json:"requestId"`
 	ClientRequestID       string     `json:"clientRequestId,omitempty"`
@@ -127,17 +130,35 @@ type summary struct {
 	NumConsumingSegmentsQueried   int64 `json:"numConsumingSegmentsQueried"`
 	NumConsumingSegmentsProcessed int64 `json:"numConsumingSegmentsProcessed"`
 	NumConsumingSegmentsMatched   int64 `json:"numConsumingSegmentsMatched"`
+
+	// What the multi-stage engine adds. Its flags say that an answer was cut, so here they are never true.
+	MaxRowsInJoinReached   *bool       `json:"maxRowsInJoinReached,omitempty"`
+	MaxRowsInWindowReached *bool       `json:"maxRowsInWindowReached,omitempty"`
+	StageStats             *stageStats `json:"stageStats,omitempty"`
+}
+
+// stageStats is the root of Pinot's tree of operators. The rest is for EXPLAIN ANALYZE, so that no other query pays for it.
+type stageStats struct {
+	Type            string `json:"type"`
+	ExecutionTimeMs int64  `json:"executionTimeMs"`
+	EmittedRows     int64  `json:"emittedRows"`
 }
 
 func (r *Response) summary() summary {
 	s := summary{
 		Exceptions: []*failure{}, TablesQueried: append([]string{}, r.tables...), TimeUsedMs: r.elapsed.Milliseconds(),
-		RequestID: strconv.FormatInt(r.requestID, 10), ClientRequestID: r.clientID,
+		RequestID: strconv.FormatInt(r.requestID, 10), ClientRequestID: r.clientID, BrokerID: r.brokerID,
 		NumServersQueried: r.servers, NumServersResponded: r.servers,
+	}
+	if r.multiStage {
+		s.MaxRowsInJoinReached, s.MaxRowsInWindowReached = new(false), new(false)
 	}
 	if r.failure != nil {
 		s.Exceptions, s.PartialResult = append(s.Exceptions, r.failure), true // Pinot sets the flag on any failure
 		return s
+	}
+	if r.multiStage {
+		s.StageStats = &stageStats{Type: "MAILBOX_RECEIVE", ExecutionTimeMs: s.TimeUsedMs, EmittedRows: r.result.Rows}
 	}
 	stats := r.result.Stats
 	sealed, consuming := stats.Sealed, stats.Consuming

@@ -19,6 +19,9 @@ func (c *call) beginDefining() error {
 	if c.request.ReadOnly {
 		return sql.Errorf(sql.Invalid, sql.Span{}, "this statement changes a view, so it must be sent with POST")
 	}
+	if c.options.database != "" {
+		return &sql.Error{Code: sql.Invalid, Msg: "only the default database has views", Hint: "a view there can read DATABASE.TABLE"}
+	}
 	c.defining.Lock()
 	// A view is checked against the tables' columns, and no row is read, so no source is waited for.
 	c.catalog = c.newCatalog(nil)

@@ -102,7 +102,6 @@ func TestRouting(t *testing.T) {
 		t.Errorf("got Allow: %s", got)
 	}
 	s.want("GET /tables", "", 200, "orders", "Database: default")
-	s.want("GET /tables", "", 400, "database header is not supported", "Database: other")
 }
 
 func TestCrossSiteWritesAreRefused(t *testing.T) {
@@ -114,7 +113,7 @@ func TestCrossSiteWritesAreRefused(t *testing.T) {
 }
 
 func TestAPanicFailsOneRequest(t *testing.T) {
-	handler := New(nil, nil, Limits{}, slog.New(slog.DiscardHandler)) // with no server to ask, a listing panics
+	handler := New(nil, nil, Limits{}, Identity{}, slog.New(slog.DiscardHandler)) // with no server to ask, a listing panics
 	s := &site{T: t, http: httptest.NewServer(handler)}
 	defer s.http.Close()
 	s.want("GET /tables", "", 500, `{"code":500,"error":"Internal error: `)

@@ -13,7 +13,7 @@ import (
 )
 
 func (a *api) ingestFromFile(w http.ResponseWriter, r *http.Request) error {
-	name := r.URL.Query().Get("tableNameWithType")
+	name := qualify(r, r.URL.Query().Get("tableNameWithType"))
 	if !server.IsOffline(name) {
 		return refuse(http.StatusBadRequest, "tableNameWithType: expected a name that ends in _OFFLINE, found %s; "+
 			"a REALTIME table takes JSON at /ingest/{table}", vector.Excerpt(name))

@@ -4,8 +4,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/gorilla/mux"
-
 	"github.com/gamay-db/gamay/internal/server"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/schema"
@@ -26,7 +24,7 @@ func tableNames(r *http.Request) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := mux.Vars(r)["table"]
+	name := pathName(r, "table")
 	for _, suffixed := range []string{"REALTIME", "OFFLINE"} {
 		if raw, found := strings.CutSuffix(name, "_"+suffixed); found {
 			if kind != "" && kind != suffixed {
@@ -55,10 +53,13 @@ func (a *api) tables(r *http.Request) (tables []*server.Table, err error) {
 			err = missing
 		}
 	}
-	if len(tables) == 0 {
-		return nil, err
+	if len(tables) > 0 {
+		return tables, nil
 	}
-	return tables, nil
+	if name := pathName(r, "table"); a.isView(name) {
+		err = refuse(http.StatusNotFound, "%s is a view, which has only a schema; CREATE VIEW and DROP VIEW change it", name)
+	}
+	return nil, err
 }
 
 // table returns the table in a request's path. The raw name of a hybrid table means its realtime half.

@@ -54,12 +54,12 @@ func (a *api) preview(w http.ResponseWriter, r *http.Request) error {
 	var columns *schema.Schema
 	var notes notesReply
 	if isGiven(given.Schema) {
-		if columns, err = parseSchema(given.Schema); err != nil {
+		if columns, err = parseSchema(r, given.Schema); err != nil {
 			return err
 		}
 		notes.add("schema", columns.Notes())
 	}
-	config, err := parseTable(given.Table)
+	config, err := parseTable(r, given.Table)
 	if err != nil {
 		return err
 	}

@@ -37,6 +37,7 @@ func (a *api) query(route queryRoute) handler {
 			result, status = broker.Refusal(badRequestCode, err.Error()), route.refusalStatus
 		} else {
 			request.MultiStage, request.ReadOnly = route.multiStage, r.Method != http.MethodPost
+			request.Database, request.BrokerID = r.Header.Get(databaseHeader), a.brokerFor(r).InstanceName
 			result = a.broker.Query(r.Context(), request)
 		}
 		defer result.Release()

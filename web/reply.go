@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 
 	sizes "github.com/docker/go-units"
@@ -72,6 +73,13 @@ func writeJSON[T any](w http.ResponseWriter, status int, value T) {
 // answer writes a 200. It returns nil, so that a handler can end with it.
 func answer[T any](w http.ResponseWriter, value T) error {
 	writeJSON(w, http.StatusOK, value)
+	return nil
+}
+
+// answerText is answer for plain text.
+func answerText(w http.ResponseWriter, text string) error {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(w, text) // only a client that has gone can fail this
 	return nil
 }
 

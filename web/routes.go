@@ -1,7 +1,6 @@
 package web
 
 import (
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -25,13 +24,18 @@ type route struct {
 
 func (a *api) routes() []route {
 	const get, post, put, remove = http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete
-	return []route{
+	return append(a.discoveryRoutes(), []route{
 		{post, "/query/sql", a.query(brokerRoute)},
 		{get, "/query/sql", a.query(brokerRoute)},
 		{post, "/query", a.query(multiStageRoute)},
 		{get, "/query", a.query(multiStageRoute)},
 		{post, "/sql", a.query(controllerRoute)},
 		{get, "/sql", a.query(controllerRoute)},
+		{get, "/queries", a.listQueries},
+		{remove, "/query/{query}", a.cancelQuery},
+		{remove, "/query/{broker}/{query}", a.cancelQuery},
+		{remove, "/clientQuery/{query}", a.cancelClientQuery},
+		{remove, "/clientQuery/{broker}/{query}", a.cancelClientQuery},
 		{post, "/ingest/{table}", a.push},
 		{post, "/ingestFromFile", a.ingestFromFile},
 
@@ -73,7 +77,7 @@ func (a *api) routes() []route {
 		{remove, "/tableConfigs/{schema}", a.deleteConfigs},
 
 		{get, "/health", health},
-	}
+	}...)
 }
 
 func (a *api) newRouter() *mux.Router {
@@ -155,7 +159,5 @@ func (a *api) pathsLike(requested string) (paths []string) {
 
 // health needs no test: there is a handler only once the tables are open.
 func health(w http.ResponseWriter, _ *http.Request) error {
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = io.WriteString(w, "OK") // only a client that has gone can fail this
-	return nil
+	return answerText(w, "OK")
 }

@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/gorilla/mux"
-
 	"github.com/gamay-db/gamay/internal/server"
 	"github.com/gamay-db/gamay/schema"
 )
@@ -17,26 +15,29 @@ func (a *api) readSchema(r *http.Request) (*schema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseSchema(text)
+	return parseSchema(r, text)
 }
 
-func parseSchema(text []byte) (*schema.Schema, error) {
-	s, err := schema.ParseSchema(text)
+func parseSchema(r *http.Request, text []byte) (*schema.Schema, error) {
+	s, err := schema.ParseSchema(qualifyConfig(r, text))
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "Invalid schema: %v", err)
 	}
-	return s, nil
+	return s, checkDatabase(r, s.Name())
 }
 
-func (a *api) listSchemas(w http.ResponseWriter, _ *http.Request) error {
-	return answer(w, a.server.SchemaNames())
+func (a *api) listSchemas(w http.ResponseWriter, r *http.Request) error {
+	return answer(w, inDatabase(r, a.server.SchemaNames()))
 }
 
 func (a *api) getSchema(w http.ResponseWriter, r *http.Request) error {
-	return a.answerSchema(w, mux.Vars(r)["schema"])
+	return a.answerSchema(w, pathName(r, "schema"))
 }
 
 func (a *api) getTableSchema(w http.ResponseWriter, r *http.Request) error {
+	if name := pathName(r, "table"); a.isView(name) {
+		return a.answerViewSchema(w, r, name)
+	}
 	t, err := a.table(r)
 	if err != nil {
 		return err
@@ -76,7 +77,7 @@ func (a *api) putSchema(w http.ResponseWriter, r *http.Request, options server.P
 	if err != nil {
 		return err
 	}
-	if name := cmp.Or(mux.Vars(r)["schema"], s.Name()); name != s.Name() {
+	if name := cmp.Or(pathName(r, "schema"), s.Name()); name != s.Name() {
 		return refuse(http.StatusBadRequest, "Schema name mismatch: the path says %q and schemaName says %q", name, s.Name())
 	}
 	if err := a.server.PutSchema(s, options); err != nil {
@@ -106,7 +107,7 @@ func (a *api) validateSchema(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a *api) deleteSchema(w http.ResponseWriter, r *http.Request) error {
-	name := mux.Vars(r)["schema"]
+	name := pathName(r, "schema")
 	if err := a.server.DeleteSchema(name); err != nil {
 		return err
 	}

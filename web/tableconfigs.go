@@ -7,8 +7,6 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/gorilla/mux"
-
 	"github.com/gamay-db/gamay/internal/server"
 	"github.com/gamay-db/gamay/schema"
 )
@@ -62,10 +60,11 @@ func (a *api) readConfigs(r *http.Request) (configs server.Configs, notes notesR
 	if given.Name == "" || !isGiven(given.Schema) || !isGiven(given.Realtime) && !isGiven(given.Offline) {
 		return configs, notes, refuse(http.StatusBadRequest, "Invalid TableConfigs: expected %s", shape)
 	}
-	if configs.Schema, err = parseSchema(given.Schema); err != nil {
+	given.Name = qualify(r, given.Name)
+	if configs.Schema, err = parseSchema(r, given.Schema); err != nil {
 		return configs, notes, err
 	}
-	if name := cmp.Or(mux.Vars(r)["schema"], given.Name); name != given.Name || name != configs.Schema.Name() {
+	if name := cmp.Or(pathName(r, "schema"), given.Name); name != given.Name || name != configs.Schema.Name() {
 		return configs, notes, refuse(http.StatusBadRequest, "Invalid TableConfigs %q: tableName says %q and schemaName says %q", name, given.Name, configs.Schema.Name())
 	}
 	notes.add("schema", configs.Schema.Notes())
@@ -76,7 +75,7 @@ func (a *api) readConfigs(r *http.Request) (configs server.Configs, notes notesR
 		if !isGiven(half.text) {
 			continue
 		}
-		config, err := parseTable(half.text)
+		config, err := parseTable(r, half.text)
 		if err != nil {
 			return configs, notes, refuse(http.StatusBadRequest, "%s: %v", half.member, err)
 		}
@@ -90,12 +89,12 @@ func (a *api) readConfigs(r *http.Request) (configs server.Configs, notes notesR
 	return configs, notes, nil
 }
 
-func (a *api) listConfigs(w http.ResponseWriter, _ *http.Request) error {
-	return answer(w, a.rawTableNames())
+func (a *api) listConfigs(w http.ResponseWriter, r *http.Request) error {
+	return answer(w, inDatabase(r, a.rawTableNames()))
 }
 
 func (a *api) getConfigs(w http.ResponseWriter, r *http.Request) error {
-	name := mux.Vars(r)["schema"]
+	name := pathName(r, "schema")
 	columns, err := a.server.Schema(name)
 	if err != nil {
 		return err
@@ -153,7 +152,7 @@ func (a *api) validateConfigs(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a *api) deleteConfigs(w http.ResponseWriter, r *http.Request) error {
-	name := mux.Vars(r)["schema"]
+	name := pathName(r, "schema")
 	if err := a.server.DeleteConfigs(name); err != nil {
 		return err
 	}

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gorilla/mux"
-
 	"github.com/gamay-db/gamay/internal/server"
 	"github.com/gamay-db/gamay/schema"
 )
@@ -41,15 +39,15 @@ func (a *api) readTable(r *http.Request) (*schema.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseTable(text)
+	return parseTable(r, text)
 }
 
-func parseTable(text []byte) (*schema.Table, error) {
-	config, err := schema.ParseTable(text)
+func parseTable(r *http.Request, text []byte) (*schema.Table, error) {
+	config, err := schema.ParseTable(qualifyConfig(r, text))
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "Invalid table config: %v", err)
 	}
-	return config, nil
+	return config, checkDatabase(r, config.SchemaName())
 }
 
 // rawTableNames returns the names of the tables without their suffixes, sorted and each once.
@@ -71,7 +69,14 @@ func (a *api) listTables(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	withViews, err := boolParameter(r, "views", true)
+	if err != nil {
+		return err
+	}
 	names := a.rawTableNames()
+	if withViews {
+		names = a.queryableNames()
+	}
 	if kind != "" {
 		names = slices.DeleteFunc(a.server.TableNames(), func(name string) bool { return server.TypeOf(name) != kind })
 		for i, name := range names {
@@ -81,7 +86,7 @@ func (a *api) listTables(w http.ResponseWriter, r *http.Request) error {
 	if !ascending {
 		slices.Reverse(names)
 	}
-	return answer(w, map[string][]string{"tables": names})
+	return answer(w, map[string][]string{"tables": inDatabase(r, names)})
 }
 
 func (a *api) getTable(w http.ResponseWriter, r *http.Request) error {
@@ -121,7 +126,7 @@ func (a *api) updateTable(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if !slices.Contains(names, config.Name()) {
-		return refuse(http.StatusBadRequest, "Table name mismatch: the path says %q and tableName says %q", mux.Vars(r)["table"], server.NameWithType(config.Name()))
+		return refuse(http.StatusBadRequest, "Table name mismatch: the path says %q and tableName says %q", pathName(r, "table"), server.NameWithType(config.Name()))
 	}
 	if err := a.server.UpdateTable(config); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/gorilla/mux"
@@ -22,20 +23,22 @@ type Limits struct {
 }
 
 type api struct {
-	server  *server.Server
-	broker  *broker.Broker
-	limits  Limits
-	log     *slog.Logger
-	router  *mux.Router
-	origins http.CrossOriginProtection
-	commits commitJobs
+	server   *server.Server
+	broker   *broker.Broker
+	limits   Limits
+	identity Identity
+	started  time.Time
+	log      *slog.Logger
+	router   *mux.Router
+	origins  http.CrossOriginProtection
+	commits  commitJobs
 
 	patience time.Duration // with a client that neither sends nor reads
 }
 
 // New returns the handler of every route.
-func New(s *server.Server, b *broker.Broker, limits Limits, log *slog.Logger) http.Handler {
-	a := &api{server: s, broker: b, log: log, patience: 30 * time.Second, limits: Limits{
+func New(s *server.Server, b *broker.Broker, limits Limits, identity Identity, log *slog.Logger) http.Handler {
+	a := &api{server: s, broker: b, identity: identity, started: time.Now(), log: log, patience: 30 * time.Second, limits: Limits{
 		PushBody: cmp.Or(limits.PushBody, 1<<30), ConfigBody: cmp.Or(limits.ConfigBody, 4<<20), SQLText: cmp.Or(limits.SQLText, 4<<20),
 	}}
 	a.router = a.newRouter()
@@ -46,11 +49,11 @@ func (a *api) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 	w := &response{ResponseWriter: rw, patience: a.patience}
 	defer a.finish(w, r, time.Now())
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	switch database := r.Header.Get("Database"); {
+	switch database := databaseOf(r); {
 	case a.origins.Check(r) != nil:
 		a.writeError(w, r, refuse(http.StatusForbidden, "Refused a request that a page of another site sent through a browser"))
-	case database != "" && database != "default":
-		a.writeError(w, r, refuse(http.StatusBadRequest, "The database header is not supported yet: every table is in the database \"default\""))
+	case strings.Contains(database, "."):
+		a.writeError(w, r, refuse(http.StatusBadRequest, "The database header must not hold a dot"))
 	default:
 		routed := normalize(r)
 		routed.Body = &requestBody{ReadCloser: r.Body, response: w}

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,7 +23,8 @@ const gracePeriod = 5 * time.Second
 // A frontDoor serves one handler on all of a server's addresses, and answers 503 until it has one.
 type frontDoor struct {
 	urls    []string
-	failed  chan error // why an address stopped accepting
+	broker  netip.AddrPort // the second address, if there is one
+	failed  chan error     // why an address stopped accepting
 	handler atomic.Pointer[http.Handler]
 	server  *http.Server
 	serving sync.WaitGroup
@@ -40,13 +42,16 @@ func listen(o *serveOptions, log *slog.Logger) (*frontDoor, error) {
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn), ConnState: f.track,
 	}
 	f.server.RegisterOnShutdown(f.dropUnused)
-	for _, address := range addresses {
+	for i, address := range addresses {
 		listener, err := bind(address[0], address[1])
 		if err != nil {
 			f.close()
 			return nil, err
 		}
 		bound := listener.Addr().(*net.TCPAddr)
+		if i > 0 {
+			f.broker = bound.AddrPort()
+		}
 		host := bound.IP.String()
 		if bound.IP.IsUnspecified() {
 			host = "localhost"

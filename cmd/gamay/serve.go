@@ -21,6 +21,8 @@ import (
 type serveOptions struct {
 	dataDir, listen, brokerListen string
 	kafkaRewrite                  addressMap
+	advertise                     hostPort
+	pinotDefaults                 bool
 	logLevel                      slog.Level
 	logFormat                     string
 
@@ -54,6 +56,8 @@ func addServeFlags(cmd *cobra.Command) *serveOptions {
 	flags.StringVar(&o.dataDir, "data-dir", "gamay-data", "the `folder` that holds the tables; made if need be")
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:9000", "the `address` of the API and the console")
 	flags.StringVar(&o.brokerListen, "broker-listen", "127.0.0.1:8099", "a second `address` with the same routes, or none")
+	flags.Var(&o.advertise, "advertise", "the `host`, or host:port, that the discovery routes give to clients (default the one that each request names)")
+	flags.BoolVar(&o.pinotDefaults, "pinot-defaults", false, "as in Pinot, cut a query without LIMIT at 10 rows, and read nulls as their columns' defaults")
 	flags.Var(&o.kafkaRewrite, "kafka-rewrite", "connect to another Kafka address than a config or a broker names, as in kafka:9092=localhost:29092")
 	flags.Var(&o.queryTimeout, "query-timeout", "the time a query may take, unless it or its table says otherwise")
 	flags.Var(&o.queryMemory, "query-memory", "the memory of all running queries (default 40% of what the process may use)")
@@ -107,9 +111,11 @@ func serve(ctx context.Context, o *serveOptions, ready func(ctx context.Context,
 
 	queries := broker.New(tables, tables, broker.Settings{
 		Timeout: time.Duration(o.queryTimeout), ResultRows: o.resultRows.value, Memory: int64(o.queryMemory),
-		SQLText: int(o.sqlSize), SQLNesting: o.sqlNesting.value,
+		SQLText: int(o.sqlSize), SQLNesting: o.sqlNesting.value, PinotDefaults: o.pinotDefaults,
 	}, log)
-	front.open(web.New(tables, queries, web.Limits{PushBody: int64(o.pushSize), ConfigBody: int64(o.configSize), SQLText: int64(o.sqlSize)}, log))
+	bodies := web.Limits{PushBody: int64(o.pushSize), ConfigBody: int64(o.configSize), SQLText: int64(o.sqlSize)}
+	identity := web.Identity{Version: version(), Host: o.advertise.host, Port: o.advertise.port, Broker: front.broker}
+	front.open(web.New(tables, queries, bodies, identity, log))
 	log.Info("ready", "url", front.urls[0], "brokerUrl", front.urls[len(front.urls)-1], "dataDir", o.dataDir,
 		"tables", len(tables.TableNames()), "version", version())
 	if ready != nil {

@@ -81,6 +81,20 @@ func TestVersion1Opens(t *testing.T) {
 	}
 }
 
+func TestViewsAreKeptAsTheyWereSent(t *testing.T) {
+	disk, view := vfs.NewMem(), View{Statement: "CREATE VIEW v AS\n\tSELECT '<é  \"' -- why"}
+	file := must(CreateFile(disk, path))
+	before := file.State()
+	if err := file.Update(func(s *State) { s.SetView("v", view) }); err != nil || len(before.Views) != 0 {
+		t.Fatalf("got %v, and the older state has %v", err, before.Views)
+	}
+	for _, opened := range []*File{must(OpenFile(disk.Kill(), path)), must(OpenFile(vfs.OS, "testdata/v1-views.json"))} {
+		if got := opened.State().Views; len(got) != 1 || got["v"] != view {
+			t.Errorf("got %+v", got)
+		}
+	}
+}
+
 func TestUntrustworthyFilesAreRefused(t *testing.T) {
 	good := string(must(os.ReadFile("testdata/v1.json")))
 	for text, want := range map[string]string{

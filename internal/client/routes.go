@@ -95,7 +95,7 @@ func (c *Client) Delete(ctx context.Context, config Config) error {
 
 // Tables returns the names of the tables.
 func (c *Client) Tables(ctx context.Context) ([]string, error) {
-	answer, err := call[struct{ Tables []string }](ctx, c, http.MethodGet, "/tables", nil)
+	answer, err := call[struct{ Tables []string }](ctx, c, http.MethodGet, "/tables?views=false", nil)
 	return answer.Tables, err
 }
 

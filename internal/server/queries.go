@@ -2,7 +2,9 @@ package server
 
 import (
 	"context"
+	"errors"
 
+	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/query"
 	"github.com/gamay-db/gamay/schema"
@@ -17,7 +19,8 @@ func (s *Server) Definition(name string) (*schema.Definition, bool) {
 }
 
 // AwaitSource returns once a table holds all that its source holds now.
-func (s *Server) AwaitSource(ctx context.Context, name string) error {
+func (s *Server) AwaitSource(ctx context.Context, name string) (err error) {
+	defer explainDeletion(&err)
 	t, err := s.Table(name)
 	if err != nil {
 		return err
@@ -30,8 +33,17 @@ func (s *Server) AwaitSource(ctx context.Context, name string) error {
 	})
 }
 
-// Execute runs a fragment of a query on one snapshot of each of its tables.
+// explainDeletion gives a query that lost a table on its way the error of one that never found it.
+func explainDeletion(err *error) {
+	if errors.Is(*err, ErrNotFound) {
+		*err = &sql.Error{Code: sql.UnknownTable, Msg: (*err).Error()}
+	}
+}
+
+// Execute runs a fragment of a query on one snapshot of each of its tables. Taking a snapshot never waits, and no
+// change waits for one, so holding several cannot deadlock.
 func (s *Server) Execute(ctx context.Context, fragment *query.Fragment) (part *query.Part, err error) {
+	defer explainDeletion(&err)
 	names, snapshots := fragment.Tables(), map[string]*table.Snapshot{}
 	var pinFrom func(context.Context, int) error
 	pinFrom = func(ctx context.Context, next int) (err error) {

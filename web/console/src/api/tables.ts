@@ -54,7 +54,7 @@ function tablePath(table: string, part: string): string {
 }
 
 export async function listTables(signal: AbortSignal): Promise<string[]> {
-  return (await getJSON<{ tables: string[] }>("tables", signal)).tables;
+  return (await getJSON<{ tables: string[] }>("tables?views=false", signal)).tables;
 }
 
 export function getStatus(table: string, signal: AbortSignal): Promise<Status> {
