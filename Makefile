@@ -4,7 +4,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= $(CURDIR)/bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 NODE_MODULES := web/console/node_modules/.package-lock.json
 
-.PHONY: build run test test-race test-e2e test-live bench lint cross console check-console clean help
+.PHONY: build run test test-race test-e2e test-clients test-live bench lint cross console check-console clean help
 
 build: ## Build bin/gamay
 	CGO_ENABLED=0 go build -o bin/gamay ./cmd/gamay
@@ -20,6 +20,10 @@ test-race: ## Run the tests under the race detector (needs a C compiler)
 
 test-e2e: build ## Test the binary from outside, in a browser and against DuckDB (needs Chromium, curl and a C++ compiler)
 	go -C test test -count=1 . ./bench
+
+test-clients: build ## Test with Pinot's Python and JDBC clients (installs them into bin; needs Python 3.11, a JDK and Maven, which it installs on Debian)
+	test/clients/install.sh
+	bin/clients/venv/bin/python -B -m pytest -q -p no:cacheprovider test/clients $(ARGS)
 
 test-live: build ## Test against real Kafka, Debezium, PostgreSQL and MariaDB (installs them on Debian; elsewhere needs Java 17, Maven and both databases)
 	test/live/install.sh
