@@ -54,7 +54,7 @@ func follow(t *testing.T, demo *Demo) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	api := httptest.NewServer(web.New(tables, broker.New(tables, tables, broker.Settings{}, log), web.Limits{}, log))
+	api := httptest.NewServer(web.New(tables, broker.New(tables, tables, broker.Settings{}, log), web.Limits{}, web.Identity{}, log))
 	t.Cleanup(func() {
 		api.Close()
 		if err := tables.Close(); err != nil {
@@ -87,11 +87,17 @@ func checkTables(t *testing.T, s *shop, url string) {
 		func(o order) []any {
 			return []any{o.ID, o.CustomerID, o.ProductID, o.Status, o.Country, o.Coupon, o.Quantity, o.Amount, o.CreatedAt, o.UpdatedAt}
 		})
+	checkExamples(t, s, url)
 }
 
 func checkTable[Row any](t *testing.T, url, sql string, want []Row, cells func(Row) []any) {
 	t.Helper()
-	got, err := queryCaughtUp(t.Context(), url, sql+" ORDER BY id")
+	checkRows(t, url, sql+" ORDER BY id", want, cells)
+}
+
+func checkRows[Row any](t *testing.T, url, sql string, want []Row, cells func(Row) []any) {
+	t.Helper()
+	got, err := queryCaughtUp(t.Context(), url, sql)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -106,6 +112,9 @@ func checkTable[Row any](t *testing.T, url, sql string, want []Row, cells func(R
 }
 
 func sameValue(got json.RawMessage, want any) bool {
+	if orders, ok := want.(orderList); ok {
+		return orders.equals(got)
+	}
 	if money, ok := want.(cents); ok {
 		number, ok := new(big.Rat).SetString(strings.Trim(string(got), `"`))
 		return ok && number.Cmp(big.NewRat(int64(money), 100)) == 0

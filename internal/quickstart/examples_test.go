@@ -1,0 +1,76 @@
+package quickstart
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func readExample(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile("../../" + path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// checkExamples holds the queries in examples/ to what the shop itself knows.
+func checkExamples(t *testing.T, s *shop, url string) {
+	t.Helper()
+	ordersOf := map[int64][]order{}
+	for _, id := range slices.Sorted(maps.Keys(s.orders)) {
+		o := s.orders[id]
+		ordersOf[int64(o.CustomerID)] = append(ordersOf[int64(o.CustomerID)], o)
+	}
+
+	var joined [][]any
+	for _, c := range s.customers {
+		if len(ordersOf[int64(c.ID)]) == 0 {
+			joined = append(joined, []any{c.ID, c.Account, nil, nil, nil})
+		}
+		for _, o := range ordersOf[int64(c.ID)] {
+			joined = append(joined, []any{c.ID, c.Account, o.ID, o.Status, o.Amount})
+		}
+	}
+	checkRows(t, url, readExample(t, "examples/orders-by-customer.sql"), joined, func(row []any) []any { return row })
+
+	checkRows(t, url, readExample(t, "examples/customers-with-orders.sql"), s.customers,
+		func(c customer) []any { return []any{c.ID, c.Account, orderList(ordersOf[int64(c.ID)])} })
+
+	if _, err := queryCaughtUp(t.Context(), url, readExample(t, "examples/customer-totals.sql")); err != nil {
+		t.Fatal(err)
+	}
+	checkTable(t, url, "SELECT * FROM customer_totals", s.customers, func(c customer) []any {
+		var spent cents
+		for _, o := range ordersOf[int64(c.ID)] {
+			spent += o.Amount
+		}
+		return []any{c.ID, c.Account, len(ordersOf[int64(c.ID)]), spent}
+	})
+}
+
+// An orderList is expected as a cell of type JSON, which is a string that holds the text.
+type orderList []order
+
+func (want orderList) equals(cell json.RawMessage) bool {
+	var text string
+	var got []map[string]json.RawMessage
+	if json.Unmarshal(cell, &text) != nil || json.Unmarshal([]byte(text), &got) != nil || got == nil {
+		return false
+	}
+	return slices.EqualFunc(got, want, func(got map[string]json.RawMessage, o order) bool {
+		return sameValue(got["id"], o.ID) && sameValue(got["status"], o.Status) && sameValue(got["amount"], o.Amount)
+	})
+}
+
+func TestTheManualShowsTheExamplesAsTheyAre(t *testing.T) {
+	for _, name := range []string{"orders-by-customer", "customers-with-orders", "customer-totals"} {
+		if !strings.Contains(readExample(t, "docs/across-tables.md"), readExample(t, "examples/"+name+".sql")) {
+			t.Errorf("docs/across-tables.md does not show examples/%s.sql", name)
+		}
+	}
+}
