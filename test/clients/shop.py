@@ -90,4 +90,5 @@ def fill(server: Server) -> None:
     )
     view = """CREATE VIEW totals AS SELECT c.id, c.name, count(o.id) AS orders, sum(o.amount) AS spent
               FROM customers c LEFT JOIN orders o ON o.customer_id = c.id GROUP BY c.id, c.name"""
-    assert "View totals created" in server.post("/sql", json.dumps({"sql": view}), "default")
+    answer = server.post("/sql", json.dumps({"sql": view}), "default")
+    assert "View totals created" in answer, answer
