@@ -48,8 +48,8 @@ def pinot_like_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Serv
 
 @pytest.fixture
 def cursor(server: Server) -> Iterator[pinotdb.db.Cursor]:
-    with server.connect() as connection:
-        yield connection.cursor()
+    with server.connect() as cursor:  # entering a connection gives a cursor
+        yield cursor
 
 
 @pytest.fixture(scope="session")

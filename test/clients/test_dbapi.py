@@ -64,8 +64,8 @@ def test_statements_other_than_queries(cursor: Cursor) -> None:
 
 def test_the_asynchronous_driver(server: Server) -> None:
     async def count() -> list[list[int]]:
-        async with pinotdb.connect_async(host="127.0.0.1", port=server.broker_port) as connection:
-            cursor = await connection.cursor().execute("SELECT count(*) FROM orders")
+        async with pinotdb.connect_async(host="127.0.0.1", port=server.broker_port) as cursor:
+            await cursor.execute("SELECT count(*) FROM orders")
             return cursor.fetchall()
 
     assert asyncio.run(count()) == [[len(ORDERS)]]
