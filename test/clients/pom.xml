@@ -12,6 +12,13 @@
       <groupId>org.apache.pinot</groupId>
       <artifactId>pinot-jdbc-client</artifactId>
       <version>1.2.0</version>
+      <exclusions>
+        <!-- The driver brings two versions of this bridge, and the older one stops the newer from loading. -->
+        <exclusion>
+          <groupId>org.apache.logging.log4j</groupId>
+          <artifactId>log4j-slf4j-impl</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 </project>
