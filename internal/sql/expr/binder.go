@@ -80,6 +80,8 @@ func (b *Binder) bindNode(e sql.Expr) (Expr, error) {
 		return b.bindCase(e)
 	case *sql.Cast:
 		return b.bindCast(e)
+	case *sql.Subquery:
+		return nil, sql.Errorf(sql.Invalid, e.Span(), "a subquery cannot stand here")
 	}
 	return nil, sql.Errorf(sql.Invalid, e.Span(), "* can stand only in the select list and in count(*)")
 }

@@ -120,13 +120,7 @@ func TestSteadyStateAllocatesNothing(t *testing.T) {
 func BenchmarkEval(b *testing.B) {
 	tb := shop()
 	for _, text := range hotExpressions {
-		b.Run(text, func(b *testing.B) {
-			ev := NewEvaluator(tb.mustBind(b, text))
-			for b.Loop() {
-				ev.Eval(&tb.batch)
-			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*tb.batch.Rows), "ns/row")
-		})
+		b.Run(text, func(b *testing.B) { measure(b, tb, text) })
 	}
 }
 

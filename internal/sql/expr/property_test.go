@@ -203,6 +203,7 @@ var settingSamples = map[string][]string{
 	"fromUnit": {"DAYS"}, "toUnit": {"SECONDS"}, "inputFormat": {"EPOCH|DAYS|2", "SIMPLE_DATE_FORMAT|yyyy"},
 	"outputFormat": {"EPOCH", "SIMPLE_DATE_FORMAT|E MMM w"}, "granularity": {"5:DAYS", "7:HOURS", "SECONDS"}, "bucketZone": {"Asia/Tokyo"},
 	"filter": {`"$[*]" > 1 OR a IS NULL`}, "options": {"", "dotNotation=true"}, "from": {"Europe/Paris"}, "to": {"-03:30"}, "network": {"::/0"},
+	"form": {"NFKD"},
 }
 
 // Every form of every function, on random and extreme values, must give for a constant what it gives for a column.

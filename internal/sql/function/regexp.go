@@ -25,6 +25,12 @@ var _ = declare(Patterns,
 		Forms:   []Form{regexpForm(vector.String, extractGroup, long("group").orInt(0), text("default").orText(""))},
 	},
 	&Scalar{
+		Name:    "regexpExtractAll",
+		Doc:     "A group of every match, by default the whole of each.",
+		Example: Example{"regexpExtractAll('a12b345', '\\d+')", `["12","345"]`},
+		Forms:   []Form{regexpForm(vector.ListOf(vector.String), extractAll, long("group").orInt(0))},
+	},
+	&Scalar{
 		Name:    "regexpSubstr",
 		Doc:     "The first match, or NULL.",
 		Example: Example{"regexpSubstr('a12b345', '\\d+')", "12"},
@@ -106,6 +112,35 @@ func extractGroup(f *Frame, re *regexp.Regexp) error {
 	return f.putText(s[match[2*group]:match[2*group+1]])
 }
 
+// findMatches returns the matches up to the one numbered last, or all if last is negative.
+func findMatches(re *regexp.Regexp, s string, last int64) ([][]int, error) {
+	most := longestText / (24 + 16*(1+re.NumSubexp())) // a slice and two offsets a group, held for each match
+	wanted := most + 1
+	if last >= 0 && last < int64(most) {
+		wanted = int(last) + 1
+	}
+	matches := re.FindAllStringSubmatchIndex(s, wanted)
+	if len(matches) > most {
+		return nil, fmt.Errorf("%w: the limit for this pattern is %d matches in one value", ErrTooLarge, most)
+	}
+	return matches, nil
+}
+
+func extractAll(f *Frame, re *regexp.Regexp) error {
+	s, group := f.text(0), f.int(2)
+	if group < 0 || group > int64(re.NumSubexp()) {
+		return fmt.Errorf("the pattern has no group %d", group)
+	}
+	matches, err := findMatches(re, s, -1)
+	for _, match := range matches {
+		if match[2*group] >= 0 {
+			f.Out.Elems.AppendText(s[match[2*group]:match[2*group+1]])
+		}
+	}
+	f.Out.EndList()
+	return err
+}
+
 func replaceMatches(f *Frame, re *regexp.Regexp) error {
 	s, occurrence := f.text(0), f.int(4)
 	start := offsetOfChar(s, f.int(3))
@@ -113,20 +148,14 @@ func replaceMatches(f *Frame, re *regexp.Regexp) error {
 	out = append(out, s[:start]...)
 	s = s[start:]
 	copied, limit := 0, len(f.Out.Data)+longestText
-	most := longestText / (24 + 16*(1+re.NumSubexp())) // a slice and two offsets a group, held for each match
-	wanted := most + 1
-	if occurrence >= 0 && occurrence < int64(most) {
-		wanted = int(occurrence) + 1
-	}
-	matches := re.FindAllStringSubmatchIndex(s, wanted)
-	if len(matches) > most {
-		return fmt.Errorf("%w: the limit for this pattern is %d matches in one value", ErrTooLarge, most)
+	matches, err := findMatches(re, s, occurrence)
+	if err != nil {
+		return err
 	}
 	for n, match := range matches {
 		if occurrence >= 0 && int64(n) != occurrence {
 			continue
 		}
-		var err error
 		if out, err = expandReplacement(append(out, s[copied:match[0]]...), f.text(2), s, match, limit); err != nil {
 			return err
 		}
