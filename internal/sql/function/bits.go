@@ -17,9 +17,9 @@ var _ = declare(Bits,
 	bitFunction("bitNot", "Every bit inverted.", Example{"bitNot(6)", "-7"},
 		func(x, _, _ int64) (int64, bool) { return ^x, true }, "x"),
 	bitFunction("bitShiftLeft",
-		"`x << n`: `x` times 2 to the `n`, in the type of `x`; overflow is an error. As in Java, a shift takes `n` modulo 32 for an INT, and 64 for a LONG.",
+		"`x << n`: `x` times 2 to the `n`, in the type of `x`; overflow is an error. As in Java, `n` is taken modulo 64.",
 		Example{"bitShiftLeft(6, 1)", "12"}, shiftLeft, "x", shiftCount),
-	bitFunction("bitShiftRight", "`x >> n`, keeping the sign.", Example{"bitShiftRight(-8, 2)", "-2"},
+	bitFunction("bitShiftRight", "`x >> n`, keeping the sign. As in Java, a right shift takes `n` modulo 32 for an INT, and 64 for a LONG.", Example{"bitShiftRight(-8, 2)", "-2"},
 		func(x, n, width int64) (int64, bool) { return x >> (n & (width - 1)), true }, "x", shiftCount),
 	bitFunction("bitShiftRightUnsigned", "Shifted right, with zeros coming in.", Example{"bitShiftRightUnsigned(-8, 28)", "15"},
 		shiftRightUnsigned, "x", shiftCount).also("bitShiftRightLogical"),
@@ -78,7 +78,7 @@ func (f *Frame) unsigned(arg int) uint64 {
 }
 
 func shiftLeft(x, n, width int64) (int64, bool) {
-	n &= width - 1
+	n &= 63
 	unused := 64 - width
 	return x << n, x<<(n+unused)>>(n+unused) == x
 }

@@ -157,7 +157,7 @@ func preparePath(put putter, missing func(*Frame) error, forgiving bool) func([]
 			if f.isNull(0) {
 				return missing(f)
 			}
-			switch raw, err := path.Find(f.document(0)); {
+			switch raw, err := path.Find(f.document()); {
 			case err != nil && !forgiving:
 				return err
 			case err != nil || jsonpath.IsNull(raw):
@@ -169,11 +169,11 @@ func preparePath(put putter, missing func(*Frame) error, forgiving bool) func([]
 	}
 }
 
-// document returns an argument's JSON text. As in Pinot, a message field that is a string holds the document:
+// document returns the first argument's JSON text. As in Pinot, a message field that is a string holds the document:
 // that is how Debezium sends a database's JSON columns. The result may be in scratch.
-func (f *Frame) document(arg int) []byte {
-	doc := f.bytes(arg)
-	if f.Args[arg].Type == vector.Variant && jsonpath.IsString(doc) {
+func (f *Frame) document() []byte {
+	doc := f.bytes(0)
+	if f.Args[0].Type == vector.Variant && jsonpath.IsString(doc) {
 		f.scratch = jsonpath.Unquote(f.scratch[:0], doc)
 		return f.scratch
 	}

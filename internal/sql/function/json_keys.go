@@ -71,7 +71,7 @@ func prepareExtractKey(settings []vector.Value) (Kernel, error) {
 	path := compiled.Expr()
 	options, err := parseKeyOptions(settings[2].Text)
 	return perRow(func(f *Frame) error {
-		doc := f.document(0)
+		doc := f.document()
 		if err := jsonpath.Validate(doc); err != nil {
 			return err
 		}
@@ -123,7 +123,7 @@ func appendSteps(dst []byte, steps jp.Expr, dotted bool) []byte {
 }
 
 func pairsToObject(f *Frame) error {
-	doc := f.document(0)
+	doc := f.document()
 	if err := jsonpath.Validate(doc); err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ func prepareMatch(settings []vector.Value) (Kernel, error) {
 	}
 	matcher := jsonpath.NewMatcher(filter)
 	return perRow(func(f *Frame) error {
-		matches, err := matcher.Match(f.document(0))
+		matches, err := matcher.Match(f.document())
 		return f.tryInt(Bit(matches), err)
 	}), nil
 }
@@ -89,7 +89,7 @@ func prepareExtractIndex(settings []vector.Value, missing func(*Frame) error) (K
 		if f.isNull(0) {
 			return missing(f)
 		}
-		values, err := selector.Select(f.document(0))
+		values, err := selector.Select(f.document())
 		switch t := f.Out.Type; {
 		case err != nil && len(f.Args) == 3:
 			return err
