@@ -64,7 +64,7 @@ func exploding(kind plan.JoinKind) *plan.Join {
 }
 
 func TestAnExplodingJoinStops(t *testing.T) {
-	never := &expr.Compare{Op: expr.Lt, Left: &expr.Ref{Typ: vector.Int}, Right: &expr.Ref{Index: 1, Typ: vector.Int}}
+	never := &expr.Not{Arg: &expr.Compare{Op: expr.Eq, Left: &expr.Ref{Typ: vector.Int}, Right: &expr.Ref{Index: 1, Typ: vector.Int}}}
 	for kind := plan.Inner; kind <= plan.Mark; kind++ {
 		n := exploding(kind)
 		n.Condition = never
@@ -79,6 +79,22 @@ func TestAnExplodingJoinStops(t *testing.T) {
 		if rows, err := run(t.Context(), t, &plan.Limit{Input: exploding(kind), Count: 5}, 16<<20); err != nil || len(rows) != 5 {
 			t.Errorf("kind %d under a limit: %d rows, %v", kind, len(rows), err)
 		}
+	}
+}
+
+// A nested loop would have ninety billion pairs to test.
+func TestMarksTakeNoTimeForEachPair(t *testing.T) {
+	const rows = 300_000
+	left, right := series(rows, domains[0], itself), series(rows, domains[0], func(i int) int { return i + rows - 2 })
+	left.Rows.Columns[0].SetNull(0)
+	for op, want := range map[expr.CompareOp]int{expr.Eq: 2, expr.Gt: 1} {
+		test := &expr.Compare{Op: op, Left: &expr.Ref{Typ: vector.Int}, Right: &expr.Ref{Index: 1, Typ: vector.Int}}
+		n := &plan.Filter{Input: &plan.Join{Left: left, Right: right, Kind: plan.Mark, Test: test}, Condition: &expr.Ref{Index: 1, Typ: vector.Bool}}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		if got, err := run(ctx, t, n, 1<<30); err != nil || len(got) != want {
+			t.Errorf("%s: %d rows, %v", op, len(got), err)
+		}
+		cancel()
 	}
 }
 

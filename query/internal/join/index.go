@@ -37,7 +37,18 @@ func (t *Table) newIndex(ctx context.Context, keys []*vector.Vector, skip []bool
 		}
 		return x, nil, nil
 	}
-	ints, isInts := t.intsOf(keys, skip)
+	if packing := packingOf(keys, skip); packing != nil {
+		if err := t.hold(8 * t.rows); err != nil {
+			return nil, nil, err
+		}
+		keys = []*vector.Vector{{Type: vector.Long, Ints: packing.pack(keys, nil, nil)}}
+		x, numbers, err = t.newIndex(ctx, keys, skip)
+		if err == nil {
+			x.table = &packedTable{packing, x.table}
+		}
+		return x, numbers, err
+	}
+	ints, isInts := intsOf(keys, skip)
 	if isInts {
 		if x.table, x.keys, err = t.newDenseTable(ints, skip, rows); err != nil || x.table != nil && !t.needsRows() {
 			return x, nil, err
@@ -66,16 +77,20 @@ func (t *Table) newIndex(ctx context.Context, keys []*vector.Vector, skip []bool
 }
 
 // intsOf returns the keys as integers, if they are one number and null is not among them.
-func (t *Table) intsOf(keys []*vector.Vector, skip []bool) ([]int64, bool) {
-	if len(keys) != 1 || keys[0].Type.Class() >= vector.TextClass {
+func intsOf(keys []*vector.Vector, skip []bool) ([]int64, bool) {
+	if len(keys) != 1 || keys[0].Type.Class() >= vector.TextClass || hasNullKey(keys[0], skip) {
 		return nil, false
 	}
-	for row, null := range keys[0].Nulls {
+	return new(scratch).intsOf(keys[0]), true
+}
+
+func hasNullKey(key *vector.Vector, skip []bool) bool {
+	for row, null := range key.Nulls {
 		if null && (skip == nil || !skip[row]) {
-			return nil, false
+			return true
 		}
 	}
-	return new(scratch).intsOf(keys[0]), true
+	return false
 }
 
 // listMembers sorts the rows by their numbers, which are below limit.

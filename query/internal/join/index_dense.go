@@ -23,12 +23,7 @@ type bitmap struct {
 
 // newBitmap returns nil if the keys lie too far apart. Of them, rows are not skipped.
 func (t *Table) newBitmap(keys []int64, skip []bool, rows int) (*bitmap, error) {
-	least, most := int64(math.MaxInt64), int64(math.MinInt64)
-	for row, key := range keys {
-		if skip == nil || !skip[row] {
-			least, most = min(least, key), max(most, key)
-		}
-	}
+	least, most := boundsOf(keys, skip)
 	if uint64(most-least) >= uint64(max(smallSpan, sparseness*rows)) {
 		return nil, nil
 	}
@@ -43,6 +38,16 @@ func (t *Table) newBitmap(keys []int64, skip []bool, rows int) (*bitmap, error) 
 		}
 	}
 	return b, nil
+}
+
+func boundsOf(keys []int64, skip []bool) (least, most int64) {
+	least, most = math.MaxInt64, math.MinInt64
+	for row, key := range keys {
+		if skip == nil || !skip[row] {
+			least, most = min(least, key), max(most, key)
+		}
+	}
+	return least, most
 }
 
 // A denseTable numbers the integers of a bitmap in rising order.

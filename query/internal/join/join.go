@@ -38,10 +38,12 @@ type Join struct {
 	node    *plan.Join
 	account *memory.Account
 	types   [2][]vector.Type // by side
-	// operands are, by side, the node's keys, then those of a Test that is made of equalities, or else Nearest's.
+	// operands are, by side, the node's keys, then those of a Test that is made of equalities, or Nearest's.
+	// Or else the build side's end with that of a sole inequality.
 	operands   [2][]expr.Expr
 	equalities int       // how many of them are the Test's
 	test       expr.Expr // the Test, unless its one equality says it all
+	inequality bool
 
 	pair    []source // what each place of a Condition reads
 	outputs []source
@@ -72,6 +74,11 @@ func New(n *plan.Join, account *memory.Account) *Join {
 	}
 	for _, both := range operands {
 		j.operands[left], j.operands[right] = append(j.operands[left], both.Left), append(j.operands[right], both.Right)
+	}
+
+	// Only a column is sure not to fail in rows that no probe row would have reached.
+	if operand, ok := soleInequality(n, len(j.types[left])).(*expr.Ref); ok && j.onlyAsks() {
+		j.operands[buildSide], j.inequality = append(j.operands[buildSide], operand), true
 	}
 
 	if j.outputs = j.pair; j.onlyAsks() {

@@ -43,7 +43,7 @@ func combine(before, hash uint64) uint64 {
 
 // scratch is the memory that one goroutine reuses to look keys up.
 type scratch struct {
-	flat            vector.Vector
+	flat, packed    vector.Vector
 	ranks           []int64
 	hashes, entries []uint64
 	rows            []uint32

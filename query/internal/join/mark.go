@@ -15,22 +15,31 @@ func equalitiesOf(test expr.Expr, leftWidth int) (keys []plan.JoinKey) {
 	if and, ok := test.(*expr.And); ok {
 		terms = and.Args
 	}
-	isRight := func(place int) bool { return place >= leftWidth }
 	for _, term := range terms {
 		compare, ok := term.(*expr.Compare)
 		if !ok || compare.Op != expr.Eq {
 			return nil
 		}
-		left, right := compare.Left, compare.Right
-		if slices.ContainsFunc(expr.Refs(left), isRight) {
-			left, right = right, left
-		}
-		if refs := expr.Refs(right); slices.ContainsFunc(expr.Refs(left), isRight) || len(refs) > 0 && !isRight(refs[0]) {
+		key, ok := sidesOf(compare, leftWidth)
+		if !ok {
 			return nil
 		}
-		keys = append(keys, plan.JoinKey{Left: left, Right: expr.MoveRefs(right, func(place int) int { return place - leftWidth })})
+		keys = append(keys, key)
 	}
 	return keys
+}
+
+// sidesOf returns the operands of a comparison over pairs as one over each input, if they are that.
+func sidesOf(compare *expr.Compare, leftWidth int) (plan.JoinKey, bool) {
+	isRight := func(place int) bool { return place >= leftWidth }
+	left, right := compare.Left, compare.Right
+	if slices.ContainsFunc(expr.Refs(left), isRight) {
+		left, right = right, left
+	}
+	if refs := expr.Refs(right); slices.ContainsFunc(expr.Refs(left), isRight) || len(refs) > 0 && !isRight(refs[0]) {
+		return plan.JoinKey{}, false
+	}
+	return plan.JoinKey{Left: left, Right: expr.MoveRefs(right, func(place int) int { return place - leftWidth })}, true
 }
 
 // unknowns find the pairs for which a Test of equalities can be null, by the join's keys alone. A probe row with a null

@@ -38,10 +38,25 @@ func (s *pairs) keep(selected []uint32) {
 // add moves up to most of a cursor's candidates to the pairs.
 func (s *pairs) add(x *index, c *cursor, most int) {
 	count := min(c.to-c.from, uint32(most))
-	for at := c.from; at < c.from+count; at++ {
-		s.probe, s.build = append(s.probe, c.row), append(s.build, x.member(at))
+	if count == 1 {
+		s.probe, s.build = append(s.probe, c.row), append(s.build, x.member(c.from))
+	} else {
+		s.addRun(x, c, int(count))
 	}
 	c.from, s.once = c.from+count, s.once && count == 1
+}
+
+func (s *pairs) addRun(x *index, c *cursor, count int) {
+	first := len(s.probe)
+	s.probe, s.build = slices.Grow(s.probe, count)[:first+count], slices.Grow(s.build, count)[:first+count]
+	fill(s.probe[first:], c.row)
+	if x.members != nil {
+		copy(s.build[first:], x.members[c.from:])
+		return
+	}
+	for i, build, from := 0, s.build[first:], c.from; i < len(build); i++ {
+		build[i] = from + uint32(i)
+	}
 }
 
 // A cursor is the candidates that a probe row has left, as a span of an index's members.

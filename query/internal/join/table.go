@@ -108,13 +108,15 @@ func (t *Table) joinOperands(ctx context.Context, pieces []piece) error {
 // buildIndexes returns the order in which to store the columns, if another than that of the rows saves a lookup.
 func (t *Table) buildIndexes(ctx context.Context) (*order, error) {
 	keys := len(t.node.Keys) + t.equalities
-	skip := t.nullRows(0, len(t.operands))
+	skip := t.nullRows(0, len(t.Join.operands[probeSide]))
 	index, numbers, err := t.newIndex(ctx, t.operands[:keys], skip)
 	switch t.index = index; {
 	case err != nil:
 		return nil, err
 	case t.equalities > 0:
 		return nil, t.indexUnknowns(ctx)
+	case t.inequality:
+		return nil, t.keepExtremes(ctx)
 	case t.node.Nearest != nil:
 		return nil, t.sortNearest(ctx)
 	}
