@@ -120,14 +120,18 @@ func (w *windowing) asOne(ctx context.Context) error {
 	})
 }
 
-// totals reads each bucket twice, a little at a time, so even a huge partition is never copied whole.
+// totals goes through each bucket twice. A large one is loaded a run or two at a time, and never copied whole.
 func (w *windowing) totals(ctx context.Context) error {
 	return inParallel(ctx, len(w.buckets), func() worker {
 		totals, loaded, charge, to := window.NewTotals(w.calls, w.partitionBy, w.account), vector.NewBatch(w.types), w.newCharge(), w.open()
 		w.releases = append(w.releases, totals.Release)
 		return func(ctx context.Context, i int) error {
+			order.Empty(loaded, 0)
 			read := func(into sink) error {
-				return w.buckets[i].Each(ctx, loaded, vector.BatchRows, func() error {
+				if loaded.Rows == w.buckets[i].Rows {
+					return emit(ctx, into, Piece{loaded, i})
+				}
+				return w.buckets[i].Each(ctx, loaded, func() error {
 					if err := charge.Set(loaded.Size()); err != nil {
 						return err
 					}

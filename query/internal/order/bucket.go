@@ -64,11 +64,15 @@ func (b Bucket) Size() int {
 
 // Load replaces the rows of a batch with the bucket's.
 func (b Bucket) Load(ctx context.Context, into *vector.Batch) error {
-	return b.Each(ctx, into, b.Rows, func() error { return nil })
+	return b.each(ctx, into, b.Rows, func() error { return nil })
 }
 
-// Each loads the bucket's rows into a batch about so many at a time, and calls visit for each load.
-func (b Bucket) Each(ctx context.Context, into *vector.Batch, rows int, visit func() error) error {
+// Each loads the bucket's rows into a batch, about as many as a run has at a time, and calls visit for each load.
+func (b Bucket) Each(ctx context.Context, into *vector.Batch, visit func() error) error {
+	return b.each(ctx, into, min(RunRows, RunBytes*b.Rows/(b.Size()+1)+1), visit)
+}
+
+func (b Bucket) each(ctx context.Context, into *vector.Batch, rows int, visit func() error) error {
 	Empty(into, min(rows, b.Rows))
 	left := b.Rows
 	for _, run := range b.runs {
