@@ -5,38 +5,47 @@ import (
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/expr"
-	"github.com/gamay-db/gamay/query/internal/aggregate"
+	"github.com/gamay-db/gamay/query/internal/logical"
 	"github.com/gamay-db/gamay/query/internal/plan"
 )
 
 // A grouping binds the expressions that are computed once for each group, and collects their aggregates.
 type grouping struct {
-	from *columns
-	node *plan.Aggregate
-	// keys and calls map canonical texts to places in the node.
+	from    *scope
+	node    *plan.Aggregate
+	columns []*expr.Ref // for each key, then for each call
+	// keys and calls map canonical texts to places in columns.
 	keys, calls map[string]int
+	// written has the keys that hold subqueries. They are known by their syntax, since each binding of one is new.
+	written    []writtenKey
+	subqueries subqueries // in the keys and the aggregates
 }
 
-func isGrouped(s *sql.Select, orderBy []sql.OrderItem) bool {
-	return len(s.GroupBy) > 0 || s.Having != nil ||
-		slices.ContainsFunc(s.Items, func(item sql.SelectItem) bool { return hasAggregate(item.Expr) }) ||
-		slices.ContainsFunc(orderBy, func(item sql.OrderItem) bool { return hasAggregate(item.Expr) })
+type writtenKey struct {
+	syntax sql.Expr
+	at     int
 }
 
-func hasAggregate(e sql.Expr) (found bool) {
-	sql.Walk(e, func(inner sql.Expr) bool {
-		if call, ok := inner.(*sql.Call); ok && aggregate.Lookup(call.Name) != nil {
-			found = true
-		}
-		return !found
+func (s *scope) isGrouped(q *sql.Select, orderBy []sql.OrderItem) bool {
+	inOrder := func(item sql.OrderItem) bool { return s.hasAggregate(item.Expr) }
+	return len(q.GroupBy) > 0 || q.Sets != nil || q.Having != nil || s.hasAggregate(q.Qualify) ||
+		slices.ContainsFunc(q.Items, func(item sql.SelectItem) bool { return s.hasAggregate(item.Expr) }) ||
+		slices.ContainsFunc(orderBy, inOrder) ||
+		slices.ContainsFunc(q.Windows, func(w sql.NamedWindow) bool { return s.hasAggregate(&sql.Call{Over: w.Window}) })
+}
+
+func (s *scope) hasAggregate(e sql.Expr) bool {
+	return contains(e, func(inner sql.Expr) bool {
+		call, ok := inner.(*sql.Call)
+		return ok && isAggregate(call) && s.aggregates(call)
 	})
-	return found
 }
 
 // newGrouping binds GROUP BY. As in Pinot, a bare name there is an alias before it is a column.
-func newGrouping(input plan.Node, from *columns, groupBy []sql.Expr, list *selectList) (*grouping, error) {
-	g := &grouping{from: from, node: &plan.Aggregate{Input: input}, keys: map[string]int{}, calls: map[string]int{}}
-	for _, source := range groupBy {
+func newGrouping(from *scope, q *sql.Select, list *selectList) (*grouping, error) {
+	g := &grouping{from: from, node: &plan.Aggregate{}, keys: map[string]int{}, calls: map[string]int{}}
+	rows, places := from.bind(clause{name: "GROUP BY", list: list, subqueries: &g.subqueries}), make([]int, len(q.GroupBy))
+	for i, source := range q.GroupBy {
 		at, err := list.named(source, "GROUP BY")
 		if err != nil {
 			return nil, err
@@ -46,74 +55,125 @@ func newGrouping(input plan.Node, from *columns, groupBy []sql.Expr, list *selec
 			if err != nil {
 				return nil, err
 			}
-			if name, isName := source.(*sql.Column); !isName || from.find(name.Name) == nil || !hasAggregate(selected) {
+			if name, isName := source.(*sql.Column); !isName || !from.has(name) || !from.hasAggregate(selected) && !hasWindow(selected) {
 				source = selected
 			}
 		}
-		key, err := bindValue(from.binder("GROUP BY", list), source)
+		key, err := bindValue(rows, source)
 		if err != nil {
 			return nil, err
 		}
-		if err := checkSingleValued(key, source, "GROUP BY"); err != nil {
-			return nil, err
-		}
-		if _, repeated := g.keys[key.String()]; !repeated {
-			g.keys[key.String()], g.node.Keys = len(g.node.Keys), append(g.node.Keys, key)
+		if places[i] = g.addKey(key, sql.PinotName(source)); hasSubquery(source) {
+			g.written = append(g.written, writtenKey{source, places[i]})
 		}
 	}
-	return g, nil
+	if q.Sets == nil {
+		return g, nil
+	}
+	return g, g.bindSets(q.Sets, places, q.Span)
 }
 
-// binder binds expressions over groups. A name that is no key may be an alias in list, which may be nil.
-func (g *grouping) binder(list *selectList) *expr.Binder {
-	b, rows := g.from.baseBinder(), g.from.binder("GROUP BY", nil)
+func hasWindow(e sql.Expr) bool {
+	return contains(e, func(inner sql.Expr) bool {
+		call, ok := inner.(*sql.Call)
+		return ok && call.Over != nil
+	})
+}
+
+// addKey returns the place of a key, which may be there already.
+func (g *grouping) addKey(key expr.Expr, name string) int {
+	text := key.String()
+	if _, repeated := g.keys[text]; !repeated {
+		t := key.Type()
+		if t.IsList() {
+			t = t.Elem()
+		}
+		g.keys[text], g.node.Keys, g.columns = len(g.columns), append(g.node.Keys, key), append(g.columns, g.from.columns.New(name, t))
+	}
+	return g.keys[text]
+}
+
+// keyOf returns the place of the key that an expression is, or -1, and the expression as bound over rows.
+// What cannot be bound so is no key: its parts get their turn, and report any real mistake.
+func (g *grouping) keyOf(e sql.Expr) (at int, bound expr.Expr) {
+	for _, key := range g.written {
+		if sameSyntax(key.syntax, e) {
+			return key.at, g.node.Keys[key.at]
+		}
+	}
+	if bound, err := bindValue(g.from.bind(clause{}), e); err == nil {
+		if at, isKey := g.keys[bound.String()]; isKey {
+			return at, bound
+		}
+	}
+	return -1, nil
+}
+
+// bind returns the binder of expressions over groups. A name that is no key may be an alias.
+func (g *grouping) bind(c clause) *expr.Binder {
+	b := g.from.baseBinder()
 	b.Intercept = func(e sql.Expr) (expr.Expr, error) {
-		if err := g.from.options.Stopped(); err != nil {
-			return nil, err
-		}
-		if call, ok := e.(*sql.Call); ok && aggregate.Lookup(call.Name) != nil {
-			return g.call(call)
-		}
-		if _, literal := e.(*sql.Literal); literal || len(g.keys) == 0 {
-			return nil, nil
-		}
-		// What cannot be bound over rows is no key. Its parts get their turn, and report any real mistake.
-		if bound, err := bindValue(rows, e); err == nil {
-			if at, isKey := g.keys[bound.String()]; isKey && len(expr.Refs(bound)) > 0 {
-				return &expr.Ref{Index: at, Name: sql.PinotName(e), Typ: bound.Type()}, nil
-			} else if isKey {
-				return rows.Bind(e) // a key that folds to a constant stays one, whatever columns its text names
+		if call, ok := e.(*sql.Call); ok {
+			if isAggregate(call) && g.from.aggregates(call) {
+				return g.call(call)
+			}
+			if bound, err := g.groupingCall(call); bound != nil || err != nil {
+				return bound, err
 			}
 		}
-		return nil, nil
+		if _, literal := e.(*sql.Literal); !literal && len(g.keys) > 0 {
+			if at, bound := g.keyOf(e); at >= 0 && (varies(bound) || g.node.Sets != nil || bound.Type().IsList()) {
+				return g.columns[at], nil
+			} else if at >= 0 {
+				return bound, nil // a key that folds to a constant stays one, whatever columns its text names
+			}
+		}
+		return g.from.intercept(e, g, c)
 	}
 	b.Column = func(name *sql.Column) (expr.Expr, error) {
-		if at := list.aliased(name); at >= 0 {
-			e, err := list.expand(at, name)
-			if err != nil {
-				return nil, err
-			}
-			return g.binder(nil).Bind(e)
-		}
-		_, column, err := g.from.resolve(name, list)
-		if err != nil {
+		found, err := g.from.lookup(name)
+		switch {
+		case c.list.aliased(name) >= 0 || found == nil && err == nil:
+			return g.from.bindAliasOrOuter(name, g, c)
+		case err != nil:
 			return nil, err
 		}
-		return nil, sql.Errorf(sql.Invalid, name.Span(), "column %q must be in GROUP BY or inside an aggregate", column.Name)
+		return nil, sql.Errorf(sql.Invalid, name.Span(), "column %q must be in GROUP BY or inside an aggregate", found.name)
 	}
 	return b
 }
 
 // call returns a reference to an aggregate's result.
 func (g *grouping) call(source *sql.Call) (expr.Expr, error) {
-	call, err := bindCall(source, g.from.binder("another aggregate", nil))
+	call, err := bindCall(source, g.from.bind(clause{name: "another aggregate", subqueries: &g.subqueries}))
 	if err != nil {
 		return nil, err
 	}
-	at, known := g.calls[call.Text]
-	if !known {
-		at, g.node.Calls = len(g.node.Calls), append(g.node.Calls, call)
-		g.calls[call.Text] = at
+	if _, known := g.calls[call.Text]; !known {
+		g.calls[call.Text], g.node.Calls = len(g.columns), append(g.node.Calls, call)
+		g.columns = append(g.columns, g.from.columns.New(sql.CanonicalName(source.Name), call.Result))
 	}
-	return &expr.Ref{Index: len(g.node.Keys) + at, Name: sql.CanonicalName(source.Name), Typ: call.Result}, nil
+	return g.columns[g.calls[call.Text]], nil
+}
+
+// apply groups the rows, once every expression over the groups has been bound.
+func (g *grouping) apply(node *logical.Node) *logical.Node {
+	var readers []expr.Expr
+	for _, e := range g.node.Exprs() {
+		readers = append(readers, *e)
+	}
+	node = g.subqueries.apply(g.from.binder, node, readers...)
+	for i, key := range g.node.Keys {
+		if key.Type().IsList() {
+			node, g.node.Keys[i] = g.from.unnestOne(node, key, g.columns[i].Name)
+		}
+	}
+	return logical.Aggregate(node, g.node, g.columns)
+}
+
+// unnestOne repeats each row for the elements of a list, as Pinot does to group by a multi-value column.
+// A row without elements stays, with a null.
+func (b *binder) unnestOne(node *logical.Node, list expr.Expr, name string) (*logical.Node, *expr.Ref) {
+	element := b.columns.New(name, list.Type().Elem())
+	return logical.Unnest(node, &plan.Unnest{Lists: []expr.Expr{list}, KeepEmpty: true}, []*expr.Ref{element}), element
 }

@@ -1,13 +1,12 @@
 package bind
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gamay-db/gamay/internal/sql"
 )
-
-// mostRepeated bounds the text that stars, aliases and positions stand for, which is otherwise quadratic in a query's.
-const mostRepeated = 8 << 20
 
 // An output is one column of the result, with * expanded.
 type output struct {
@@ -17,31 +16,21 @@ type output struct {
 
 // A selectList is the outputs, and the ways in which later clauses refer to them.
 type selectList struct {
+	from           *scope
 	outputs        []output
 	exact, anyCase map[string]int // from an alias to the first output that has it
-	repeated       int            // bytes
+	bare           map[string]int // from the lower-case name of a column without an alias; -1 if several differ
 }
 
-// newSelectList replaces each * with the table's columns.
-func newSelectList(items []sql.SelectItem, from *columns) (*selectList, error) {
-	l := &selectList{exact: map[string]int{}, anyCase: map[string]int{}}
+// newSelectList replaces each * with the columns that it stands for.
+func newSelectList(items []sql.SelectItem, from *scope) (*selectList, error) {
+	l := &selectList{from: from, exact: map[string]int{}, anyCase: map[string]int{}}
 	for _, item := range items {
 		star, ok := item.Expr.(*sql.Star)
 		if !ok {
 			l.outputs = append(l.outputs, output{item.Expr, item.Alias})
-			continue
-		}
-		if from.scan == nil {
-			return nil, sql.Errorf(sql.Invalid, star.Span(), "SELECT * needs a FROM")
-		}
-		if err := from.checkQualifier(star.Table, star.Span()); err != nil {
+		} else if err := l.addStar(star); err != nil {
 			return nil, err
-		}
-		for _, column := range from.scan.Table.Columns {
-			if err := l.repeat(len(column.Name)+len(", "), star); err != nil {
-				return nil, err
-			}
-			l.outputs = append(l.outputs, output{expr: &sql.Column{Node: star.Node, Name: column.Name}})
 		}
 	}
 	for at := len(l.outputs) - 1; at >= 0; at-- {
@@ -50,6 +39,35 @@ func newSelectList(items []sql.SelectItem, from *columns) (*selectList, error) {
 		}
 	}
 	return l, nil
+}
+
+func (l *selectList) addStar(star *sql.Star) error {
+	columns := l.from.unqualified
+	if len(l.from.sources) == 0 {
+		return sql.Errorf(sql.Invalid, star.Span(), "SELECT * needs a FROM")
+	}
+	if star.Table != "" {
+		switch sources := l.from.called(star.Table); len(sources) {
+		case 0:
+			return l.from.unknownQualifier(star.Table, star.Span())
+		case 1:
+			columns = sources[0].columns
+		default:
+			return sql.Errorf(sql.Invalid, star.Span(), "more than one table is called %s; give each an alias of its own", sources[0])
+		}
+	}
+	for _, c := range starOf(columns) {
+		if err := l.from.countRepeated(len(c.name)+len(", "), star.Span()); err != nil {
+			return err
+		}
+		name := &sql.Column{Node: star.Node, Name: c.name}
+		l.outputs, l.from.starred[name] = append(l.outputs, output{expr: name}), c
+	}
+	return nil
+}
+
+func starOf(columns []*column) []*column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c *column) bool { return c.virtual })
 }
 
 // named returns the output that e stands for if it is a position or an alias, else -1.
@@ -84,15 +102,68 @@ func (l *selectList) aliased(c *sql.Column) int {
 	return -1
 }
 
-// expand returns an output's expression, to be bound once more in the place of use.
-func (l *selectList) expand(at int, use sql.Expr) (sql.Expr, error) {
-	e := l.outputs[at].expr
-	return e, l.repeat(e.Span().To-e.Span().From, use)
+// selected returns the output that ORDER BY means by a name which is ambiguous in FROM, or by a subquery, else -1.
+func (l *selectList) selected(e sql.Expr) int {
+	if name, ok := e.(*sql.Column); ok && name.Table == "" && len(l.from.sources) > 1 {
+		if l.bare == nil {
+			l.indexBare()
+		}
+		if at, ok := l.bare[strings.ToLower(name.Name)]; ok {
+			return at
+		}
+	}
+	if !hasSubquery(e) {
+		return -1
+	}
+	return slices.IndexFunc(l.outputs, func(out output) bool { return sameSyntax(out.expr, e) })
 }
 
-func (l *selectList) repeat(bytes int, use sql.Expr) error {
-	if l.repeated += bytes; l.repeated > mostRepeated {
-		return sql.Errorf(sql.ResourceLimit, use.Span(), "stars, aliases and positions stand for more than the limit of %d MiB of SQL", mostRepeated>>20)
+func (l *selectList) indexBare() {
+	l.bare = map[string]int{}
+	first := map[string]*column{}
+	for at, out := range l.outputs {
+		if c := l.from.columnOf(out); c != nil && out.alias == "" {
+			if key := strings.ToLower(c.name); first[key] == nil {
+				first[key], l.bare[key] = c, at
+			} else if first[key] != c {
+				l.bare[key] = -1
+			}
+		}
+	}
+}
+
+// expand returns an output's expression, to be bound once more in the place of use.
+func (l *selectList) expand(at int, use sql.Expr) (sql.Expr, error) {
+	e, terms := l.outputs[at].expr, 0
+	sql.Walk(e, func(sql.Expr) bool { // inside a view, spans say nothing of size
+		terms++
+		return true
+	})
+	return e, l.from.countRepeated(max(terms, e.Span().To-e.Span().From), use.Span())
+}
+
+// columnOf returns the column of this scope that an output is, or nil.
+func (s *scope) columnOf(out output) *column {
+	if name, ok := out.expr.(*sql.Column); ok {
+		if c, err := s.lookup(name); err == nil {
+			return c
+		}
 	}
 	return nil
 }
+
+// name returns the name of a result column, as the engine that the request asked for would give it.
+func (s *scope) name(out output, position int) string {
+	if out.alias != "" {
+		return out.alias
+	}
+	if c := s.columnOf(out); c != nil {
+		return c.name
+	}
+	if _, outer := out.expr.(*sql.Column); s.options.MultiStage && !outer {
+		return positionalName(position)
+	}
+	return sql.PinotName(out.expr)
+}
+
+func positionalName(position int) string { return fmt.Sprintf("EXPR$%d", position) }

@@ -1,148 +1,158 @@
-// Package bind turns a parsed SELECT into a plain plan. It settles every name, type and cast, so that no later stage
-// guesses, and it is where a mistake in a query gets its position and a near name.
-//
-// select.go builds the tree, clause by clause, and outputs.go knows the select list's aliases and positions.
-// Names mean a table's columns (columns.go) until rows are grouped,
-// and keys and aggregates afterwards (grouping.go).
 package bind
 
 import (
-	"cmp"
-	"fmt"
-	"time"
+	"slices"
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/expr"
-	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/internal/logical"
 	"github.com/gamay-db/gamay/query/internal/plan"
 )
 
-// Options are the query options that change what a query means.
-type Options struct {
-	MultiStage        bool // integer division, and EXPR$n for names
-	NullsAsDefault    bool
-	Deletes, Replaced bool // as in plan.Scan
-	Now               time.Time
-	// Stopped returns why the query should go no further, if it should not. Binding a large one takes a while.
-	Stopped func() error
+// A selection binds one SELECT. Later clauses add to the aggregates and window functions that run before them,
+// so all are bound before the operators are put together.
+type selection struct {
+	*scope
+	syntax *sql.Select
+	list   *selectList
+	over   stage     // of HAVING and all after it
+	groups *grouping // nil unless rows are grouped
+
+	where, having, qualify condition
+	windows                windowed
+	// exprs and names are the select list, and then what only ORDER BY needs.
+	exprs      []expr.Expr
+	names      []string
+	subqueries subqueries
+	order      []plan.SortKey // of places in exprs
 }
 
-// A Query is a bound SELECT. Root produces the named columns, and after them any that only its sort needs.
-type Query struct {
-	Root  *plan.Limit
-	Names []string
+// A condition is a clause that filters rows.
+type condition struct {
+	test       expr.Expr // nil if the clause is missing
+	subqueries subqueries
 }
 
-// Bind binds a query.
-func Bind(q *sql.Query, find Finder, options Options) (*Query, error) {
-	s, _ := q.Body.(*sql.Select)
-	ref, _ := s.From.(*sql.TableRef)
-	var relation Relation
-	if ref != nil {
-		var err error
-		if relation, err = find(ref); err != nil {
-			return nil, err
-		}
+func (c *condition) bind(over stage, in clause, syntax sql.Expr) (err error) {
+	if syntax != nil {
+		in.subqueries = &c.subqueries
+		c.test, err = over.bind(in).BindCondition(syntax)
 	}
-	from := newColumns(ref, cmp.Or(relation.Realtime, relation.Offline), options)
-	list, err := newSelectList(s.Items, from)
+	return err
+}
+
+func (c *condition) apply(b *binder, node *logical.Node) *logical.Node {
+	return c.subqueries.filter(b, node, c.test)
+}
+
+func (b *binder) bindSelect(syntax *sql.Select, orderBy []sql.OrderItem, env environment) (*rows, error) {
+	if err := b.countSelect(syntax.Span); err != nil {
+		return nil, err
+	}
+	from, err := b.bindSource(syntax.From, env, env.outer)
 	if err != nil {
 		return nil, err
 	}
-	node, err := filter(from.node(), from.binder("WHERE", nil), s.Where)
-	if err != nil {
+	return from.bindSelect(syntax, orderBy)
+}
+
+func (s *scope) bindSelect(syntax *sql.Select, orderBy []sql.OrderItem) (_ *rows, err error) {
+	q := &selection{scope: s, syntax: syntax, over: s}
+	if q.list, err = newSelectList(syntax.Items, s); err != nil {
+		return nil, err
+	}
+	if err := q.where.bind(s, clause{name: "WHERE"}, syntax.Where); err != nil {
+		return nil, err
+	}
+	if s.isGrouped(syntax, orderBy) {
+		if q.groups, err = newGrouping(s, syntax, q.list); err != nil {
+			return nil, err
+		}
+		q.over = q.groups
+	}
+	if err := q.having.bind(q.over, clause{name: "HAVING", list: q.list}, syntax.Having); err != nil {
+		return nil, err
+	}
+	if q.windows.windows, err = newWindows(s.binder, syntax.Windows); err != nil {
 		return nil, err
 	}
 	// Aliases can be used after the select list, but not within it.
-	listed, later := from.binder("this place", nil), from.binder("this place", list)
-	if isGrouped(s, q.OrderBy) {
-		groups, err := newGrouping(node, from, s.GroupBy, list)
-		if err != nil {
-			return nil, err
-		}
-		listed, later = groups.binder(nil), groups.binder(list)
-		if node, err = filter(groups.node, later, s.Having); err != nil {
-			return nil, err
-		}
-	}
-	project := &plan.Project{Input: node}
-	names := make([]string, len(list.outputs))
-	for i, out := range list.outputs {
+	later := clause{name: "this place", list: q.list, subqueries: &q.subqueries, windows: &q.windows}
+	listed := q.over.bind(later.withoutAliases())
+	for i, out := range q.list.outputs {
 		e, err := bindValue(listed, out.expr)
 		if err != nil {
 			return nil, err
 		}
-		project.Exprs, names[i] = append(project.Exprs, e), from.name(out, i)
+		q.exprs, q.names = append(q.exprs, e), append(q.names, s.name(out, i))
 	}
-	keys, err := sortKeys(s, q.OrderBy, list, later, project)
-	if err != nil {
+	if err := q.qualify.bind(q.over, later, syntax.Qualify); err != nil {
 		return nil, err
 	}
-	if node = project; s.Distinct {
-		if node, err = distinct(project, list.outputs, names); err != nil {
-			return nil, err
+	if err := q.bindOrder(orderBy, q.over.bind(later)); err != nil {
+		return nil, err
+	}
+	return q.build(), nil
+}
+
+func (q *selection) build() *rows {
+	b, width := q.binder, len(q.list.outputs)
+	node := q.where.apply(b, q.node)
+	if q.groups != nil {
+		node = q.having.apply(b, q.groups.apply(node))
+	}
+	node = q.qualify.apply(b, q.windows.apply(q.windows.subqueries.applyAll(b, node)))
+	node, columns := b.compute(q.subqueries.apply(b, node, q.exprs...), q.exprs, q.names)
+	exprs := q.exprs[:width]
+	if q.syntax.Distinct {
+		for i, c := range columns {
+			if c.Typ.IsList() {
+				node, columns[i] = b.unnestOne(node, c, c.Name)
+			}
 		}
+		node, columns = b.columns.Distinct(node, columns)
+		exprs = nil
 	}
-	if len(keys) > 0 {
-		node = &plan.Sort{Input: node, Keys: keys, Count: plan.Unlimited}
+	for i, key := range q.order {
+		q.order[i].Column = columns[key.Column].Index
 	}
-	return &Query{Root: &plan.Limit{Input: node, Offset: q.Offset, Count: q.Limit}, Names: names}, nil
+	return &rows{node: logical.Sort(node, q.order), columns: columns[:width], names: q.names[:width], exprs: exprs}
 }
 
-func filter(input plan.Node, b *expr.Binder, condition sql.Expr) (plan.Node, error) {
-	if condition == nil {
-		return input, nil
-	}
-	bound, err := b.BindCondition(condition)
-	return &plan.Filter{Input: input, Condition: bound}, err
-}
-
-// bindValue binds an expression whose value is shown, grouped or sorted. What jsonPath finds is then text.
-func bindValue(b *expr.Binder, e sql.Expr) (expr.Expr, error) {
-	bound, err := b.Bind(e)
-	switch {
-	case err != nil:
-		return nil, err
-	case bound.Type() == vector.Variant:
-		return expr.Cast(bound, vector.String)
-	case bound.Type() == vector.ListOf(vector.Variant):
-		return expr.Cast(bound, vector.ListOf(vector.String))
-	}
-	return bound, nil
-}
-
-// sortKeys binds ORDER BY, adding to the projection whatever is sorted by but not selected.
-func sortKeys(s *sql.Select, orderBy []sql.OrderItem, list *selectList, b *expr.Binder, project *plan.Project) ([]plan.SortKey, error) {
-	var keys []plan.SortKey
-	var projected map[string]int // from canonical text to a place in the projection
+// bindOrder binds ORDER BY, adding to the expressions whatever is sorted by but not selected.
+func (q *selection) bindOrder(orderBy []sql.OrderItem, b *expr.Binder) error {
+	var computed map[string]int // from canonical text to a place in exprs
 	sorted := map[int]bool{}
 	for _, item := range orderBy {
-		column, err := list.named(item.Expr, "ORDER BY")
+		at, err := q.list.named(item.Expr, "ORDER BY")
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if column < 0 {
+		if at < 0 {
+			at = q.list.selected(item.Expr)
+		}
+		if at < 0 {
 			e, err := bindValue(b, item.Expr)
 			if err != nil {
-				return nil, err
+				return err
 			}
-			if projected == nil {
-				projected = placesOf(project.Exprs)
+			if computed == nil {
+				computed = placesOf(q.exprs)
 			}
 			text, known := e.String(), false
-			if column, known = projected[text]; !known {
-				if s.Distinct {
-					return nil, sql.Errorf(sql.Invalid, item.Expr.Span(), "with DISTINCT, ORDER BY can only use what is selected")
+			if at, known = computed[text]; !known {
+				if q.syntax.Distinct {
+					return sql.Errorf(sql.Invalid, item.Expr.Span(), "with DISTINCT, ORDER BY can only use what is selected")
 				}
-				column, project.Exprs = len(project.Exprs), append(project.Exprs, e)
-				projected[text] = column
+				at, q.exprs, q.names = len(q.exprs), append(q.exprs, e), append(q.names, sql.PinotName(item.Expr))
+				computed[text] = at
 			}
 		}
-		if !sorted[column] { // a repeated key cannot break a tie
-			sorted[column], keys = true, append(keys, plan.SortKey{Column: column, Desc: item.Desc, NullsFirst: item.NullsFirst})
+		if !sorted[at] { // a repeated key cannot break a tie
+			sorted[at], q.order = true, append(q.order, plan.SortKey{Column: at, Desc: item.Desc, NullsFirst: item.NullsFirst})
 		}
 	}
-	return keys, nil
+	return nil
 }
 
 // placesOf maps the canonical text of each expression to the first place that has it.
@@ -154,34 +164,16 @@ func placesOf(exprs []expr.Expr) map[string]int {
 	return places
 }
 
-func distinct(project *plan.Project, outputs []output, names []string) (plan.Node, error) {
-	node := &plan.Aggregate{Input: project}
-	for i, e := range project.Exprs {
-		if err := checkSingleValued(e, outputs[i].expr, "DISTINCT"); err != nil {
-			return nil, err
-		}
-		node.Keys = append(node.Keys, &expr.Ref{Index: i, Name: names[i], Typ: e.Type()})
-	}
-	return node, nil
+// compute adds a named column for each expression.
+func (b *binder) compute(input *logical.Node, exprs []expr.Expr, names []string) (*logical.Node, []*expr.Ref) {
+	columns := b.newColumns(exprs, names)
+	return logical.Extend(input, exprs, slices.Clone(columns)), columns
 }
 
-func checkSingleValued(e expr.Expr, source sql.Expr, clause string) error {
-	if e.Type().IsList() {
-		return sql.Errorf(sql.Invalid, source.Span(), "%s on a multi-value column is not supported", clause)
+func (b *binder) newColumns(exprs []expr.Expr, names []string) []*expr.Ref {
+	columns := make([]*expr.Ref, len(exprs))
+	for i, e := range exprs {
+		columns[i] = b.columns.New(names[i], e.Type())
 	}
-	return nil
-}
-
-// name returns the name of a result column, as the engine that the request asked for would give it.
-func (c *columns) name(out output, position int) string {
-	column, isColumn := out.expr.(*sql.Column)
-	switch {
-	case out.alias != "":
-		return out.alias
-	case isColumn:
-		return cmp.Or(c.find(column.Table+"."+column.Name), c.find(column.Name)).Name
-	case c.options.MultiStage:
-		return fmt.Sprintf("EXPR$%d", position)
-	}
-	return sql.PinotName(out.expr)
+	return columns
 }

@@ -1,0 +1,83 @@
+// Package bind turns a parsed query into a plain plan. It settles every name, type and cast, so that no later stage
+// guesses, and it is where a mistake in a query gets its position and a near name.
+//
+// It builds a tree of package logical, in which columns have identities and subqueries become joins. query.go starts
+// at a query's body, and select.go goes through a SELECT clause by clause. from.go and the files beside it make
+// a scope (scope.go): the columns that names mean until rows are grouped. Afterwards they mean keys and aggregates
+// (grouping.go). clause.go binds one expression in either, and collects its subqueries and window functions,
+// which become operators below it.
+package bind
+
+import (
+	"time"
+
+	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/sql/expr"
+	"github.com/gamay-db/gamay/query/internal/logical"
+	"github.com/gamay-db/gamay/query/internal/plan"
+)
+
+// Options are the query options that change what a query means.
+type Options struct {
+	MultiStage        bool // integer division, and EXPR$n for names
+	NullsAsDefault    bool
+	Deletes, Replaced bool // as in plan.Scan
+	Now               time.Time
+	// Stopped returns why the query should go no further, if it should not. Binding a large one takes a while.
+	Stopped func() error
+}
+
+// A Query is a bound query. Root produces the named columns, and after them any that only its sort needs.
+type Query struct {
+	Root  *plan.Limit
+	Names []string
+}
+
+// A binder serves one statement, and the views that it uses.
+type binder struct {
+	options Options
+	find    Finder
+	columns logical.Columns
+	budget  budget
+	// starred has the column that each name which came from a * stands for, however ambiguous the name is.
+	starred map[*sql.Column]*column
+	views   map[string]*namedRows
+	inViews []string // those that are being bound, outermost first
+}
+
+// rows are a bound query, or a part of one that has a select list.
+type rows struct {
+	node    *logical.Node
+	columns []*expr.Ref
+	names   []string
+	// exprs, unless nil, computed the columns. Those that are constants can adapt their types to other rows'.
+	exprs []expr.Expr
+}
+
+// An environment is what a query sees of those around it.
+type environment struct {
+	with  *withScope
+	outer *outer
+}
+
+// Bind binds a query.
+func Bind(q *sql.Query, find Finder, options Options) (*Query, error) {
+	b := &binder{options: options, find: find, starred: map[*sql.Column]*column{}, views: map[string]*namedRows{}}
+	result, err := b.bindQuery(q, environment{})
+	if err != nil {
+		return nil, err
+	}
+	root, err := b.columns.Lower(result.node, result.columns)
+	if err != nil {
+		return nil, err
+	}
+	limit, limited := root.(*plan.Limit)
+	if !limited {
+		limit = &plan.Limit{Input: root, Count: plan.Unlimited}
+	}
+	return &Query{Root: limit, Names: result.names}, nil
+}
+
+func (r *rows) add(column *expr.Ref) {
+	r.columns, r.names = append(r.columns, column), append(r.names, column.Name)
+}

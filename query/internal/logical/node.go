@@ -1,0 +1,186 @@
+// Package logical is the tree that the binder builds, in which a column keeps one number wherever it goes.
+//
+// A plan's references are places in an input, which shift whenever a join or a column is added. Here a reference's
+// Index is the column's identity, so an expression can move through the tree unchanged, and a subquery can read a
+// column of the query around it. [Columns.Apply] turns such a subquery into plain joins, by pulling its conditions up
+// (pull.go) or else by pushing the distinct outer values down (push.go). [Columns.Lower] then gives every column its
+// place, and leaves out those that nothing reads.
+//
+// A node never changes once it is built. It may stand twice in a tree only through a [Shared].
+package logical
+
+import (
+	"slices"
+
+	"github.com/gamay-db/gamay/internal/sql/expr"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/internal/plan"
+)
+
+// A Node is an operator and its inputs. It has their columns and its own, except that an aggregate, a union and a
+// reread have only their own, and that a semi, anti or mark join hides its right input's.
+type Node struct {
+	op      plan.Node // without inputs; its references and places are identities
+	inputs  []*Node
+	defines []*expr.Ref
+	// sources lists what becomes of defines: the columns of each operand of a union, or of what is reread.
+	sources [][]*expr.Ref
+	shared  *Shared
+}
+
+// A Shared is rows that may be read in several places.
+type Shared struct {
+	name  string
+	input *Node
+}
+
+// Columns gives out the identities of one statement. The zero value is ready.
+type Columns struct{ all []*expr.Ref }
+
+// Len returns how many columns there are.
+func (c *Columns) Len() int { return len(c.all) }
+
+// New returns a new column.
+func (c *Columns) New(name string, t vector.Type) *expr.Ref {
+	ref := &expr.Ref{Index: len(c.all), Name: name, Typ: t}
+	c.all = append(c.all, ref)
+	return ref
+}
+
+// Like returns a new column for each expression, of its type and, for a reference, of its name.
+func Like[E expr.Expr](c *Columns, exprs []E) []*expr.Ref {
+	refs := make([]*expr.Ref, len(exprs))
+	for i, e := range exprs {
+		name := "computed"
+		if ref, ok := expr.Expr(e).(*expr.Ref); ok {
+			name = ref.Name
+		}
+		refs[i] = c.New(name, e.Type())
+	}
+	return refs
+}
+
+// Compute adds a new column for each expression.
+func (c *Columns) Compute(input *Node, exprs []expr.Expr) (*Node, []*expr.Ref) {
+	refs := Like(c, exprs)
+	return Extend(input, exprs, refs), refs
+}
+
+// Scan returns a table's rows, with a column for each of the scan's.
+func Scan(scan *plan.Scan, columns []*expr.Ref) *Node { return &Node{op: scan, defines: columns} }
+
+// Values returns constant rows.
+func Values(rows *vector.Batch, columns []*expr.Ref) *Node {
+	return &Node{op: &plan.Values{Rows: rows}, defines: columns}
+}
+
+// OneRow returns one row of no columns.
+func OneRow() *Node { return &Node{op: plan.OneRow()} }
+
+// Filter keeps the rows for which all conditions are true. It ignores those that are nil.
+func Filter(input *Node, conditions ...expr.Expr) *Node {
+	condition := AllOf(conditions...)
+	if condition == nil {
+		return input
+	}
+	return over(input, &plan.Filter{Condition: condition}, nil)
+}
+
+// Extend adds the columns that the expressions compute.
+func Extend(input *Node, exprs []expr.Expr, columns []*expr.Ref) *Node {
+	if len(exprs) == 0 {
+		return input
+	}
+	return over(input, &plan.Project{Exprs: exprs}, columns)
+}
+
+// Aggregate groups rows. It has a column for each that op produces.
+func Aggregate(input *Node, op *plan.Aggregate, columns []*expr.Ref) *Node {
+	return over(input, op, columns)
+}
+
+// Distinct returns the distinct rows of some columns, as new columns.
+func (c *Columns) Distinct(input *Node, of []*expr.Ref) (*Node, []*expr.Ref) {
+	columns := Like(c, of)
+	return Aggregate(input, &plan.Aggregate{Keys: Exprs(of)}, columns), columns
+}
+
+// Window adds a column for each of op's calls. The places in op must be columns of the input, not outer ones.
+func Window(input *Node, op *plan.Window, results []*expr.Ref) *Node { return over(input, op, results) }
+
+// Number adds a column that counts the rows of each partition from 1.
+func (c *Columns) Number(input *Node, partitionBy []*expr.Ref, orderBy []plan.SortKey) (*Node, *expr.Ref) {
+	op := &plan.Window{PartitionBy: identities(partitionBy), OrderBy: orderBy, Calls: []plan.WindowCall{plan.RowNumber()}}
+	number := c.New("row_number", vector.Long)
+	return Window(input, op, []*expr.Ref{number}), number
+}
+
+// Unnest adds a column for each of op's lists, and one for its ordinality.
+func Unnest(input *Node, op *plan.Unnest, columns []*expr.Ref) *Node { return over(input, op, columns) }
+
+// Sort orders rows by columns of the input.
+func Sort(input *Node, keys []plan.SortKey) *Node {
+	if len(keys) == 0 {
+		return input
+	}
+	return over(input, &plan.Sort{Keys: keys, Count: plan.Unlimited}, nil)
+}
+
+// Limit skips some rows and keeps the next count.
+func Limit(input *Node, offset, count int64) *Node {
+	if offset == 0 && count == plan.Unlimited {
+		return input
+	}
+	return over(input, &plan.Limit{Offset: offset, Count: count}, nil)
+}
+
+// Join pairs the rows of inputs that do not read each other's columns.
+func Join(left, right *Node, op *plan.Join) *Node { return &Node{op: op, inputs: []*Node{left, right}} }
+
+// Union returns the rows of all operands. The columns come from each operand's sources, which have their types.
+func Union(operands []*Node, sources [][]*expr.Ref, columns []*expr.Ref) *Node {
+	return &Node{op: &plan.Union{}, inputs: operands, sources: sources, defines: columns}
+}
+
+// Share lets rows be read in several places. Lowering decides whether they are kept or computed again.
+func Share(name string, input *Node) *Shared { return &Shared{name, input} }
+
+// Reread returns some columns of shared rows, as new columns.
+func (c *Columns) Reread(shared *Shared, of []*expr.Ref) (*Node, []*expr.Ref) {
+	columns := Like(c, of)
+	return reread(shared, of, columns), columns
+}
+
+func reread(shared *Shared, of, columns []*expr.Ref) *Node {
+	return &Node{op: &plan.Reread{}, shared: shared, sources: [][]*expr.Ref{of}, defines: columns}
+}
+
+func over(input *Node, op plan.Node, defines []*expr.Ref) *Node {
+	return &Node{op: op, inputs: []*Node{input}, defines: defines}
+}
+
+// with returns the node with another operator and other inputs.
+func (n *Node) with(op plan.Node, inputs ...*Node) *Node {
+	return &Node{op: op, inputs: inputs, defines: n.defines, sources: n.sources}
+}
+
+// appendColumns appends all the columns that a node has.
+func (n *Node) appendColumns(dst []*expr.Ref) []*expr.Ref {
+	visible := n.inputs
+	switch op := n.op.(type) {
+	case *plan.Aggregate, *plan.Union:
+		visible = nil
+	case *plan.Join:
+		if !showsRight(op.Kind) {
+			visible = visible[:1]
+		}
+	}
+	for _, input := range visible {
+		dst = input.appendColumns(dst)
+	}
+	return append(dst, n.defines...)
+}
+
+func showsRight(kind plan.JoinKind) bool {
+	return !slices.Contains([]plan.JoinKind{plan.Semi, plan.Anti, plan.Mark}, kind)
+}
