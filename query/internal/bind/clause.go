@@ -105,7 +105,7 @@ func (s *scope) intercept(e sql.Expr, over stage, c clause) (expr.Expr, error) {
 	return nil, nil
 }
 
-func isAggregate(call *sql.Call) bool { return call.Over == nil && aggregate.Lookup(call.Name) != nil }
+func isAggregate(call *sql.Call) bool { return call.Over == nil && aggregate.Is(call) }
 
 // aggregates reports whether an aggregate is over this scope's rows. One that reads only outer columns is not.
 func (s *scope) aggregates(call *sql.Call) bool {

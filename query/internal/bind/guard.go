@@ -36,12 +36,10 @@ func (q *subqueries) guard(readers []expr.Expr) {
 			g.walk(s.Join.Test, terms)
 		}
 		// A guard is computed apart from the expression, and before this subquery's join.
-		unfit := func(term expr.Expr) bool { return q.last(term) >= at || isVolatile(term) }
+		unfit := func(term expr.Expr) bool { return q.last(term) >= at || expr.IsVolatile(term) }
 		s.Guard = logical.AllOf(slices.DeleteFunc(slices.Clone(terms), unfit)...)
 	}
 }
-
-func isVolatile(expr.Expr) bool { return false }
 
 // walk visits an expression whose value counts only where all the terms are true.
 func (g guarding) walk(e expr.Expr, terms []expr.Expr) {

@@ -63,7 +63,7 @@ func (q *subqueries) filter(b *binder, node *logical.Node, condition expr.Expr) 
 	after, reached := make([][]expr.Expr, len(q.pending)+1), -1
 	for _, conjunct := range conjuncts {
 		last := q.last(conjunct)
-		if reached = max(reached, last); canFail(conjunct) {
+		if reached = max(reached, last); expr.CanFail(conjunct) {
 			last = reached
 		}
 		after[last+1] = append(after[last+1], conjunct)
@@ -77,8 +77,6 @@ func (q *subqueries) filter(b *binder, node *logical.Node, condition expr.Expr) 
 	}
 	return node
 }
-
-func canFail(expr.Expr) bool { return false }
 
 func (s *scope) bindSubquery(e *sql.Subquery, over stage, c clause) (expr.Expr, error) {
 	var left []expr.Expr

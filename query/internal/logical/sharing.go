@@ -44,18 +44,16 @@ func (s *sharing) count(n *Node) (cost int) {
 	case *plan.Scan, *plan.Values, *plan.Union:
 		return min(cost, mostRepeated) + 1
 	case *plan.Filter:
-		if !isVolatile(op.Condition) {
+		if !expr.IsVolatile(op.Condition) {
 			return cost + 1
 		}
 	case *plan.Project:
-		if !slices.ContainsFunc(op.Exprs, isVolatile) {
+		if !slices.ContainsFunc(op.Exprs, expr.IsVolatile) {
 			return cost + 1
 		}
 	}
 	return mostRepeated + 1
 }
-
-func isVolatile(expr.Expr) bool { return false }
 
 func (l *lowering) reread(n *Node, need []int) lowered {
 	u, at := l.sharing.uses[n.shared], n.needed(need)
