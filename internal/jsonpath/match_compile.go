@@ -9,11 +9,7 @@ func (m *Matcher) compile(f *Filter, chosen []*scope) func() bool {
 	case All:
 		return m.compileAll(f.Args, chosen)
 	case Any:
-		tests := make([]func() bool, len(f.Args))
-		for i, arg := range f.Args {
-			tests[i] = m.compile(arg, chosen)
-		}
-		return untilOneIs(true, tests)
+		return m.compileAny(f.Args, chosen)
 	case Missing:
 		// It speaks of all the elements, so it walks scopes of its own and leaves the chosen ones alone.
 		shared := m.root.children
@@ -27,6 +23,28 @@ func (m *Matcher) compile(f *Filter, chosen []*scope) func() bool {
 		m.work--
 		return m.tester.passes(f, at.value())
 	})
+}
+
+// compileAny puts the conditions that look into just one array into one loop over it.
+func (m *Matcher) compileAny(args []*Filter, chosen []*scope) func() bool {
+	var tests []func() bool
+	var arrays []*scope
+	within := map[*scope][]*Filter{}
+	for _, arg := range args {
+		choices := m.appendChoices(nil, arg, chosen)
+		if len(choices) != 1 {
+			tests = append(tests, m.compile(arg, chosen))
+			continue
+		}
+		if within[choices[0]] == nil {
+			arrays = append(arrays, choices[0])
+		}
+		within[choices[0]] = append(within[choices[0]], arg)
+	}
+	for _, s := range arrays {
+		tests = append(tests, m.forSome([]*scope{s}, m.compileAny(within[s], append(slices.Clip(chosen), s))))
+	}
+	return untilOneIs(true, tests)
 }
 
 // compileAll puts the conditions that are tied by shared arrays into one loop, and leaves the others outside it.
