@@ -27,12 +27,12 @@ var (
 	_ = register(Function{
 		Name: "percent_rank", Result: vector.Double, onlyCounts: true, readsPeers: true, newKernel: counting(percentRank),
 		Doc:     "(rank - 1) / (rows - 1), and 0 for a partition's only row.",
-		Example: Example{"percent_rank()", "0, 0.25, 0.25, 0.75, 1"},
+		Example: Example{"percent_rank()", "0.0, 0.25, 0.25, 0.75, 1.0"},
 	})
 	_ = register(Function{
 		Name: "cume_dist", Result: vector.Double, onlyCounts: true, readsPeers: true, newKernel: counting(cumeDist),
 		Doc:     "The share of the partition's rows up to the row's last peer.",
-		Example: Example{"cume_dist()", "0.2, 0.6, 0.6, 0.8, 1"},
+		Example: Example{"cume_dist()", "0.2, 0.6, 0.6, 0.8, 1.0"},
 	})
 	_ = register(Function{
 		Name: "ntile", Constant: "n", Result: vector.Long, onlyCounts: true, newKernel: counting(ntile),

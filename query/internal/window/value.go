@@ -11,7 +11,7 @@ var (
 	_ = register(Function{
 		Name: "lag", TakesValue: true, Constant: "offset", Shifts: true, newKernel: picking(shiftBy(-1)),
 		Doc:     "`x` of the row `offset` (1) before this one, or `default` (NULL) if the partition has none.",
-		Example: Example{"lag(x)", "NULL, 10, 20, NULL, 40"},
+		Example: Example{"lag(x)", "null, 10, 20, null, 40"},
 	})
 	_ = register(Function{
 		Name: "lead", TakesValue: true, Constant: "offset", Shifts: true, newKernel: picking(shiftBy(1)),
@@ -32,7 +32,7 @@ var (
 		Name: "nth_value", TakesValue: true, Constant: "n", Framed: true,
 		newKernel: picking(func(p *picker, s *step) { p.nth(s, p.call.N) }),
 		Doc:       "`x` of the frame's row `n`, from 1, or NULL if it has fewer.",
-		Example:   Example{"nth_value(x, 2)", "NULL, 20, 20, 20, 20"},
+		Example:   Example{"nth_value(x, 2)", "null, 20, 20, 20, 20"},
 	})
 )
 
