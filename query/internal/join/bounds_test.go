@@ -98,6 +98,21 @@ func TestMarksTakeNoTimeForEachPair(t *testing.T) {
 	}
 }
 
+func TestPeriodsAreSearched(t *testing.T) {
+	const rows = 200_000
+	periods := series(rows, domains[0], func(i int) int { return i * 7919 % rows * 10 })
+	periods.Rows.Columns = append(periods.Rows.Columns, series(rows, domains[0], func(i int) int { return i*7919%rows*10 + 4 }).Rows.Columns[0])
+	ref := func(place int) expr.Expr { return &expr.Ref{Index: place, Typ: vector.Int} }
+	n := &plan.Join{Left: series(rows, domains[0], itself), Right: periods, Output: []int{}, Condition: &expr.And{Args: []expr.Expr{
+		&expr.Compare{Op: expr.Ge, Left: ref(0), Right: ref(1)}, &expr.Compare{Op: expr.Lt, Left: ref(0), Right: ref(2)},
+	}}}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if got, err := run(ctx, t, n, 1<<30); err != nil || len(got) != rows*4/10 {
+		t.Errorf("%d rows, %v", len(got), err)
+	}
+}
+
 func TestMemoryIsChargedAndGivenBack(t *testing.T) {
 	large, small := series(200_000, domains[3], itself), series(10, domains[3], itself)
 	_, err := run(t.Context(), t, onFirstColumns(small, large, plan.Inner), 4<<20)

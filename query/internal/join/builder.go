@@ -15,21 +15,23 @@ type piece struct {
 	order, rows int
 	columns     []*vector.Vector // nil where nothing reads one
 	operands    []*vector.Vector
+	bounds      []*vector.Vector // nil if one failed
 }
 
 // A Builder keeps the build rows of one goroutine.
 type Builder struct {
-	join     *Join
-	operands operands
-	pieces   []piece
-	charge   memory.Charge
-	dicts    map[*vector.Vector]bool // those that are charged
+	join             *Join
+	operands, bounds operands
+	pieces           []piece
+	charge           memory.Charge
+	dicts            map[*vector.Vector]bool // those that are charged
 }
 
 // NewBuilder returns an empty builder.
 func (j *Join) NewBuilder() *Builder {
 	return &Builder{
-		join: j, operands: newOperands(j.operands[buildSide]), charge: j.account.Charge(purpose), dicts: map[*vector.Vector]bool{},
+		join: j, operands: newOperands(j.exprs[buildSide]), bounds: newOperands(j.boundExprs(buildSide)),
+		charge: j.account.Charge(purpose), dicts: map[*vector.Vector]bool{},
 	}
 }
 
@@ -39,7 +41,7 @@ func (b *Builder) Add(in *vector.Batch, order int) error {
 	if err != nil {
 		return err
 	}
-	p := piece{order: order, rows: in.Rows, columns: make([]*vector.Vector, len(in.Columns)), operands: make([]*vector.Vector, len(operands))}
+	p := piece{order: order, rows: in.Rows, columns: make([]*vector.Vector, len(in.Columns))}
 	for i, stored := range b.join.stored {
 		if stored {
 			if p.columns[i], err = b.keep(in.Columns[i]); err != nil {
@@ -47,15 +49,29 @@ func (b *Builder) Add(in *vector.Batch, order int) error {
 			}
 		}
 	}
-	for i, operand := range operands {
-		if at := slices.Index(in.Columns, operand); at >= 0 && p.columns[at] != nil {
-			p.operands[i] = p.columns[at]
-		} else if p.operands[i], err = b.keep(operand); err != nil {
+	if p.operands, err = b.keepOperands(operands, in, p); err != nil {
+		return err
+	}
+	if bounds, failure := b.bounds.of(in); failure == nil {
+		if p.bounds, err = b.keepOperands(bounds, in, p); err != nil {
 			return err
 		}
 	}
 	b.pieces = append(b.pieces, p)
 	return b.charge.Add(vectorBytes + 8*len(p.columns))
+}
+
+// keepOperands shares the piece's copy of an operand that is one of its columns.
+func (b *Builder) keepOperands(operands []*vector.Vector, in *vector.Batch, p piece) (kept []*vector.Vector, err error) {
+	kept = make([]*vector.Vector, len(operands))
+	for i, operand := range operands {
+		if at := slices.Index(in.Columns, operand); at >= 0 && p.columns[at] != nil {
+			kept[i] = p.columns[at]
+		} else if kept[i], err = b.keep(operand); err != nil {
+			return nil, err
+		}
+	}
+	return kept, nil
 }
 
 // keep copies a column. Text with a small dictionary stays coded.

@@ -9,6 +9,8 @@
 // are bits of a bitmap, and a key's number is how many bits are set before its own. If no key repeats, the columns are
 // stored in that order, so one lookup in a structure that fits the processor's cache finds the row. Other keys are
 // hashed. A join without keys has one number for all rows, which makes it a nested loop over the same code.
+// Inequalities narrow a key's rows further: see nearest.go for ASOF, ranges.go for BETWEEN and extremes.go for ALL.
+// A table also describes its keys to the scans of the probe side, in sieve.go.
 //
 // Probing is a step at a time over a whole batch: numbers, then pairs of rows, then the condition, then the columns.
 // Each step is a short loop whose cache misses overlap. Kinds that need one match stop looking at the first.

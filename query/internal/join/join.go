@@ -38,12 +38,12 @@ type Join struct {
 	node    *plan.Join
 	account *memory.Account
 	types   [2][]vector.Type // by side
-	// operands are, by side, the node's keys, then those of a Test that is made of equalities, or Nearest's.
-	// Or else the build side's end with that of a sole inequality.
-	operands   [2][]expr.Expr
+	// exprs are the operands of each side: the node's keys, then those of a Test of equalities, or else Nearest's.
+	exprs      [2][]expr.Expr
 	equalities int       // how many of them are the Test's
-	test       expr.Expr // the Test, unless its one equality says it all
-	inequality bool
+	inequality bool      // the build side has one more: that of a sole inequality
+	pairTest   expr.Expr // the Test, unless its one equality says it all
+	bounds     []bound
 
 	pair    []source // what each place of a Condition reads
 	outputs []source
@@ -52,7 +52,7 @@ type Join struct {
 
 // New prepares a join. All that it comes to hold stays charged until the caller closes the account.
 func New(n *plan.Join, account *memory.Account) *Join {
-	j := &Join{node: n, account: account, ProbeInput: n.Left, BuildInput: n.Right, test: n.Test}
+	j := &Join{node: n, account: account, ProbeInput: n.Left, BuildInput: n.Right, pairTest: n.Test}
 	left, right := probeSide, buildSide
 	if n.BuildLeft {
 		j.ProbeInput, j.BuildInput, left, right = n.Right, n.Left, buildSide, probeSide
@@ -66,20 +66,21 @@ func New(n *plan.Join, account *memory.Account) *Join {
 
 	equalities := equalitiesOf(n.Test, len(j.types[left]))
 	if j.equalities = len(equalities); j.equalities == 1 {
-		j.test = nil
+		j.pairTest = nil
 	}
 	operands := slices.Concat(n.Keys, equalities)
 	if n.Nearest != nil {
 		operands = append(operands, plan.JoinKey{Left: n.Nearest.Left, Right: n.Nearest.Right})
 	}
 	for _, both := range operands {
-		j.operands[left], j.operands[right] = append(j.operands[left], both.Left), append(j.operands[right], both.Right)
+		j.exprs[left], j.exprs[right] = append(j.exprs[left], both.Left), append(j.exprs[right], both.Right)
 	}
 
 	// Only a column is sure not to fail in rows that no probe row would have reached.
 	if operand, ok := soleInequality(n, len(j.types[left])).(*expr.Ref); ok && j.onlyAsks() {
-		j.operands[buildSide], j.inequality = append(j.operands[buildSide], operand), true
+		j.exprs[buildSide], j.inequality = append(j.exprs[buildSide], operand), true
 	}
+	j.bounds = j.findBounds(left, right)
 
 	if j.outputs = j.pair; j.onlyAsks() {
 		j.outputs = slices.Clone(j.pair[:len(j.types[left])])
@@ -94,7 +95,7 @@ func New(n *plan.Join, account *memory.Account) *Join {
 		}
 	}
 	j.stored = make([]bool, len(j.types[buildSide]))
-	for _, s := range slices.Concat(j.outputs, j.sourcesOf(n.Condition), j.sourcesOf(j.test)) {
+	for _, s := range slices.Concat(j.outputs, j.sourcesOf(n.Condition), j.sourcesOf(j.pairTest)) {
 		if s.side == buildSide {
 			j.stored[s.column] = true
 		}
@@ -141,7 +142,7 @@ func (j *Join) Finishes() bool {
 
 // needsRows reports whether it matters which build rows have a key, or only that some do.
 func (j *Join) needsRows() bool {
-	return !j.onlyAsks() || j.node.BuildLeft || j.node.Condition != nil || j.test != nil
+	return !j.onlyAsks() || j.node.BuildLeft || j.node.Condition != nil || j.pairTest != nil
 }
 
 // operands computes one side's operands for one goroutine.

@@ -105,8 +105,9 @@ func randomJoin(random *rand.Rand, left, right plan.Node) *plan.Join {
 	for column := range pick(random, 0, 1, 1, 1, 2) {
 		n.Keys = append(n.Keys, plan.JoinKey{Left: ref(column, 0), Right: ref(column, 0), NullsEqual: random.IntN(4) == 0})
 	}
-	if random.IntN(3) == 0 {
-		n.Condition = compare(expr.CompareOp(random.IntN(6)), 2)
+	if random.IntN(2) == 0 {
+		first, second := compare(expr.CompareOp(random.IntN(6)), 2), compare(expr.CompareOp(random.IntN(6)), pick(random, 2, 3))
+		n.Condition = pick[expr.Expr](random, first, &expr.And{Args: []expr.Expr{first, second}})
 	}
 	switch {
 	case n.Kind == plan.Mark && random.IntN(4) > 0:

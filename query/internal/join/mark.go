@@ -11,11 +11,7 @@ import (
 
 // equalitiesOf returns a Test as keys, if it is made only of equalities between the sides, as that of IN is.
 func equalitiesOf(test expr.Expr, leftWidth int) (keys []plan.JoinKey) {
-	terms := []expr.Expr{test}
-	if and, ok := test.(*expr.And); ok {
-		terms = and.Args
-	}
-	for _, term := range terms {
+	for _, term := range termsOf(test) {
 		compare, ok := term.(*expr.Compare)
 		if !ok || compare.Op != expr.Eq {
 			return nil
@@ -27,6 +23,13 @@ func equalitiesOf(test expr.Expr, leftWidth int) (keys []plan.JoinKey) {
 		keys = append(keys, key)
 	}
 	return keys
+}
+
+func termsOf(condition expr.Expr) []expr.Expr {
+	if and, ok := condition.(*expr.And); ok {
+		return and.Args
+	}
+	return []expr.Expr{condition}
 }
 
 // sidesOf returns the operands of a comparison over pairs as one over each input, if they are that.

@@ -18,10 +18,10 @@ func (j *Join) direction() int {
 	return -1
 }
 
-// sortNearest orders each key's rows so that those which a probe row may match come last, the closest first.
-// Among equals, the one that came first wins.
-func (t *Table) sortNearest(ctx context.Context) error {
-	x, values, direction := t.index, t.operands[len(t.operands)-1], t.direction()
+// sortMembers orders each key's rows by some values, nulls last, and equal ones as they came. In an ASOF join's
+// direction, the rows that a probe row may match then come last, the closest first.
+func (t *Table) sortMembers(ctx context.Context, values *vector.Vector, direction int) error {
+	x := t.index
 	if x.starts == nil {
 		return nil
 	}
@@ -40,6 +40,9 @@ func (t *Table) sortNearest(ctx context.Context) error {
 				}
 				if late { // all rows are equal now, which ends the sort
 					return 0
+				}
+				if nulls := values.Nulls; len(nulls) > 0 && (nulls[a] || nulls[b]) {
+					return cmp.Or(cmp.Compare(bit(nulls[a]), bit(nulls[b])), cmp.Compare(a, b))
 				}
 				return cmp.Or(direction*compare(a, b), cmp.Compare(a, b))
 			})

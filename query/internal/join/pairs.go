@@ -68,6 +68,9 @@ func (p *Prober) openCursors(x *index, numbers []uint32) {
 		from, to := x.span(numbers[row])
 		p.cursors = append(p.cursors, cursor{row, from, to})
 	}
+	if p.envelopes != nil {
+		p.narrowCursors()
+	}
 }
 
 // pairsAtOnce returns how many pairs make a batch.

@@ -15,11 +15,11 @@ type Prober struct {
 	in   *vector.Batch // the batch in hand
 	emit func(*vector.Batch) error
 
-	probeOperands   operands
-	finder          finder
-	condition, test *pairExpr // either may be nil
-	unknown         unknownFinders
-	out             gatherer
+	probeOperands, probeBounds operands
+	finder                     finder
+	condition, test            *pairExpr // either may be nil
+	unknown                    unknownFinders
+	out                        gatherer
 
 	cursors  []cursor
 	pairs    pairs
@@ -33,8 +33,8 @@ type Prober struct {
 // NewProber returns a prober that lends emit batches of at most vector.BatchRows rows, and never an empty one.
 func (t *Table) NewProber(emit func(*vector.Batch) error) *Prober {
 	p := &Prober{
-		Table: t, emit: emit, probeOperands: newOperands(t.Join.operands[probeSide]), finder: finder{index: t.index},
-		condition: t.newPairExpr(t.node.Condition), test: t.newPairExpr(t.Join.test),
+		Table: t, emit: emit, probeOperands: newOperands(t.exprs[probeSide]), probeBounds: newOperands(t.boundExprs(probeSide)),
+		finder: finder{index: t.index}, condition: t.newPairExpr(t.node.Condition), test: t.newPairExpr(t.pairTest),
 		out: newGatherer(t.outputs, len(t.outputs)), charge: t.account.Charge(purpose),
 	}
 	if t.unknown != nil {

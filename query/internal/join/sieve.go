@@ -24,7 +24,7 @@ const (
 // ProbeColumn returns the column of the probe side that a key compares, if a row whose value there is not among the
 // build side's can be dropped.
 func (j *Join) ProbeColumn(key int) (column int, ok bool) {
-	ref, isColumn := j.operands[probeSide][key].(*expr.Ref)
+	ref, isColumn := j.exprs[probeSide][key].(*expr.Ref)
 	if !isColumn || !j.NeedsMatch() || j.nullsEqual(key) {
 		return 0, false
 	}

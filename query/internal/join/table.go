@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/sql/expr"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/memory"
 )
@@ -26,13 +27,14 @@ type Table struct {
 	*Join
 	parallel Parallel
 
-	rows     int
-	operands []*vector.Vector // flat, in the order in which the rows came
-	columns  []*column        // nil where nothing reads one. After the rows comes one of nulls, if the join pads
-	widest   int              // the most bytes that copying one row can take
-	index    *index
-	unknown  *unknowns       // for a Test of equalities
-	matched  []atomic.Uint64 // a bit for each row, if the join finishes
+	rows      int
+	operands  []*vector.Vector // flat, in the order in which the rows came
+	columns   []*column        // nil where nothing reads one. After the rows comes one of nulls, if the join pads
+	widest    int              // the most bytes that copying one row can take
+	index     *index
+	unknown   *unknowns       // for a Test of equalities
+	envelopes []envelope      // for each bound, if they are worth it
+	matched   []atomic.Uint64 // a bit for each row, if the join finishes
 }
 
 // Build makes a table of the builders' rows, and empties them.
@@ -50,11 +52,15 @@ func (j *Join) Build(ctx context.Context, builders []*Builder, parallel Parallel
 	if t.rows > mostRows {
 		return nil, sql.Errorf(sql.ResourceLimit, j.node.Span, "the side of this join that is held in memory has more than %d rows", mostRows)
 	}
-	if err := t.joinOperands(ctx, pieces); err != nil {
+	var err error
+	if t.operands, err = t.joinPieces(ctx, j.exprs[buildSide], pieces, func(p piece) []*vector.Vector { return p.operands }); err != nil {
 		return nil, err
 	}
 	positions, err := t.buildIndexes(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := t.indexRanges(ctx, pieces); err != nil {
 		return nil, err
 	}
 	if err := t.storeColumns(ctx, pieces, positions); err != nil {
@@ -92,15 +98,15 @@ func (t *Table) inStretches(ctx context.Context, work func(from, to int)) error 
 // Stretches returns into how many tasks the rows are cut.
 func (t *Table) Stretches() int { return (t.rows + taskRows - 1) / taskRows }
 
-func (t *Table) joinOperands(ctx context.Context, pieces []piece) error {
-	exprs := t.Join.operands[buildSide]
-	t.operands = make([]*vector.Vector, len(exprs))
-	return t.parallel(ctx, len(exprs), func(ctx context.Context, i int) (err error) {
+// joinPieces returns the values of some expressions for all rows, given where a piece keeps them.
+func (t *Table) joinPieces(ctx context.Context, exprs []expr.Expr, pieces []piece, kept func(piece) []*vector.Vector) ([]*vector.Vector, error) {
+	values := make([]*vector.Vector, len(exprs))
+	return values, t.parallel(ctx, len(exprs), func(ctx context.Context, i int) (err error) {
 		parts := make([]*vector.Vector, len(pieces))
 		for at, p := range pieces {
-			parts[at] = p.operands[i]
+			parts[at] = kept(p)[i]
 		}
-		t.operands[i], err = t.concatenate(ctx, exprs[i].Type(), parts)
+		values[i], err = t.concatenate(ctx, exprs[i].Type(), parts)
 		return err
 	})
 }
@@ -108,7 +114,7 @@ func (t *Table) joinOperands(ctx context.Context, pieces []piece) error {
 // buildIndexes returns the order in which to store the columns, if another than that of the rows saves a lookup.
 func (t *Table) buildIndexes(ctx context.Context) (*order, error) {
 	keys := len(t.node.Keys) + t.equalities
-	skip := t.nullRows(0, len(t.Join.operands[probeSide]))
+	skip := t.nullRows(0, len(t.exprs[probeSide]))
 	index, numbers, err := t.newIndex(ctx, t.operands[:keys], skip)
 	switch t.index = index; {
 	case err != nil:
@@ -118,7 +124,7 @@ func (t *Table) buildIndexes(ctx context.Context) (*order, error) {
 	case t.inequality:
 		return nil, t.keepExtremes(ctx)
 	case t.node.Nearest != nil:
-		return nil, t.sortNearest(ctx)
+		return nil, t.sortMembers(ctx, t.operands[keys], t.direction())
 	}
 	return index.takeOrder(numbers), nil
 }

@@ -15,11 +15,12 @@ type row []vector.Value
 func (r row) String() string {
 	var b strings.Builder
 	for _, x := range r {
-		if x.Null {
+		switch {
+		case x.Null:
 			b.WriteString("NULL ")
-		} else if x.Type.IsList() {
+		case x.Type.IsList():
 			b.WriteString("[" + row(x.Elems).String() + "] ")
-		} else {
+		default:
 			b.WriteString(strconv.FormatInt(x.Int, 10) + "/" + strconv.FormatFloat(x.Float, 'g', -1, 64) + "/" + x.Text + " ")
 		}
 	}
