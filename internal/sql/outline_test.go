@@ -41,13 +41,13 @@ func (o outliner) statement(s *Statement) string {
 	case *Explain:
 		return "explain" + flagged(c.Analyze, "analyze") + " " + o.body(c.Query) + options
 	case *Describe:
-		return "describe " + c.Table.Name
+		return fmt.Sprint("describe ", c.Table.Name, " ", c.Limit)
 	case *CreateView:
 		return "create " + c.Name.Text + nameList(c.Columns) + flagged(c.Replace, "replace") + flagged(c.IfNotExists, "new") + " " + o.body(c.Query)
 	case *DropView:
 		return "drop " + c.Name.Text + flagged(c.IfExists, "quietly")
 	case *ShowTables:
-		return "tables"
+		return fmt.Sprint("tables ", c.Limit)
 	}
 	return o.body(s.Command.(*Query)) + options
 }

@@ -133,7 +133,10 @@ func (p *parser) paging(s *Query) {
 		switch {
 		case !limited && p.accept("LIMIT"):
 			limited = true
-			if p.accept("ALL") {
+			if p.accept("ALL") || p.token.is("-") && p.peek().text == "1" { // SQLAlchemy writes -1 for no limit
+				if p.accept("-") {
+					p.advance()
+				}
 				continue
 			}
 			if s.Limit = p.count(); !skipped && p.accept(",") {

@@ -62,22 +62,31 @@ func (p *parser) command() Command {
 		return p.explain()
 	case p.accept("SHOW"):
 		p.expect("TABLES")
-		return &ShowTables{}
+		return &ShowTables{Limit: p.appendedLimit()}
 	case p.accept("DESCRIBE") || p.accept("DESC"):
-		if p.peek().isName() {
+		if p.peek().isName() && !p.peek().is("OPTION") {
 			p.accept("TABLE")
 		}
 		name := p.tableName("a table name")
-		return &Describe{Table: &TableRef{Name: name.Text, Span: name.Span}}
+		return &Describe{Table: &TableRef{Name: name.Text, Span: name.Span}, Limit: p.appendedLimit()}
 	case p.accept("CREATE"):
 		return p.createView()
 	case p.accept("DROP"):
 		p.expectView()
 		drop := &DropView{IfExists: p.acceptAll("IF", "EXISTS")}
 		drop.Name = p.tableName("a view name")
+		p.appendedLimit()
 		return drop
 	}
 	return p.query()
+}
+
+// appendedLimit reads the LIMIT that Pinot's JDBC driver puts after any statement. Without one it returns -1.
+func (p *parser) appendedLimit() int64 {
+	if !p.accept("LIMIT") {
+		return -1
+	}
+	return p.count()
 }
 
 // explain reads what follows EXPLAIN. Calcite's levels of detail are accepted, and all give the one plan there is.

@@ -98,7 +98,7 @@ var mistakes = [][2]string{
 	{"SELECT CAST(a AS STRNG)", `line 1:18: there is no type "STRNG"; did you mean "STRING"?`},
 	{"SELECT CAST(a AS DECIMAL(2, 3))", "line 1:25: DECIMAL(p, s) needs"},
 	{"SELECT a IS 1", "line 1:13: expected NULL, TRUE, FALSE or DISTINCT FROM"},
-	{"SELECT a LIMIT -1", "line 1:16: expected a whole number"},
+	{"SELECT a LIMIT -2", "line 1:16: expected a whole number"},
 	{"SELECT 1; SELECT 2", "line 1:11: a request can hold only one query"},
 	{"SHOW TABLES; DROP VIEW v", "line 1:14: a request can hold only one query"},
 	{"SELECT * FROM a JOIN b", "line 1:23: expected ON or USING, found the end of the text"},

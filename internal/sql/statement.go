@@ -19,10 +19,15 @@ type Explain struct {
 }
 
 // ShowTables is SHOW TABLES.
-type ShowTables struct{}
+type ShowTables struct {
+	Limit int64 // -1: none
+}
 
 // A Describe asks for the columns of a table or view.
-type Describe struct{ Table *TableRef }
+type Describe struct {
+	Table *TableRef
+	Limit int64 // -1: none
+}
 
 // A CreateView is CREATE [OR REPLACE] VIEW [IF NOT EXISTS] name [(columns)] AS query.
 type CreateView struct {
