@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/gamay-db/gamay/query"
@@ -27,6 +28,12 @@ func (s troubledServer) Execute(ctx context.Context, _ *query.Fragment) (*query.
 	return nil, s.trouble(ctx)
 }
 
+// askInFakeTime asks under a clock that moves only while the query waits, so no deadline can pass early.
+func askInFakeTime(t *testing.T, b *Broker, request Request) (answer string) {
+	synctest.Test(t, func(t *testing.T) { answer = ask(t, b, request).String() })
+	return answer
+}
+
 func TestTroubleFailsOnlyItsQuery(t *testing.T) {
 	server := newTestServer(t)
 	server.do("table t\nid:INT")
@@ -45,7 +52,7 @@ func TestTroubleFailsOnlyItsQuery(t *testing.T) {
 		{"SELECT id FROM t", "", func(context.Context) error { panic("oops") }, "error 450: internal error: oops"},
 	} {
 		b := New(troubledServer{server, c.trouble}, nil, Settings{Timeout: 2 * time.Millisecond}, quiet)
-		if got := ask(t, b, Request{SQL: c.sql, Options: c.options}).String(); !strings.HasPrefix(got, c.want) {
+		if got := askInFakeTime(t, b, Request{SQL: c.sql, Options: c.options}); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s with %q: got %s, want %s", c.sql, c.options, got, c.want)
 		}
 	}

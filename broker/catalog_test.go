@@ -68,21 +68,13 @@ func TestTheStrictestTableSetsTheDeadline(t *testing.T) {
 	for text, want := range map[string]string{
 		"SELECT 1 FROM plain, slow, quick":       "2ms",
 		"SELECT 1 FROM quick, slow":              "2ms",
+		"SELECT 1 FROM plain":                    "1m0s",
+		"SELECT 1 FROM plain, slow":              "1h0m0s",
 		"SET timeoutMs = 9; SELECT 1 FROM quick": "9ms",
 	} {
-		got := ask(t, New(server, nil, Settings{Timeout: time.Minute}, quiet), Request{SQL: text}).String()
+		got := askInFakeTime(t, New(server, nil, Settings{Timeout: time.Minute}, quiet), Request{SQL: text})
 		if !strings.HasPrefix(got, "error 250: the query timed out after "+want) {
 			t.Errorf("%s: got %s, want a timeout of %s", text, got, want)
 		}
-	}
-}
-
-func TestATableMayAllowMoreThanTheDefault(t *testing.T) {
-	ctx, cancel := context.WithCancelCause(t.Context())
-	d := startDeadline(0, time.Hour, cancel)
-	defer d.stop()
-	replaced := d.timer
-	if d.include(2 * time.Hour); replaced.Stop() || ctx.Err() != nil {
-		t.Error("the default deadline still holds")
 	}
 }

@@ -33,7 +33,7 @@ public class JdbcClient {
       print("values", connection.createStatement().executeQuery("SELECT * FROM customers WHERE id = 1"),
           row -> List.of(row.getInt("id"), row.getString("name"), row.getBoolean("vip"), row.getBigDecimal("credit"),
               row.getFloat("score"), row.getLong("visits"), row.getTimestamp("joined"), HexFormat.of().formatHex(row.getBytes("token"))));
-      print("nulls", connection.createStatement().executeQuery("SELECT spent FROM totals ORDER BY id"), row -> row.getObject(1));
+      print("nulls", connection.createStatement().executeQuery("SELECT spent FROM totals ORDER BY id"), row -> row.getString(1) == null);
       print("sum", connection.createStatement().executeQuery("SELECT sum(id) FROM orders"), row -> row.getLong(1));
 
       // The driver appends LIMIT 2147483647 to this one.

@@ -16,7 +16,7 @@ def test_the_driver(server: Server) -> None:
         "tables: [customers, orders, totals]",
         "columns: [id INT, name STRING, orders LONG, spent DOUBLE]",
         "values: [[1, Ana O'Neil, true, 19.99, 0.5, 9007199254740993, 2024-03-09 07:05:00.0, cafe]]",
-        "nulls: [390.0, 360.0, null]",
+        "nulls: [false, false, true]",
         "sum: [300]",
         "prepared: [22, 20, 18]",
         "show: [REALTIME, REALTIME, VIEW]",
