@@ -246,3 +246,36 @@ func TestWindowsAndSortsKeepToTheirBounds(t *testing.T) {
 		})
 	}
 }
+
+func TestAggregatesOfAllKindsAgreeWithTheTwin(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 3))
+	in, tried := mixedRows(r, 40), 0
+	for _, f := range aggregate.All() {
+		t.Run(f.Name, func(t *testing.T) {
+			n := &plan.Window{OrderBy: []plan.SortKey{{Column: mixedSome}}}
+			for try := 0; try < 200 && len(n.Calls) < 6; try++ {
+				call, spec := window.Call{Name: f.Name, Frame: randomFrame(r, n.OrderBy)}, aggregate.Spec{Name: f.Name}
+				for range f.Params {
+					arg := r.IntN(len(mixedTypes))
+					call.Args, spec.Args = append(call.Args, arg), append(spec.Args, mixedTypes[arg])
+				}
+				for _, constant := range f.Constants {
+					if !constant.Optional {
+						spec.Constants = append(spec.Constants, vector.Value{Type: constant.Type, Int: 1, Float: 1, Text: "LONG"})
+					}
+				}
+				if resolved, err := spec.Resolve(); err == nil && slices.Equal(resolved.ArgTypes, spec.Args) {
+					call.Aggregate, call.Result = &resolved, resolved.Result
+					n.Calls = append(n.Calls, call)
+				}
+			}
+			if len(n.Calls) > 0 { // some need types or constants that are not tried here
+				tried++
+				checkWindow(t, r, n, in, in.Rows)
+			}
+		})
+	}
+	if tried < len(aggregate.All())/2 {
+		t.Errorf("only %d aggregates were tried", tried)
+	}
+}
