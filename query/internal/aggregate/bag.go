@@ -22,9 +22,11 @@ func (b *bag) len() int { return b.columns[0].Len() }
 
 func (b *bag) add(rows Rows, columns []*vector.Vector) {
 	if rows.Groups != nil {
-		b.owners = append(grow(b.owners, b.len()), rows.Groups[:rows.Count]...)
+		b.owners = grow(b.owners, b.len()+rows.Count)
+		copy(b.owners[b.len():], rows.Groups)
 	}
 	for i, column := range b.columns {
+		reserve(column, rows.Count)
 		column.AppendAll(columns[i])
 		column.Nulls = nil
 	}
@@ -33,7 +35,7 @@ func (b *bag) add(rows Rows, columns []*vector.Vector) {
 // Merge copies each row's lists whole.
 func (b *bag) Merge(rows Rows, state []*vector.Vector) {
 	if offsets := state[0].Offsets; rows.Groups != nil {
-		b.owners = grow(b.owners, b.len())
+		b.owners = grow(b.owners, b.len()+int(offsets[rows.Count]-offsets[0]))[:b.len()]
 		for i, g := range rows.Groups[:rows.Count] {
 			for range offsets[i+1] - offsets[i] {
 				b.owners = append(b.owners, g)
@@ -41,6 +43,7 @@ func (b *bag) Merge(rows Rows, state []*vector.Vector) {
 		}
 	}
 	for i, lists := range state {
+		reserve(b.columns[i], int(lists.Offsets[rows.Count]-lists.Offsets[0]))
 		b.columns[i].AppendRange(lists.Elems, int(lists.Offsets[0]), int(lists.Offsets[rows.Count]))
 	}
 }
@@ -67,6 +70,15 @@ func (b *bag) Size() int {
 	return size
 }
 
+// reserve makes room for more numbers by doubling, which copies less than append's gentler growth.
+func reserve(v *vector.Vector, rows int) {
+	if n := v.Len(); v.Type.Class() == vector.IntClass {
+		v.Ints = grow(v.Ints, n+rows)[:n]
+	} else if v.Type.Class() == vector.FloatClass {
+		v.Floats = grow(v.Floats, n+rows)[:n]
+	}
+}
+
 // held returns the bytes that a flat vector has allocated.
 func held(v *vector.Vector) int {
 	size := cap(v.Nulls) + 8*(cap(v.Ints)+cap(v.Floats)) + 4*cap(v.Offsets) + cap(v.Data)
@@ -91,18 +103,27 @@ func byGroup(rows Rows, groups int, values *vector.Vector) *vector.Vector {
 	if rows.Groups == nil {
 		return lists
 	}
-	next, places := slices.Clone(lists.Offsets), make([]uint32, rows.Count)
-	for i, g := range rows.Groups {
-		if places[next[g]] = uint32(i); values.Dict != nil {
-			places[next[g]] = values.Codes[i]
-		}
+	switch flat := values.Dict == nil && len(values.Nulls) == 0; {
+	case flat && values.Type.Class() == vector.IntClass:
+		lists.Elems = &vector.Vector{Type: values.Type, Ints: deal(values.Ints, rows.Groups, lists.Offsets)}
+	case flat && values.Type.Class() == vector.FloatClass:
+		lists.Elems = &vector.Vector{Type: values.Type, Floats: deal(values.Floats, rows.Groups, lists.Offsets)}
+	case values.Dict != nil:
+		lists.Elems = values.Dict.Take(deal(values.Codes, rows.Groups, lists.Offsets), new(vector.Vector))
+	default:
+		lists.Elems = values.Take(deal(sequence(rows.Count), rows.Groups, lists.Offsets), new(vector.Vector))
+	}
+	return lists
+}
+
+// deal returns the values with those of each group together, from that group's start.
+func deal[T any](values []T, groups, starts []uint32) []T {
+	next, dealt := slices.Clone(starts), make([]T, len(groups))
+	for i, g := range groups {
+		dealt[next[g]] = values[i]
 		next[g]++
 	}
-	if values.Dict != nil {
-		values = values.Dict
-	}
-	lists.Elems = values.Take(places, new(vector.Vector))
-	return lists
+	return dealt
 }
 
 // A pacer looks at the deadline now and then during a long Finish.

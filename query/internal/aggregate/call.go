@@ -32,7 +32,9 @@ type Call struct {
 	// order, unless the call is DISTINCT.
 	ArgTypes []vector.Type
 	// Required is how many of those, from the first, must not be null for a row to count.
-	Required   int
+	Required int
+	// Copies is set if Update may keep a flat copy of every row, which for a dictionary can be far larger than the input.
+	Copies     bool
 	Result     vector.Type
 	StateTypes []vector.Type
 	New        func() Accumulator

@@ -101,7 +101,7 @@ type shape struct {
 
 func (sh shape) resolve(s Spec) (Call, error) {
 	sh.sorted = sh.sorted || s.Distinct || len(s.Order) > 0
-	columns, call := []vector.Type{vector.String}, Call{Result: sh.result}
+	columns, call := []vector.Type{vector.String}, Call{Result: sh.result, Copies: true}
 	if sh.write == nil {
 		columns[0] = s.Args[0]
 	}

@@ -110,7 +110,7 @@ func (d *distinct) Size() int { return d.values.Size() + d.pairs.Size() + d.pair
 // overTuples returns a call that gives inner, which takes BYTES, one value for all of a row's arguments.
 func overTuples(inner Call, args []vector.Type) Call {
 	call := inner
-	call.ArgTypes, call.Required = args, len(args)
+	call.ArgTypes, call.Required, call.Copies = args, len(args), true
 	call.New = func() Accumulator { return &tuples{inner.New(), keyWriter{order: make([]OrderKey, len(args))}} }
 	return call
 }

@@ -35,13 +35,14 @@ func inOrder(s Spec, rows []row) (values []vector.Value) {
 	slices.SortStableFunc(rows, func(a, b row) int {
 		for k, key := range s.Order {
 			x, y := a[1+k], b[1+k]
-			if order := compareValues(x, y); x.Null != y.Null && x.Null == key.NullsFirst {
+			switch order := compareValues(x, y); {
+			case x.Null != y.Null && x.Null == key.NullsFirst:
 				return -1
-			} else if x.Null != y.Null {
+			case x.Null != y.Null:
 				return 1
-			} else if order != 0 && key.Desc {
+			case order != 0 && key.Desc:
 				return -order
-			} else if order != 0 {
+			case order != 0:
 				return order
 			}
 		}

@@ -80,7 +80,7 @@ func resolvePercentile(most float64, rule placeRule) func(Spec) (Call, error) {
 			}
 			return rule(float64(n), p)
 		}
-		return Call{Result: t, StateTypes: []vector.Type{vector.ListOf(kept)}, New: func() Accumulator {
+		return Call{Result: t, Copies: true, StateTypes: []vector.Type{vector.ListOf(kept)}, New: func() Accumulator {
 			return &percentile{bag: newBag(kept), result: t, place: place}
 		}}, err
 	}

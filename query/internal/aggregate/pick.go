@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/gamay-db/gamay/internal/vector"
@@ -15,7 +16,7 @@ var _ = register(Function{
 		if len(s.Order) == 0 {
 			return Call{Result: t, StateTypes: []vector.Type{t}, New: func() Accumulator { return &firstSeen{newSlots(t)} }}, nil
 		}
-		return Call{Result: t, StateTypes: []vector.Type{t, vector.Bytes}, New: func() Accumulator {
+		return Call{Result: t, Copies: true, StateTypes: []vector.Type{t, vector.Bytes}, New: func() Accumulator {
 			return &orderedPick{pick{newSlots(t), newSlots(vector.Bytes), -1}, keyWriter{order: s.Order}}
 		}}, nil
 	},
@@ -89,7 +90,7 @@ func (p *pick) Grow(groups int) {
 func (p *pick) Update(rows Rows, args []*vector.Vector) {
 	values, keys := args[0], args[1]
 	for i := range rows.Count {
-		if keys.IsNull(i) { // only in a state
+		if p.losesByNumber(keys, i, rows.group(i)) || keys.IsNull(i) { // a key is null only in a state
 			continue
 		}
 		g, order := rows.group(i), p.wins
@@ -103,6 +104,18 @@ func (p *pick) Update(rows Rows, args []*vector.Vector) {
 			p.keys.set(g, keys, i)
 		}
 	}
+}
+
+// losesByNumber is the quick way to turn most rows down.
+func (p *pick) losesByNumber(keys *vector.Vector, i int, group uint32) bool {
+	place, best := p.keys.places[group], p.keys.values
+	switch {
+	case place == 0 || keys.Dict != nil:
+		return false
+	case len(best.Ints) > 0:
+		return cmp.Compare(best.Ints[place-1], keys.Ints[i]) == p.wins
+	}
+	return len(best.Floats) > 0 && vector.CompareFloats(best.Floats[place-1], keys.Floats[i]) == p.wins
 }
 
 func (p *pick) Merge(rows Rows, state []*vector.Vector) { p.Update(rows, state) }

@@ -1,19 +1,19 @@
 package aggregate
 
-var _ = refuse("it returns or reads a sketch in the byte format of a Java library",
-	"distinctCountRawHLL", "distinctCountRawHLLMV", "distinctCountRawHLLPlus", "distinctCountRawHLLPlusMV", "distinctCountRawULL",
-	"distinctCountRawThetaSketch", "distinctCountRawCPCSketch", "distinctCountTupleSketch", "distinctCountRawIntegerSumTupleSketch",
-	"sumValuesIntegerSumTupleSketch", "avgValueIntegerSumTupleSketch", "fastHLL", "percentileRawEst", "percentileRawEstMV",
-	"percentileRawTDigest", "percentileRawTDigestMV", "percentileRawKLL", "percentileRawKLLMV", "frequentStringsSketch",
-	"frequentLongsSketch", "idSet")
-
-var _ = refuse("write the steps with joins or window functions",
-	"funnelCount", "funnelMaxStep", "funnelCompleteCount", "funnelMatchStep", "funnelStepDurationStats")
+func init() {
+	refuse("it returns or reads a sketch in the byte format of a Java library",
+		"distinctCountRawHLL", "distinctCountRawHLLMV", "distinctCountRawHLLPlus", "distinctCountRawHLLPlusMV", "distinctCountRawULL",
+		"distinctCountRawThetaSketch", "distinctCountRawCPCSketch", "distinctCountTupleSketch", "distinctCountRawIntegerSumTupleSketch",
+		"sumValuesIntegerSumTupleSketch", "avgValueIntegerSumTupleSketch", "fastHLL", "percentileRawEst", "percentileRawEstMV",
+		"percentileRawTDigest", "percentileRawTDigestMV", "percentileRawKLL", "percentileRawKLLMV", "frequentStringsSketch",
+		"frequentLongsSketch", "idSet")
+	refuse("write the steps with joins or window functions",
+		"funnelCount", "funnelMaxStep", "funnelCompleteCount", "funnelMatchStep", "funnelStepDurationStats")
+}
 
 // refuse declares functions of Pinot's that are not served, so that the error can say why.
-func refuse(reason string, names ...string) (last *Function) {
+func refuse(reason string, names ...string) {
 	for _, name := range names {
-		last = register(Function{Name: name, Refusal: reason})
+		register(Function{Name: name, Refusal: reason})
 	}
-	return last
 }

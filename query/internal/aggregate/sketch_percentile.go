@@ -12,8 +12,8 @@ import (
 )
 
 var _ = register(Function{
-	Name: "percentileTDigest", Aliases: []string{"percentileKLL", "percentileSmartTDigest"}, Family: Percentiles, Params: oneNumber,
-	Constants: []Constant{percent, {"tuning", vector.Null, true}}, Elements: true, resolve: resolveEstimate(vector.Double, 100),
+	Name: "percentileTDigest", Aliases: []string{"percentileSmartTDigest"}, Family: Percentiles, Params: oneNumber,
+	Constants: []Constant{percent, {"tuning", vector.Null, true}}, Elements: true, resolve: resolveEstimate(vector.Double, 100, pinotPlace),
 	Doc: "`percentile` in bounded memory: exact up to 2,048 distinct values, then interpolated within 1,024 to 2,048 narrow ranges of values. " +
 		"The tuning is ignored.",
 	Example: Example{"percentileTDigest(amount, 25)", "10.5"},
@@ -21,24 +21,31 @@ var _ = register(Function{
 
 var _ = register(Function{
 	Name: "percentileEst", Family: Percentiles, Params: oneNumber, Constants: []Constant{percent}, Elements: true,
-	resolve: resolveEstimate(vector.Long, 100),
+	resolve: resolveEstimate(vector.Long, 100, pinotPlace),
 	Doc:     "The same as a LONG, with any fraction dropped.",
 	Example: Example{"percentileEst25(amount)", "10"},
 })
 
 var _ = register(Function{
+	Name: "percentileKLL", Family: Percentiles, Params: oneNumber, Constants: []Constant{percent, {"tuning", vector.Null, true}}, Elements: true,
+	resolve: resolveEstimate(vector.Double, 100, func(n, percent float64) float64 { return discretePlace(n, percent/100) }),
+	Doc:     "As `percentileTDigest`, but the first value at which the percent is reached, as in `percentileDisc`.",
+	Example: Example{"percentileKLL(amount, 25)", "5.0"},
+})
+
+var _ = register(Function{
 	Name: "approxPercentile", Aliases: []string{"approxQuantile"}, Family: Percentiles, Params: oneNumber, Constants: []Constant{fraction},
-	resolve: resolveEstimate(vector.Double, 1),
-	Doc:     "`percentileTDigest` for a fraction from 0 to 1.",
+	resolve: resolveEstimate(vector.Double, 1, discretePlace),
+	Doc:     "`percentileKLL` for a fraction from 0 to 1.",
 	Example: Example{"approx_percentile(amount, 0.99)", "40.0"},
 })
 
 var errEstimateOverflow = errors.New("the percentile does not fit a LONG; percentileTDigest gives a DOUBLE")
 
-func resolveEstimate(result vector.Type, most float64) func(Spec) (Call, error) {
+func resolveEstimate(result vector.Type, most float64, rule placeRule) func(Spec) (Call, error) {
 	return func(s Spec) (Call, error) {
 		p, err := checkPercentile(s, most)
-		place := func(n int64) int64 { return int64(pinotPlace(float64(n), p*(100/most))) }
+		place := func(n int64) int64 { return int64(rule(float64(n), p)) }
 		return sketchKind{
 			result:    result,
 			newKeyer:  func() func(*vector.Vector) []int64 { return new(ranker).of },
@@ -135,8 +142,13 @@ func (d *distribution) refill(buckets []bucket, slots int) {
 	}
 }
 
-// coarsen ignores just enough bits for the two closest buckets to become one.
+// coarsen ignores one more bit or, the first time, just enough for the two closest buckets to become one.
 func (d *distribution) coarsen() {
+	if d.ignored > 0 {
+		d.ignored++
+		d.refill(d.used(), len(d.slots))
+		return
+	}
 	buckets := d.sorted()
 	d.ignored = 63
 	for i, b := range buckets[1:] {

@@ -20,7 +20,7 @@ var _ = register(Function{
 	Name: "sumPrecision", Family: Basic, Params: []Param{exact}, Elements: true, resolve: resolveSumPrecision,
 	Constants: []Constant{{"precision", vector.Long, true}, {"scale", vector.Long, true}},
 	Doc:       "The exact total of numbers or their text, as a BIG_DECIMAL. It is rounded half to even: to precision digits, and then to scale digits after the point.",
-	Example:   Example{"sumPrecision(amount / 100, 2)", `"0.76"`},
+	Example:   Example{"sumPrecision(amount / 100, 2)", "0.76"},
 })
 
 // mostDigits is the most that a decimal has on either side of its point.

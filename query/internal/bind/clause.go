@@ -62,6 +62,8 @@ func (s *scope) bind(c clause) *expr.Binder {
 		case !ok:
 		case isAggregate(call):
 			return nil, sql.Errorf(sql.Invalid, call.Span(), "the aggregate %s cannot be used in %s", call.Name, c.name)
+		case isGroupingCall(call):
+			return nil, sql.Errorf(sql.Invalid, call.Span(), "GROUPING belongs after a GROUP BY, and cannot be used in %s", c.name)
 		case s.options.NullsAsDefault:
 			return s.storedNullTest(call), nil
 		}

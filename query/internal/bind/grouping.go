@@ -117,7 +117,7 @@ func (g *grouping) bind(c clause) *expr.Binder {
 			if isAggregate(call) && g.from.aggregates(call) {
 				return g.call(call)
 			}
-			if bound, err := g.groupingCall(call); bound != nil || err != nil {
+			if bound, err := g.groupingCall(call, c.list); bound != nil || err != nil {
 				return bound, err
 			}
 		}

@@ -27,13 +27,8 @@ func (r *Run) update(a *aggregation) sink {
 			if err != nil {
 				return err
 			}
-			if err := keys.buffers.add(1, in.Rows, nil); err != nil {
+			if err := a.chargeArguments(keys.buffers, &a.node.Calls[i], in.Rows, args); err != nil {
 				return err
-			}
-			for _, arg := range args {
-				if err := keys.buffers.add(0, in.Rows, arg); err != nil {
-					return err
-				}
 			}
 			if rows.Count > 0 {
 				a.accumulators[i].Update(rows, args)
@@ -41,6 +36,20 @@ func (r *Run) update(a *aggregation) sink {
 		}
 		return a.account()
 	}
+}
+
+// chargeArguments pays for computing a call's arguments and, before they are made, for its copies of them.
+func (a *aggregation) chargeArguments(b *buffers, call *plan.Call, rows int, args []*vector.Vector) error {
+	err := b.add(1, rows, nil)
+	for _, arg := range args {
+		if err == nil {
+			err = b.add(0, rows, arg)
+		}
+		if err == nil && call.Copies {
+			err = a.charge.Add(arg.FlatSize())
+		}
+	}
+	return err
 }
 
 // A callInput computes one call's arguments, for the rows that pass its filter and have those that it requires.
