@@ -40,9 +40,9 @@ func (c *call) run(ctx context.Context, command sql.Command) (*query.Result, err
 	case *sql.Explain:
 		return c.explain(ctx, command)
 	case *sql.ShowTables:
-		return c.showTables(), nil
+		return c.showTables().first(command.Limit), nil
 	case *sql.Describe:
-		return c.describe(ctx, command.Table)
+		return c.describe(ctx, command)
 	case *sql.CreateView:
 		return c.createView(ctx, command)
 	case *sql.DropView:

@@ -32,6 +32,14 @@ func (l listing) add(row ...vector.Value) {
 	l.Rows++
 }
 
+// first returns the answer up to a LIMIT, which is negative for none.
+func (l listing) first(limit int64) *query.Result {
+	if limit >= 0 && limit < l.Rows {
+		l.Batches[0], l.Rows = l.Batches[0].Slice(0, int(limit)), limit
+	}
+	return l.Result
+}
+
 func textValue(text string) vector.Value { return vector.Value{Type: vector.String, Text: text} }
 
 func intValue(n int) vector.Value { return vector.Value{Type: vector.Int, Int: int64(n)} }

@@ -12,14 +12,14 @@ import (
 	"github.com/gamay-db/gamay/query"
 )
 
-func (c *call) showTables() *query.Result {
+func (c *call) showTables() listing {
 	names := slices.AppendSeq(rawNames(c.catalog.tables), maps.Keys(c.catalog.views))
 	slices.Sort(names)
 	out := newListing(Column{"name", vector.String}, Column{"type", vector.String})
 	for _, name := range names {
 		out.add(textValue(name), textValue(c.catalog.resolve(name).kind()))
 	}
-	return out.Result
+	return out
 }
 
 func (t target) kind() string {
@@ -34,8 +34,9 @@ func (t target) kind() string {
 	return "HYBRID"
 }
 
-func (c *call) describe(ctx context.Context, ref *sql.TableRef) (*query.Result, error) {
+func (c *call) describe(ctx context.Context, describe *sql.Describe) (*query.Result, error) {
 	out := newListing(Column{"name", vector.String}, Column{"type", vector.String}, Column{"nullable", vector.Bool}, Column{"primaryKey", vector.Bool})
+	ref := describe.Table
 	found := c.catalog.resolve(ref.Name)
 	if name := cmp.Or(found.realtime, found.offline); name != "" {
 		table, err := c.catalog.definition(ctx, name, ref)
@@ -45,7 +46,7 @@ func (c *call) describe(ctx context.Context, ref *sql.TableRef) (*query.Result, 
 		for i, column := range table.Columns {
 			out.add(textValue(column.Name), textValue(column.Type.String()), vector.BoolValue(column.Nullable), vector.BoolValue(slices.Contains(table.Key, i)))
 		}
-		return out.Result, nil
+		return out.first(describe.Limit), nil
 	}
 	columns, err := c.catalog.columns(ctx, ref, c.options.Options)
 	if err != nil {
@@ -54,7 +55,7 @@ func (c *call) describe(ctx context.Context, ref *sql.TableRef) (*query.Result, 
 	for _, column := range columns {
 		out.add(textValue(column.Name), textValue(column.Type.String()), vector.BoolValue(true), vector.BoolValue(false))
 	}
-	return out.Result, nil
+	return out.first(describe.Limit), nil
 }
 
 // Columns returns the columns that SELECT * gives for a table or view.
