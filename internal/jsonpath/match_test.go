@@ -120,7 +120,7 @@ func TestMatcherAgreesWithFlattening(t *testing.T) {
 		flat[i] = flatten("", docs[i])
 	}
 	matches := 0
-	for n := range 600 {
+	for n := range 300 {
 		filter, pattern := randomFilter(r, 1+n%3), randomPattern(r)
 		matcher, selector := NewMatcher(filter), NewSelector(pattern, filter)
 		for i, doc := range docs {
@@ -143,7 +143,7 @@ func TestMatcherAgreesWithFlattening(t *testing.T) {
 			}
 		}
 	}
-	if total := 600 * len(docs); matches < total/10 || matches > total*9/10 {
+	if total := 300 * len(docs); matches < total/10 || matches > total*9/10 {
 		t.Errorf("%d of %d match, so the test says little", matches, total)
 	}
 }

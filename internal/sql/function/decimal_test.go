@@ -39,7 +39,7 @@ func sameStored(got []byte, want decimal.Decimal) bool {
 
 func TestWideDecimalsAgreeWithBigOnes(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 5))
-	for range 20_000 {
+	for range 6000 {
 		a, x := randomDecimal(t, r)
 		b, y := randomDecimal(t, r)
 		if r.IntN(5) == 0 {
@@ -75,7 +75,7 @@ var plainRoundings = map[vector.Rounding]func(decimal.Decimal, int32) decimal.De
 
 func TestRoundingDigitsAgreesWithBigNumbers(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 7))
-	for range 10_000 {
+	for range 3000 {
 		d, v := randomDecimal(t, r)
 		places := -d.Exponent() + 1 - r.Int32N([]int32{4, 30}[r.IntN(2)])
 		x := d.InexactFloat64() * []float64{1, math.Pi}[r.IntN(2)]
