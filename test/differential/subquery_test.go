@@ -1,0 +1,59 @@
+package differential
+
+// mostPairs bounds the rows of a correlated query, summed over all its runs.
+const mostPairs = 30_000
+
+// inner returns the request for a query inside an expression or a lateral join.
+func (g *generator) inner(s scope, kinds ...kind) request {
+	outer := s.visible()
+	if len(scalars(outer)) == 0 || g.chance(25) {
+		return request{kinds: kinds, size: g.size, runs: 1}
+	}
+	if len(s.outer) > 0 {
+		g.use("correlated twice")
+	}
+	r := request{kinds: kinds, outer: outer, runs: max(s.rows, 1)}
+	r.size = min(g.size, mostPairs/r.runs)
+	if keys := ofKind(outer, integer); len(keys) > 0 && (r.size < 10 || g.chance(25)) {
+		r.lookup = pick(g.random, keys...).node
+	}
+	return r
+}
+
+func (g *generator) scalarSubquery(s scope, k kind) *node {
+	r := g.inner(s, k)
+	r.oneRow = true
+	g.use("scalar subquery")
+	return sql("({0})", g.query(r).node)
+}
+
+func (g *generator) subqueryTest(s scope) *node {
+	k, not := g.kind(), g.oneOf("", "NOT ")
+	left := func(k kind) *node { return g.expression(s.plain(), k, g.IntN(2)) }
+	switch g.IntN(10) {
+	case 0, 1, 2:
+		return sql("("+g.use(not+"EXISTS")+" ({0}))", g.query(g.inner(s, k)).node)
+	case 3, 4, 5:
+		return sql("({0} "+g.use(not+"IN")+" ({1}))", left(k), g.query(g.inner(s, k)).node)
+	case 6, 7:
+		return sql("({0} "+g.comparison()+" "+g.use(g.oneOf("ANY", "ALL"))+" ({1}))", left(k), g.query(g.inner(s, k)).node)
+	case 8:
+		return g.rowIn(s, not)
+	}
+	return sql("({0} "+g.comparison()+" {1})", left(k), g.scalarSubquery(s, k))
+}
+
+// rowIn is spelt out for DuckDB, which compares rows as structs, where the standard has a NULL field make them unknown.
+func (g *generator) rowIn(s scope, not string) *node {
+	own := scalars(scope{columns: s.columns}.visible())
+	if len(own) == 0 || s.rows > 300 {
+		return g.test(s.plain(), 1)
+	}
+	g.use("row IN")
+	a, b, r := pick(g.random, own...), pick(g.random, own...), g.inner(s)
+	r.kinds, r.size = []kind{a.kind, b.kind}, min(r.size, 100)
+	alias := g.name("r")
+	matches := "EXISTS (SELECT 1 FROM ({2}) " + alias + "(p, q) WHERE ({0} = " + alias + ".p AND {1} = " + alias + ".q)"
+	return translated("(({0}, {1}) "+not+"IN ({2}))",
+		"("+not+"CASE WHEN "+matches+") THEN TRUE WHEN "+matches+" IS NULL) THEN NULL ELSE FALSE END)", a.node, b.node, g.query(r).node)
+}
