@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -184,4 +185,30 @@ func TestReplacedTextsAreForgotten(t *testing.T) {
 	if result, _ := a.Finish(t.Context()); a.Size() > 50_000 || !strings.HasSuffix(result.Text(0), "019999") {
 		t.Errorf("%d bytes hold %s", a.Size(), result.Text(0))
 	}
+}
+
+func TestSizeIsWhatTheHeapHolds(t *testing.T) {
+	heap := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	r := rand.New(rand.NewPCG(7, 7))
+	in := numbersFrom(100_000, func(int) float64 { return r.Float64() })
+	places := sequence(len(in.owners))
+	for name, groups := range map[string]int{
+		"kurtosis": 30_000, "anyValue": 90_000, "mode": 1000, "median": 1000, "jsonAgg": 1000, "distinctCountHLL": 1000, "percentileEst50": 1000,
+	} {
+		in.groups = groups
+		for i := range in.owners {
+			in.owners[i] = uint32(r.IntN(groups))
+		}
+		before, a := heap(), mustResolve(Spec{Name: name, Args: []vector.Type{vector.Double}}).New()
+		in.feed(r, a, places)
+		if used := heap() - before; a.Size() < used*3/4 || a.Size() > used*5/4 {
+			t.Errorf("%s reports %d bytes and holds %d", name, a.Size(), used)
+		}
+	}
+	runtime.KeepAlive(places)
 }
