@@ -15,6 +15,8 @@ type Spec struct {
 	Distinct  bool
 	// Order is the ORDER BY of an Ordered function. With Distinct, every key is the argument.
 	Order []OrderKey
+	// Row is set for count(DISTINCT (a, b)), in which a row with null fields counts too.
+	Row bool
 	// Descending is set for WITHIN GROUP (ORDER BY x DESC).
 	Descending bool
 }
@@ -82,7 +84,7 @@ func (f *Function) settle(s Spec) (Call, error) {
 	s.Args, s.Constants, s.Distinct = slices.Clone(s.Args), slices.Concat(f.implied, s.Constants), s.Distinct || f.Distinct
 	if f == Count && len(s.Args) > 1 {
 		count, err := f.resolveConverted(Spec{Args: []vector.Type{vector.Bytes}, Distinct: true})
-		return overTuples(count, s.Args), err
+		return overTuples(count, s), err
 	}
 	spreads := len(s.Args) > 0 && f.spreads(s.Args[0])
 	switch {

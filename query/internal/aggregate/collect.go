@@ -51,38 +51,34 @@ var (
 )
 
 var _ = register(Function{
-	Name: "jsonAgg", Aliases: []string{"jsonbAgg", "jsonGroupArray"}, Family: Collections, Params: []Param{anything.orNull()}, Ordered: true,
+	Name: "jsonAgg", Aliases: []string{"jsonbAgg", "jsonGroupArray"}, Family: Collections, Params: []Param{jsonValue.orNull()}, Ordered: true,
 	resolve: jsonArray.resolve,
 	Doc:     "The values as a JSON array, nulls too unless it is DISTINCT. Values of the type JSON nest.",
 	Example: Example{"json_agg(coupon ORDER BY id)", `["X",null,null,"Y"]`},
 })
 
 var _ = register(Function{
-	Name: "jsonArrayAgg", Family: Collections, Params: []Param{anything}, Ordered: true, resolve: jsonArray.resolve,
+	Name: "jsonArrayAgg", Family: Collections, Params: []Param{jsonValue}, Ordered: true, resolve: jsonArray.resolve,
 	Doc:     "The same without nulls.",
 	Example: Example{"json_arrayagg(tags ORDER BY id)", `[["new","gift"],["gift"]]`},
 })
 
 var _ = register(Function{
 	Name: "jsonObjectAgg", Aliases: []string{"jsonbObjectAgg", "jsonGroupObject"}, Family: Collections, Ordered: true,
-	Params: []Param{text.named("key"), anything.named("value").orNull()}, resolve: jsonObject.resolve,
+	Params: []Param{text.named("key"), jsonValue.named("value").orNull()}, resolve: jsonObject.resolve,
 	Doc:     "A JSON object with a member for each row that has a key, sorted unless an order is given. A key that repeats is written each time.",
 	Example: Example{"json_objectagg(coupon, qty)", `{"X":1,"Y":7}`},
 })
 
 var _ = register(Function{
 	Name: "jsonObjectAggAbsentOnNull", Family: Collections, Ordered: true,
-	Params: []Param{text.named("key"), anything.named("value")}, resolve: jsonObject.resolve,
+	Params: []Param{text.named("key"), jsonValue.named("value")}, resolve: jsonObject.resolve,
 	Doc:     "The same without null values, as `JSON_OBJECTAGG(key VALUE value ABSENT ON NULL)`.",
 	Example: Example{"jsonObjectAggAbsentOnNull(id, coupon)", `{"1":"X","4":"Y"}`},
 })
 
 func writeElement(dst []byte, args []*vector.Vector, i int) []byte {
-	if args[0].IsNull(i) {
-		return append(dst, "null"...)
-	}
-	v, at := args[0].At(i)
-	return function.AppendJSON(dst, v, at)
+	return function.AppendJSON(dst, args[0], i)
 }
 
 func writeMember(dst []byte, args []*vector.Vector, i int) []byte {

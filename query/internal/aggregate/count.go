@@ -9,7 +9,7 @@ import (
 // Count is the only function that takes * for its argument, or several arguments after DISTINCT.
 var Count = register(Function{
 	Name: "count", Family: Basic, Params: []Param{anything}, Elements: true, resolve: resolveCount,
-	Doc:     "The number of rows in which x is not null. `count(*)` counts all rows, and `count(DISTINCT a, b)` the combinations without a null.",
+	Doc:     "The number of rows in which x is not null. `count(*)` counts all rows, `count(DISTINCT a, b)` the combinations without a null, and `count(DISTINCT (a, b))` all combinations.",
 	Example: Example{"count(coupon)", "2"},
 })
 

@@ -108,9 +108,12 @@ func (d *distinct) Finish(ctx context.Context) (*vector.Vector, error) {
 func (d *distinct) Size() int { return d.values.Size() + d.pairs.Size() + d.pairText }
 
 // overTuples returns a call that gives inner, which takes BYTES, one value for all of a row's arguments.
-func overTuples(inner Call, args []vector.Type) Call {
-	call := inner
+func overTuples(inner Call, s Spec) Call {
+	call, args := inner, s.Args
 	call.ArgTypes, call.Required, call.Copies = args, len(args), true
+	if s.Row {
+		call.Required = 0
+	}
 	call.New = func() Accumulator { return &tuples{inner.New(), keyWriter{order: make([]OrderKey, len(args))}} }
 	return call
 }

@@ -8,7 +8,9 @@ import (
 
 // A Param is an argument that is computed for each row.
 type Param struct {
-	Name    string
+	Name string
+	// Nests is set where what jsonPath finds stays JSON, and does not become text.
+	Nests   bool
 	accepts string // completes "sum takes"
 	// convert returns the type that an argument is cast to, if it is accepted.
 	convert func(vector.Type) (vector.Type, bool)
@@ -27,10 +29,11 @@ func (p Param) orNull() Param {
 }
 
 var (
-	anything = Param{Name: "x", accepts: "any value", convert: func(t vector.Type) (vector.Type, bool) { return t, true }}
-	single   = Param{Name: "x", accepts: "a single value", convert: func(t vector.Type) (vector.Type, bool) { return t, !t.IsList() }}
-	number   = Param{Name: "x", accepts: "a number", convert: func(t vector.Type) (vector.Type, bool) { return t, isNumber(t) }}
-	whole    = Param{Name: "x", accepts: "an integer", convert: func(t vector.Type) (vector.Type, bool) { return t, t.IsInteger() || t == vector.Null }}
+	anything  = Param{Name: "x", accepts: "any value", convert: func(t vector.Type) (vector.Type, bool) { return t, true }}
+	jsonValue = Param{Name: "x", Nests: true, accepts: anything.accepts, convert: anything.convert}
+	single    = Param{Name: "x", accepts: "a single value", convert: func(t vector.Type) (vector.Type, bool) { return t, !t.IsList() }}
+	number    = Param{Name: "x", accepts: "a number", convert: func(t vector.Type) (vector.Type, bool) { return t, isNumber(t) }}
+	whole     = Param{Name: "x", accepts: "an integer", convert: func(t vector.Type) (vector.Type, bool) { return t, t.IsInteger() || t == vector.Null }}
 
 	double = Param{Name: "x", accepts: "a number", convert: func(t vector.Type) (vector.Type, bool) {
 		return vector.Double, isNumber(t) || t == vector.Timestamp

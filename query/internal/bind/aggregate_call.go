@@ -61,6 +61,11 @@ func (c *callBinder) arrange() error {
 	if f.Refusal != "" {
 		return sql.Errorf(sql.Invalid, c.at, "%s is not supported: %s", f.Name, f.Refusal)
 	}
+	if f == aggregate.Count && c.spec.Distinct && len(c.args) == 1 {
+		if row, ok := c.args[0].(*sql.Call); ok && row.Name == sql.OpRow && len(row.Args) > 1 {
+			c.args, c.spec.Row = row.Args, true
+		}
+	}
 	if c.params = len(f.Params); f == aggregate.Count && c.spec.Distinct && len(c.args) > 1 {
 		c.params = len(c.args)
 	} else if !f.Takes(len(c.args)) {
@@ -80,7 +85,11 @@ func (c *callBinder) arrange() error {
 
 func (c *callBinder) bindArgs() error {
 	for i, source := range c.args {
-		arg, err := bindValue(c.rows, source)
+		bind := bindValue
+		if i < len(c.function.Params) && c.function.Params[i].Nests {
+			bind = (*expr.Binder).Bind
+		}
+		arg, err := bind(c.rows, source)
 		if err != nil {
 			return err
 		}
@@ -158,6 +167,9 @@ func (c *callBinder) resolve() (err error) {
 
 func (c *callBinder) text() string {
 	text := strings.Join(c.argTexts, ", ")
+	if c.spec.Row {
+		text = "(" + text + ")"
+	}
 	if c.spec.Distinct || c.function.Distinct {
 		text = "distinct " + text
 	}
