@@ -19,7 +19,7 @@ type windowing struct {
 }
 
 func (r *Run) window(ctx context.Context, n *plan.Window, open opener) error {
-	w := &windowing{calls: n.Calls, open: open, arrangement: arrangement{
+	w := &windowing{calls: n.Calls, arrangement: arrangement{
 		account: r.Account, purpose: window.Purpose, types: n.Input.Types(),
 		partitionBy: n.PartitionBy, orderBy: sortKeys(n.OrderBy), top: n.Keep,
 	}}
@@ -28,9 +28,14 @@ func (r *Run) window(ctx context.Context, n *plan.Window, open opener) error {
 			release()
 		}
 	}()
-	if err := r.arrange(ctx, n.Input, &w.arrangement); err != nil {
+	texts := newCodebook(n, w.types, w.newCharge())
+	if err := r.produce(ctx, n.Input, func() sink { return texts.encoding(w.newSink(ctx)) }); err != nil {
 		return err
 	}
+	if err := w.finish(ctx); err != nil {
+		return err
+	}
+	w.open = texts.decoding(open)
 	all := func(are func(window.Call) bool) bool {
 		return !slices.ContainsFunc(n.Calls, func(call window.Call) bool { return !are(call) })
 	}

@@ -71,10 +71,16 @@ func mixedKeys(r *rand.Rand, count int) (keys []plan.SortKey) {
 	return keys
 }
 
-// inPieces returns a node that produces rows in several pieces.
+// inPieces returns a node that produces rows in two pieces, the first of them with its text in a dictionary.
 func inPieces(rows *vector.Batch) plan.Node {
 	cut := rows.Rows / 3
-	return &plan.Union{Operands: []plan.Node{&plan.Values{Rows: rows.Slice(0, cut)}, &plan.Values{Rows: rows.Slice(cut, rows.Rows)}}}
+	first, coded := rows.Slice(0, cut), &vector.Vector{Type: vector.String, Dict: vector.New(vector.String)}
+	for row := range cut {
+		coded.Dict.AppendRow(first.Columns[mixedText], cut-1-row)
+		coded.Codes = append(coded.Codes, uint32(cut-1-row))
+	}
+	first.Columns[mixedText] = coded
+	return &plan.Union{Operands: []plan.Node{&plan.Values{Rows: first}, &plan.Values{Rows: rows.Slice(cut, rows.Rows)}}}
 }
 
 func collectAsOne(t *testing.T, n plan.Node) (*vector.Batch, error) {
