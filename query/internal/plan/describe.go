@@ -162,13 +162,16 @@ func describeJoin(n *Join, left, right []string) (text string, names []string) {
 func describeWindow(n *Window, input []string) (text string, names []string) {
 	var calls []string
 	for _, call := range n.Calls {
-		calls = append(calls, call.Name+"("+strings.Join(pick(input, call.Args), ", ")+")")
+		calls = append(calls, call.Format(func(place int) string { return input[place] }))
 	}
 	if text = "window " + list(calls); len(n.PartitionBy) > 0 {
 		text += " by " + list(pick(input, n.PartitionBy))
 	}
 	if len(n.OrderBy) > 0 {
 		text += " in order " + describeOrder(n.OrderBy, input)
+	}
+	if n.Keep > 0 {
+		text += kept(n.Keep) + " of each"
 	}
 	return text, slices.Concat(input, asNames(calls))
 }
