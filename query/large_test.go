@@ -42,10 +42,7 @@ func allocatedBy(work func()) uint64 {
 	return after.TotalAlloc - before.TotalAlloc
 }
 
-func isOverLimit(err error) bool {
-	failure, ok := errors.AsType[*sql.Error](err)
-	return ok && failure.Code == sql.ResourceLimit
-}
+func isOverLimit(err error) bool { return hasCode(err, sql.ResourceLimit) }
 
 func TestQueriesFailBeforeTheyTakeFarMoreThanTheBudget(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))

@@ -1,153 +1,16 @@
 package query
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"log/slog"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
-	"go.uber.org/goleak"
-
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vector/vectortest"
-	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/query/internal/exec"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/upsert"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-const testSchema = `{"schemaName":"t","enableColumnBasedNullHandling":true,"primaryKeyColumns":["id"],"dimensionFieldSpecs":[
-	{"name":"id","dataType":"LONG"},{"name":"small","dataType":"INT"},{"name":"wide","dataType":"LONG"},{"name":"price","dataType":"DOUBLE"},
-	{"name":"ratio","dataType":"FLOAT"},{"name":"exact","dataType":"BIG_DECIMAL"},{"name":"kind","dataType":"STRING"},
-	{"name":"note","dataType":"STRING"},{"name":"flag","dataType":"BOOLEAN"}]}`
-
-// A change is a row of testSchema by column name. It is a delete if it has only an id.
-type change map[string]string
-
-func randomChange(r *rand.Rand, keys int) change {
-	id := r.IntN(keys)
-	c := change{"id": fmt.Sprint(id)}
-	if r.IntN(8) == 0 {
-		return c
-	}
-	c["small"], c["kind"] = fmt.Sprint(r.IntN(12)-2), vectortest.Pick(r, "new", "paid", "7", "12", "")
-	for name, text := range map[string]string{
-		"wide": fmt.Sprint(id*1000 + r.IntN(5000)), "price": fmt.Sprint(float64(r.IntN(400)) / 4), "ratio": fmt.Sprint(float64(r.IntN(9)) / 2),
-		"exact": fmt.Sprintf("%de-2", r.IntN(900)-100), "note": fmt.Sprint("note ", r.IntN(keys)), "flag": fmt.Sprint(r.IntN(2)),
-	} {
-		if (id+len(text)+len(name))%7 != 0 {
-			c[name] = text
-		}
-	}
-	return c
-}
-
-// load returns a snapshot of a table that took the changes, in batches, and sealed at the given number of rows.
-func load(t *testing.T, changes []change, sealRows int) *table.Snapshot {
-	def, err := schema.Define(testSchema, `{"tableName":"t","tableType":"REALTIME","upsertConfig":{"mode":"FULL"}}`)
-	if err != nil {
-		t.Fatal(err)
-	}
-	def.Flush.Rows = sealRows
-	stored, err := table.Open(vfs.NewMem(), "t", def, slog.New(slog.DiscardHandler))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for some := range slices.Chunk(changes, 700) {
-		batch := &table.Batch{Definition: def}
-		for _, column := range def.Columns {
-			v := vector.New(column.Type)
-			for _, c := range some {
-				if text, ok := c[column.Name]; !ok {
-					v.AppendNull()
-				} else if err := v.AppendParsed(text); err != nil {
-					t.Fatal(err)
-				}
-			}
-			batch.Columns = append(batch.Columns, v)
-		}
-		for _, c := range some {
-			batch.Versions = append(batch.Versions, upsert.Version{Event: true, Delete: len(c) == 1})
-		}
-		ticket, err := stored.Apply(t.Context(), batch)
-		if err = errors.Join(err, stored.AwaitVisible(t.Context(), ticket)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	snapshot, err := stored.Pin()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { snapshot.Release(); _ = stored.Close() })
-	return snapshot
-}
-
-func parse(t *testing.T, text string) *sql.Query {
-	statement, err := sql.Parse(text, sql.Limits{})
-	if err != nil {
-		t.Fatalf("%s: %v", text, err)
-	}
-	return statement.Command.(*sql.Query)
-}
-
-func rowsOf(batch *vector.Batch, columns int) []string {
-	rows := make([]string, batch.Rows)
-	for _, column := range batch.Columns[:columns] {
-		for i, text := range vectortest.Texts(column) {
-			rows[i] += text + " "
-		}
-	}
-	return rows
-}
-
-// answer runs a query the way a broker does, with one server for each snapshot.
-func answer(ctx context.Context, e *Engine, s *sql.Query, snapshots ...*table.Snapshot) (rows []string, err error) {
-	p, err := e.Plan(ctx, s, onlyTable{snapshots[0].Definition}, Options{})
-	if err != nil {
-		return nil, err
-	}
-	result, err := p.Run(ctx, func(ctx context.Context, f *Fragment) (parts []*Part, err error) {
-		for _, snapshot := range snapshots {
-			part, err := f.Run(ctx, map[string]*table.Snapshot{"t": snapshot})
-			if err != nil {
-				return nil, err
-			}
-			parts = append(parts, part)
-		}
-		return parts, nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	defer result.Release()
-	for _, batch := range result.Batches {
-		rows = append(rows, rowsOf(batch, len(result.Names))...)
-	}
-	return rows, nil
-}
-
-// plainAnswer runs the plan as the binder made it: no pushed filter, index, pruning, bounded sort or broker.
-func plainAnswer(ctx context.Context, e *Engine, s *sql.Query, snapshot *table.Snapshot) (rows []string, err error) {
-	p, err := e.bind(ctx, s, onlyTable{snapshot.Definition}, Options{})
-	if err != nil {
-		return nil, err
-	}
-	run := exec.Run{Account: e.pool.Open(), Snapshots: map[string]*table.Snapshot{"t": snapshot}}
-	defer run.Account.Close()
-	pieces, err := run.Collect(ctx, p.root)
-	for _, piece := range pieces {
-		rows = append(rows, rowsOf(piece.Batch, len(p.names))...)
-	}
-	return rows, err
-}
 
 func randomCondition(r *rand.Rand, keys, depth int) string {
 	if depth > 0 && r.IntN(2) == 0 {
@@ -208,8 +71,8 @@ func TestAnswersDoNotDependOnPlanOrArrangement(t *testing.T) {
 	answered := 0
 	for range 300 {
 		text := randomQuery(r, keys)
-		want, wantErr := plainAnswer(t.Context(), engine, parse(t, text), plain)
-		if failure, ok := errors.AsType[*sql.Error](wantErr); wantErr != nil && (!ok || failure.Code != sql.Runtime) {
+		want, wantErr := clusterOf(plain).plainAnswer(t.Context(), engine, parse(t, text))
+		if wantErr != nil && !hasCode(wantErr, sql.Runtime) {
 			t.Fatalf("%s: %v", text, wantErr)
 		}
 		for name, snapshots := range arrangements {
@@ -226,14 +89,6 @@ func TestAnswersDoNotDependOnPlanOrArrangement(t *testing.T) {
 	}
 }
 
-func manyRows(t *testing.T) *table.Snapshot {
-	changes := make([]change, 9000)
-	for id := range changes {
-		changes[id] = change{"id": fmt.Sprint(id), "note": fmt.Sprint("a note of some length, number ", id)}
-	}
-	return load(t, changes, 1000)
-}
-
 func TestPagesWithoutOrderCoverTheTableOnce(t *testing.T) {
 	snapshot, engine := manyRows(t), NewEngine(1<<30, 1<<20)
 	for offset := 0; offset < 4500; offset += 700 {
@@ -245,29 +100,6 @@ func TestPagesWithoutOrderCoverTheTableOnce(t *testing.T) {
 			if row != fmt.Sprintf("%d.0 ", offset+i) {
 				t.Fatalf("row %d is %s", offset+i, row)
 			}
-		}
-	}
-}
-
-func TestLimitsFailTheQueryAndFreeItsMemory(t *testing.T) {
-	snapshot, engine := manyRows(t), NewEngine(200<<10, 5000)
-	stopped, stop := context.WithCancel(t.Context())
-	stop()
-	if _, err := answer(stopped, engine, parse(t, "SELECT count(*) FROM t"), snapshot); !errors.Is(err, context.Canceled) {
-		t.Errorf("a cancelled query gave %v", err)
-	}
-	for text, want := range map[string]string{
-		"SELECT note, count(*) FROM t GROUP BY note LIMIT 1":         "out of memory while grouping",
-		"SELECT count(DISTINCT note) FROM t":                         "out of memory while grouping",
-		"SELECT note FROM t ORDER BY note LIMIT 4000":                "out of memory while sorting",
-		"SELECT note, upper(note) FROM t LIMIT 4000":                 "out of memory while collecting rows",
-		"SELECT id FROM t":                                           "more than the limit of 5000 rows",
-		"SELECT id FROM t WHERE id < 5000":                           "",
-		"SELECT id FROM t WHERE id < 9 ORDER BY id LIMIT 2147483647": "",
-	} {
-		_, err := answer(t.Context(), engine, parse(t, text), snapshot)
-		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) || engine.pool.Used() != 0 {
-			t.Errorf("%s: got %v with %d bytes still charged, want %q", text, err, engine.pool.Used(), want)
 		}
 	}
 }
