@@ -105,7 +105,7 @@ func TestAliasesAndStarsCannotMultiplyAQueryWithoutBound(t *testing.T) {
 	long := "SELECT note = '" + strings.Repeat("x", 100_000) + "' AS a FROM t "
 	for name, text := range map[string]string{
 		"ORDER BY": long + "ORDER BY " + series(200, "NOT a", ","),
-		"GROUP BY": long + "GROUP BY " + series(200, "1", ","),
+		"GROUP BY": long + "GROUP BY " + series(200, "a OR id = ?", ","),
 		"HAVING":   long + "GROUP BY note HAVING " + series(200, "a", " AND "),
 		"stars":    "SELECT " + series(200_000, "*", ",") + " FROM t",
 	} {
