@@ -36,6 +36,10 @@ func (g *generator) relation(depth int) (text, alias string) {
 	switch {
 	case depth > 0 && g.tables > 0 && g.one(3):
 		return "(" + g.rows(depth-1) + ") " + alias, alias
+	case g.one(15):
+		g.tables--
+		ranked := "SELECT *, rank() OVER (PARTITION BY kind ORDER BY price) AS place FROM " + g.pick("t", "w")
+		return "(SELECT * FROM (" + ranked + ") WHERE place " + g.pick("= 1", "<= 3", "< 3", "IN (2, 4)", "> 2") + ") " + alias, alias
 	case g.one(25):
 		return "(VALUES (1, 2, 1.5, 'new', 3), (3, NULL, 2.5, '7', 3)) " + alias + "(id, small, price, kind, wide)", alias
 	}

@@ -36,15 +36,15 @@ func TestLimitsFailTheQueryAndFreeItsMemory(t *testing.T) {
 func TestEveryOperatorThatKeepsRowsChargesThem(t *testing.T) {
 	snapshot, engine := manyRows(t), NewEngine(200<<10, 5000)
 	for text, want := range map[string]string{
-		"SELECT count(*) FROM t a JOIN t b ON a.note = b.note":                                         "joining",
-		"SELECT max(a.note || b.note) FROM t a FULL JOIN t b ON a.id = b.id":                           "joining",
-		"SELECT count(*) FROM t WHERE note NOT IN (SELECT note FROM t)":                                "joining",
-		"SELECT max(n) FROM (SELECT rank() OVER (ORDER BY note) AS n FROM t)":                          "window",
-		"SELECT max(n) FROM (SELECT lag(note) OVER (PARTITION BY id % 9 ORDER BY id) AS n FROM t)":     "window",
-		"SELECT count(*) FROM (SELECT note FROM t INTERSECT SELECT note FROM t)":                       "",
-		"SELECT count(*) FROM (SELECT note, id FROM t GROUP BY CUBE (note, id))":                       "grouping",
-		"SELECT max(note) FROM (SELECT note FROM t ORDER BY note OFFSET 1)":                            "sorting",
-		"WITH s AS (SELECT note, rand() FROM t) SELECT max(note) FROM s UNION SELECT min(note) FROM s": "collecting rows",
+		"SELECT count(*) FROM t a JOIN t b ON a.note = b.note":                                                          "joining",
+		"SELECT max(a.note || b.note) FROM t a FULL JOIN t b ON a.id = b.id":                                            "joining",
+		"SELECT count(*) FROM t WHERE note NOT IN (SELECT note FROM t)":                                                 "joining",
+		"SELECT max(n) FROM (SELECT rank() OVER (ORDER BY note) AS n FROM t)":                                           "window",
+		"SELECT max(n) FROM (SELECT lag(note) OVER (PARTITION BY id % 9 ORDER BY id) AS n FROM t)":                      "window",
+		"SELECT count(*) FROM (SELECT note FROM t INTERSECT SELECT note FROM t)":                                        "",
+		"SELECT count(*) FROM (SELECT note, id FROM t GROUP BY CUBE (note, id))":                                        "grouping",
+		"SELECT max(note) FROM (SELECT note FROM t ORDER BY note LIMIT 8000)":                                           "sorting",
+		"WITH s AS (SELECT note, rand() AS r FROM t) SELECT max(note) FROM s WHERE r < 1 UNION SELECT min(note) FROM s": "collecting rows",
 	} {
 		_, err := answer(t.Context(), engine, parse(t, text), snapshot)
 		if !hasCode(err, sql.ResourceLimit) || !strings.Contains(err.Error(), "out of memory") || !strings.Contains(err.Error(), want) {

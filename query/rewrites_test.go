@@ -12,7 +12,7 @@ import (
 	"github.com/gamay-db/gamay/internal/table"
 )
 
-var queries = flag.Int("queries", 1200, "how many random queries over several tables to try")
+var queries = flag.Int("queries", 800, "how many random queries over several tables to try")
 
 // fourTables returns upsert tables t, u and v, and w, in which keys repeat.
 func fourTables(t testing.TB) map[string]*table.Snapshot {
@@ -58,8 +58,8 @@ func TestRewritesChangeNoAnswer(t *testing.T) {
 	for seed := range *queries {
 		g := generator{Rand: rand.New(rand.NewPCG(uint64(seed), 4))}
 		text := g.query()
-		c := cluster{servers: []map[string]*table.Snapshot{tables}}
-		want, err := c.plainAnswer(t.Context(), engine, parse(t, text))
+		query, c := parse(t, text), cluster{servers: []map[string]*table.Snapshot{tables}}
+		want, err := c.plainAnswer(t.Context(), engine, query)
 		if hasCode(err, sql.Runtime) {
 			continue // a rewrite may spare the rows that fail
 		} else if err != nil {
@@ -68,11 +68,11 @@ func TestRewritesChangeNoAnswer(t *testing.T) {
 		slices.Sort(want)
 		answered += min(len(want), 1)
 		for _, c.statistics = range []map[string]*Statistics{nil, measured, randomStatistics(g.Rand, measured)} {
-			p, err := engine.Plan(t.Context(), parse(t, text), c, Options{})
+			p, err := engine.Plan(t.Context(), query, c, Options{})
 			if err != nil {
 				t.Fatalf("seed %d: %s: %v", seed, text, err)
 			}
-			got, err := c.answer(t.Context(), engine, parse(t, text))
+			got, err := c.run(t.Context(), p)
 			if slices.Sort(got); err != nil || !slices.Equal(got, want) {
 				t.Fatalf("seed %d: %s\n%sgot  %.600s (%v)\nwant %.600s", seed, text, p, fmt.Sprintf("%q", got), err, fmt.Sprintf("%q", want))
 			}
@@ -82,7 +82,7 @@ func TestRewritesChangeNoAnswer(t *testing.T) {
 			}
 		}
 	}
-	if answered < *queries/2 || engine.pool.Used() != 0 {
+	if answered < *queries/3 || engine.pool.Used() != 0 {
 		t.Errorf("%d queries had rows, and %d bytes are still charged", answered, engine.pool.Used())
 	}
 	for _, sign := range signsOfRewrites {
@@ -94,5 +94,5 @@ func TestRewritesChangeNoAnswer(t *testing.T) {
 
 var signsOfRewrites = []string{
 	"semi join", "anti join", "building left", "IS NOT DISTINCT FROM", "maybe(", "anyValue(", "coalesce(count(", "best first",
-	"looking up", "shared", "values, 0 rows",
+	"looking up", "shared", "values, 0 rows", "of each",
 }

@@ -154,6 +154,10 @@ func (c cluster) answer(ctx context.Context, e *Engine, s *sql.Query) (rows []st
 	if err != nil {
 		return nil, err
 	}
+	return c.run(ctx, p)
+}
+
+func (c cluster) run(ctx context.Context, p *Plan) (rows []string, err error) {
 	result, err := p.Run(ctx, c.scatter)
 	if err != nil {
 		return nil, err

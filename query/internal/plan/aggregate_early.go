@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"math"
 	"slices"
 
 	"github.com/gamay-db/gamay/internal/sql/expr"
@@ -11,6 +10,9 @@ import (
 // aggregateEarly moves an aggregate below a join, where each of its groups is one group of one input, the facts,
 // beside one row of the other. Totals per customer are then computed from the orders alone, and each is joined to
 // its customer once, where each order would have been.
+//
+// Other aggregates would have to run twice, below the join and above. On ten million orders that took four times as
+// long by the customer's country, and as long by the product's category.
 func (o *optimizer) aggregateEarly(n Node) Node {
 	if a, ok := n.(*Aggregate); ok && a.Sets == nil && len(a.Keys) > 0 && !hasVolatile(a) && !o.stopped() {
 		if join, ok := a.Input.(*Join); ok && (join.Kind == Inner || join.Kind == Left) && join.Nearest == nil {
@@ -107,19 +109,19 @@ func (e early) skipsMissingFacts(call Call) bool {
 		call.Filter != nil && expr.RejectsNulls(call.Filter, e.from(*e.facts))
 }
 
-// sumFits reports whether all the facts together are far from overflowing a LONG.
+// sumFits reports whether all the facts together are far from overflowing a LONG. It is the one use of statistics
+// that could matter to a query, and only if facts without a match, newer than the statistics, overflowed on their own.
 func (e early) sumFits(arg expr.Expr) bool {
 	const far = 1 << 56
-	greatest := float64(math.MaxInt32)
-	if arg.Type() == vector.Long {
-		id := columnOf(arg)
-		s := e.describe(id)
-		if !s.Bounded || e.columns[id].scan == nil {
-			return false
-		}
-		greatest = max(-numberOf(s.Min), numberOf(s.Max))
+	if t := arg.Type(); t == vector.Int || t == vector.Bool {
+		return true
 	}
-	return greatest*e.rows(*e.facts) < far
+	id := columnOf(arg)
+	s := e.describe(id)
+	if !s.Bounded || e.columns[id].scan == nil {
+		return false
+	}
+	return max(-numberOf(s.Min), numberOf(s.Max))*max(e.rows(*e.facts), e.rows(e.columns[id].scan)) < far
 }
 
 // pays reports whether the aggregate leaves the join much less to do, and the join would not have done so for it.

@@ -68,6 +68,8 @@ func (c conjunct) within(set columnSet) bool {
 	return !c.volatile && all(c.columns, set)
 }
 
+func (c conjunct) isSafe() bool { return !c.fails }
+
 // isNever reports whether c is a constant that no row passes.
 func (c conjunct) isNever() bool {
 	constant, ok := c.Expr.(*expr.Const)

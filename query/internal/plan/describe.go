@@ -15,7 +15,7 @@ func (x *explainer) describe(n Node, inputs [][]string) (text string, names []st
 	}
 	switch n := n.(type) {
 	case *Scan:
-		return describeScan(n, x.qualify)
+		return x.describeScan(n)
 	case *Values:
 		for i := range n.Rows.Columns {
 			names = append(names, fmt.Sprint("column", i+1))
@@ -46,14 +46,19 @@ func (x *explainer) describe(n Node, inputs [][]string) (text string, names []st
 	return "gather", names
 }
 
-func describeScan(n *Scan, qualify bool) (text string, names []string) {
+// describeScan calls the second scan of orders "orders#2".
+func (x *explainer) describeScan(n *Scan) (text string, names []string) {
+	table := n.Table.Name
+	if x.scans[table]++; x.scans[table] > 1 {
+		table += fmt.Sprint("#", x.scans[table])
+	}
 	var fetched, predicates []string
 	for i, column := range n.Columns {
 		if names = append(names, column.Name); n.Unread == nil || !n.Unread[i] {
 			fetched = append(fetched, column.Name)
 		}
 	}
-	text = fmt.Sprintf("scan %s %s", n.Table.Name, list(fetched))
+	text = fmt.Sprintf("scan %s %s", table, list(fetched))
 	for _, p := range n.Predicates {
 		predicates = append(predicates, expr.Readable(p.Condition, names))
 	}
@@ -66,8 +71,8 @@ func describeScan(n *Scan, qualify bool) (text string, names []string) {
 	if n.Top != nil {
 		text += " best first by " + names[n.Top.Column]
 	}
-	for i := 0; qualify && i < len(names); i++ {
-		names[i] = n.Table.Name + "." + names[i]
+	for i := 0; x.qualify && i < len(names); i++ {
+		names[i] = table + "." + names[i]
 	}
 	return text + estimated(n.Estimate), names
 }
@@ -150,13 +155,19 @@ func describeJoin(n *Join, left, right []string) (text string, names []string) {
 	if n.Test != nil {
 		text += " testing " + expr.Readable(n.Test, names)
 	}
-	if !n.pairs() {
-		names = append(names[:len(left)], "mark")[:len(left)+count(n.Kind == Mark)]
+	if n.Kind == Mark {
+		names = append(names[:len(left)], "mark")
+	} else if !n.pairs() {
+		names = left
 	}
 	if n.Output != nil {
 		names = pick(names, n.Output)
 	}
-	return text + [...]string{", building right", ", building left"}[count(n.BuildLeft)] + estimated(n.Estimate), names
+	built := "right"
+	if n.BuildLeft {
+		built = "left"
+	}
+	return text + ", building " + built + estimated(n.Estimate), names
 }
 
 func describeWindow(n *Window, input []string) (text string, names []string) {
@@ -194,7 +205,12 @@ func describeUnnest(n *Unnest, input []string) (text string, names []string) {
 func describeOrder(keys []SortKey, names []string) string {
 	texts := make([]string, len(keys))
 	for i, key := range keys {
-		texts[i] = names[key.Column] + [...]string{"", " desc"}[count(key.Desc)] + [...]string{"", " nulls first"}[count(key.NullsFirst)]
+		if texts[i] = names[key.Column]; key.Desc {
+			texts[i] += " desc"
+		}
+		if key.NullsFirst {
+			texts[i] += " nulls first"
+		}
 	}
 	return list(texts)
 }
@@ -240,11 +256,4 @@ func counted(n int64, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprint(n, " ", noun)
-}
-
-func count(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }

@@ -4,14 +4,10 @@ import "slices"
 
 // Distribute puts a Gather into a plan that reads a table. What takes a single scan's rows one at a time runs on
 // every server. So does the first half of the aggregation, sort or limit that follows, which leaves little to send.
-// A plan with several scans, or whose scan is shared, runs whole where all its rows are.
+// Any other plan runs whole where its rows are: one with several scans, or one whose scanned rows all go to a window
+// or are shared. Gathering those first would only copy them, which took half the time of a window over ten million.
 func Distribute(root Node) Node {
-	scans := 0
-	Walk(root, func(n Node) {
-		if _, ok := n.(*Scan); ok {
-			scans++
-		}
-	})
+	scans := countScans(root)
 	if scans == 0 {
 		return root
 	}
@@ -25,7 +21,9 @@ func Distribute(root Node) Node {
 	}
 	remote := *path[top]
 	if top+1 < len(path) {
-		remote = firstHalf(*path[top+1], remote)
+		if remote = firstHalf(*path[top+1], remote); remote == nil {
+			return &Gather{Input: root}
+		}
 	}
 	*path[top] = &Gather{Input: remote, Spread: true}
 	return root
@@ -67,7 +65,7 @@ func isRepeatable(n Node) bool {
 	return false
 }
 
-// firstHalf returns what each server does with its rows for a node that needs them all.
+// firstHalf returns what each server does with its rows for a node that needs them all, or nil if it cannot be split.
 func firstHalf(reader, rows Node) Node {
 	switch n := reader.(type) {
 	case *Aggregate:
@@ -75,13 +73,14 @@ func firstHalf(reader, rows Node) Node {
 		n.Stage, partial.Stage = Final, Partial
 		return &partial
 	case *Sort:
-		if n.Count != Unlimited {
-			partial := *n
-			n.Feeder = nil
-			return &partial
+		if n.Count == Unlimited {
+			return rows
 		}
+		partial := *n
+		n.Feeder = nil
+		return &partial
 	case *Limit:
 		return &Limit{Input: rows, Count: n.End()}
 	}
-	return rows
+	return nil
 }

@@ -15,7 +15,7 @@ type Line struct {
 
 // Lines lists a tree's nodes, each before its inputs. A Shared stands under its first Reread.
 func Lines(root Node) []Line {
-	x := explainer{shared: map[*Shared][]string{}, qualify: len(Tables(root)) > 1}
+	x := explainer{shared: map[*Shared][]string{}, scans: map[string]int{}, qualify: countScans(root) > 1}
 	x.add(root, -1, 0)
 	return x.lines
 }
@@ -32,7 +32,8 @@ func Explain(root Node) string {
 type explainer struct {
 	lines   []Line
 	shared  map[*Shared][]string
-	qualify bool // columns are named with their tables
+	scans   map[string]int // of each table, so far
+	qualify bool           // columns are named with their tables
 }
 
 // add lists a tree, and returns the names of its columns: a stored one's own, or the text of what computed it.

@@ -12,7 +12,9 @@ import (
 const mostJoinsSearched = 6
 
 // unique reports whether no two of n's rows have the same values in a set of columns.
-func (o *optimizer) unique(n Node, set columnSet) bool { return o.uniqueWithin(n, set, mostJoinsSearched) }
+func (o *optimizer) unique(n Node, set columnSet) bool {
+	return o.uniqueWithin(n, set, mostJoinsSearched)
+}
 
 func (o *optimizer) uniqueWithin(n Node, set columnSet, joins int) bool {
 	switch n := n.(type) {
@@ -48,7 +50,9 @@ func (o *optimizer) uniqueWithin(n Node, set columnSet, joins int) bool {
 }
 
 // matchesOnce reports whether at most one row of one of a join's inputs matches any row of the other.
-func (o *optimizer) matchesOnce(n *Join, input Node) bool { return o.unique(input, o.keyColumns(n, input)) }
+func (o *optimizer) matchesOnce(n *Join, input Node) bool {
+	return o.unique(input, o.keyColumns(n, input))
+}
 
 // keyColumns returns the columns of one of a join's inputs that are equal to something of the other.
 func (o *optimizer) keyColumns(n *Join, input Node) columnSet {

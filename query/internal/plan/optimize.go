@@ -9,7 +9,7 @@ import (
 // A rewrite is one step of the optimizer. It returns what should stand in place of a tree, which it may change.
 type rewrite struct {
 	name  string
-	apply func(*optimizer, Node) Node
+	apply func(*optimizer, Node) Node // nil for prune, which takes the whole plan at once
 	// joins says that it has nothing to do in a plan without a join.
 	joins bool
 }

@@ -170,6 +170,6 @@ func (g *joinGraph) join(s step, last bool) {
 		}
 		waiting = append(waiting, e)
 	}
-	join := &Join{Left: g.parts[s.a].node, Right: g.parts[s.b].node, Condition: allOf(conditions), Span: g.root.Span}
+	join := &Join{Left: g.parts[s.a].node, Right: g.parts[s.b].node, Condition: allOf(merged(partition(conditions, conjunct.isSafe))), Span: g.root.Span}
 	g.edges, g.parts[s.a], g.parts[s.b] = waiting, part{join, min(max(s.rows, 1), mostEstimated)}, part{}
 }

@@ -125,7 +125,9 @@ func (o *optimizer) treatsEqualsAlike(c conjunct) bool {
 	return !slices.ContainsFunc(c.columns, o.isFloat) || !expr.HasCall(c.Expr)
 }
 
-func (o *optimizer) isFloat(id int) bool { return o.columns[id].typ.Elem().Class() == vector.FloatClass }
+func (o *optimizer) isFloat(id int) bool {
+	return o.columns[id].typ.Elem().Class() == vector.FloatClass
+}
 
 // hasRowOfNothing reports whether n produces a row even if its input has none.
 func hasRowOfNothing(n Node) bool {

@@ -30,3 +30,12 @@ func Tables(root Node) []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
+
+func countScans(root Node) (scans int) {
+	Walk(root, func(n Node) {
+		if _, ok := n.(*Scan); ok {
+			scans++
+		}
+	})
+	return scans
+}
