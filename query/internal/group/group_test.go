@@ -95,3 +95,14 @@ func TestZerosAreOneKeyAndSoAreNaNs(t *testing.T) {
 		t.Errorf("got %v", ids)
 	}
 }
+
+func TestABusyHashTableBecomesAnArray(t *testing.T) {
+	var table intTable
+	keys, ids := slices.Repeat([]int64{5, 100_000, -7, 5}, 500), make([]uint32, 2000)
+	for batch := range 110 {
+		table.number(keys, ids)
+		if isArray := table.slots == nil; !slices.Equal(ids[1996:], []uint32{0, 1, 2, 0}) || isArray != (batch > 100) {
+			t.Fatalf("batch %d: numbers %v, array %v", batch, ids[1996:], isArray)
+		}
+	}
+}

@@ -11,6 +11,10 @@ const (
 	smallSpan  = 1 << 14
 	sparseness = 16
 
+	// A table that has numbered rowsPerPlace rows for each place may also have up to busySpan: it is worth clearing.
+	busySpan     = 1 << 20
+	rowsPerPlace = 2
+
 	fewestSlots = 256
 )
 
@@ -35,10 +39,17 @@ type intTable struct {
 	base   int64
 	places []uint32 // the number of key base+i, plus 1
 	slots  []intSlot
+
+	rows    int // numbered so far
+	arrayAt int // the rows at which a hash table is to be rebuilt as an array; 0 for never
 }
 
 // number writes the number of each key to ids.
 func (t *intTable) number(keys []int64, ids []uint32) {
+	if t.arrayAt > 0 && t.rows >= t.arrayAt {
+		t.rebuild()
+	}
+	defer func(rows int) { t.rows += rows }(len(keys))
 	for len(keys) > 0 {
 		var done int
 		if t.slots == nil {
@@ -114,12 +125,15 @@ func (t *intTable) rebuild() {
 		}
 		least, most = min(least, key), max(most, key)
 	}
-	t.places, t.slots = nil, nil
-	if span := uint64(most - least); span < uint64(max(smallSpan, sparseness*len(t.keys))) {
+	t.places, t.slots, t.arrayAt = nil, nil, 0
+	if span := uint64(most - least); span < uint64(max(smallSpan, sparseness*len(t.keys), min(busySpan, t.rows/rowsPerPlace))) {
 		margin := span/4 + 64
 		t.base, t.places = least-int64(margin), make([]uint32, span+2*margin)
 	} else {
 		t.slots = make([]intSlot, max(fewestSlots, 2<<bits.Len(uint(len(t.keys)))))
+		if span < busySpan {
+			t.arrayAt = rowsPerPlace * int(span+1)
+		}
 	}
 	wrap := uint64(len(t.slots) - 1)
 	for id, key := range t.keys {
