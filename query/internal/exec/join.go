@@ -26,10 +26,10 @@ func (r *Run) join(ctx context.Context, n *plan.Join, open opener) error {
 		return err
 	}
 	if !j.Finishes() {
-		return r.probe(ctx, n, table, open)
+		return r.probe(ctx, table, open)
 	}
 	phases := stages{open: open}
-	if err := r.probe(ctx, n, table, phases.next()); err != nil {
+	if err := r.probe(ctx, table, phases.next()); err != nil {
 		return err
 	}
 	if open = phases.next(); open == nil {
@@ -44,11 +44,11 @@ func (r *Run) join(ctx context.Context, n *plan.Join, open opener) error {
 	})
 }
 
-func (r *Run) probe(ctx context.Context, n *plan.Join, table *join.Table, open opener) error {
+func (r *Run) probe(ctx context.Context, table *join.Table, open opener) error {
 	if table.NeedsMatch() && !table.CanMatch() {
 		return nil
 	}
-	if err := r.filterScans(ctx, n, table); err != nil {
+	if err := r.filterScans(ctx, table); err != nil {
 		return err
 	}
 	// One batch can have billions of pairs, so a core must hear of another's failure in the middle of one.

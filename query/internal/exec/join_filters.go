@@ -17,29 +17,24 @@ type origin struct {
 }
 
 // filterScans tells the scans of a join's probe side which keys its table has. They have not started yet.
-func (r *Run) filterScans(ctx context.Context, n *plan.Join, table *join.Table) error {
-	for key := range n.Keys {
-		column, ok := table.ProbeColumn(key)
-		if !ok {
-			continue
-		}
+func (r *Run) filterScans(ctx context.Context, table *join.Table) error {
+	return table.Sieves(ctx, func(column int, describe func(int64) (*scan.Sieve, error)) error {
 		origins, rows := originsOf(table.ProbeInput, column), int64(0)
 		if len(origins) == 0 {
-			continue
+			return nil
 		}
 		for _, o := range origins {
 			rows += r.Snapshots[o.scan.Table.Name].Rows
 		}
-		sieve, err := table.Sieve(ctx, key, rows)
-		if err != nil {
+		sieve, err := describe(rows)
+		if sieve == nil || err != nil {
 			return err
 		}
-		for i := 0; sieve != nil && i < len(origins); i++ {
-			o := origins[i]
+		for _, o := range origins {
 			r.filters[o.scan] = append(r.filters[o.scan], scan.JoinFilter{Sieve: sieve, Column: o.column})
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // originsOf returns the scanned columns that a node's column is a copy of, such that leaving out the rows with some

@@ -6,8 +6,8 @@
 // build row that has found a match, from which [Prober.Finish] gives the rest of a right or full join.
 //
 // An index turns a key into a number, and the number into the rows that have the key. Integers that lie close together
-// are bits of a bitmap, and a key's number is how many bits are set before its own. If no key repeats, the columns are
-// stored in that order, so one lookup in a structure that fits the processor's cache finds the row. Other keys are
+// are bits of a bitmap, and a key's number is how many bits are set before its own. The columns are stored in the
+// order of the numbers, so one lookup in a structure that fits the processor's cache finds the row. Other keys are
 // hashed. A join without keys has one number for all rows, which makes it a nested loop over the same code.
 // Inequalities narrow a key's rows further: see nearest.go for ASOF, ranges.go for BETWEEN and extremes.go for ALL.
 // A table also describes its keys to the scans of the probe side, in sieve.go.

@@ -136,13 +136,18 @@ func (t *Table) listMembers(ctx context.Context, x *index, numbers []uint32, lim
 	return nil
 }
 
-// takeOrder makes an index in which no key repeats give positions in place of rows: a key's position is its number.
-// It returns nil if the rows stay where they are.
+// takeOrder makes an index give positions in place of rows, for columns that are stored in the order of its members.
+// It returns nil if the rows stay where they are. It reuses the memory of the rows' numbers.
 func (x *index) takeOrder(numbers []uint32) *order {
-	if x.starts != nil || x.members == nil {
+	if x.members == nil {
 		return nil
 	}
 	o, moves := &order{positions: append(numbers, none), rows: x.members}, false
+	if x.starts != nil { // else a row's number is its position already
+		for position, row := range x.members {
+			o.positions[row] = uint32(position)
+		}
+	}
 	for row, position := range o.positions {
 		if position == none {
 			o.positions[row], o.rows = uint32(len(o.rows)), append(o.rows, uint32(row))

@@ -88,17 +88,15 @@ func (p *Prober) markByTest(ctx context.Context, operands []*vector.Vector, numb
 	}
 	p.markMatches(matches)
 
-	u, keys, anyNull := &p.unknown, operands[:len(p.node.Keys)], false
+	u, keys := &p.unknown, operands[:len(p.node.Keys)]
 	u.hasNull = vector.Resize(u.hasNull, p.in.Rows)
 	clear(u.hasNull)
 	for _, operand := range operands[len(keys):] {
-		for row := 0; row < p.in.Rows && operand.MayHaveNulls(); row++ {
-			if operand.IsNull(row) {
-				u.hasNull[row], anyNull = true, true
-			}
+		for row, null := range operand.Flat(&u.all.scratch.flat).Nulls {
+			u.hasNull[row] = bit(u.hasNull[row])|bit(null) != 0
 		}
 	}
-	if anyNull {
+	if slices.Contains(u.hasNull, true) {
 		err = p.markUnknown(ctx, &u.all, keys, true)
 	}
 	if err == nil && u.nulls.keys > 0 {
@@ -113,10 +111,8 @@ func (p *Prober) markByTest(ctx context.Context, operands []*vector.Vector, numb
 // markUnknown looks for a null Test for the rows whose mark is false, and that have a null operand or else have none.
 func (p *Prober) markUnknown(ctx context.Context, f *finder, keys []*vector.Vector, hasNull bool) error {
 	numbers := f.find(keys, p.in.Rows)
-	for row := range numbers {
-		if p.marks.Ints[row] == 1 || p.unknown.hasNull[row] != hasNull {
-			numbers[row] = none
-		}
+	for row, mark := range p.marks.Ints {
+		numbers[row] |= -uint32(uint64(mark) | bit(p.unknown.hasNull[row] != hasNull))
 	}
 	if p.test != nil {
 		p.openCursors(f.index, numbers)
@@ -124,10 +120,11 @@ func (p *Prober) markUnknown(ctx context.Context, f *finder, keys []*vector.Vect
 		return err
 	}
 	matches, err := p.matchFirst(ctx, f.index, numbers)
+	if len(p.marks.Nulls) == 0 {
+		p.marks.Nulls = append(p.marks.Nulls, make([]bool, p.in.Rows)...)
+	}
 	for row, match := range matches {
-		if match != none {
-			p.marks.SetNull(row)
-		}
+		p.marks.Nulls[row] = bit(p.marks.Nulls[row])|bit(match != none) != 0
 	}
 	return err
 }

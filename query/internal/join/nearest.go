@@ -1,7 +1,6 @@
 package join
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sort"
@@ -18,62 +17,54 @@ func (j *Join) direction() int {
 	return -1
 }
 
-// sortMembers orders each key's rows by some values, nulls last, and equal ones as they came. In an ASOF join's
-// direction, the rows that a probe row may match then come last, the closest first.
-func (t *Table) sortMembers(ctx context.Context, values *vector.Vector, direction int) error {
-	x := t.index
-	if x.starts == nil {
-		return nil
+// matchNearest returns the closest match of each row. The members are sorted in the join's direction, so those that
+// a row may match come last, the closest first.
+func (p *Prober) matchNearest(ctx context.Context, values *vector.Vector, numbers []uint32) ([]uint32, error) {
+	op := p.node.Nearest.Op
+	strict, values := op == expr.Lt || op == expr.Gt, values.Flat(&p.finder.scratch.flat)
+	dropNulls(numbers, values.Nulls)
+	p.openCursors(p.index, numbers)
+	if p.ranks != nil {
+		p.skipByRank(p.finder.scratch.intsOf(values), strict)
+	} else {
+		p.skipByValue(values, strict)
 	}
-	compare := func(a, b uint32) int { return vector.Compare(values, int(a), values, int(b)) }
-	if values.Type.Class() == vector.IntClass {
-		compare = func(a, b uint32) int { return cmp.Compare(values.Ints[a], values.Ints[b]) }
+	p.cursors = slices.DeleteFunc(p.cursors, func(c cursor) bool { return c.from == c.to })
+	for i := 0; i < len(p.cursors) && p.condition == nil; i++ {
+		p.cursors[i].to = p.cursors[i].from + 1
 	}
-	numbers := len(x.starts) - 1
-	tasks := min(numbers, t.Stretches())
-	return t.parallel(ctx, tasks, func(ctx context.Context, task int) error {
-		calls, late := 0, false
-		for number := task * numbers / tasks; number < (task+1)*numbers/tasks && !late; number++ {
-			slices.SortFunc(x.members[x.starts[number]:x.starts[number+1]], func(a, b uint32) int {
-				if calls++; calls%taskRows == 0 {
-					late = ctx.Err() != nil
-				}
-				if late { // all rows are equal now, which ends the sort
-					return 0
-				}
-				if nulls := values.Nulls; len(nulls) > 0 && (nulls[a] || nulls[b]) {
-					return cmp.Or(cmp.Compare(bit(nulls[a]), bit(nulls[b])), cmp.Compare(a, b))
-				}
-				return cmp.Or(direction*compare(a, b), cmp.Compare(a, b))
-			})
-		}
-		return context.Cause(ctx)
-	})
+	return p.search(ctx, p.index, p.applyCondition)
 }
 
-// matchNearest returns the closest match of each row.
-func (p *Prober) matchNearest(ctx context.Context, values *vector.Vector, numbers []uint32) ([]uint32, error) {
-	x, build, direction := p.index, p.operands[len(p.operands)-1], p.direction()
-	least := 0 // of direction times how a build value compares with the row's
-	if op := p.node.Nearest.Op; op == expr.Lt || op == expr.Gt {
-		least = 1
+// skipByRank does the binary searches of all cursors in step, so that their cache misses overlap.
+func (p *Prober) skipByRank(values []int64, strict bool) {
+	ranks, flip, orEqual := p.ranks, int64(p.direction()>>1), bit(strict)
+	left := vector.Resize(p.selected, len(p.cursors)) // how many members each search has to choose among
+	for i, c := range p.cursors {
+		left[i] = c.to - c.from
 	}
-	p.openCursors(x, numbers)
-	cursors := p.cursors[:0]
-	for _, c := range p.cursors {
-		if values.IsNull(int(c.row)) {
-			continue
-		}
-		c.from += uint32(sort.Search(int(c.to-c.from), func(i int) bool {
-			return direction*vector.Compare(build, int(x.member(c.from+uint32(i))), values, int(c.row)) >= least
-		}))
-		if c.from < c.to {
-			if p.condition == nil {
-				c.to = c.from + 1
+	for more := uint32(1); more != 0; {
+		more = 0
+		for i, count := range left {
+			if count == 0 {
+				continue
 			}
-			cursors = append(cursors, c)
+			c, half := &p.cursors[i], count/2
+			rank, value := ranks[c.from+half], values[c.row]^flip
+			skip := -uint32(bit(rank < value) | bit(rank == value)&orEqual)
+			c.from += (half + 1) & skip
+			left[i] = half - ^count&1&skip
+			more |= left[i]
 		}
 	}
-	p.cursors = cursors
-	return p.search(ctx, x, p.applyCondition)
+	p.selected = left
+}
+
+func (p *Prober) skipByValue(values *vector.Vector, strict bool) {
+	x, build, direction := p.index, p.operands[len(p.operands)-1], p.direction()
+	for i, c := range p.cursors {
+		p.cursors[i].from += uint32(sort.Search(int(c.to-c.from), func(i int) bool {
+			return direction*vector.Compare(build, int(x.member(c.from+uint32(i))), values, int(c.row)) >= int(bit(strict))
+		}))
+	}
 }

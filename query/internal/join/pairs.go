@@ -26,7 +26,9 @@ type pairs struct {
 	once         bool // no probe row repeats
 }
 
-func (s *pairs) reset() { s.probe, s.build, s.once = s.probe[:0], s.build[:0], true }
+func (s *pairs) reset() {
+	s.probe, s.build, s.once = slices.Grow(s.probe[:0], vector.BatchRows), slices.Grow(s.build[:0], vector.BatchRows), true
+}
 
 // keep narrows the pairs to some, which are listed in rising order.
 func (s *pairs) keep(selected []uint32) {
@@ -35,27 +37,21 @@ func (s *pairs) keep(selected []uint32) {
 	}
 }
 
-// add moves up to most of a cursor's candidates to the pairs.
-func (s *pairs) add(x *index, c *cursor, most int) {
+// add moves up to most of a cursor's candidates to the pairs, as places among the members.
+func (s *pairs) add(c *cursor, most int) {
 	count := min(c.to-c.from, uint32(most))
-	if count == 1 {
-		s.probe, s.build = append(s.probe, c.row), append(s.build, x.member(c.from))
-	} else {
-		s.addRun(x, c, int(count))
+	first, end := len(s.probe), len(s.probe)+int(count)
+	s.probe, s.build = s.probe[:end], s.build[:end]
+	for i, probe, build := uint32(0), s.probe[first:], s.build[first:]; i < count; i++ {
+		probe[i], build[i] = c.row, c.from+i
 	}
 	c.from, s.once = c.from+count, s.once && count == 1
 }
 
-func (s *pairs) addRun(x *index, c *cursor, count int) {
-	first := len(s.probe)
-	s.probe, s.build = slices.Grow(s.probe, count)[:first+count], slices.Grow(s.build, count)[:first+count]
-	fill(s.probe[first:], c.row)
+// findRows turns the places that add gave into rows. Doing so for all at once overlaps the cache misses.
+func (s *pairs) findRows(x *index) {
 	if x.members != nil {
-		copy(s.build[first:], x.members[c.from:])
-		return
-	}
-	for i, build, from := 0, s.build[first:], c.from; i < len(build); i++ {
-		build[i] = from + uint32(i)
+		s.build = vector.Gather(s.build[:0], x.members, s.build)
 	}
 }
 
@@ -63,10 +59,11 @@ func (s *pairs) addRun(x *index, c *cursor, count int) {
 type cursor struct{ row, from, to uint32 }
 
 func (p *Prober) openCursors(x *index, numbers []uint32) {
-	p.cursors = p.cursors[:0]
-	for _, row := range p.selectRows(numbers, true) {
-		from, to := x.span(numbers[row])
-		p.cursors = append(p.cursors, cursor{row, from, to})
+	rows := p.selectRows(numbers, true)
+	p.cursors = vector.Resize(p.cursors, len(rows))
+	for i, cursors := 0, p.cursors; i < len(cursors); i++ {
+		from, to := x.span(numbers[rows[i]])
+		cursors[i] = cursor{rows[i], from, to}
 	}
 	if p.envelopes != nil {
 		p.narrowCursors()
@@ -92,10 +89,11 @@ func (p *Prober) eachPairs(ctx context.Context, numbers []uint32, narrow, visit 
 			return err
 		}
 		for p.pairs.reset(); len(cursors) > 0 && len(p.pairs.probe) < most; {
-			if p.pairs.add(p.index, &cursors[0], most-len(p.pairs.probe)); cursors[0].from == cursors[0].to {
+			if p.pairs.add(&cursors[0], most-len(p.pairs.probe)); cursors[0].from == cursors[0].to {
 				cursors = cursors[1:]
 			}
 		}
+		p.pairs.findRows(p.index)
 		if err := narrow(); err != nil {
 			return err
 		}
@@ -116,8 +114,9 @@ func (p *Prober) search(ctx context.Context, x *index, narrow func() error) ([]u
 		}
 		p.pairs.reset()
 		for i, share := 0, max(1, most/len(cursors)); i < min(most, len(cursors)); i++ {
-			p.pairs.add(x, &cursors[i], share)
+			p.pairs.add(&cursors[i], share)
 		}
+		p.pairs.findRows(x)
 		if err := narrow(); err != nil {
 			return nil, err
 		}

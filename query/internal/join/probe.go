@@ -101,8 +101,30 @@ func (p *Prober) matchFirst(ctx context.Context, x *index, numbers []uint32) ([]
 	if p.condition == nil && (p.onlyAsks() && !p.node.BuildLeft || x.starts == nil && x.members == nil) {
 		return numbers, nil
 	}
+	if x.starts == nil && x.members == nil && p.pairsAtOnce(false) >= len(numbers) {
+		return numbers, p.testOnlyCandidates(numbers)
+	}
 	p.openCursors(x, numbers)
 	return p.search(ctx, x, p.applyCondition)
+}
+
+// testOnlyCandidates puts none in place of each candidate that fails the condition.
+func (p *Prober) testOnlyCandidates(candidates []uint32) error {
+	all := pairs{probe: counting[:len(candidates)], once: true}
+	if allMatch(candidates) {
+		p.matches = append(p.matches[:0], candidates...)
+	} else if all.probe = p.selectRows(candidates, true); len(all.probe) > 0 {
+		p.matches = vector.Gather(p.matches[:0], candidates, all.probe)
+	} else {
+		return nil
+	}
+	all.build = p.matches
+	passed, err := p.condition.selectPairs(p, all)
+	fill(candidates, none)
+	for _, i := range passed {
+		candidates[all.probe[i]] = all.build[i]
+	}
+	return err
 }
 
 func (p *Prober) matchSingle(ctx context.Context, numbers []uint32) ([]uint32, error) {

@@ -21,19 +21,52 @@ const (
 	bloomBits = 16
 )
 
-// ProbeColumn returns the column of the probe side that a key compares, if a row whose value there is not among the
-// build side's can be dropped.
-func (j *Join) ProbeColumn(key int) (column int, ok bool) {
-	ref, isColumn := j.exprs[probeSide][key].(*expr.Ref)
-	if !isColumn || !j.NeedsMatch() || j.nullsEqual(key) {
-		return 0, false
+// Sieves calls use for each column of the probe side of whose values only some can match. Calling describe gives them,
+// for scans of so many rows, or nil if that would cost more than it can save. The table must be one that CanMatch.
+func (t *Table) Sieves(ctx context.Context, use func(column int, describe func(scanned int64) (*scan.Sieve, error)) error) (err error) {
+	if !t.NeedsMatch() {
+		return nil
 	}
-	return ref.Index, true
+	for key := range t.node.Keys {
+		if ref, ok := t.exprs[probeSide][key].(*expr.Ref); ok && err == nil && !t.nullsEqual(key) {
+			err = use(ref.Index, func(scanned int64) (*scan.Sieve, error) { return t.keySieve(ctx, key, scanned) })
+		}
+	}
+	for i, reach := range t.reach {
+		if ref, ok := t.bounds[i].exprs[probeSide].(*expr.Ref); ok && err == nil && reach != nil {
+			err = use(ref.Index, func(int64) (*scan.Sieve, error) { return &scan.Sieve{Range: reach}, nil })
+		}
+	}
+	return err
 }
 
-// Sieve describes the values of one key to scans of so many rows. It is nil if that would cost more than it can save.
-// The table must be one that CanMatch.
-func (t *Table) Sieve(ctx context.Context, key int, scanned int64) (*scan.Sieve, error) {
+// measureReach finds how far each bound on numbers lets the probe side's operand go, as in t >= (SELECT max(t) ...).
+func (t *Table) measureReach(pieces []piece) {
+	t.reach = make([]*plan.Range, len(t.bounds))
+	for i, b := range t.bounds {
+		typ := b.exprs[buildSide].Type()
+		open, known := vector.NullValue(typ), typ.Class() < vector.TextClass
+		reach := &plan.Range{Least: open, Most: open, Exact: true}
+		for _, p := range pieces {
+			if known = known && p.bounds != nil; !known {
+				break
+			}
+			switch stats := stored.StatsOf(p.bounds[i]); {
+			case !stats.Bounded:
+				known = stats.Nulls == p.rows
+			case b.atLeast && (reach.Most.Null || stats.Max.Compare(reach.Most) > 0):
+				reach.Most = stats.Max
+			case !b.atLeast && (reach.Least.Null || stats.Min.Compare(reach.Least) < 0):
+				reach.Least = stats.Min
+			}
+		}
+		if known {
+			t.reach[i] = reach
+		}
+	}
+}
+
+func (t *Table) keySieve(ctx context.Context, key int, scanned int64) (*scan.Sieve, error) {
 	values := t.operands[key]
 	s := &scan.Sieve{Join: t.node, Values: values}
 	if dense, ok := t.index.table.(*denseTable); ok && values.Type.Class() == vector.IntClass {

@@ -197,7 +197,12 @@ func TestAJoinReadsOnlyRowsThatCanMatch(t *testing.T) {
 			t.Errorf("%s: %d rows, %+v, %v", name, len(got), stats, err)
 		}
 	}
-	_, stats, err := runOn(t, snapshot, &plan.Union{Operands: []plan.Node{s.scan(), s.scan()}})
+	later := &expr.Compare{Op: expr.Ge, Left: &expr.Ref{Index: 1, Typ: vector.Long}, Right: &expr.Ref{Index: 4, Typ: vector.Long}}
+	got, stats, err := runOn(t, snapshot, &plan.Join{Left: s.scan(), Right: inputOf(rand.New(rand.NewPCG(1, 1)), columns, rows[2997:]), Condition: later})
+	if err != nil || len(got) != 6 || stats.Rows != 3 {
+		t.Errorf("an inequality: %d rows, %+v, %v", len(got), stats, err)
+	}
+	_, stats, err = runOn(t, snapshot, &plan.Union{Operands: []plan.Node{s.scan(), s.scan()}})
 	if err != nil || stats.Rows != 2*snapshot.Rows || stats.TableRows != snapshot.Rows || stats.Sealed.Queried+stats.Consuming.Queried != 6 {
 		t.Errorf("a table scanned twice: %+v, %v", stats, err)
 	}

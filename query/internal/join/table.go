@@ -10,6 +10,7 @@ import (
 	"github.com/gamay-db/gamay/internal/sql/expr"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/memory"
+	"github.com/gamay-db/gamay/query/internal/plan"
 )
 
 const (
@@ -33,6 +34,8 @@ type Table struct {
 	widest    int              // the most bytes that copying one row can take
 	index     *index
 	unknown   *unknowns       // for a Test of equalities
+	ranks     []int64         // see sortMembers
+	reach     []*plan.Range   // for each bound, the probe side's values that can meet it, if known
 	envelopes []envelope      // for each bound, if they are worth it
 	matched   []atomic.Uint64 // a bit for each row, if the join finishes
 }
@@ -60,6 +63,7 @@ func (j *Join) Build(ctx context.Context, builders []*Builder, parallel Parallel
 	if err != nil {
 		return nil, err
 	}
+	t.measureReach(pieces)
 	if err := t.indexRanges(ctx, pieces); err != nil {
 		return nil, err
 	}
@@ -125,6 +129,8 @@ func (t *Table) buildIndexes(ctx context.Context) (*order, error) {
 		return nil, t.keepExtremes(ctx)
 	case t.node.Nearest != nil:
 		return nil, t.sortMembers(ctx, t.operands[keys], t.direction())
+	case len(t.bounds) > 0 && index.starts != nil:
+		return nil, nil // indexRanges may sort the members
 	}
 	return index.takeOrder(numbers), nil
 }

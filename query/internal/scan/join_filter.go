@@ -15,11 +15,11 @@ const (
 	restBlocks  = 15
 )
 
-// A Sieve describes the values that one key of a join has on its build side. A row with another value, or with null,
-// has no match. The join still tests every row that it gets, so a scan uses as much of a sieve as it likes.
+// A Sieve describes the values of a column that can match in a join, such as those that a key has on its build side.
+// Null is never among them. The join still tests every row that it gets, so a scan may use as little as it likes.
 type Sieve struct {
 	Join *plan.Join
-	// Values is the key for each build row. Those of one join's sieves line up.
+	// Values, if set, is the key for each build row. Those of one join's sieves line up.
 	Values *vector.Vector
 	// Range, if set, encloses the values. If it is Exact, they leave no gap in it, and nothing below is set.
 	Range *plan.Range
@@ -50,10 +50,11 @@ func (s *Sieve) excludes(stats column.Stats) bool {
 
 // accepts reports whether a row of a flat vector may pass a sieve that has no Select.
 func (s *Sieve) accepts(v *vector.Vector, row int) bool {
-	if v.IsNull(row) || v.Ints[row] < s.Range.Least.Int || v.Ints[row] > s.Range.Most.Int {
+	x := v.Value(row)
+	if x.Null || disjoint(column.Stats{Min: x, Max: x, Bounded: true}, s.Range) {
 		return false
 	}
-	at := v.Ints[row] - s.Range.Least.Int
+	at := x.Int - s.Range.Least.Int
 	return s.Bits == nil || s.Bits[at/64]&(1<<(at%64)) != 0
 }
 

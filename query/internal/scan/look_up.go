@@ -23,7 +23,7 @@ func joinedKeys(s *plan.Scan, filters []JoinFilter, rows int64) []*vector.Vector
 		return nil
 	}
 	for _, first := range filters {
-		if int64(first.Values.Len()) > min(mostKeys, max(fewKeys, rows/rowsPerLookup)) {
+		if first.Values == nil || int64(first.Values.Len()) > min(mostKeys, max(fewKeys, rows/rowsPerLookup)) {
 			continue
 		}
 		var keys []*vector.Vector
