@@ -24,32 +24,32 @@ func checkExamples(t *testing.T, s *shop, url string) {
 	ordersOf := map[int64][]order{}
 	for _, id := range slices.Sorted(maps.Keys(s.orders)) {
 		o := s.orders[id]
-		ordersOf[int64(o.CustomerID)] = append(ordersOf[int64(o.CustomerID)], o)
+		ordersOf[o.CustomerID] = append(ordersOf[o.CustomerID], o)
 	}
 
 	var joined [][]any
 	for _, c := range s.customers {
-		if len(ordersOf[int64(c.ID)]) == 0 {
+		if len(ordersOf[c.ID]) == 0 {
 			joined = append(joined, []any{c.ID, c.Account, nil, nil, nil})
 		}
-		for _, o := range ordersOf[int64(c.ID)] {
+		for _, o := range ordersOf[c.ID] {
 			joined = append(joined, []any{c.ID, c.Account, o.ID, o.Status, o.Amount})
 		}
 	}
 	checkRows(t, url, readExample(t, "examples/orders-by-customer.sql"), joined, func(row []any) []any { return row })
 
 	checkRows(t, url, readExample(t, "examples/customers-with-orders.sql"), s.customers,
-		func(c customer) []any { return []any{c.ID, c.Account, orderList(ordersOf[int64(c.ID)])} })
+		func(c customer) []any { return []any{c.ID, c.Account, orderList(ordersOf[c.ID])} })
 
 	if _, err := queryCaughtUp(t.Context(), url, readExample(t, "examples/customer-totals.sql")); err != nil {
 		t.Fatal(err)
 	}
 	checkTable(t, url, "SELECT * FROM customer_totals", s.customers, func(c customer) []any {
 		var spent cents
-		for _, o := range ordersOf[int64(c.ID)] {
+		for _, o := range ordersOf[c.ID] {
 			spent += o.Amount
 		}
-		return []any{c.ID, c.Account, len(ordersOf[int64(c.ID)]), spent}
+		return []any{c.ID, c.Account, len(ordersOf[c.ID]), spent}
 	})
 }
 

@@ -84,3 +84,8 @@ def test_discovery_gives_the_brokers_address(server: Server, pinot_like_server: 
         assert (broker["host"], broker["port"]) == (host, running.broker_port)
         assert requests.get(running.controller + "/queries", timeout=30).json() == {broker["instanceName"]: {}}
         assert requests.get(running.broker + "/queries", timeout=30).json() == {}
+
+
+def test_a_decimal_is_exact(cursor: Cursor) -> None:
+    cursor.execute("SELECT credit, CAST(credit AS STRING), CAST(credit AS DOUBLE) FROM customers WHERE id = 1")
+    assert cursor.fetchall() == [['"19.99"', "19.99", 19.99]]  # the driver quotes a type that it does not know
