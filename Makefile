@@ -19,7 +19,7 @@ test-race: ## Run the tests under the race detector (needs a C compiler)
 	CGO_ENABLED=1 go test -race -timeout 20m ./...
 
 test-e2e: build ## Test the binary from outside, in a browser and against DuckDB (needs Chromium, curl and a C++ compiler)
-	go -C test test -count=1 . ./bench
+	go -C test test -count=1 . ./bench ./differential
 
 test-clients: build ## Test with Pinot's Python and JDBC clients (installs them into bin; needs Python 3.11, a JDK and Maven, which it installs on Debian)
 	test/clients/install.sh
