@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"slices"
 
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/memory"
@@ -35,7 +36,7 @@ func (r *Run) sort(ctx context.Context, n *plan.Sort) ([]Piece, error) {
 		return nil, nil
 	}
 	if n.Count == plan.Unlimited {
-		return r.sortAll(ctx, n)
+		return r.sortInParallel(ctx, n, func(open opener) error { return r.produce(ctx, n.Input, open) })
 	}
 	var cores []*sorter
 	cutoff := r.newCutoff(n)
@@ -46,6 +47,9 @@ func (r *Run) sort(ctx context.Context, n *plan.Sort) ([]Piece, error) {
 	})
 	if err != nil || len(cores) == 0 {
 		return nil, err
+	}
+	if slices.ContainsFunc(cores, func(s *sorter) bool { return s.rows.Rows > 2*order.BucketRows }) {
+		return r.sortInParallel(ctx, n, func(open opener) error { return handOver(ctx, cores, open) })
 	}
 	all := cores[0]
 	for _, other := range cores[1:] {
@@ -59,6 +63,20 @@ func (r *Run) sort(ctx context.Context, n *plan.Sort) ([]Piece, error) {
 		return nil, err
 	}
 	return []Piece{{Batch: all.rows}}, nil
+}
+
+// handOver produces what the sorters hold, and ends them.
+func handOver(ctx context.Context, cores []*sorter, open opener) error {
+	pieces := make([]Piece, len(cores))
+	for i, s := range cores {
+		pieces[i].Batch = s.rows
+	}
+	err := emitInParallel(ctx, open, pieces)
+	for _, s := range cores {
+		s.charge.Release()
+		*s = sorter{}
+	}
+	return err
 }
 
 func (s *sorter) add(ctx context.Context, in *vector.Batch) error {

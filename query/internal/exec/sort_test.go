@@ -21,7 +21,7 @@ func TestSortAgreesWithComparing(t *testing.T) {
 			n.Keys[0].Column = 1 + int(seed/16)%mixedList
 		}
 		want := sortedPlainly(in, sortKeys(n.Keys))
-		for _, n.Count = range []int64{plan.Unlimited, 1 + r.Int64N(40)} {
+		for _, n.Count = range []int64{plan.Unlimited, int64(rows*3/4 + 1), 1 + r.Int64N(int64(min(rows*3/4+1, 40)))} {
 			got, err := collectAsOne(t, n)
 			if n.Count != plan.Unlimited {
 				want = want[:min(len(want), int(n.Count))]

@@ -8,9 +8,10 @@ import (
 )
 
 const (
-	// RunRows and RunBytes are the size at which rows should become a run: they are rearranged within the cache,
-	// and each bucket still gets several cache lines of each column.
-	RunRows  = 1 << 16
+	// RunRows is how many rows should become a run: they are rearranged within the cache, and each bucket still gets
+	// several cache lines of each column.
+	RunRows = 1 << 16
+	// RunBytes is the size at which fewer should.
 	RunBytes = 8 << 20
 
 	bucketBits = 9
