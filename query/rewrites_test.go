@@ -10,6 +10,8 @@ import (
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/query/internal/exec"
+	"github.com/gamay-db/gamay/query/internal/plan"
 )
 
 var queries = flag.Int("queries", 800, "how many random queries over several tables to try")
@@ -73,12 +75,15 @@ func TestRewritesChangeNoAnswer(t *testing.T) {
 				t.Fatalf("seed %d: %s: %v", seed, text, err)
 			}
 			got, err := c.run(t.Context(), p)
+			if hasCode(err, sql.Runtime) && c.failsInPart(t, engine, query) {
+				continue
+			}
 			if slices.Sort(got); err != nil || !slices.Equal(got, want) {
 				t.Fatalf("seed %d: %s\n%sgot  %.600s (%v)\nwant %.600s", seed, text, p, fmt.Sprintf("%q", got), err, fmt.Sprintf("%q", want))
 			}
-			plan := p.String()
+			operators := p.String()
 			for _, sign := range signsOfRewrites {
-				seen[sign] += min(strings.Count(plan, sign), 1)
+				seen[sign] += min(strings.Count(operators, sign), 1)
 			}
 		}
 	}
@@ -90,6 +95,22 @@ func TestRewritesChangeNoAnswer(t *testing.T) {
 			t.Errorf("no plan had %q", sign)
 		}
 	}
+}
+
+// failsInPart reports whether some part of the plain plan fails when it is run to its end. The whole may have been
+// spared that, by a limit or by a join whose other input is empty.
+func (c cluster) failsInPart(t *testing.T, e *Engine, query *sql.Query) (fails bool) {
+	p, err := e.bind(t.Context(), query, c, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan.Walk(p.root, func(n plan.Node) {
+		run := exec.Run{Account: e.pool.Open(), Snapshots: c.servers[0]}
+		defer run.Account.Close()
+		_, err := run.Collect(t.Context(), n)
+		fails = fails || hasCode(err, sql.Runtime)
+	})
+	return fails
 }
 
 var signsOfRewrites = []string{
