@@ -11,7 +11,7 @@ import (
 // longestName keeps a huge misspelling from costing a huge comparison.
 const longestName = 256
 
-// Nearest returns the first of the candidates that are closest to name in any letter case,
+// Nearest returns the candidate that is closest to name in any letter case,
 // or "" if none is close enough to be a slip of the hand.
 func Nearest(name string, candidates []string) string {
 	if len(name) > longestName {
@@ -19,7 +19,9 @@ func Nearest(name string, candidates []string) string {
 	}
 	best, least := "", min(3, (len(name)+2)/3)+1
 	for _, candidate := range candidates {
-		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < least {
+		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
+		// Two swapped letters count as two edits, so among equals a name of the same length is the likelier.
+		if distance < least || distance == least && best != "" && len(best) != len(name) && len(candidate) == len(name) {
 			best, least = candidate, distance
 		}
 	}

@@ -6,6 +6,7 @@ import "github.com/gamay-db/gamay/internal/sql"
 const (
 	mostRepeated  = 8 << 20 // bytes of text that stars, aliases and positions stand for
 	mostColumns   = 4 << 20
+	mostJoined    = 64 << 20 // columns times joins, since each join may go through them all
 	mostSelects   = 10_000
 	mostJoins     = 1_000
 	mostViewDepth = 32
@@ -36,8 +37,8 @@ func (b *binder) countJoin(at sql.Span) error {
 }
 
 func (b *binder) checkColumns(at sql.Span) error {
-	if b.columns.Len() > mostColumns {
-		return sql.Errorf(sql.ResourceLimit, at, "the query's tables and select lists have more than the limit of %d columns in all", mostColumns)
+	if limit := min(mostColumns, mostJoined/max(b.budget.joins, 1)); b.columns.Len() > limit {
+		return sql.Errorf(sql.ResourceLimit, at, "the query's tables and select lists have more than the limit of %d columns in all", limit)
 	}
 	return b.options.Stopped()
 }

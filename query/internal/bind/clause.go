@@ -5,6 +5,7 @@ import (
 	"github.com/gamay-db/gamay/internal/sql/expr"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/aggregate"
+	"github.com/gamay-db/gamay/query/internal/window"
 )
 
 // A clause is a place where expressions stand, and what they may hold there.
@@ -98,6 +99,8 @@ func (s *scope) intercept(e sql.Expr, over stage, c clause) (expr.Expr, error) {
 			return nil, sql.Errorf(sql.Invalid, e.Span(), "the window function %s cannot be used in %s", e.Name, c.name)
 		case e.Over != nil:
 			return c.windows.call(e, over.bind(clause{name: "a window function", list: c.list, subqueries: &c.windows.subqueries}))
+		case window.Lookup(e.Name) != nil && aggregate.Lookup(e.Name) == nil:
+			return nil, sql.Errorf(sql.Invalid, e.Span(), "the window function %s needs OVER", e.Name)
 		case isAggregate(e) && !s.aggregates(e):
 			s.env.outer.used = true
 			return s.env.outer.binder.Bind(e)

@@ -25,12 +25,24 @@ type selectList struct {
 // newSelectList replaces each * with the columns that it stands for.
 func newSelectList(items []sql.SelectItem, from *scope) (*selectList, error) {
 	l := &selectList{from: from, exact: map[string]int{}, anyCase: map[string]int{}}
-	for _, item := range items {
+	// Stars are counted before any is expanded, so that a query past the limit costs little.
+	starred := make([][]*column, len(items))
+	for i, item := range items {
+		if star, ok := item.Expr.(*sql.Star); ok {
+			var err error
+			if starred[i], err = from.columnsOf(star); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for i, item := range items {
 		star, ok := item.Expr.(*sql.Star)
 		if !ok {
 			l.outputs = append(l.outputs, output{item.Expr, item.Alias})
-		} else if err := l.addStar(star); err != nil {
-			return nil, err
+		}
+		for _, c := range starred[i] {
+			name := &sql.Column{Node: star.Node, Name: c.name}
+			l.outputs, from.starred[name] = append(l.outputs, output{expr: name}), c
 		}
 	}
 	for at := len(l.outputs) - 1; at >= 0; at-- {
@@ -41,29 +53,27 @@ func newSelectList(items []sql.SelectItem, from *scope) (*selectList, error) {
 	return l, nil
 }
 
-func (l *selectList) addStar(star *sql.Star) error {
-	columns := l.from.unqualified
-	if len(l.from.sources) == 0 {
-		return sql.Errorf(sql.Invalid, star.Span(), "SELECT * needs a FROM")
+// columnsOf returns the columns that a star stands for.
+func (s *scope) columnsOf(star *sql.Star) ([]*column, error) {
+	columns := s.unqualified
+	if len(s.sources) == 0 {
+		return nil, sql.Errorf(sql.Invalid, star.Span(), "SELECT * needs a FROM")
 	}
 	if star.Table != "" {
-		switch sources := l.from.called(star.Table); len(sources) {
+		switch sources := s.called(star.Table); len(sources) {
 		case 0:
-			return l.from.unknownQualifier(star.Table, star.Span())
+			return nil, s.unknownQualifier(star.Table, star.Span())
 		case 1:
 			columns = sources[0].columns
 		default:
-			return sql.Errorf(sql.Invalid, star.Span(), "more than one table is called %s; give each an alias of its own", sources[0])
+			return nil, sql.Errorf(sql.Invalid, star.Span(), "more than one table is called %s; give each an alias of its own", sources[0])
 		}
 	}
-	for _, c := range starOf(columns) {
-		if err := l.from.countRepeated(len(c.name)+len(", "), star.Span()); err != nil {
-			return err
-		}
-		name := &sql.Column{Node: star.Node, Name: c.name}
-		l.outputs, l.from.starred[name] = append(l.outputs, output{expr: name}), c
+	columns, bytes := starOf(columns), 0
+	for _, c := range columns {
+		bytes += len(c.name) + len(", ")
 	}
-	return nil
+	return columns, s.countRepeated(bytes, star.Span())
 }
 
 func starOf(columns []*column) []*column {

@@ -124,6 +124,9 @@ func (q *selection) bindOrder(orderBy []sql.OrderItem, b *expr.Binder) error {
 	var computed map[string]int // from canonical text to a place in exprs
 	sorted := map[int]bool{}
 	for _, item := range orderBy {
+		if err := q.options.Stopped(); err != nil {
+			return err
+		}
 		at, err := q.list.named(item.Expr, "ORDER BY")
 		if err != nil {
 			return err

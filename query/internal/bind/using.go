@@ -21,6 +21,9 @@ func (j *joining) bindUsing() error {
 	var conditions []expr.Expr
 	replaced := map[*column]bool{}
 	for i, name := range names {
+		if err := j.options.Stopped(); err != nil {
+			return err
+		}
 		left, err := j.left.usingColumn(name, "left")
 		if err != nil {
 			return err
