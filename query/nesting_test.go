@@ -11,9 +11,11 @@ import (
 	"github.com/gamay-db/gamay/query/internal/plan"
 )
 
-// wrapped puts a query in a form, whose %s is the query so far and whose ? is the level.
-func wrapped(depth int, form, innermost string) string {
-	for level := depth; level > 0; level-- {
+const wrappings = 30
+
+// wrapped puts a query in a form again and again, whose %s is the query so far and whose ? is the level.
+func wrapped(form, innermost string) string {
+	for level := wrappings; level > 0; level-- {
 		numbered := strings.NewReplacer("?+", fmt.Sprint(level+1), "?-", fmt.Sprint(level-1), "?", fmt.Sprint(level)).Replace(form)
 		innermost = fmt.Sprintf(numbered, innermost)
 	}
@@ -31,13 +33,12 @@ func plainOperators(t *testing.T, text string) (operators []plan.Node) {
 }
 
 func TestNestingDoesNotMultiplyOperators(t *testing.T) {
-	const depth = 30
 	for name, text := range map[string]string{
-		"WITH": "WITH c31 AS (SELECT id FROM t)" + wrapped(depth, "%s, c? AS (SELECT id FROM c?+ UNION ALL SELECT id FROM c?+)", "") + " SELECT * FROM c1",
+		"WITH": "WITH c31 AS (SELECT id FROM t)" + wrapped("%s, c? AS (SELECT id FROM c?+ UNION ALL SELECT id FROM c?+)", "") + " SELECT * FROM c1",
 		"correlation": "SELECT 1 FROM t t0 WHERE id > " +
-			wrapped(depth, "(SELECT count(*) FROM t t? WHERE id < t?-.id + t0.id AND id > %s)", "0"),
+			wrapped("(SELECT count(*) FROM t t? WHERE id < t?-.id + t0.id AND id > %s)", "0"),
 	} {
-		if operators := len(plainOperators(t, text)); operators > 20*depth*depth {
+		if operators := len(plainOperators(t, text)); operators > 20*wrappings*wrappings {
 			t.Errorf("%s: %d operators", name, operators)
 		}
 	}
@@ -65,8 +66,8 @@ func TestCorrelationByEqualitiesScansEachTableOnceAndKeepsNoRows(t *testing.T) {
 func TestQueriesPastTheBindersLimitsAreRefused(t *testing.T) {
 	def, engine := load(t, nil, 0).Definition, NewEngine(1<<30, 1<<20)
 	for name, text := range map[string]string{
-		"aliases":    wrapped(30, "SELECT (%s) AS a FROM t ORDER BY a + 1", "SELECT 1"),
-		"stars":      "WITH c31 AS (SELECT 1 AS a_long_name_for_one_column_that_is_repeated)" + wrapped(30, "%s, c? AS (SELECT *, * FROM c?+)", "") + " SELECT 1",
+		"aliases":    wrapped("SELECT (%s) AS a FROM t ORDER BY a + 1", "SELECT 1"),
+		"stars":      "WITH c31 AS (SELECT 1 AS a_long_name_for_one_column_that_is_repeated)" + wrapped("%s, c? AS (SELECT *, * FROM c?+)", "") + " SELECT 1",
 		"subqueries": series(1001, "SELECT (SELECT ?)", " UNION ALL "),
 		"selects":    series(10_001, "SELECT ?", " UNION ALL "),
 	} {

@@ -50,7 +50,7 @@ func (j *joining) bindUsing() error {
 		merged, conditions, replaced[left], replaced[right] = append(merged, both), append(conditions, condition), true, true
 	}
 	j.op.Condition = logical.AllOf(conditions...)
-	j.unqualified = append(merged, slices.DeleteFunc(j.unqualified, func(c *column) bool { return replaced[c] })...)
+	j.unqualified = slices.Concat(merged, slices.DeleteFunc(j.unqualified, func(c *column) bool { return replaced[c] }))
 	return nil
 }
 
