@@ -111,7 +111,7 @@ func (r *record) addFromDuckDB(value any) {
 const tolerance = 1e-9
 
 func near(x, y float64) bool {
-	return math.Abs(x-y) <= tolerance*max(1, math.Abs(x), math.Abs(y))
+	return math.Abs(x-y) <= tolerance*max(1, min(math.Abs(x), math.Abs(y)))
 }
 
 func compareRecords(a, b record) int {

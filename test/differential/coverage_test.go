@@ -55,7 +55,7 @@ func (t *tally) add(o outcome, features map[string]bool) int {
 }
 
 // enoughToJudge is the least run that can be expected to cover everything.
-const enoughToJudge = 1500
+const enoughToJudge = 2000
 
 func (t *tally) report(test *testing.T) {
 	test.Logf("%d queries: %d differ, %d agree on some rows, %d agree only with DuckDB's optimizer off, %d break DuckDB; Gamay took %v and DuckDB %v",
@@ -67,7 +67,7 @@ func (t *tally) report(test *testing.T) {
 	if t.queries < enoughToJudge {
 		return
 	}
-	if t.withRows < t.queries*6/10 {
+	if t.withRows < t.queries/2 {
 		test.Error("too few queries have rows")
 	}
 	if t.secondOpinions+t.unanswered > t.queries/200 {

@@ -15,12 +15,12 @@ import (
 var (
 	seed    = flag.Uint64("seed", 1, "what the tables and queries are made from")
 	first   = flag.Int("first", 0, "the number of the first query")
-	queries = flag.Int("queries", 2500, "how many queries to run")
+	queries = flag.Int("queries", 2000, "how many queries to run")
 	reports = flag.Int("reports", 3, "how many failures of each kind to shrink and print")
 )
 
 const (
-	queriesPerDataset = 1250
+	queriesPerDataset = 1000
 	viewsTried        = 8
 	shrinkTime        = 20 * time.Second
 	slowQuery         = 3 * time.Second

@@ -22,7 +22,7 @@ func (g *generator) selection(r request) query {
 		if total {
 			q.rows, first = 1, g.total(s, r.kinds[0])
 		} else {
-			s.columns, group, w.unique = g.groupBy(*s.ungrouped, key)
+			s.columns, group, w.unique = g.groupBy(*s.ungrouped, key, r.outer != nil)
 			w.tiebreak = nodes(s.columns)
 		}
 		if g.chance(15) {
@@ -126,7 +126,7 @@ func (g *generator) fromAndWhere(r request) (from relation, where *node) {
 }
 
 // groupBy returns the keys, the clause, and whether the keys tell all groups apart.
-func (g *generator) groupBy(rows scope, only *column) (keys []column, clause *node, unique bool) {
+func (g *generator) groupBy(rows scope, only *column, correlated bool) (keys []column, clause *node, unique bool) {
 	g.use("GROUP BY")
 	if only != nil {
 		return []column{*only}, sql(" GROUP BY {0}", only.node), true
@@ -139,21 +139,24 @@ func (g *generator) groupBy(rows scope, only *column) (keys []column, clause *no
 	}
 	list := nodes(keys)
 	plain := sql(" GROUP BY {0}", commas(list...))
-	if g.chance(75) {
+	// The empty set gives a row even when there is no input, but DuckDB forgets that in a correlated query.
+	// So there the first key is in every set, and the scripts of the broker's tests cover the rest.
+	common, rest := nothing(), list
+	if correlated || g.chance(20) {
+		common, rest = sql("{0}, ", list[0]), list[1:]
+	}
+	if len(rest) == 0 || g.chance(70) {
 		return keys, plain, true
 	}
-	switch word := g.use(g.oneOf("ROLLUP", "CUBE", "GROUPING SETS")); {
-	case word == "GROUPING SETS":
-		sets := []*node{sql("({0})", commas(list...))}
+	word, inside := g.use(g.oneOf("ROLLUP", "CUBE", "GROUPING SETS")), commas(rest...)
+	if word == "GROUPING SETS" {
+		inside = droppable(", ", sql("({0})", inside))
 		for range g.between(1, 3) {
-			sets = append(sets, sql("({0})", commas(slices.DeleteFunc(slices.Clone(list), func(*node) bool { return g.chance(50) })...)))
+			some := slices.DeleteFunc(slices.Clone(rest), func(*node) bool { return g.chance(50) })
+			inside.kids = append(inside.kids, sql("({0})", commas(some...)))
 		}
-		clause = sql(" GROUP BY GROUPING SETS ({0})", droppable(", ", sets...))
-	case len(list) > 1 && g.chance(30):
-		clause = sql(" GROUP BY {0}, "+word+" ({1})", list[0], commas(list[1:]...))
-	default:
-		clause = sql(" GROUP BY "+word+" ({0})", commas(list...))
 	}
+	clause = sql(" GROUP BY {0}"+word+" ({1})", common, inside)
 	grouping := column{node: sql("GROUPING({0})", commas(list[g.IntN(len(list)):]...)), kind: integer, computed: true}
 	return append(keys, grouping), clause.or(plain), false
 }

@@ -97,14 +97,11 @@ func (s systems) loadDuckDB(ctx context.Context, t *table, dir string) error {
 	return err
 }
 
+// createView gives DuckDB the rows instead, which leaves it less to plan and less to get wrong.
 func (s systems) createView(ctx context.Context, view namedQuery) error {
-	statement := sql("CREATE VIEW "+view.name+" AS {0}", view.node)
-	_, gamayErr := s.server.Query(ctx, statement.text(gamaySQL))
-	_, duckErr := s.duck.ExecContext(ctx, statement.text(duckSQL))
-	if err := errors.Join(gamayErr, duckErr); err != nil {
-		return fmt.Errorf("%s: %w", statement.text(gamaySQL), err)
-	}
-	return nil
+	_, gamayErr := s.server.Query(ctx, "CREATE VIEW "+view.name+" AS "+view.text(gamaySQL))
+	_, duckErr := s.duck.ExecContext(ctx, "CREATE TABLE "+view.name+" AS "+view.text(duckSQL))
+	return errors.Join(gamayErr, duckErr)
 }
 
 func (s systems) askGamay(ctx context.Context, text string) ([]record, error) {
