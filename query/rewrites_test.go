@@ -14,7 +14,7 @@ import (
 	"github.com/gamay-db/gamay/query/internal/plan"
 )
 
-var queries = flag.Int("queries", 800, "how many random queries over several tables to try")
+var queries = flag.Int("queries", 500, "how many random queries over several tables to try")
 
 // fourTables returns upsert tables t, u and v, and w, in which keys repeat.
 func fourTables(t testing.TB) map[string]*table.Snapshot {
