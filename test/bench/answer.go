@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -56,15 +57,50 @@ func (c cell) equal(other cell) bool {
 // compare returns the first difference between two answers. Two empty ones prove nothing, and are an error too.
 func compare(ours, peers answer) error {
 	if len(ours) != len(peers) {
-		return fmt.Errorf("%d rows from Gamay, %d from DuckDB", len(ours), len(peers))
+		return fmt.Errorf("%d rows from Gamay, %d from the other", len(ours), len(peers))
 	}
 	if len(ours) == 0 {
 		return errors.New("no rows from either system")
 	}
 	for i := range ours {
 		if !slices.EqualFunc(ours[i], peers[i], cell.equal) {
-			return fmt.Errorf("row %d is %v in Gamay, %v in DuckDB", i+1, ours[i], peers[i])
+			return fmt.Errorf("row %d is %v in Gamay, %v in the other", i+1, ours[i], peers[i])
 		}
 	}
 	return nil
+}
+
+// decodeRows reads rows of JSON whose columns have types of these names, which are Pinot's.
+func decodeRows(raw [][]json.RawMessage, types []string) (answer, error) {
+	rows := make(answer, len(raw))
+	for i, row := range raw {
+		rows[i] = make([]cell, len(row))
+		for j, value := range row {
+			if err := rows[i][j].decode(types[j], value); err != nil {
+				return nil, fmt.Errorf("column %d: %w", j+1, err)
+			}
+		}
+	}
+	return rows, nil
+}
+
+func (c *cell) decode(dataType string, raw json.RawMessage) (err error) {
+	if string(raw) == "null" {
+		return nil
+	}
+	switch dataType {
+	case "INT", "LONG":
+		c.kind, err = integer, json.Unmarshal(raw, &c.integer)
+	case "DOUBLE":
+		c.kind, err = double, json.Unmarshal(raw, &c.double)
+	case "STRING":
+		c.kind, err = text, json.Unmarshal(raw, &c.text)
+	case "TIMESTAMP":
+		var at time.Time
+		at, err = time.Parse(`"`+time.DateTime+`"`, string(raw))
+		*c = timeCell(at)
+	default:
+		err = fmt.Errorf("type %s is not compared", dataType)
+	}
+	return err
 }

@@ -5,45 +5,42 @@ import (
 	"regexp"
 	"slices"
 	"testing"
-	"time"
 )
 
-// Times are never tested. The second round restarts the server on the kept data.
-func TestAnswersEqualDuckDBs(t *testing.T) {
-	const rows = 200_000
-	dir := t.TempDir()
-	for _, round := range []string{"loaded", "reused"} {
-		t.Run(round, func(t *testing.T) {
-			s, err := openSystems(t.Context(), "", dir, rows)
-			if err != nil {
-				t.Fatal(err)
-			}
-			r, err := benchmark(t.Context(), s, suites(rows, regexp.MustCompile("")), 1)
-			if err != nil {
-				t.Error(err)
-			} else if r.status.Rows != rows || r.status.KeyIndex.Keys != rows || r.reused != (round == "reused") {
-				t.Errorf("status %+v, reused %v; want %d rows and keys", r.status, r.reused, rows)
-			}
-			if err := s.close(); err != nil {
-				t.Error(err)
-			}
-		})
+// Times are never tested. The second round uses the data that the first kept.
+func TestEveryPartRuns(t *testing.T) {
+	o := options{rows: 70_000, runs: 1, parts: partNames(), peers: []string{"duckdb"}, only: *regexp.MustCompile(""), keep: t.TempDir()}
+	r, err := run(t.Context(), &o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, target := range r.targets {
+		if target.measured == number(math.NaN()) {
+			t.Errorf("%s has no figure", target.measure)
+		}
+	}
+	o.parts, o.only = []string{"queries"}, *regexp.MustCompile("^totals$")
+	if r, err = run(t.Context(), &o); err != nil || len(r.sections) != 1 {
+		t.Errorf("on kept data: %d sections, %v", len(r.sections), err)
 	}
 }
 
 func TestChangesLeadToTheFinalRows(t *testing.T) {
-	const rows = 10_000
-	h := newHistory(rows)
-	latest, updated, changes := map[int64]order{}, map[int64]bool{}, 0
+	const rows = 10_001
+	h := newHistory(rows, 2*rows)
+	latest, deleted, changes := map[int64]order{}, map[int64]bool{}, int64(0)
 	for o := range h.changes() {
-		if earlier, seen := latest[o.id]; seen && earlier != o {
-			updated[o.id] = true
+		if earlier, seen := latest[o.id]; deleted[o.id] || seen && o.version != earlier.version+1 {
+			t.Fatalf("%+v follows %+v", o, earlier)
 		}
-		latest[o.id] = o
+		latest[o.id], deleted[o.id] = o, o.deleted
+		if o.deleted {
+			delete(latest, o.id)
+		}
 		changes++
 	}
-	if len(latest) != rows || changes != rows*6/5 || len(updated) < rows/5*99/100 {
-		t.Errorf("%d changes of %d keys altered %d of them", changes, len(latest), len(updated))
+	if len(latest) != rows || changes != 2*rows || changes != h.length() || len(deleted) != rows+rows/20 {
+		t.Errorf("%d changes of %d keys left %d rows", changes, len(deleted), len(latest))
 	}
 	for o := range h.final() {
 		if latest[o.id] != o {
@@ -57,7 +54,7 @@ func TestChangesLeadToTheFinalRows(t *testing.T) {
 }
 
 func TestChangesLeadToTheFinalCustomers(t *testing.T) {
-	h := newHistory(10_000)
+	h := newHistory(10_000, 20_000)
 	latest, changes := map[int32]customer{}, 0
 	for c := range h.customerChanges() {
 		latest[c.id] = c
@@ -93,27 +90,6 @@ func TestCompare(t *testing.T) {
 	} {
 		if err := compare(c.ours, c.peers); (err == nil) != c.equal {
 			t.Errorf("%s: got %v, want equal = %v", name, err, c.equal)
-		}
-	}
-}
-
-func TestTargets(t *testing.T) {
-	for name, c := range map[string]struct {
-		slowest     time.Duration
-		keys, bytes int64
-		met         bool
-	}{
-		"met":         {4, 10, 320, true},
-		"slow":        {5, 10, 320, false},
-		"large index": {4, 10, 321, false},
-		"no index":    {4, 0, 0, false},
-	} {
-		r := report{suites: []suiteResult{ // a quick suite does not make up for a slow one
-			{timings: []timing{{gamay: 1, duckDB: 9}}}, {timings: []timing{{gamay: 1, duckDB: 2}, {gamay: c.slowest, duckDB: 1}}},
-		}}
-		r.status.KeyIndex.Keys, r.status.KeyIndex.Bytes = c.keys, c.bytes
-		if err := r.misses(); (err == nil) != c.met {
-			t.Errorf("%s: got %v, want met = %v", name, err, c.met)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"database/sql/driver"
 	"fmt"
 	"iter"
 	"math/rand/v2"
@@ -64,33 +63,34 @@ func (h *history) finalCustomers() iter.Seq[customer] {
 	}
 }
 
-func (c customer) appendJSON(dst []byte) []byte {
-	return fmt.Appendf(dst, `{"id":%d,"name":%q,"email":%q,"country":%q,"tier":%q,"signed_up_at":%d}`+"\n",
-		c.id, c.name, c.email, c.country, c.tier, c.signedUpAt.UnixMilli())
-}
-
-func (c customer) values() []driver.Value {
-	return []driver.Value{c.id, c.name, c.email, c.country, c.tier, c.signedUpAt}
+func (c customer) write(l *line) {
+	l.integer("id", int64(c.id))
+	l.text("name", c.name)
+	l.text("email", c.email)
+	l.text("country", c.country)
+	l.text("tier", c.tier)
+	l.time("signed_up_at", c.signedUpAt)
 }
 
 type product struct {
 	id             int32
 	name, category string
-	cost           float64
+	cost           int // in cents
 }
 
 // catalogue yields the products, which never change.
 func catalogue(yield func(product) bool) {
 	random := rand.New(rand.NewPCG(seed, 2))
 	for id := int32(1); id <= products; id++ {
-		if !yield(product{id, fmt.Sprintf("item %05d", id), categories[random.IntN(len(categories))], float64(50+random.IntN(9000)) / 100}) {
+		if !yield(product{id, fmt.Sprintf("item %05d", id), categories[random.IntN(len(categories))], 50 + random.IntN(9000)}) {
 			return
 		}
 	}
 }
 
-func (p product) appendJSON(dst []byte) []byte {
-	return fmt.Appendf(dst, `{"id":%d,"name":%q,"category":%q,"cost":%v}`+"\n", p.id, p.name, p.category, p.cost)
+func (p product) write(l *line) {
+	l.integer("id", int64(p.id))
+	l.text("name", p.name)
+	l.text("category", p.category)
+	l.money("cost", p.cost)
 }
-
-func (p product) values() []driver.Value { return []driver.Value{p.id, p.name, p.category, p.cost} }

@@ -3,66 +3,84 @@ package main
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
-	"iter"
 	"math/big"
+	"os"
+	"path/filepath"
 	"time"
 
-	"github.com/duckdb/duckdb-go/v2"
+	_ "github.com/duckdb/duckdb-go/v2"
 )
 
-type duckDB struct{ *sql.DB }
+// duckDBLoad reads the files of finalRows. A VARIANT is stored as a column for each path.
+const duckDBLoad = `
+	CREATE MACRO tsv(file, types) AS TABLE FROM read_csv(getvariable('folder') || '/' || file, columns = types,
+		delim = '\t', quote = '', escape = '', header = false, nullstr = 'null', auto_detect = false);
+	CREATE TABLE orders AS SELECT * REPLACE (epoch_ms(created_at) AS created_at, attributes::VARIANT AS attributes)
+	FROM tsv('orders.tsv', {
+		id: 'BIGINT', customer_id: 'INTEGER', product_id: 'INTEGER', status: 'VARCHAR', country: 'VARCHAR', channel: 'VARCHAR',
+		quantity: 'INTEGER', amount: 'DOUBLE', discount: 'DOUBLE', created_at: 'BIGINT', note: 'VARCHAR', reference: 'VARCHAR',
+		attributes: 'JSON', version: 'INTEGER', deleted: 'BOOLEAN'});
+	CREATE TABLE customers AS SELECT * REPLACE (epoch_ms(signed_up_at) AS signed_up_at)
+	FROM tsv('customers.tsv', {id: 'INTEGER', name: 'VARCHAR', email: 'VARCHAR', country: 'VARCHAR', tier: 'VARCHAR', signed_up_at: 'BIGINT'});
+	CREATE TABLE products AS FROM tsv('products.tsv', {id: 'INTEGER', name: 'VARCHAR', category: 'VARCHAR', cost: 'DOUBLE'});
+	CHECKPOINT`
 
-func openDuckDB(file string) (duckDB, error) {
-	db, err := sql.Open("duckdb", fmt.Sprintf("%s?threads=%d&autoinstall_known_extensions=false", file, threads))
-	return duckDB{db}, err
+const duckDBIndexes = `
+	CREATE INDEX by_id ON orders (id);
+	CREATE INDEX by_customer ON orders (customer_id);
+	CREATE INDEX by_reference ON orders (reference);
+	CHECKPOINT`
+
+// duckDB runs in this process, on a checkpointed file of the final rows.
+type duckDB struct {
+	db    *sql.DB
+	bytes int64 // of the file before its indexes were made, which would flatter Gamay
 }
 
-// load stores the final rows, in the order of their ids, and checkpoints them.
-func (d duckDB) load(ctx context.Context, h *history) error {
-	conn, err := d.Conn(ctx)
-	if err != nil {
+func (b *bench) openDuckDB(ctx context.Context) (_ *duckDB, err error) {
+	d := &duckDB{}
+	open := func(dir string) (err error) {
+		d.db, err = sql.Open("duckdb", fmt.Sprintf("%s?threads=%d&autoinstall_known_extensions=false&storage_compatibility_version=latest",
+			filepath.Join(dir, "shop.duckdb"), threads))
 		return err
 	}
-	defer conn.Close()
-	if _, err := conn.ExecContext(ctx, duckOrders+";"+duckCustomers+";"+duckProducts); err != nil {
-		return err
-	}
-	err = conn.Raw(func(raw any) error {
-		conn := raw.(driver.Conn)
-		return errors.Join(appendAll(ctx, conn, "orders", h.final()), appendAll(ctx, conn, "customers", h.finalCustomers()),
-			appendAll(ctx, conn, "products", catalogue))
-	})
-	if err != nil {
-		return err
-	}
-	_, err = conn.ExecContext(ctx, "CHECKPOINT")
-	return err
-}
-
-func appendAll[R record](ctx context.Context, conn driver.Conn, table string, rows iter.Seq[R]) (err error) {
-	appender, err := duckdb.NewAppenderFromConn(conn, "", table)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, appender.Close()) }()
-	for row := range rows {
-		if err := errors.Join(appender.AppendRow(row.values()...), ctx.Err()); err != nil {
+	dir, err := b.stored("duckdb", &d.bytes, func(dir string) (err error) {
+		rows, err := b.finalRows()
+		if err != nil {
 			return err
 		}
+		if err := open(dir); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, d.close()) }()
+		if _, err := d.db.ExecContext(ctx, "SET VARIABLE folder = "+sqlText(rows)+";"+duckDBLoad); err != nil {
+			return err
+		}
+		file, err := os.Stat(filepath.Join(dir, "shop.duckdb"))
+		if err != nil {
+			return err
+		}
+		d.bytes = file.Size()
+		_, err = d.db.ExecContext(ctx, duckDBIndexes)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	return d, open(dir)
 }
 
-func (d duckDB) version(ctx context.Context) (version string, err error) {
-	err = d.QueryRowContext(ctx, "SELECT version()").Scan(&version)
-	return version, err
+func (d *duckDB) close() error { return d.db.Close() }
+
+func (d *duckDB) run(ctx context.Context, query string) (outcome, error) {
+	query = duckDBSpelling.Replace(query)
+	return timed(os.Getpid(), func() (answer, error) { return d.answer(ctx, query) })
 }
 
-func (d duckDB) run(ctx context.Context, query string) (answer, error) {
-	result, err := d.QueryContext(ctx, query)
+func (d *duckDB) answer(ctx context.Context, query string) (answer, error) {
+	result, err := d.db.QueryContext(ctx, query)
 	if err != nil {
 		return nil, err
 	}

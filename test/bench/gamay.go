@@ -2,107 +2,130 @@ package main
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
+	"log"
+	"os"
+	"syscall"
 	"time"
 
 	"github.com/gamay-db/gamay/test/internal/gamay"
 )
 
-const pushBytes = 32 << 20
+const (
+	pushBytes = 4 << 20
+	// A table starts to merge two seconds after its last write.
+	quietTime = 3 * time.Second
+)
 
-type gamayServer struct{ *gamay.Server }
+// A gamayServer is the real binary with its default settings, timed over HTTP until its answer is decoded.
+type gamayServer struct {
+	*gamay.Server
+	dir     string
+	profile string // the file for a CPU profile, if one is wanted
+}
 
-func startGamay(ctx context.Context, binary, dir string) (gamayServer, error) {
+func (b *bench) startGamay(ctx context.Context, dir string, cores int) (*gamayServer, error) {
 	server, err := gamay.Start(ctx, gamay.Command{
-		Binary: binary,
+		Binary: b.binary,
 		Args:   []string{"serve", "--data-dir", dir},
-		Env:    []string{fmt.Sprintf("GOMAXPROCS=%d", threads)},
+		Env:    []string{fmt.Sprintf("GOMAXPROCS=%d", cores), "PROFILE_FILE=" + b.profile},
 	})
-	return gamayServer{server}, err
+	return &gamayServer{server, dir, b.profile}, err
 }
 
-// load fills the shop's tables, and returns the time that the orders took.
-func (g gamayServer) load(ctx context.Context, h *history) (time.Duration, error) {
-	if _, err := pushAll(ctx, g, "products", productsSchema, catalogue); err != nil {
-		return 0, err
+// withGamay runs a server for the length of a function.
+func (b *bench) withGamay(ctx context.Context, dir string, cores int, use func(*gamayServer) error) error {
+	g, err := b.startGamay(ctx, dir, cores)
+	if err != nil {
+		return err
 	}
-	if _, err := pushAll(ctx, g, "customers", customersSchema, h.customerChanges()); err != nil {
-		return 0, err
-	}
-	return pushAll(ctx, g, "orders", ordersSchema, h.changes())
+	return errors.Join(use(g), g.Stop())
 }
 
-// pushAll creates a table, pushes every change and seals it. The time it returns leaves out the making of the messages.
-func pushAll[R record](ctx context.Context, g gamayServer, table, schema string, changes iter.Seq[R]) (time.Duration, error) {
-	if err := g.CreateTable(ctx, schema, fmt.Sprintf(upsertTable, table)); err != nil {
-		return 0, err
+// profiled records the server's work during a function, if a profile is wanted. The file holds the last such span.
+func (g *gamayServer) profiled(ctx context.Context, work func() error) error {
+	if g.profile == "" {
+		return work()
 	}
-	var spent time.Duration
-	var lines []byte
+	_ = os.Remove(g.profile) // there may be none
+	if err := errors.Join(syscall.Kill(g.Pid(), syscall.SIGUSR1), work(), syscall.Kill(g.Pid(), syscall.SIGUSR2)); err != nil {
+		return err
+	}
+	err := await(ctx, 10*time.Second, func() (bool, error) {
+		_, err := os.Stat(g.profile)
+		return err == nil, nil
+	})
+	if err != nil {
+		return fmt.Errorf("no profile was written; build the server with -tags profile: %w", err)
+	}
+	return nil
+}
+
+// A load is what it took to fill a table. Its times leave out the making of the messages.
+type load struct {
+	Changes     int64
+	Time        time.Duration
+	LongestPush time.Duration
+}
+
+func (l load) rate() float64 { return float64(l.Changes) / l.Time.Seconds() }
+
+// pushAll creates a table, pushes every change and seals it.
+func pushAll[R record](ctx context.Context, g *gamayServer, table, schema, config string, changes iter.Seq[R]) (l load, err error) {
+	if err := g.CreateTable(ctx, schema, config); err != nil {
+		return l, err
+	}
+	var lines line
 	push := func() error {
 		start := time.Now()
-		rejected, err := g.Push(ctx, table, lines)
-		spent += time.Since(start)
+		rejected, err := g.Push(ctx, table, lines.bytes)
+		spent := time.Since(start)
+		l.Time, l.LongestPush = l.Time+spent, max(l.LongestPush, spent)
 		if err == nil && rejected > 0 {
 			err = fmt.Errorf("%d %s were rejected", rejected, table)
 		}
-		lines = lines[:0]
+		lines.bytes = lines.bytes[:0]
 		return err
 	}
 	for change := range changes {
-		if len(lines) >= pushBytes {
+		if len(lines.bytes) >= pushBytes {
 			if err := push(); err != nil {
-				return 0, err
+				return l, err
 			}
 		}
-		lines = change.appendJSON(lines)
+		add(&lines, change)
+		l.Changes++
 	}
 	if err := push(); err != nil {
-		return 0, err
+		return l, err
 	}
 	start := time.Now()
-	_, err := g.Post(ctx, "/tables/"+table+"/forceCommit", nil)
-	return spent + time.Since(start), err
+	_, err = g.Post(ctx, "/tables/"+table+"/forceCommit", nil)
+	l.Time += time.Since(start)
+	log.Printf("pushed %d changes to %s in %.1f s", l.Changes, table, l.Time.Seconds())
+	return l, err
 }
 
-func (g gamayServer) run(ctx context.Context, sql string) (answer, error) {
-	result, err := g.Query(ctx, sql)
-	if err != nil {
-		return nil, err
-	}
-	rows := make(answer, len(result.Rows))
-	for i, row := range result.Rows {
-		rows[i] = make([]cell, len(row))
-		for j, raw := range row {
-			if rows[i][j], err = gamayCell(result.DataSchema.ColumnDataTypes[j], raw); err != nil {
-				return nil, fmt.Errorf("column %s: %w", result.DataSchema.ColumnNames[j], err)
-			}
+// settle waits until the server has used next to no processor time for a while, so that merges and the loading of the
+// key index fall into nobody's timing.
+func (g *gamayServer) settle(ctx context.Context, quiet time.Duration) error {
+	since, used := time.Now(), processorTime(g.Pid())
+	return await(ctx, 10*time.Minute, func() (bool, error) {
+		if now := processorTime(g.Pid()); now-used > 50*time.Millisecond {
+			since, used = time.Now(), now
 		}
-	}
-	return rows, nil
+		return time.Since(since) >= quiet, nil
+	})
 }
 
-func gamayCell(dataType string, raw json.RawMessage) (cell, error) {
-	var c cell
-	if string(raw) == "null" {
-		return c, nil
-	}
-	var err error
-	switch dataType {
-	case "INT", "LONG":
-		c.kind, err = integer, json.Unmarshal(raw, &c.integer)
-	case "DOUBLE":
-		c.kind, err = double, json.Unmarshal(raw, &c.double)
-	case "STRING":
-		c.kind, err = text, json.Unmarshal(raw, &c.text)
-	case "TIMESTAMP":
-		var at time.Time
-		at, err = time.Parse(`"`+time.DateTime+`"`, string(raw))
-		c = timeCell(at)
-	default:
-		err = fmt.Errorf("type %s is not compared", dataType)
-	}
-	return c, err
+func (g *gamayServer) run(ctx context.Context, sql string) (outcome, error) {
+	return timed(g.Pid(), func() (answer, error) {
+		result, err := g.Query(ctx, sql)
+		if err != nil {
+			return nil, err
+		}
+		return decodeRows(result.Rows, result.DataSchema.ColumnDataTypes)
+	})
 }

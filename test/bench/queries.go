@@ -2,32 +2,26 @@ package main
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
+	"strconv"
+	"strings"
 )
 
+// A query is written for Gamay. Where a peer spells a part of it otherwise, spellings says how.
+//
+// The queries were fixed before any tuning: add to them, but do not change one to suit the engine. None can be answered
+// from metadata alone, and each has one right order of rows.
 type query struct{ name, sql string }
 
-// A suite is queries that share a geometric mean.
-type suite struct {
-	name    string
-	queries []query
+// known returns the order that lookups ask for.
+func (h *history) known() order { return h.survivor(h.inserts*5/8 + 1) }
+
+// oneTable returns the queries that read only orders.
+func oneTable(h *history) []query {
+	return append(append(append(dashboard(h), filters(h)...), groups()...), documents()...)
 }
 
-// suites returns the queries whose names match, for so many orders.
-func suites(rows int64, only *regexp.Regexp) (chosen []suite) {
-	for _, s := range []suite{{"Dashboard", dashboard(rows)}, {"Joins and windows", relational(rows)}} {
-		s.queries = slices.DeleteFunc(s.queries, func(q query) bool { return !only.MatchString(s.name) && !only.MatchString(q.name) })
-		if len(s.queries) > 0 {
-			chosen = append(chosen, s)
-		}
-	}
-	return chosen
-}
-
-// dashboard returns the queries for a table of so many rows. They were fixed before any tuning: add to them, but do
-// not change one to suit the engine. None can be answered from metadata alone, and each has one right order of rows.
-func dashboard(rows int64) []query {
+func dashboard(h *history) []query {
+	known := h.known()
 	return []query{
 		{"filtered count", `
 			SELECT count(*) FROM orders WHERE status = 'SHIPPED' AND amount > 250`},
@@ -66,6 +60,44 @@ func dashboard(rows int64) []query {
 			FROM orders GROUP BY country ORDER BY country`},
 		{"key lookup", fmt.Sprintf(`
 			SELECT id, customer_id, status, quantity, amount, discount, created_at, note FROM orders
-			WHERE id = %d`, rows*5/8+1)},
+			WHERE id = %d`, known.id)},
+	}
+}
+
+func filters(h *history) []query {
+	known := h.known()
+	var keys []string
+	for i := range int64(50) {
+		keys = append(keys, strconv.FormatInt(1+h.inserts*i/50, 10))
+	}
+	return []query{
+		{"fifty keys", `
+			SELECT id, status, amount FROM orders WHERE id IN (` + strings.Join(keys, ", ") + `) ORDER BY id`},
+		{"reference lookup", `
+			SELECT id, status, amount, created_at FROM orders
+			WHERE reference = '` + referencePrefix + strconv.FormatUint(known.reference, 36) + `' ORDER BY id`},
+		{"customer lookup", fmt.Sprintf(`
+			SELECT id, status, amount, created_at, note FROM orders WHERE customer_id = %d ORDER BY id`, known.customer)},
+		{"one product", fmt.Sprintf(`
+			SELECT country, count(*), sum(amount) FROM orders WHERE product_id = %d GROUP BY country ORDER BY country`, known.product)},
+		{"rare combination", `
+			SELECT count(*), sum(amount) FROM orders WHERE country = 'NZ' AND channel = 'store' AND status = 'RETURNED'`},
+		{"narrow range", `
+			SELECT count(*), sum(quantity) FROM orders WHERE amount BETWEEN 900 AND 905`},
+		{"broad disjunction", `
+			SELECT count(*), sum(amount), min(amount) FROM orders
+			WHERE (status <> 'CANCELLED' AND country NOT IN ('US', 'CA')) OR discount > 20`},
+		{"computed filter", `
+			SELECT count(*), avg(amount) FROM orders WHERE amount / quantity > 150.0001 AND customer_id % 7 = 3`},
+		{"newest shipped", `
+			SELECT id, customer_id, amount, created_at FROM orders WHERE status = 'SHIPPED' ORDER BY created_at DESC, id LIMIT 50`},
+		{"deep page", `
+			SELECT id, amount, note FROM orders ORDER BY amount DESC, id LIMIT 20 OFFSET 5000`},
+		{"first by text", `
+			SELECT note, id FROM orders ORDER BY note, id LIMIT 10`},
+		{"rare text", `
+			SELECT count(*), sum(amount) FROM orders WHERE note LIKE '%#` + strconv.FormatUint(uint64(known.ticket), 36) + `%'`},
+		{"note pattern", `
+			SELECT count(*), sum(amount) FROM orders WHERE REGEXP_LIKE(note, '(door|gate) #[0-9]+[a-f]')`},
 	}
 }

@@ -2,9 +2,9 @@ package main
 
 import "fmt"
 
-// relational returns the joins and windows, under the same rules as dashboard.
-func relational(rows int64) []query {
-	buyer := (&history{rows: rows}).order(rows*5/8+1, false).customer
+// relational returns the joins and windows.
+func relational(h *history) []query {
+	buyer := h.known().customer
 	return []query{
 		{"by customer country", `
 			SELECT c.country, count(*), sum(o.amount) FROM orders o JOIN customers c ON c.id = o.customer_id
@@ -37,7 +37,7 @@ func relational(rows int64) []query {
 			WHERE c.email = '%s' ORDER BY o.id`, emailOf(buyer))},
 		{"newest orders", fmt.Sprintf(`
 			SELECT o.id, o.amount, c.name, c.email FROM orders o LEFT JOIN customers c ON c.id = o.customer_id
-			WHERE o.id > %d ORDER BY o.id`, rows-100)},
+			WHERE o.id > %d ORDER BY o.id`, h.inserts-100)},
 		{"unusual quantities", `
 			SELECT channel, count(*), sum(amount) FROM orders o
 			WHERE quantity > 2 * (SELECT avg(quantity) FROM orders i WHERE i.product_id = o.product_id)

@@ -1,121 +1,147 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"math"
-	"os"
 	"runtime"
+	"strconv"
 	"strings"
 	"time"
-
-	"github.com/gamay-db/gamay/test/internal/gamay"
 )
 
-// The targets.
-const (
-	maxMeanRatio   = 1.5
-	maxBytesPerKey = 32
-)
-
-type timing struct {
-	query         string
-	gamay, duckDB time.Duration
-}
-
-func (t timing) ratio() float64 { return t.gamay.Seconds() / t.duckDB.Seconds() }
-
-type suiteResult struct {
-	name    string
-	timings []timing
-}
-
+// A report is the result of a run, as the sections of docs/performance.md.
 type report struct {
-	suites        []suiteResult
-	runs          int
-	load          loadRecord
-	reused        bool
-	status        gamay.Status
-	memory        string
-	duckDBVersion string
+	versions []string // of the peers
+	targets  []target
+	sections []string
 }
 
-// meanRatio is the geometric mean of Gamay's times over DuckDB's.
-func (r suiteResult) meanRatio() float64 {
-	var logs float64
-	for _, t := range r.timings {
-		logs += math.Log(t.ratio())
-	}
-	return math.Exp(logs / float64(len(r.timings)))
+type target struct {
+	measure, goal, measured string
+	met                     bool
 }
 
-func (r report) bytesPerKey() float64 {
-	return float64(r.status.KeyIndex.Bytes) / float64(r.status.KeyIndex.Keys)
+// atMost records a figure against its target. One that is missing, as NaN, misses it.
+func (r *report) atMost(measure string, limit, figure float64) {
+	r.targets = append(r.targets, target{measure, fmt.Sprint("at most ", limit), number(figure), figure <= limit})
 }
 
-// misses returns an error for each target that is not met. A figure that is missing misses its target.
-func (r report) misses() error {
-	var missed []error
-	for _, s := range r.suites {
-		if mean := s.meanRatio(); math.IsNaN(mean) || mean > maxMeanRatio {
-			missed = append(missed, fmt.Errorf("%s: the geometric mean is %.2f; the target is at most %v", s.name, mean, maxMeanRatio))
+func (r *report) atLeast(measure string, limit, figure float64) {
+	r.targets = append(r.targets, target{measure, fmt.Sprint("at least ", limit), number(figure), figure >= limit && !math.IsInf(figure, 0)})
+}
+
+func (r *report) missed() (count int) {
+	for _, t := range r.targets {
+		if !t.met {
+			count++
 		}
 	}
-	if size := r.bytesPerKey(); math.IsNaN(size) || size > maxBytesPerKey {
-		missed = append(missed, fmt.Errorf("the key index takes %.1f bytes a key; the target is at most %d", size, maxBytesPerKey))
-	}
-	return errors.Join(missed...)
+	return count
 }
 
-func (r suiteResult) markdown() string {
-	var b strings.Builder
-	const row = "| %-22s | %10s | %11s | %8s |\n"
-	fmt.Fprintf(&b, row, r.name, "Gamay (ms)", "DuckDB (ms)", "Ratio")
-	fmt.Fprintf(&b, row, strings.Repeat("-", 22), "---------:", "----------:", "-------:")
-	for _, t := range r.timings {
-		fmt.Fprintf(&b, row, t.query, milliseconds(t.gamay), milliseconds(t.duckDB), fmt.Sprintf("%.2f", t.ratio()))
+// section adds a table, whose first row is its head, and some sentences below it.
+func (r *report) section(title string, rows [][]string, remarks ...string) {
+	text := "### " + title + "\n\n" + markdownTable(rows)
+	for _, remark := range remarks {
+		text += "\n" + remark + "\n"
 	}
-	fmt.Fprintf(&b, row, "**Geometric mean**", "", "", fmt.Sprintf("**%.2f**", r.meanRatio()))
+	r.sections = append(r.sections, text)
+}
+
+// timings adds the times of queries, with the first system's ratio to the fastest of its rivals.
+func (r *report) timings(title string, timings []timing, runners []runner, rivals ...string) {
+	first := runners[0].name
+	head, means := []string{"Query, in ms"}, []string{"**" + first + " over it, geometric mean**"}
+	for _, system := range runners {
+		head, means = append(head, system.name), append(means, number(meanRatio(timings, first, system.name)))
+	}
+	rows := [][]string{append(head, "Ratio")}
+	var lost []string
+	for _, t := range timings {
+		row := []string{t.query}
+		for _, system := range runners {
+			row = append(row, milliseconds(t.times[system.name]))
+			if ratio := t.ratio(first, system.name); ratio > 1 {
+				lost = append(lost, fmt.Sprintf("%s (%.2f of %s)", t.query, ratio, system.name))
+			}
+		}
+		rows = append(rows, append(row, number(t.ratio(first, rivals...))))
+	}
+	rows = append(rows, append(means, "**"+number(meanRatio(timings, first, rivals...))+"**"))
+	remark := fmt.Sprintf("The ratio is %s's time over that of %s", first, strings.Join(rivals, " or "))
+	if len(rivals) > 1 {
+		remark += ", whichever is faster"
+	}
+	if len(lost) > 0 {
+		remark += ". " + first + " loses: " + strings.Join(lost, ", ")
+	}
+	r.section(title, rows, remark+".")
+}
+
+func (r *report) markdown(o *options) string {
+	var memory int64
+	_, _ = fmt.Sscan(procField("/proc/meminfo", "MemTotal"), &memory) // 0 where it is unknown
+	text := fmt.Sprintf("Measured on %d cores of %s with %.0f GiB, on %s/%s, at %s live orders. Versions: %s.\n\n",
+		runtime.NumCPU(), procField("/proc/cpuinfo", "model name"), float64(memory)/(1<<20), runtime.GOOS, runtime.GOARCH,
+		count(float64(o.rows)), strings.Join(append([]string{"Go " + strings.TrimPrefix(runtime.Version(), "go")}, r.versions...), ", "))
+	if o.cpu {
+		text += "The times of queries are processor times.\n\n"
+	}
+	rows := [][]string{{"Measure", "Target", "Measured", "Result"}}
+	for _, t := range r.targets {
+		result := "**missed**"
+		if t.met {
+			result = "met"
+		}
+		rows = append(rows, []string{t.measure, t.goal, t.measured, result})
+	}
+	return text + strings.Join(append([]string{"### Targets\n\n" + markdownTable(rows)}, r.sections...), "\n")
+}
+
+// markdownTable aligns the first column left and the others right.
+func markdownTable(rows [][]string) string {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, text := range row {
+			widths[i] = max(widths[i], len(text), 3)
+		}
+	}
+	var b strings.Builder
+	for n, row := range rows {
+		fmt.Fprintf(&b, "| %-*s |", widths[0], row[0])
+		for i := 1; i < len(row); i++ {
+			fmt.Fprintf(&b, " %*s |", widths[i], row[i])
+		}
+		if n == 0 {
+			b.WriteString("\n| " + strings.Repeat("-", widths[0]) + " |")
+			for _, width := range widths[1:] {
+				b.WriteString(" " + strings.Repeat("-", width-1) + ": |")
+			}
+		}
+		b.WriteString("\n")
+	}
 	return b.String()
 }
 
-func (r report) markdown() string {
-	var b strings.Builder
-	for _, s := range r.suites {
-		b.WriteString(s.markdown() + "\n")
+func number(x float64) string {
+	switch {
+	case math.IsNaN(x):
+		return "-"
+	case x != 0 && math.Abs(x) < 0.1:
+		return fmt.Sprintf("%.3f", x)
 	}
-	fmt.Fprintf(&b, "- %d live orders after %d changes; equal answers; medians of %d runs\n", r.status.Rows, r.load.Changes, r.runs)
-	fmt.Fprintf(&b, "- DuckDB %s; %d threads each; %s (%d cores, %s/%s)\n", r.duckDBVersion, threads,
-		procField("/proc/cpuinfo", "model name"), runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
-	fmt.Fprintf(&b, "- Load over HTTP, with sealing: %.1f s, %.0f changes a second", r.load.Time.Seconds(),
-		float64(r.load.Changes)/r.load.Time.Seconds())
-	if r.reused {
-		b.WriteString(" (in the earlier run whose data was kept)")
-	}
-	fmt.Fprintf(&b, "\n- Key index: %.1f bytes a key\n", r.bytesPerKey())
-	fmt.Fprintf(&b, "- Server's resident anonymous memory after the queries: %s\n", r.memory)
-	return b.String()
+	return fmt.Sprintf("%.2f", x)
 }
 
-func milliseconds(d time.Duration) string { return fmt.Sprintf("%.2f", d.Seconds()*1000) }
-
-// anonymousMemory is a process's resident memory less its mapped files, which the kernel may drop at will.
-func anonymousMemory(pid int) string {
-	field := procField(fmt.Sprintf("/proc/%d/status", pid), "RssAnon")
-	var kibibytes int64
-	if _, err := fmt.Sscanf(field, "%d kB", &kibibytes); err != nil {
-		return field
+// count rounds to a whole number, with commas.
+func count(x float64) string {
+	digits := strconv.FormatFloat(x, 'f', 0, 64)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
 	}
-	return fmt.Sprintf("%d MiB", kibibytes>>10)
+	return digits
 }
 
-// procField returns the first value of a name in one of Linux's "name: value" files.
-func procField(file, name string) string {
-	content, _ := os.ReadFile(file) // other systems have no such file
-	for line := range strings.Lines(string(content)) {
-		if key, value, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == name {
-			return strings.TrimSpace(value)
-		}
-	}
-	return "unknown"
-}
+func milliseconds(d time.Duration) string { return number(d.Seconds() * 1000) }
+
+func mebibytes(bytes int64) string { return fmt.Sprintf("%.1f", float64(bytes)/(1<<20)) }

@@ -1,10 +1,20 @@
 package main
 
-import "database/sql/driver"
-
-// The shop's tables, as each system declares them. In Gamay all three are upsert tables.
+// The shop's tables, as Gamay and Pinot declare them. All three are upsert tables.
 const (
 	upsertTable = `{"tableName": %q, "tableType": "REALTIME", "upsertConfig": {"mode": "FULL"}}`
+
+	// ordersIndexes are those that a user of Pinot would name for the queries.
+	ordersIndexes = `"tableIndexConfig": {
+		"invertedIndexColumns": ["status", "country", "channel", "customer_id", "product_id"],
+		"rangeIndexColumns": ["amount", "created_at"],
+		"bloomFilterColumns": ["id", "reference"],
+		"jsonIndexColumns": ["attributes"],
+		"noDictionaryColumns": ["amount", "note", "attributes"]
+	}`
+	ordersUpserts   = `"upsertConfig": {"mode": "FULL", "comparisonColumns": ["version"], "deleteRecordColumn": "deleted"}`
+	ordersTable     = `{"tableName": "orders", "tableType": "REALTIME", ` + ordersIndexes + `, ` + ordersUpserts + `}`
+	appendOnlyTable = `{"tableName": "orders", "tableType": "REALTIME", ` + ordersIndexes + `}`
 
 	ordersSchema = `{
 		"schemaName": "orders",
@@ -17,7 +27,11 @@ const (
 			{"name": "status", "dataType": "STRING", "notNull": true},
 			{"name": "country", "dataType": "STRING", "notNull": true},
 			{"name": "channel", "dataType": "STRING", "notNull": true},
-			{"name": "note", "dataType": "STRING", "notNull": true}
+			{"name": "note", "dataType": "STRING", "notNull": true},
+			{"name": "reference", "dataType": "STRING", "notNull": true},
+			{"name": "attributes", "dataType": "JSON", "notNull": true},
+			{"name": "version", "dataType": "INT", "notNull": true},
+			{"name": "deleted", "dataType": "BOOLEAN", "notNull": true}
 		],
 		"metricFieldSpecs": [
 			{"name": "quantity", "dataType": "INT", "notNull": true},
@@ -29,11 +43,6 @@ const (
 			 "format": "1:MILLISECONDS:TIMESTAMP", "granularity": "1:MILLISECONDS"}
 		]
 	}`
-	duckOrders = `CREATE TABLE orders (
-	id BIGINT NOT NULL, customer_id INTEGER NOT NULL, product_id INTEGER NOT NULL,
-	status VARCHAR NOT NULL, country VARCHAR NOT NULL, channel VARCHAR NOT NULL,
-	quantity INTEGER NOT NULL, amount DOUBLE NOT NULL, discount DOUBLE,
-	created_at TIMESTAMP NOT NULL, note VARCHAR NOT NULL)`
 
 	customersSchema = `{
 		"schemaName": "customers",
@@ -51,9 +60,6 @@ const (
 			 "format": "1:MILLISECONDS:TIMESTAMP", "granularity": "1:MILLISECONDS"}
 		]
 	}`
-	duckCustomers = `CREATE TABLE customers (
-	id INTEGER NOT NULL, name VARCHAR NOT NULL, email VARCHAR NOT NULL,
-	country VARCHAR NOT NULL, tier VARCHAR NOT NULL, signed_up_at TIMESTAMP NOT NULL)`
 
 	productsSchema = `{
 		"schemaName": "products",
@@ -66,12 +72,4 @@ const (
 		],
 		"metricFieldSpecs": [{"name": "cost", "dataType": "DOUBLE", "notNull": true}]
 	}`
-	duckProducts = `CREATE TABLE products (
-	id INTEGER NOT NULL, name VARCHAR NOT NULL, category VARCHAR NOT NULL, cost DOUBLE NOT NULL)`
 )
-
-// A record is a row of one of the tables.
-type record interface {
-	appendJSON(dst []byte) []byte
-	values() []driver.Value
-}

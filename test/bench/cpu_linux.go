@@ -1,0 +1,17 @@
+package main
+
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// processorTime is what all threads of a process have used so far.
+func processorTime(pid int) time.Duration {
+	var used unix.Timespec
+	clock := int32(^pid<<3 | 2) // as clock_getcpuclockid makes it
+	if err := unix.ClockGettime(clock, &used); err != nil {
+		return 0
+	}
+	return time.Duration(used.Nano())
+}
