@@ -16,7 +16,7 @@ type outcome struct {
 	fault  string // the same for failures of one kind
 	detail string
 	rows   int
-	// secondOpinion means that DuckDB gave Gamay's answer only with its optimizer off, so its first was wrong.
+	// secondOpinion means that DuckDB gave Gamay's answer only with its optimizer off or the query spelt out, so its first was wrong.
 	secondOpinion bool
 	// unanswered means that DuckDB owned to a bug of its own, with its optimizer on and off.
 	unanswered bool
@@ -54,8 +54,9 @@ func (s systems) check(ctx context.Context, q query) (o outcome) {
 
 func (s systems) askAgain(ctx context.Context, q query, got []record, brokeBefore bool, o *outcome) {
 	want, err := s.askPlainDuckDB(ctx, q.text(duckSQL))
+	agrees := func(want []record, err error) bool { return err == nil && difference(got, want, q.ordered()) == "" }
 	switch {
-	case err == nil && difference(got, want, q.ordered()) == "":
+	case agrees(want, err) || agrees(askDuckDB(ctx, s.duck, q.text(speltOutSQL))):
 		o.fault, o.secondOpinion = "", true
 	case brokeBefore && isInternal(err):
 		o.fault, o.unanswered, o.rows = "", true, 0

@@ -58,7 +58,7 @@ func (t *tally) add(o outcome, features map[string]bool) int {
 const enoughToJudge = 2000
 
 func (t *tally) report(test *testing.T) {
-	test.Logf("%d queries: %d differ, %d agree on some rows, %d agree only with DuckDB's optimizer off, %d break DuckDB; Gamay took %v and DuckDB %v",
+	test.Logf("%d queries: %d differ, %d agree on some rows, %d agree only with DuckDB's second opinion, %d break DuckDB; Gamay took %v and DuckDB %v",
 		t.queries, t.failures, t.withRows, t.secondOpinions, t.unanswered,
 		t.spent[gamaySQL].Round(time.Millisecond), t.spent[duckSQL].Round(time.Millisecond))
 	for fault, count := range t.faults {

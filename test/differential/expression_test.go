@@ -10,7 +10,7 @@ import (
 // expression returns one of a kind, with up to depth levels of operators.
 func (g *generator) expression(s scope, k kind, depth int) *node {
 	switch {
-	case s.windows != nil && g.chance(45):
+	case s.windows != nil && (k == final || g.chance(45)):
 		return g.simplifiable(k, g.windowCall(s, k))
 	case s.ungrouped != nil && g.chance(50):
 		return g.simplifiable(k, g.aggregate(s, k))

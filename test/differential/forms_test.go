@@ -37,7 +37,7 @@ var scalarForms = []form{
 	{integer, "CAST({real} AS BIGINT)", "CAST(trunc({0}) AS BIGINT)"}, // Gamay cuts, and DuckDB rounds
 	{integer, "length({text})", ""},
 	{integer, "POSITION({word} IN {text})", ""},
-	{integer, "EXTRACT({field} FROM {time})", ""},
+	{integer, "EXTRACT({field} FROM {time})", "CAST(EXTRACT({0} FROM {1}) AS BIGINT)"},
 	{integer, "arrayLength({ints})", "len({0})"},
 	{integer, "{ints}[{small}]", ""},
 	{integer, "jsonExtractScalar({json}, '$.n', 'LONG')", "CAST(json_extract({0}, '$.n') AS BIGINT)"},

@@ -10,11 +10,12 @@ type dialect int
 const (
 	gamaySQL dialect = iota
 	duckSQL
+	speltOutSQL // DuckDB's, with IN, ANY and ALL replaced by their definitions
 )
 
 // A node is a piece of SQL. One node may stand in several places of a query, as a GROUP BY key does.
 type node struct {
-	templates [2]string // by dialect; {0} to {9} stand for the kids
+	templates [3]string // by dialect; {0} to {9} stand for the kids
 	kids      []*node
 
 	separator string // if set, the kids are joined by it and there is no template
@@ -28,7 +29,7 @@ func sql(template string, kids ...*node) *node { return translated(template, "",
 
 // translated returns a node that DuckDB is given in other words. If those are empty, the words are the same.
 func translated(gamay, duck string, kids ...*node) *node {
-	return &node{templates: [2]string{gamay, cmp.Or(duck, gamay)}, kids: kids}
+	return &node{templates: [3]string{gamay, cmp.Or(duck, gamay), cmp.Or(duck, gamay)}, kids: kids}
 }
 
 func commas(kids ...*node) *node { return &node{separator: ", ", kids: kids} }

@@ -46,7 +46,7 @@ func (g *generator) selection(r request) query {
 		distinct = optional(g.use("DISTINCT") + " ")
 	}
 	q.kinds = r.kinds
-	if r.outermost && !sorted && !isDistinct && g.chance(35) {
+	if r.outermost && !sorted && !isDistinct && (s.windows != nil || g.chance(35)) {
 		q.kinds = append(slices.Clone(q.kinds), final)
 	}
 	items := g.items(&q, s, first)

@@ -1,5 +1,10 @@
 package differential
 
+import (
+	"cmp"
+	"strings"
+)
+
 // mostPairs bounds the rows of a correlated query, summed over all its runs.
 const mostPairs = 30_000
 
@@ -34,13 +39,28 @@ func (g *generator) subqueryTest(s scope) *node {
 	case 0, 1, 2:
 		return sql("("+g.use(not+"EXISTS")+" ({0}))", g.query(g.inner(s, k)).node)
 	case 3, 4, 5:
-		return sql("({0} "+g.use(not+"IN")+" ({1}))", left(k), g.query(g.inner(s, k)).node)
+		return quantified(left(k), g.use(not+"IN"), g.query(g.inner(s, k)))
 	case 6, 7:
-		return sql("({0} "+g.comparison()+" "+g.use(g.oneOf("ANY", "ALL"))+" ({1}))", left(k), g.query(g.inner(s, k)).node)
+		return quantified(left(k), g.comparison()+" "+g.use(g.oneOf("ANY", "ALL")), g.query(g.inner(s, k)))
 	case 8:
 		return g.rowIn(s, not)
 	}
 	return sql("({0} "+g.comparison()+" {1})", left(k), g.scalarSubquery(s, k))
+}
+
+// quantified returns a test such as left < ALL (q). DuckDB at times takes the nulls of all runs of a correlated q
+// for those of one, so there is also a form that compares left with each element of a list.
+func quantified(left *node, operator string, q query) *node {
+	n := sql("({0} "+operator+" ({1}))", left, q.node)
+	comparison, quantifier, _ := strings.Cut(cmp.Or(map[string]string{"IN": "= ANY", "NOT IN": "<> ALL"}[operator], operator), " ")
+	decisive, otherwise := "TRUE", "FALSE"
+	if quantifier == "ALL" {
+		decisive, otherwise = otherwise, decisive
+	}
+	weights := "list_transform((SELECT list(v) FROM ({1}) listed(v)), lambda v: CASE ({0} " + comparison + " v) WHEN " +
+		decisive + " THEN 2 WHEN " + otherwise + " THEN 0 ELSE 1 END)"
+	n.templates[speltOutSQL] = "CASE list_max(" + weights + ") WHEN 2 THEN " + decisive + " WHEN 1 THEN NULL ELSE " + otherwise + " END"
+	return n
 }
 
 // rowIn is spelt out for DuckDB, which compares rows as structs, where the standard has a NULL field make them unknown.

@@ -24,7 +24,7 @@ func (g *generator) windowCall(s scope, k kind) *node {
 	switch {
 	case k == integer && g.chance(35):
 		return sql(g.use(g.oneOf("rank", "dense_rank"))+"(){0}", g.over(s, g.peers(s), nothing()))
-	case k == final && g.chance(35):
+	case k == final && g.chance(50):
 		return sql(g.use(g.oneOf("percent_rank", "cume_dist"))+"(){0}", g.over(s, g.peers(s), nothing()))
 	}
 	var over *node
