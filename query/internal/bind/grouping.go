@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/expr"
@@ -16,9 +17,19 @@ type grouping struct {
 	columns []*expr.Ref // for each key, then for each call
 	// keys and calls map canonical texts to places in columns.
 	keys, calls map[string]int
+	// spelt has the keys of grouping sets. Two that only simplify to the same, such as a and coalesce(a, NULL),
+	// stay apart, since a set may have one without the other.
+	spelt map[spelling]int
 	// written has the keys that hold subqueries. They are known by their syntax, since each binding of one is new.
 	written    []writtenKey
 	subqueries subqueries // in the keys and the aggregates
+}
+
+// A spelling is a key's canonical text, and how it was written but for tables and letter case.
+type spelling struct{ bound, written string }
+
+func spell(bound expr.Expr, source sql.Expr) spelling {
+	return spelling{bound.String(), strings.ToLower(sql.PinotName(source))}
 }
 
 type writtenKey struct {
@@ -43,7 +54,7 @@ func (s *scope) hasAggregate(e sql.Expr) bool {
 
 // newGrouping binds GROUP BY. As in Pinot, a bare name there is an alias before it is a column.
 func newGrouping(from *scope, q *sql.Select, list *selectList) (*grouping, error) {
-	g := &grouping{from: from, node: &plan.Aggregate{}, keys: map[string]int{}, calls: map[string]int{}}
+	g := &grouping{from: from, node: &plan.Aggregate{}, keys: map[string]int{}, calls: map[string]int{}, spelt: map[spelling]int{}}
 	rows, places := from.bind(clause{name: "GROUP BY", list: list, subqueries: &g.subqueries}), make([]int, len(q.GroupBy))
 	for i, source := range q.GroupBy {
 		at, err := list.named(source, "GROUP BY")
@@ -62,6 +73,9 @@ func newGrouping(from *scope, q *sql.Select, list *selectList) (*grouping, error
 		key, err := bindValue(rows, source)
 		if err != nil {
 			return nil, err
+		}
+		if q.Sets != nil {
+			g.keepApart(spell(key, source))
 		}
 		if places[i] = g.addKey(key, sql.PinotName(source)); hasSubquery(source) {
 			g.written = append(g.written, writtenKey{source, places[i]})
@@ -93,6 +107,16 @@ func (g *grouping) addKey(key expr.Expr, name string) int {
 	return g.keys[text]
 }
 
+// keepApart makes addKey reuse only a key of this spelling.
+func (g *grouping) keepApart(s spelling) {
+	if at, known := g.spelt[s]; known {
+		g.keys[s.bound] = at
+		return
+	}
+	delete(g.keys, s.bound)
+	g.spelt[s] = len(g.columns)
+}
+
 // keyOf returns the place of the key that an expression is, or -1, and the expression as bound over rows.
 // What cannot be bound so is no key: its parts get their turn, and report any real mistake.
 func (g *grouping) keyOf(e sql.Expr) (at int, bound expr.Expr) {
@@ -103,6 +127,9 @@ func (g *grouping) keyOf(e sql.Expr) (at int, bound expr.Expr) {
 	}
 	if bound, err := bindValue(g.from.bind(clause{}), e); err == nil {
 		if at, isKey := g.keys[bound.String()]; isKey {
+			if exact, known := g.spelt[spell(bound, e)]; known {
+				at = exact
+			}
 			return at, bound
 		}
 	}
