@@ -8,10 +8,12 @@
 // [Index.Resolve] takes new rows and says which rows they hide. The table stores and logs that outcome, so a
 // replay needs neither the index nor the rules.
 //
-// An entry is never taken out. When a truncate or retention removes rows, [Index.Forget] notes them by block, and
-// an entry that points at one counts for nothing. So removing a block costs the same whatever its rows, and a
-// reader of an older snapshot still finds its keys.
+// When a truncate or retention removes rows, [Index.Forget] notes them by block, and an entry that points at one
+// counts for nothing. So removing a block costs the same whatever its rows, and a reader of an older snapshot still
+// finds its keys. Entries leave only after a merge: [Index.Replace] takes note of where the rows went, every lookup
+// follows that note, and [Index.Repoint] works it into the entries a slice at a time (forward.go).
 //
 // order.go has the rules and resolve.go applies them. merge.go and strategy.go build the rows of PARTIAL upserts,
-// floor.go is truncates, and shard.go is the hash table. docs/upserts.md gives the rules as users see them.
+// floor.go is truncates, horizon.go lets old deletes go, and shard.go is the hash table.
+// docs/upserts.md gives the rules as users see them.
 package upsert

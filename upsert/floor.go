@@ -28,12 +28,9 @@ func Below(block *segment.Block, floor Position) (*roaring.Bitmap, error) {
 	case least.Compare(floor) >= 0 && least != positionOf(0, 0, 0): // which is how no position is stored
 		return nil, nil
 	}
-	var stored storedRows
-	for i := range versionColumns {
-		var err error
-		if stored.version[i], err = block.Column(&versionColumns[i]); err != nil {
-			return nil, err
-		}
+	stored, err := openVersions(block)
+	if err != nil {
+		return nil, err
 	}
 	for row := range block.Rows() {
 		if p := stored.position(row); !p.Known || p.Compare(floor) < 0 {

@@ -26,6 +26,9 @@ type Index struct {
 	mu     sync.RWMutex // held for a stride of rows at a time, so that Find never waits for a batch
 	shards shards
 	moves  moves
+
+	forward           *forwarding // nil unless entries may still point at blocks that a merge replaced
+	merges, repointed int         // the calls of Replace, and the last of them for which Repoint has begun
 }
 
 // An attached block is opened when an upsert first has to look at one of its rows.
@@ -64,13 +67,14 @@ func (x *Index) Size() (keys int, bytes int64) {
 	return keys, bytes
 }
 
-// Find looks up row i of keys, for a reader that sees the table as it was at some earlier moment. blockOf returns
-// the block in which that reader sees a place, or nil if the row came later.
+// Find looks up row i of keys, for a reader that sees the table as it was at some earlier moment, after so many
+// calls of Replace. blockOf returns the block in which that reader sees a place, or nil if the row came later.
 //
 // A key only ever moves to a newer row, so a place that the reader can see was the key's place at that moment too.
-// A key that has moved past the reader is followed back. sure is false if that was too many changes ago, or its row
-// cannot be read. A row that is found may have been removed: the reader's own bitmaps tell.
-func (x *Index) Find(def *schema.Definition, keys []*vector.Vector, i int, blockOf func(Place) *segment.Block) (at Place, found, sure bool) {
+// A key that has moved past the reader is followed back. sure is false if that was too many changes ago, if a later
+// merge may have moved or dropped its entry, or if its row cannot be read.
+// A row that is found may have been removed: the reader's own bitmaps tell.
+func (x *Index) Find(def *schema.Definition, keys []*vector.Vector, i, merges int, blockOf func(Place) *segment.Block) (at Place, found, sure bool) {
 	for _, key := range keys {
 		if key.IsNull(i) {
 			return Place{}, false, true
@@ -78,8 +82,8 @@ func (x *Index) Find(def *schema.Definition, keys []*vector.Vector, i int, block
 	}
 	var hash [1]uint64
 	var room [2]ref
-	sure = true
-	for _, r := range x.candidates(room[:0], x.hasher.hash(hash[:0], keys, i, i+1)[0]) {
+	refs, sure := x.candidates(room[:0], x.hasher.hash(hash[:0], keys, i, i+1)[0], merges)
+	for _, r := range refs {
 		r, known := x.rewind(r, func(at Place) bool { return blockOf(at) != nil })
 		if sure = sure && known; r == 0 {
 			continue
@@ -101,7 +105,8 @@ func (x *Index) Latest(def *schema.Definition, keys []*vector.Vector, i int) (at
 	}
 	var hash [1]uint64
 	var room [2]ref
-	for _, r := range x.candidates(room[:0], x.hasher.hash(hash[:0], keys, i, i+1)[0]) {
+	refs, _ := x.candidates(room[:0], x.hasher.hash(hash[:0], keys, i, i+1)[0], x.merges)
+	for _, r := range refs {
 		at = r.place()
 		if x.isRemoved(at) {
 			continue
@@ -125,10 +130,8 @@ func (x *Index) Move(def *schema.Definition, copies *vector.Batch, block uint32,
 	for i, hash := range hashes {
 		s, from := &x.shards[shardOf(hash)], Place{Block: block, Row: uint16(rows[i])}
 		for slot := s.seek(hash); s.holds(slot, hash); slot++ {
-			if e := &s.entries[slot]; e.ref.place() == from {
-				moved := e.ref.movedTo(Place{Block: next.Block, Row: next.Row + uint16(i)})
-				x.moves.add(e.ref, moved)
-				e.ref = moved
+			if r := x.forward.apply(s.entries[slot].ref); r != 0 && r.place() == from {
+				x.put(s, slot, entry{hash: hash, ref: r.movedTo(Place{Block: next.Block, Row: next.Row + uint16(i)})}, true)
 			}
 		}
 	}
@@ -142,15 +145,21 @@ func keyColumns(def *schema.Definition, rows *vector.Batch) []*vector.Vector {
 	return keys
 }
 
-// candidates appends the entries that have a hash.
-func (x *Index) candidates(dst []ref, hash uint64) []ref {
+// candidates appends the entries that have a hash, as a reader after so many merges needs them.
+func (x *Index) candidates(dst []ref, hash uint64, merges int) (refs []ref, complete bool) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	s := &x.shards[shardOf(hash)]
 	for slot := s.seek(hash); s.holds(slot, hash); slot++ {
-		dst = append(dst, s.entries[slot].ref)
+		r := s.entries[slot].ref
+		if merges == x.merges {
+			r = x.forward.apply(r)
+		}
+		if r != 0 {
+			dst = append(dst, r)
+		}
 	}
-	return dst
+	return dst, merges >= x.repointed
 }
 
 func (x *Index) confirm(def *schema.Definition, block *segment.Block, row int, keys []*vector.Vector, i int) (bool, error) {

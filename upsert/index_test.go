@@ -56,7 +56,7 @@ func (s *store) write(t testing.TB, columns []*vector.Vector, versions []Version
 }
 
 func (s *store) find(x *Index, keys []*vector.Vector, i int) (Place, bool, bool) {
-	return x.Find(s.def, keys, i, func(at Place) *segment.Block { return s.blocks[at.Block].Block })
+	return x.Find(s.def, keys, i, 0, func(at Place) *segment.Block { return s.blocks[at.Block].Block })
 }
 
 func TestTheIndexMatchesAMap(t *testing.T) {
@@ -97,7 +97,7 @@ func TestTheIndexMatchesAMap(t *testing.T) {
 			}
 			loaded := NewIndex(s.def)
 			loaded.hasher.keep = c.keep
-			if err := loaded.Load(s.def, s.blocks); err != nil {
+			if err := loaded.Load(t.Context(), s.def, s.blocks); err != nil {
 				t.Fatal(err)
 			}
 			unknown := vector.NewBatch(c.key).Columns

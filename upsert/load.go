@@ -1,6 +1,7 @@
 package upsert
 
 import (
+	"context"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -42,13 +43,15 @@ func cardinality(rows *roaring.Bitmap) int {
 	return int(rows.GetCardinality())
 }
 
-// Load fills a new index from all of a table's blocks, in the order of their numbers, and attaches them.
+// Load fills a new index from all of a table's blocks, by their numbers: a free number has no Block.
+// Nothing else may use the index meanwhile, and the caller attaches the blocks afterwards.
 // No two current rows share a key, so it compares none, and works on all cores.
-func (x *Index) Load(def *schema.Definition, blocks []Stored) error {
+func (x *Index) Load(ctx context.Context, def *schema.Definition, blocks []Stored) error {
 	keys := 0
-	for number, b := range blocks {
-		x.Attach(uint32(number), b.Block)
-		keys += b.Rows() - cardinality(b.Hidden) + cardinality(b.Markers)
+	for _, b := range blocks {
+		if b.Block != nil {
+			keys += b.Rows() - cardinality(b.Hidden) + cardinality(b.Markers)
+		}
 	}
 	var (
 		group errgroup.Group
@@ -59,6 +62,9 @@ func (x *Index) Load(def *schema.Definition, blocks []Stored) error {
 		group.Go(func() error {
 			l := &loader{index: x, def: def, locks: &locks, perShard: keys / shardCount}
 			for number := next.Add(1) - 1; int(number) < len(blocks); number = next.Add(1) - 1 {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
 				if err := l.sort(uint32(number), blocks[number]); err != nil {
 					return err
 				}
@@ -84,6 +90,9 @@ type loader struct {
 }
 
 func (l *loader) sort(number uint32, b Stored) error {
+	if b.Block == nil {
+		return nil
+	}
 	if l.rows = b.current(l.rows); len(l.rows) == 0 {
 		return nil
 	}

@@ -1,43 +1,81 @@
 package upsert
 
-import "sort"
-
-// mostMoves bounds what an index remembers, to 1 MiB. It covers the changes that arrive between a query's snapshot
-// and its lookups for a fifth of a second at full speed, and for minutes on an ordinary table.
+// mostMoves is how many of the latest changes an index remembers at least, in about 1 MiB. It covers those that arrive
+// between a query's snapshot and its lookups for a tenth of a second at full speed, and for minutes on an ordinary table.
 const mostMoves = 1 << 16
 
-// A move is a key getting a new latest version. from is zero for a new key.
-type move struct{ from, to ref }
-
-// moves are the latest ones, in a ring. Rows are only ever appended, so they are in the order of their new places.
+// moves say, for the rows of the latest blocks, what their keys' entries held before: zero for a new key.
 type moves struct {
-	ring   []move
-	oldest int
+	full    map[uint32][]ref // by block number, then by row
+	order   []uint32         // the blocks in full, oldest first
+	counted int              // the rows in full
+
+	block uint32 // that takes rows now
+	rows  []ref
 }
 
 func (m *moves) add(from, to ref) {
-	if len(m.ring) < mostMoves {
-		m.ring = append(m.ring, move{from, to})
-		return
+	at := to.place()
+	if at.Block != m.block {
+		m.turnTo(at.Block)
 	}
-	m.ring[m.oldest], m.oldest = move{from, to}, (m.oldest+1)%mostMoves
+	for len(m.rows) < int(at.Row) {
+		m.rows = append(m.rows, 0) // a row that lost, which nobody asks for
+	}
+	m.rows = append(m.rows, from)
 }
 
-// before returns what a key's entry held before it held r, unless that is forgotten.
+func (m *moves) turnTo(block uint32) {
+	if len(m.rows) > 0 {
+		if m.full == nil {
+			m.full = map[uint32][]ref{}
+		}
+		m.full[m.block], m.order = m.rows, append(m.order, m.block)
+		m.counted += len(m.rows)
+	}
+	m.block, m.rows = block, nil
+	for len(m.order) > 0 && m.counted-len(m.full[m.order[0]]) >= mostMoves {
+		oldest := m.full[m.order[0]]
+		m.counted, m.rows = m.counted-len(oldest), oldest[:0]
+		delete(m.full, m.order[0])
+		m.order = m.order[1:]
+	}
+}
+
+// forget drops what is known of some blocks, whose numbers may be used again.
+func (m *moves) forget(gone func(block uint32) bool) {
+	if gone(m.block) {
+		m.rows = nil
+	}
+	kept := m.order[:0]
+	for _, block := range m.order {
+		if gone(block) {
+			m.counted -= len(m.full[block])
+			delete(m.full, block)
+		} else {
+			kept = append(kept, block)
+		}
+	}
+	m.order = kept
+}
+
+// before returns what a key's entry held before it held r, unless that is forgotten or a merge put it there.
 func (m *moves) before(r ref) (earlier ref, known bool) {
-	at := func(i int) move { return m.ring[(m.oldest+i)%len(m.ring)] }
-	i := sort.Search(len(m.ring), func(i int) bool { return at(i).to.position() >= r.position() })
-	if i == len(m.ring) || at(i).to != r {
+	at, rows := r.place(), m.rows
+	if at.Block != m.block {
+		rows = m.full[at.Block]
+	}
+	if int(at.Row) >= len(rows) {
 		return 0, false
 	}
-	return at(i).from, true
+	return rows[at.Row], true
 }
 
 // put gives a key's slot a new entry. The caller holds the lock.
 func (x *Index) put(s *shard, slot int, e entry, listed bool) {
 	var from ref
 	if listed {
-		from = s.entries[slot].ref
+		from = x.forward.apply(s.entries[slot].ref)
 	}
 	x.moves.add(from, e.ref)
 	s.put(slot, e, listed)

@@ -3,7 +3,7 @@ package upsert
 // MaxBlocks bounds the block numbers that an index can hold.
 const MaxBlocks = 1 << 29
 
-// A Place is a row of a table. Blocks are numbered from 0, in the order in which they were begun.
+// A Place is a row of a table. A block's number says nothing of its age, and is used again after a merge.
 type Place struct {
 	Block uint32
 	Row   uint16
@@ -37,9 +37,6 @@ func newRef(at Place, v *Version, marker bool) ref {
 func (r ref) movedTo(at Place) ref {
 	return r>>originShift<<originShift | ref(at.Block)<<blockShift | ref(at.Row)
 }
-
-// position orders refs by their places.
-func (r ref) position() uint64 { return uint64(r) & (1<<originShift - 1) }
 
 func (r ref) place() Place         { return Place{Block: uint32(r>>blockShift) % MaxBlocks, Row: uint16(r)} }
 func (r ref) origin() uint16       { return uint16(r >> originShift) }

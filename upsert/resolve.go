@@ -30,6 +30,7 @@ const (
 type Horizon struct {
 	Floor   *Position                            // of the highest truncate; nil if there has been none
 	Expired func(rows *vector.Batch, i int) bool // nil without retention
+	Forgot  bool                                 // some deletes have been dropped at the MarkerHorizon
 }
 
 // An Outcome says what to do with new rows.
@@ -38,7 +39,7 @@ type Outcome struct {
 	Keep    []uint32      // those to store, in order
 	Merged  *vector.Batch // if not nil, what to store in their place
 	Changes []Change      // in order, to be made once the rows are stored
-	Refused map[int]error // the rows that could not be merged, and backfills after a truncate
+	Refused map[int]error // the rows that could not be merged, and backfills that the table can no longer place
 }
 
 // A resolver is one call of Resolve. The index keeps it for the sake of its buffers.
@@ -139,6 +140,10 @@ func (r *resolver) settle(i int, hash uint64, v *Version) error {
 			return nil
 		}
 	}
+	if stored == 0 && v.Backfill && r.Forgot {
+		r.refuse(i, errForgotten)
+		return nil
+	}
 	marker := v.Delete || r.deleteFlag != nil && saysDelete(r.deleteFlag, i)
 	if r.merger != nil {
 		if added, err := r.merger.add(i, v, stored, wins, marker); !added {
@@ -196,7 +201,9 @@ func (r *resolver) lookUp(i int, hash uint64) (s *shard, slot int, stored ref, e
 		shards.reserve(n, s.used+1)
 	}
 	for slot = s.seek(hash); s.holds(slot, hash); slot++ {
-		if stored = s.entries[slot].ref; r.index.hasher.exact {
+		if stored = r.index.forward.apply(s.entries[slot].ref); stored == 0 {
+			continue // its row is gone, and Repoint will drop it
+		} else if r.index.hasher.exact {
 			return s, slot, stored, nil
 		}
 		if rows, row, err := r.locate(stored.place()); err != nil || rows.hasKey(row, r.keys, i) {

@@ -78,20 +78,43 @@ func (s *shard) insert(slot int, e entry) {
 	}
 }
 
-// reserve makes room for a number of keys in the n'th shard. Each shard has its own series of sizes, a little
+// homesFor returns the size of the n'th shard for a number of keys. Each shard has its own series of sizes, a little
 // above its neighbour's: they fill at one pace, and would otherwise all grow at the same moment.
+func homesFor(n, keys int) (homes, limit int) {
+	size := firstSlots * math.Pow(growth, float64(n)/shardCount)
+	for int(math.Floor(size)*maxLoad) < keys {
+		size *= growth
+	}
+	return int(size), int(math.Floor(size) * maxLoad)
+}
+
+// shrink gives the n'th shard the size that it would have grown to for the keys that are left.
+func (t *shards) shrink(n int) {
+	s, old := &t[n], t[n].entries
+	homes, limit := homesFor(n, s.used)
+	if homes >= s.homes {
+		return
+	}
+	*s = shard{entries: make([]entry, homes+tailStep), homes: homes, limit: limit}
+	free := 0
+	for _, e := range old {
+		if e.ref != 0 {
+			slot := max(s.home(e.hash), free)
+			s.insert(slot, e)
+			free = slot + 1
+		}
+	}
+}
+
+// reserve makes room for a number of keys in the n'th shard.
 func (t *shards) reserve(n, keys int) {
 	s := &t[n]
 	if keys <= s.limit {
 		return
 	}
-	homes := firstSlots * math.Pow(growth, float64(n)/shardCount)
-	for int(math.Floor(homes)*maxLoad) < keys {
-		homes *= growth
-	}
 	// With more homes no entry's is nearer the end than it was, so the old tail is long enough.
 	old, tail := s.entries, max(len(s.entries)-s.homes, 1)
-	s.homes, s.limit = int(homes), int(math.Floor(homes)*maxLoad)
+	s.homes, s.limit = homesFor(n, keys)
 	s.entries = make([]entry, s.homes+tail)
 	entries, free := s.entries, 0
 	for _, e := range old {

@@ -46,6 +46,17 @@ func openBlock(def *schema.Definition, block *segment.Block) (*storedRows, error
 	return openRows(def, func(_ int, c *schema.Column) (*column.Chunk, error) { return block.Keyed(c) })
 }
 
+// openVersions opens nothing but the hidden columns.
+func openVersions(block *segment.Block) (stored *storedRows, err error) {
+	stored = &storedRows{}
+	for i := range versionColumns {
+		if stored.version[i], err = block.Column(&versionColumns[i]); err != nil {
+			return nil, err
+		}
+	}
+	return stored, nil
+}
+
 func openBatch(def *schema.Definition, batch *vector.Batch) *storedRows {
 	rows, _ := openRows(def, func(place int, _ *schema.Column) (*column.Chunk, error) {
 		return column.Wrap(batch.Columns[place]), nil

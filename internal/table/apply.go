@@ -14,7 +14,10 @@ import (
 	"github.com/gamay-db/gamay/upsert"
 )
 
-var errInterrupted = errors.New("a batch was interrupted halfway")
+var (
+	errInterrupted   = errors.New("a batch was interrupted halfway")
+	errTooManyBlocks = fmt.Errorf("it has reached the limit of %d blocks", upsert.MaxBlocks)
+)
 
 // Apply adds a batch to the table. It blocks while the disk is behind, but does not wait for the batch's own sync:
 // AwaitVisible does. A batch that is refused leaves no trace.
@@ -89,8 +92,12 @@ func (t *Table) lockWithRoom(ctx context.Context) error {
 	}
 }
 
-// lockWritable takes the lock, unless it returns why nothing may be written.
+// lockWritable takes the lock once the key index is loaded, unless it returns why nothing may be written.
 func (t *Table) lockWritable(ctx context.Context) error {
+	select {
+	case <-t.loaded:
+	case <-ctx.Done():
+	}
 	t.mu.Lock()
 	err := t.Err()
 	if t.closing {
@@ -107,7 +114,7 @@ func (t *Table) lockWritable(ctx context.Context) error {
 // addNewRows stores what the table's rules keep of a batch's rows, and returns those that they refuse.
 func (t *Table) addNewRows(rows *vector.Batch, versions []upsert.Version) (refused []Rejection, err error) {
 	def := t.Definition()
-	horizon := upsert.Horizon{Floor: t.state.floor}
+	horizon := upsert.Horizon{Floor: t.state.floor, Forgot: t.state.forgot}
 	if e, ok := expiryOf(def, time.Now()); ok {
 		horizon.Expired = func(rows *vector.Batch, i int) bool { return e.covers(rows.Columns[def.TimeColumn], i) }
 	}
@@ -188,12 +195,14 @@ func (t *Table) store(rows *vector.Batch, changes []upsert.Change) error {
 		t.pending.beginSegment(sequence, now)
 	}
 	if s.builder == nil {
-		if len(s.blocks) == upsert.MaxBlocks {
-			return fmt.Errorf("it has reached the limit of %d blocks", upsert.MaxBlocks)
+		number := s.nextNumber()
+		if number >= upsert.MaxBlocks {
+			return errTooManyBlocks
 		}
-		s.beginBlock(t.layout)
-		t.pending.beginBlock(t.layout)
+		s.beginBlock(number, t.layout)
+		t.pending.beginBlock(number, t.layout)
 	}
+	t.stored.Add(int64(rows.Rows))
 	s.appendRows(rows)
 	t.pending.appendRows(rows)
 	s.change(changes)
@@ -203,6 +212,9 @@ func (t *Table) store(rows *vector.Batch, changes []upsert.Change) error {
 
 // closeIfFull ends the consuming segment or its open block, if that has no room left.
 func (t *Table) closeIfFull() {
+	if _, inSegment := t.room(); inSegment.exhausted() {
+		t.state.awaitEncoding() // which may make room
+	}
 	if inBlock, inSegment := t.room(); inSegment.exhausted() {
 		t.endSegment()
 	} else if inBlock.exhausted() {

@@ -36,7 +36,7 @@ func (t *Table) Seal(ctx context.Context) error {
 		return err
 	}
 	t.endSegmentEarly()
-	closed := t.state.closed
+	closed := t.state.closed + t.state.mergedAway
 	t.mu.Unlock()
 	nudge(t.wake)
 	return t.await(ctx, func() bool {

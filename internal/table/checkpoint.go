@@ -1,6 +1,7 @@
 package table
 
 import (
+	"context"
 	"io"
 	"slices"
 
@@ -14,17 +15,25 @@ type checkpointResult struct {
 	err   error
 }
 
-// manifest captures the state. It copies no rows, and no bitmap that has not changed.
+// checkpointNow returns once a checkpoint that began after the call has ended.
+func (t *Table) checkpointNow(ctx context.Context) error {
+	asked := t.checkpointsAsked.Add(1)
+	nudge(t.wake)
+	return t.await(ctx, func() bool { return t.checkpointsDone.Load() >= asked })
+}
+
+// manifest captures the state, and takes over its obsolete files. It copies no rows, and no bitmap that has not changed.
 func (s *state) manifest(key *segment.Layout) *manifest {
 	m := &manifest{
 		key: key, nextSequence: s.nextSequence, consuming: s.consuming() != nil, blockOpen: s.builder != nil,
 		cursors: slices.Clone(s.cursors), rejected: s.rejected, rejections: s.rejections,
-		floor: s.floor, unresolved: s.unresolved, voids: s.voids,
+		floor: s.floor, unresolved: s.unresolved, milestones: s.milestones, forgot: s.forgot, obsolete: s.obsolete,
 	}
+	s.obsolete = nil
 	for _, p := range s.parts {
-		stored := manifestSegment{sequence: p.sequence, begun: p.begun, fileSize: p.fileSize, blocks: p.stored()}
+		stored := manifestSegment{sequence: p.sequence, begun: p.begun, fileSize: p.fileSize}
 		for _, b := range p.blocks {
-			stored.rows, stored.removed = append(stored.rows, b.data.Rows()), append(stored.removed, b.removed.freeze())
+			stored.blocks = append(stored.blocks, b.freeze())
 		}
 		m.segments = append(m.segments, stored)
 	}
@@ -32,7 +41,7 @@ func (s *state) manifest(key *segment.Layout) *manifest {
 }
 
 // checkpoint makes a manifest the table's new base: it writes the closed segments that have no file yet, then the
-// manifest, and then removes the logs that this replaces. Until the manifest is renamed into place the old one
+// manifest, and then removes the logs and files that this replaces. Until the manifest is renamed into place the old one
 // and its logs stand, and the new files are orphans.
 func (d directory) checkpoint(m *manifest) (result checkpointResult) {
 	for i := range m.closed() {
@@ -50,6 +59,11 @@ func (d directory) checkpoint(m *manifest) (result checkpointResult) {
 	}
 	if result.err == nil {
 		result.err = d.removeLogsBefore(m.firstFrame)
+	}
+	for _, file := range m.obsolete {
+		if result.err == nil {
+			result.err = d.fs.Remove(d.numbered(file.sequence, segmentSuffix))
+		}
 	}
 	return result
 }

@@ -28,6 +28,7 @@ type committer struct {
 	sweep      sweep
 	lastCommit time.Time
 	checkpoint chan checkpointResult // nil unless one is under way
+	asked      int64                 // checkpointsAsked, when the latest began
 }
 
 func (c *committer) run() {
@@ -41,6 +42,7 @@ func (c *committer) run() {
 		case result := <-c.checkpoint:
 			c.adopt(result)
 		case <-c.stop:
+			c.helpers.Wait()
 			c.closeErr = c.finish()
 			close(c.done)
 			return
@@ -68,7 +70,8 @@ func (c *committer) commit(final bool) time.Duration {
 		c.mu.Unlock()
 		return quietAfter
 	}
-	again := min(c.closeIfDue(), c.sweepSlice())
+	c.state.adoptEncoding()
+	again := min(c.closeIfDue(), c.sweepSlice(), c.passMilestoneIfDue())
 	if time.Since(c.lastCommit) >= quietAfter {
 		c.spare, c.hidden, c.state.model = nil, nil, nil
 	}
@@ -76,7 +79,7 @@ func (c *committer) commit(final bool) time.Duration {
 	c.pending, snapshot.ticket = newFrame(c.spare), c.applied
 	var m *manifest
 	if c.checkpointDue(len(frame.data)-frameHeaderSize, final) {
-		m = c.state.manifest(keyOf(c.Definition()))
+		m, c.asked = c.state.manifest(keyOf(c.Definition())), c.checkpointsAsked.Load()
 	}
 	c.mu.Unlock()
 	c.progress.raise() // there is room in the pending frame
@@ -93,7 +96,9 @@ func (c *committer) commit(final bool) time.Duration {
 		c.spare = frame.data
 	}
 	c.shelf.publish(snapshot)
+	c.logBytes.Store(int64(c.writer.sinceCheckpoint))
 	c.progress.raise()
+	nudge(c.changed)
 	if m != nil {
 		c.startCheckpoint(m)
 	}
@@ -116,11 +121,12 @@ func (c *committer) closeIfDue() time.Duration {
 
 func (c *committer) checkpointDue(pendingBytes int, final bool) bool {
 	_, consuming := c.state.consumed()
-	limit := max(c.limits.logBytes, logToConsuming*consuming.bytes)
+	logLimit, obsoleteLimit := max(c.limits.logBytes, logToConsuming*consuming.bytes), int64(consuming.bytes)
 	if final {
-		limit = c.limits.logBytesAtExit
+		logLimit, obsoleteLimit = c.limits.logBytesAtExit, 0
 	}
-	return c.checkpoint == nil && (c.state.closed > c.state.sealed || c.writer.sinceCheckpoint+pendingBytes > limit)
+	return c.checkpoint == nil && (c.state.closed > c.state.sealed || c.writer.sinceCheckpoint+pendingBytes > logLimit ||
+		c.state.obsoleteBytes() > obsoleteLimit || c.checkpointsAsked.Load() > c.asked)
 }
 
 // startCheckpoint writes, in the background, a manifest of the state after the frame that was just synced.
@@ -139,7 +145,7 @@ func (c *committer) startCheckpoint(m *manifest) {
 func (c *committer) adopt(result checkpointResult) {
 	c.checkpoint = nil
 	for _, file := range result.files {
-		c.shelf.keep(file.mapping)
+		c.shelf.keep(file)
 	}
 	if result.err != nil {
 		_ = c.fail(result.err)
@@ -150,11 +156,15 @@ func (c *committer) adopt(result checkpointResult) {
 	for _, file := range result.files {
 		c.state.seal(file)
 	}
+	c.checkpointsDone.Store(c.asked)
 }
 
 // finish commits what is left, and returns the faults that this met.
 func (c *committer) finish() error {
 	known := c.Err()
+	c.mu.Lock()
+	c.state.awaitEncoding()
+	c.mu.Unlock()
 	for _, final := range []bool{true, false} { // the second round publishes what the first one sealed
 		if c.checkpoint != nil {
 			c.adopt(<-c.checkpoint)

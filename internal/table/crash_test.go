@@ -116,6 +116,9 @@ func TestACrashAtEveryOperationLeavesAPrefix(t *testing.T) {
 	total := 0
 	for seed := range uint64(5) {
 		w, fs := newWorkload(200+seed, 10, 6), vfs.NewMem()
+		if seed%2 == 0 {
+			w.eager()
+		}
 		luck := rand.New(rand.NewPCG(seed, 2))
 		var current atomic.Pointer[Table]
 		all := wrecks(fs, luck, visibleIn(&current), func() { check(w.runAll(fs, &current)) })

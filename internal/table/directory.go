@@ -67,8 +67,9 @@ func (d directory) mapFile(path string) (vfs.Mapping, error) {
 
 // A segmentFile is a sealed segment's blocks, and the mapping that they borrow.
 type segmentFile struct {
-	mapping vfs.Mapping
-	blocks  []*segment.Block
+	sequence uint64
+	mapping  vfs.Mapping
+	blocks   []*segment.Block
 }
 
 func (f segmentFile) size() int64 { return int64(len(f.mapping.Bytes())) }
@@ -80,7 +81,7 @@ func (d directory) openSegment(s *manifestSegment) (segmentFile, error) {
 	if err != nil {
 		return segmentFile{}, err
 	}
-	file := segmentFile{mapping: mapping}
+	file := segmentFile{sequence: s.sequence, mapping: mapping}
 	if file.blocks, err = segment.Read(path, mapping.Bytes()); err == nil && (file.size() != s.fileSize || !s.describes(file.blocks)) {
 		err = codec.Damage(path, 0, "it is not the segment that the manifest describes")
 	}

@@ -5,13 +5,8 @@ import (
 	"encoding/binary"
 	"io"
 	"math"
-	"slices"
-	"time"
-
-	"github.com/RoaringBitmap/roaring"
 
 	"github.com/gamay-db/gamay/internal/codec"
-	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/segment"
 	"github.com/gamay-db/gamay/upsert"
 )
@@ -38,16 +33,10 @@ type manifest struct {
 	rejections []Rejection
 	floor      *upsert.Position
 	unresolved int64
-	voids      []void
-}
+	milestones milestones
+	forgot     bool
 
-type manifestSegment struct {
-	sequence uint64
-	begun    time.Time
-	fileSize int64
-	rows     []int             // of each block
-	blocks   []upsert.Stored   // from readManifest, a closed segment's have only their bitmaps until its file is opened
-	removed  []*roaring.Bitmap // of each block
+	obsolete []obsoleteFile // not stored: what to remove once the manifest is
 }
 
 func (m *manifest) closed() []manifestSegment {
@@ -55,19 +44,6 @@ func (m *manifest) closed() []manifestSegment {
 		return m.segments[:len(m.segments)-1]
 	}
 	return m.segments
-}
-
-func (s *manifestSegment) data() []*segment.Block {
-	data := make([]*segment.Block, len(s.blocks))
-	for i, b := range s.blocks {
-		data[i] = b.Block
-	}
-	return data
-}
-
-// describes reports whether a file's blocks have the rows that the manifest expects.
-func (s *manifestSegment) describes(blocks []*segment.Block) bool {
-	return slices.EqualFunc(blocks, s.rows, func(b *segment.Block, rows int) bool { return b.Rows() == rows })
 }
 
 func (m *manifest) write(file io.Writer) error {
@@ -88,26 +64,13 @@ func (m *manifest) appendBody(dst []byte) []byte {
 	dst = codec.AppendBool(codec.AppendUint(m.key.Append(dst), m.nextSequence), m.blockOpen)
 	dst = codec.AppendUint(dst, len(m.segments))
 	for _, s := range m.segments {
-		dst = codec.AppendUint(codec.AppendInt(codec.AppendUint(dst, s.sequence), s.begun.UnixMicro()), s.fileSize)
-		dst = codec.AppendUint(dst, len(s.blocks))
-		for i, b := range s.blocks {
-			dst = codec.AppendUint(dst, s.rows[i])
-			dst = appendBitmap(appendBitmap(appendBitmap(dst, b.Hidden), b.Markers), s.removed[i])
-		}
+		dst = s.append(dst)
 	}
 	dst = codec.AppendBool(appendRejections(appendCursors(dst, m.cursors), m.rejected, m.rejections), m.floor != nil)
 	if m.floor != nil {
 		dst = appendPosition(dst, *m.floor)
 	}
-	return appendVoids(codec.AppendUint(dst, m.unresolved), m.voids)
-}
-
-func appendBitmap(dst []byte, rows *roaring.Bitmap) []byte {
-	if rows == nil {
-		return codec.AppendBytes(dst, "")
-	}
-	data, _ := rows.ToBytes() // it writes to memory
-	return codec.AppendBytes(dst, data)
+	return codec.AppendBool(m.milestones.append(codec.AppendUint(dst, m.unresolved)), m.forgot)
 }
 
 // readManifest returns a manifest that borrows data.
@@ -133,7 +96,7 @@ func readManifest(path string, data []byte) (*manifest, error) {
 	if r.Bool() {
 		m.floor = new(readPosition(r))
 	}
-	m.unresolved, m.voids = int64(r.UpTo(math.MaxInt)), readVoids(r)
+	m.unresolved, m.milestones, m.forgot = int64(r.UpTo(math.MaxInt)), readMilestones(r), r.Bool()
 	if m.consuming && len(m.segments) == 0 || m.blockOpen && !m.consuming {
 		r.Fail("it contradicts itself about the consuming segment")
 	}
@@ -150,37 +113,4 @@ func readManifest(path string, data []byte) (*manifest, error) {
 	}
 	s.attach(blocks)
 	return m, nil
-}
-
-func (s *manifestSegment) attach(blocks []*segment.Block) {
-	for i, b := range blocks {
-		s.blocks[i].Block = b
-	}
-}
-
-func readManifestSegment(r *codec.Reader) manifestSegment {
-	s := manifestSegment{sequence: r.Uint(), begun: time.UnixMicro(r.Int()), fileSize: int64(r.UpTo(math.MaxInt))}
-	for range r.Count() {
-		rows := r.UpTo(column.MaxRows)
-		s.rows = append(s.rows, rows)
-		s.blocks = append(s.blocks, upsert.Stored{Hidden: readBitmap(r, rows), Markers: readBitmap(r, rows)})
-		s.removed = append(s.removed, readBitmap(r, rows))
-	}
-	if len(s.blocks) == 0 {
-		r.Fail("segment %d has no blocks", s.sequence)
-	}
-	return s
-}
-
-func readBitmap(r *codec.Reader, rows int) *roaring.Bitmap {
-	data := r.Bytes()
-	if len(data) == 0 {
-		return nil
-	}
-	bitmap := roaring.New()
-	if err := bitmap.UnmarshalBinary(data); err != nil || bitmap.IsEmpty() || int(bitmap.Maximum()) >= rows {
-		r.Fail("a bitmap is malformed")
-		return nil
-	}
-	return bitmap
 }

@@ -12,6 +12,9 @@ func TestRandomWorkloadsMatchAPlainMap(t *testing.T) {
 	for seed := range uint64(64) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			w, fs := newWorkload(seed, 30, 24), vfs.NewMem()
+			if seed%3 > 0 {
+				w.eager()
+			}
 			table := openTable(t, fs, w.def, w.limits)
 			for i, s := range w.steps {
 				ticket := must(s.run(table))
@@ -42,7 +45,7 @@ func TestRandomWorkloadsMatchAPlainMap(t *testing.T) {
 func TestReadersSeeWholeStatesWhileTheTableIsWritten(t *testing.T) {
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			w, fs := newWorkload(100+seed, 80, 16), vfs.NewMem()
+			w, fs := newWorkload(100+seed, 80, 16).eager(), vfs.NewMem()
 			table := openTable(t, fs, w.def, w.limits)
 			var readers sync.WaitGroup
 			turns := make(chan struct{})

@@ -10,7 +10,6 @@ import (
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/segment"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 // recover builds the state from the table's files, and returns the writer that continues its log.
@@ -31,10 +30,14 @@ func (t *Table) recover() (*logWriter, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := t.loadIndex(); err != nil {
-		return nil, err
+	t.state.endRecovery()
+	if t.state.rows() <= t.limits.loadAtOnce {
+		if err := t.indexLoader()(); err != nil {
+			return nil, err
+		}
+		close(t.loaded)
 	}
-	if err := t.dir.removeOrphans(m); err != nil {
+	if err := t.dir.removeOrphans(t.state, m.firstFrame); err != nil {
 		return nil, err
 	}
 	if tail.torn > 0 {
@@ -92,35 +95,30 @@ func (d directory) create(key *segment.Layout) (*manifest, error) {
 
 // restore sets the state to a manifest's.
 func (t *Table) restore(m *manifest) (err error) {
-	s := &state{floor: m.floor, unresolved: m.unresolved, voids: m.voids}
+	s := &state{floor: m.floor, unresolved: m.unresolved, milestones: m.milestones, forgot: m.forgot, wake: t.wake}
 	for i := range m.segments {
-		stored, sealed := &m.segments[i], i < len(m.closed())
-		if sealed {
-			file, err := t.dir.openSegment(stored)
-			if err != nil {
+		stored := &m.segments[i]
+		if !s.hasRoomFor(stored) {
+			return codec.Damage(t.dir.manifestPath(), 0, "segment %d has the number of another's block", stored.sequence)
+		}
+		if i < len(m.closed()) {
+			if err := t.openSealed(stored); err != nil {
 				return err
 			}
-			t.shelf.keep(file.mapping)
-			stored.attach(file.blocks)
-		}
-		s.beginSegment(stored.sequence, stored.begun)
-		for n, from := range stored.blocks {
-			b := s.addBlock()
-			b.hidden.frozen, b.markers.frozen, b.removed.frozen = from.Hidden, from.Markers, stored.removed[n]
-			s.setData(b, from.Block)
-		}
-		if sealed {
-			s.consuming().fileSize = stored.fileSize
 			s.sealed, s.closed = i+1, i+1
 		}
+		s.parts = append(s.parts, s.newPart(stored))
+	}
+	if p := s.consuming(); p != nil {
+		s.last = p.blocks[len(p.blocks)-1]
 	}
 	if m.blockOpen {
-		if s.builder, err = segment.Reopen(s.lastBlock().data); err != nil {
+		if s.builder, err = segment.Reopen(s.last.data); err != nil {
 			return err
 		}
-		s.setData(s.lastBlock(), s.builder.View())
+		s.setData(s.last, s.builder.View())
 	}
-	s.nextSequence = m.nextSequence
+	s.nextSequence = max(s.nextSequence, m.nextSequence)
 	s.advance(m.cursors)
 	s.reject(m.rejected, m.rejections)
 	t.state = s
@@ -141,7 +139,7 @@ func (t *Table) replayLogs(writer *logWriter) (tail logTail, err error) {
 	if err != nil {
 		return logTail{}, err
 	}
-	replayer := &replayer{state: t.state}
+	replayer := &replayer{state: t.state, table: t}
 	for {
 		first := writer.next
 		newest := len(logs) == 0 || logs[len(logs)-1] <= first
@@ -171,29 +169,40 @@ func (t *Table) replayLog(writer *logWriter, newest bool, replayer *replayer) (_
 	return logTail{path: path, lastFrame: bytes.Clone(l.data[l.last:l.end]), offset: l.last, torn: len(l.data) - l.end}, nil
 }
 
-func (t *Table) loadIndex() error {
-	def := t.Definition()
-	if !isKeyed(def) {
-		return nil
+// openSealed maps a segment's file, and gives its blocks their rows.
+func (t *Table) openSealed(stored *manifestSegment) error {
+	file, err := t.dir.openSegment(stored)
+	if err == nil {
+		t.shelf.keep(file)
+		stored.attach(file.blocks)
 	}
-	var blocks []upsert.Stored
-	for _, p := range t.state.parts {
-		blocks = append(blocks, p.stored()...)
-	}
-	t.index = upsert.NewIndex(def)
-	t.state.index = t.index
-	return t.index.Load(def, blocks)
+	return err
 }
 
-// removeOrphans removes what a checkpoint that was cut short had begun to write, or had yet to remove.
-func (d directory) removeOrphans(m *manifest) error {
-	listed := map[uint64]bool{}
-	for _, s := range m.closed() {
-		listed[s.sequence] = true
+// endRecovery frees the numbers that are not in use, which no reader or index can know yet.
+func (s *state) endRecovery() {
+	s.awaitEncoding()
+	s.merges = 0
+	for number, b := range slices.Backward(s.blocks) {
+		if b == nil {
+			s.free = append(s.free, uint32(number))
+		}
+	}
+}
+
+// removeOrphans removes what a checkpoint or a merge that was cut short had begun to write, or had yet to remove.
+// What the log's merges replaced stays, since the next start would need it again.
+func (d directory) removeOrphans(s *state, firstFrame uint64) error {
+	used := map[uint64]bool{}
+	for _, p := range s.parts[:s.sealed] {
+		used[p.sequence] = true
+	}
+	for _, file := range s.obsolete {
+		used[file.sequence] = true
 	}
 	return errors.Join(
-		d.removeWhere(segmentSuffix, func(sequence uint64) bool { return !listed[sequence] }),
-		d.removeLogsBefore(m.firstFrame),
+		d.removeWhere(segmentSuffix, func(sequence uint64) bool { return !used[sequence] }),
+		d.removeLogsBefore(firstFrame),
 		d.fs.RemoveAll(d.manifestPath()+vfs.TempSuffix),
 	)
 }

@@ -28,7 +28,7 @@ func (t *Table) truncate(at upsert.Position) error {
 		s.floor = &at
 		t.pending.setFloor(at)
 	}
-	for _, b := range s.blocks {
+	for _, b := range s.allBlocks() {
 		if count(b.removed.freeze()) == b.data.Rows() {
 			continue
 		}

@@ -70,9 +70,10 @@ func unexpired(rows *vector.Batch, expired func(*vector.Batch, int) bool) *vecto
 
 // A sweep is the committer's walk over all blocks, to remove the rows that have expired since they were stored.
 type sweep struct {
-	def  *schema.Definition // a new one begins a new sweep
-	due  time.Time          // of the next slice
-	next int                // block
+	def    *schema.Definition // a new one begins a new sweep
+	due    time.Time          // of the next slice
+	next   int                // block number
+	merges int                // those before it began: a later one may have moved rows behind it
 }
 
 // A sweepMemo spares later sweeps a block whose statistics stay old because of the rows that are gone already.
@@ -91,13 +92,16 @@ func (c *committer) sweepSlice() time.Duration {
 	if wait := c.sweep.due.Sub(now); wait > 0 {
 		return wait
 	}
+	if c.sweep.merges != c.state.merges {
+		c.sweep.next, c.sweep.merges = 0, c.state.merges
+	}
 	e, expires := expiryOf(def, now)
 	for read := 0; expires && c.sweep.next < len(c.state.blocks); c.sweep.next++ {
 		if read >= sweepRows {
 			c.sweep.due = now.Add(syncPace)
 			return syncPace
 		}
-		if b := c.state.blocks[c.sweep.next]; b.mayExpire(def, &e) {
+		if b := c.state.blocks[c.sweep.next]; b != nil && b.mayExpire(def, &e) {
 			read += b.data.Rows()
 			if err := c.expire(b, def, &e); err != nil {
 				c.log.Error("retention cannot read a block, whose rows stay", "error", err)

@@ -29,12 +29,10 @@ type rewrite struct {
 // again as the same versions, unless they were replaced meanwhile. Ingest goes on, and Rewrite returns once queries
 // see all that it did. After an error or a crash the earlier slices stand.
 func (t *Table) Rewrite(ctx context.Context, def *schema.Definition, change func(rows *vector.Batch) (*vector.Batch, error)) (rewritten int64, err error) {
-	select { // one at a time, or each would move rows out of the other's reach
-	case t.rewriting <- struct{}{}:
-		defer func() { <-t.rewriting }()
-	case <-ctx.Done():
-		return 0, ctx.Err()
+	if err := t.beginMoving(ctx); err != nil {
+		return 0, err
 	}
+	defer t.endMoving()
 	pinned, err := t.Pin() // keeps files mapped while they are read without the lock
 	if err != nil {
 		return 0, err
@@ -43,9 +41,9 @@ func (t *Table) Rewrite(ctx context.Context, def *schema.Definition, change func
 	if err := t.lockWritable(ctx); err != nil {
 		return 0, err
 	}
-	blocks, lastRows := t.state.blocks, 0
+	blocks, lastRows := t.state.allBlocks(), 0
 	if len(blocks) > 0 {
-		lastRows = t.state.lastBlock().data.Rows()
+		lastRows = blocks[len(blocks)-1].data.Rows()
 	}
 	t.mu.Unlock()
 	w := &rewrite{Table: t, def: def, change: change}
@@ -60,6 +58,20 @@ func (t *Table) Rewrite(ctx context.Context, def *schema.Definition, change func
 	}
 	return w.rewritten, t.AwaitVisible(ctx, w.ticket)
 }
+
+// beginMoving waits until no rewrite or merge runs, since each would move rows out of another's reach.
+func (t *Table) beginMoving(ctx context.Context) error {
+	t.urgent.Add(1)
+	defer t.urgent.Add(-1)
+	select {
+	case t.moving <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (t *Table) endMoving() { <-t.moving }
 
 // block rewrites the rows of a block that are before end.
 func (w *rewrite) block(ctx context.Context, b *block, end int) error {

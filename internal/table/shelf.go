@@ -7,15 +7,17 @@ import (
 	"github.com/gamay-db/gamay/internal/vfs"
 )
 
-// A shelf is where the committer leaves the latest snapshot for readers. It also owns the mapped files, which last
-// until the table is closed and the last reader has left: a sealed segment is never replaced, so one count does.
+// A shelf is where the committer leaves the latest snapshot for readers. It counts them by the merges that their
+// snapshots have seen, which tells when what a merge replaced is out of everyone's sight. It also owns the mapped files.
 type shelf struct {
 	mu       sync.Mutex
 	snapshot *Snapshot
-	mappings []vfs.Mapping
-	pins     int
+	mappings map[uint64]vfs.Mapping // by sequence
+	pins     map[int]int            // by Snapshot.merges; none is 0
 	closed   bool
 }
+
+func newShelf() *shelf { return &shelf{mappings: map[uint64]vfs.Mapping{}, pins: map[int]int{}} }
 
 func (s *shelf) publish(snapshot *Snapshot) {
 	s.mu.Lock()
@@ -23,17 +25,40 @@ func (s *shelf) publish(snapshot *Snapshot) {
 	s.snapshot = snapshot
 }
 
-// latest returns the snapshot without a pin: its blocks may not be read.
+// latest returns the snapshot without a pin: only the merger may read its blocks.
 func (s *shelf) latest() *Snapshot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.snapshot
 }
 
-func (s *shelf) keep(mapping vfs.Mapping) {
+func (s *shelf) keep(file segmentFile) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.mappings = append(s.mappings, mapping)
+	s.mappings[file.sequence] = file.mapping
+}
+
+// drop unmaps files that nobody can be reading. That takes a while, which readers do not wait for.
+func (s *shelf) drop(sequences []uint64) (err error) {
+	for _, sequence := range sequences {
+		s.mu.Lock()
+		mapping := s.mappings[sequence]
+		delete(s.mappings, sequence)
+		s.mu.Unlock()
+		err = errors.Join(err, mapping.Close())
+	}
+	return err
+}
+
+// mergesSeen returns how many merges every reader has seen, present or future.
+func (s *shelf) mergesSeen() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	seen := s.snapshot.merges
+	for merges := range s.pins {
+		seen = min(seen, merges)
+	}
+	return seen
 }
 
 func (s *shelf) pin() (*Snapshot, bool) {
@@ -42,14 +67,16 @@ func (s *shelf) pin() (*Snapshot, bool) {
 	if s.closed {
 		return nil, false
 	}
-	s.pins++
+	s.pins[s.snapshot.merges]++
 	return s.snapshot, true
 }
 
-func (s *shelf) unpin() error {
+func (s *shelf) unpin(merges int) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.pins--
+	if s.pins[merges]--; s.pins[merges] == 0 {
+		delete(s.pins, merges)
+	}
 	return s.unmapIfUnusedLocked()
 }
 
@@ -61,12 +88,12 @@ func (s *shelf) close() error {
 }
 
 func (s *shelf) unmapIfUnusedLocked() (err error) {
-	if !s.closed || s.pins > 0 {
+	if !s.closed || len(s.pins) > 0 {
 		return nil
 	}
 	for _, mapping := range s.mappings {
 		err = errors.Join(err, mapping.Close())
 	}
-	s.mappings = nil
+	clear(s.mappings)
 	return err
 }

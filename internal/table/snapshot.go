@@ -3,7 +3,6 @@ package table
 import (
 	"fmt"
 	"slices"
-	"sort"
 
 	"github.com/RoaringBitmap/roaring"
 
@@ -24,7 +23,9 @@ type Snapshot struct {
 	Unresolved int64          // the sum of the batches' counts
 
 	ticket Ticket
-	sealed int    // how many of Segments are
+	sealed int    // how many of Segments are, and were merged away
+	merges int    // before it, since the table was opened
+	homes  []home // by block number
 	table  *Table // set from Pin to Release
 }
 
@@ -35,9 +36,16 @@ type SegmentView struct {
 	Bytes  int64
 	Blocks []BlockView
 
-	firstBlock uint32
-	live       int64
+	sequence                     uint64
+	rows, live, markers, removed int
+	stale                        bool // it stores a column that was dropped
 }
+
+// A home is where a snapshot has a block. The zero value is nowhere.
+type home struct{ segment, blockPlusOne int32 }
+
+// Dead returns how many stored rows are neither live nor markers, and the number of markers.
+func (v *SegmentView) Dead() (dead, markers int) { return v.rows - v.live - v.markers, v.markers }
 
 // A BlockView is a block and which of its rows count.
 type BlockView struct {
@@ -82,18 +90,19 @@ func (s *Snapshot) Release() {
 	if s.table = nil; t == nil {
 		return
 	}
-	if err := t.shelf.unpin(); err != nil {
+	if err := t.shelf.unpin(s.merges); err != nil {
 		t.log.Error("unmapping segment files failed", "error", err)
 	}
 }
 
 // Find looks row i of keys up in the key index. keys has a vector for each key column, of that column's type.
-// If sure is false, because the index has forgotten where the key was at the snapshot or there is none, the caller scans.
+// If sure is false, because the index has forgotten where the key was at the snapshot is still loading
+// or does not exist, the caller scans.
 func (s *Snapshot) Find(keys []*vector.Vector, i int) (at Place, found, sure bool) {
-	if s.table == nil || s.table.index == nil {
+	if s.table == nil || !s.table.indexed.Load() {
 		return Place{}, false, false
 	}
-	place, found, sure := s.table.index.Find(s.Definition, keys, i, func(place upsert.Place) *segment.Block {
+	place, found, sure := s.table.index.Find(s.Definition, keys, i, s.merges, func(place upsert.Place) *segment.Block {
 		_, block := s.locate(place)
 		return block
 	})
@@ -109,49 +118,55 @@ func (s *Snapshot) Find(keys []*vector.Vector, i int) (at Place, found, sure boo
 
 // locate returns a nil block for a row that came after the snapshot.
 func (s *Snapshot) locate(place upsert.Place) (Place, *segment.Block) {
-	n := sort.Search(len(s.Segments), func(n int) bool { return s.Segments[n].firstBlock > place.Block }) - 1
-	if n < 0 {
+	if int(place.Block) >= len(s.homes) || s.homes[place.Block] == (home{}) {
 		return Place{}, nil
 	}
-	at, blocks := Place{Segment: n, Block: int(place.Block - s.Segments[n].firstBlock), Row: int(place.Row)}, s.Segments[n].Blocks
-	if at.Block >= len(blocks) || at.Row >= blocks[at.Block].Rows() {
-		return Place{}, nil
+	h := s.homes[place.Block]
+	at := Place{Segment: int(h.segment), Block: int(h.blockPlusOne - 1), Row: int(place.Row)}
+	if block := s.Segments[at.Segment].Blocks[at.Block].Block; at.Row < block.Rows() {
+		return at, block
 	}
-	return at, blocks[at.Block].Block
+	return Place{}, nil
 }
 
 // cut returns the state as a snapshot. It builds views only of the segments that changed since the last cut.
 func (s *state) cut(table string) *Snapshot {
-	if len(s.touched) > 0 {
-		views := make([]*SegmentView, len(s.parts))
-		copy(views, s.views)
+	if len(s.touched) > 0 || s.homes == nil {
 		for _, p := range s.touched {
-			if old := views[p.place]; old != nil {
-				s.live -= old.live
-			}
-			views[p.place], p.touched = p.view(table), false
-			s.live += views[p.place].live
+			p.view, p.touched = p.freeze(table), false
 		}
-		s.views, s.touched = views, s.touched[:0]
+		s.views, s.live, s.touched = make([]*SegmentView, len(s.parts)), 0, nil
+		for i, p := range s.parts {
+			s.views[i] = p.view
+			s.live += int64(p.view.live)
+		}
+	}
+	if s.homes == nil {
+		s.homes = make([]home, len(s.blocks))
+		for i, p := range s.parts {
+			for j, b := range p.blocks {
+				s.homes[b.number] = home{int32(i), int32(j + 1)}
+			}
+		}
 	}
 	return &Snapshot{
-		Segments: s.views, Rows: s.live, sealed: s.sealed,
+		Segments: s.views, Rows: s.live, sealed: s.sealed + s.mergedAway, merges: s.merges, homes: s.homes,
 		Cursors: slices.Clone(s.cursors), Rejected: s.rejected, Rejections: slices.Clip(s.rejections), Unresolved: s.unresolved,
 	}
 }
 
-func (p *part) view(table string) *SegmentView {
+func (p *part) freeze(table string) *SegmentView {
 	v := &SegmentView{
 		// Pinot's form, in which 0 is the partition. Here one segment takes the rows of all.
 		Name:   fmt.Sprintf("%s__0__%d__%s", table, p.sequence, p.begun.UTC().Format("20060102T1504Z")),
 		Sealed: p.fileSize > 0, Bytes: max(p.fileSize, int64(p.bytes)),
-		Blocks: make([]BlockView, len(p.blocks)), firstBlock: p.blocks[0].number,
+		Blocks: make([]BlockView, len(p.blocks)), sequence: p.sequence, rows: p.rows,
 	}
 	for i, b := range p.blocks {
 		view := BlockView{Block: b.data, Hidden: b.hidden.freeze(), markers: b.markers.freeze(), removed: b.removed.freeze()}
 		view.Live = b.data.Rows() - count(view.Hidden)
-		v.Blocks[i] = view
-		v.live += int64(view.Live)
+		v.Blocks[i], v.stale = view, v.stale || len(b.void) > 0
+		v.live, v.markers, v.removed = v.live+view.Live, v.markers+count(view.markers), v.removed+count(view.removed)
 	}
 	return v
 }

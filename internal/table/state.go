@@ -18,11 +18,22 @@ type state struct {
 	closed       int // parts[:closed] take no more rows; one after them is the consuming segment
 	nextSequence uint64
 
-	blocks  []*block         // by number
-	builder *segment.Builder // of the last block while it is open, else nil
-	model   *segment.Builder // the one before, by which to size the next
+	blocks   []*block         // by number; nil where a merge has replaced one
+	free     []uint32         // the numbers that may be used again
+	last     *block           // the latest of the consuming segment
+	builder  *segment.Builder // of the last block while it is open, else nil
+	model    *segment.Builder // the one before, by which to size the next
+	encoding *encoding        // of the block before; nil unless that is under way
+	wake     chan<- struct{}  // to nudge when it is done
 
-	index *upsert.Index // to tell when a block's rows move; nil in recovery
+	index *upsert.Index // to tell when a block's rows move; nil until it is loaded
+
+	merges     int            // since the table was opened
+	mergedAway int            // by how many parts they have made fewer
+	obsolete   []obsoleteFile // what they have replaced since the last checkpoint began
+	voided     int            // the columns that were made void since the table was opened
+	milestones milestones
+	forgot     bool // a merge has dropped a marker
 
 	cursors    []Cursor // by topic and partition
 	rejected   int64
@@ -30,22 +41,22 @@ type state struct {
 
 	floor      *upsert.Position // of the highest truncate; nil if there has been none
 	unresolved int64
-	voids      []void // only appended to
 
 	views   []*SegmentView // of parts, as of the last cut
 	live    int64          // in views
+	homes   []home         // where views has each block, by number; nil once blocks have come or gone
 	touched []*part        // since the last cut
 }
 
 // A part is a segment: consuming, closed or sealed.
 type part struct {
 	extent
-	place    int // in state.parts
 	sequence uint64
 	begun    time.Time
 	blocks   []*block
 	fileSize int64 // 0 until it is sealed
 	touched  bool
+	view     *SegmentView // as of the last cut
 }
 
 // An extent is an amount of rows. Those of an open block count with their size before encoding.
@@ -66,6 +77,7 @@ type block struct {
 	number uint32
 	part   *part
 	data   *segment.Block // a builder's view, then on the heap, then in a file
+	void   []string       // the stored columns that were dropped; never changed in place
 
 	hidden  rowSet // replaced rows, rows that lost, and deletes
 	markers rowSet // the deletes that are still their keys' latest versions
@@ -85,7 +97,7 @@ func (s *state) consuming() *part {
 // consumed returns what the open block and the consuming segment hold.
 func (s *state) consumed() (inBlock, inSegment extent) {
 	if s.builder != nil {
-		inBlock = extentOf(s.lastBlock().data)
+		inBlock = extentOf(s.last.data)
 	}
 	if p := s.consuming(); p != nil {
 		inSegment = p.extent
@@ -102,35 +114,64 @@ func (s *state) backlog() (count, bytes int) {
 	return s.closed - s.sealed, bytes
 }
 
-func (s *state) lastBlock() *block { return s.blocks[len(s.blocks)-1] }
+// nextNumber returns the number that the next block will have.
+func (s *state) nextNumber() uint32 {
+	if len(s.free) > 0 {
+		return s.free[len(s.free)-1]
+	}
+	return uint32(len(s.blocks))
+}
+
+// block returns nil for a number that is not in use.
+func (s *state) block(number uint64) *block {
+	if number < uint64(len(s.blocks)) {
+		return s.blocks[number]
+	}
+	return nil
+}
+
+// allBlocks returns the blocks in the order of the table.
+func (s *state) allBlocks() (blocks []*block) {
+	for _, p := range s.parts {
+		blocks = append(blocks, p.blocks...)
+	}
+	return blocks
+}
 
 // nextPlace returns where the next row will be.
 func (s *state) nextPlace() upsert.Place {
 	if s.builder == nil {
-		return upsert.Place{Block: uint32(len(s.blocks))}
+		return upsert.Place{Block: s.nextNumber()}
 	}
-	return upsert.Place{Block: s.lastBlock().number, Row: uint16(s.lastBlock().data.Rows())}
+	return upsert.Place{Block: s.last.number, Row: uint16(s.last.data.Rows())}
 }
 
 func (s *state) beginSegment(sequence uint64, at time.Time) {
-	s.parts = append(s.parts, &part{place: len(s.parts), sequence: sequence, begun: at})
-	s.nextSequence = sequence + 1
+	s.parts = append(s.parts, &part{sequence: sequence, begun: at})
+	s.nextSequence = max(s.nextSequence, sequence+1)
 }
 
-func (s *state) addBlock() *block {
-	b := &block{number: uint32(len(s.blocks)), part: s.consuming()}
-	s.blocks, b.part.blocks = append(s.blocks, b), append(b.part.blocks, b)
+// addBlock takes nextNumber, or in recovery any number that is not in use.
+func (s *state) addBlock(p *part, number uint32) *block {
+	if len(s.free) > 0 {
+		s.free = s.free[:len(s.free)-1]
+	}
+	for int(number) >= len(s.blocks) {
+		s.blocks = append(s.blocks, nil)
+	}
+	b := &block{number: number, part: p}
+	s.blocks[number], p.blocks, s.homes = b, append(p.blocks, b), nil
 	return b
 }
 
-func (s *state) beginBlock(layout *segment.Layout) {
-	s.addBlock()
+func (s *state) beginBlock(number uint32, layout *segment.Layout) {
+	s.last = s.addBlock(s.consuming(), number)
 	s.builder, s.model = segment.NewBuilder(layout, s.model), nil
 }
 
 func (s *state) appendRows(rows *vector.Batch) {
 	s.builder.Append(rows)
-	s.setData(s.lastBlock(), s.builder.View())
+	s.setData(s.last, s.builder.View())
 }
 
 func (s *state) change(changes []upsert.Change) {
@@ -165,7 +206,7 @@ func (s *state) remove(number uint32, rows *roaring.Bitmap) {
 }
 
 func (s *state) endBlock() {
-	s.setData(s.lastBlock(), s.lastBlock().data.Encode())
+	s.encode(s.last)
 	s.builder, s.model = nil, s.builder
 }
 
@@ -173,7 +214,8 @@ func (s *state) endSegment() {
 	if s.builder != nil {
 		s.endBlock()
 	}
-	s.closed++
+	s.awaitEncoding()
+	s.closed, s.last = s.closed+1, nil
 }
 
 // seal moves the first closed segment's blocks from the heap to its file.
@@ -187,8 +229,8 @@ func (s *state) seal(file segmentFile) {
 }
 
 func (s *state) setData(b *block, data *segment.Block) {
-	if names := s.voidIn(b.number); len(names) > 0 {
-		data = data.Without(names)
+	if len(b.void) > 0 {
+		data = data.Without(b.void)
 	}
 	b.part.extent = b.part.minus(extentOf(b.data)).plus(extentOf(data))
 	b.data = data
@@ -202,13 +244,4 @@ func (s *state) touch(p *part) {
 	if !p.touched {
 		p.touched, s.touched = true, append(s.touched, p)
 	}
-}
-
-// stored returns a segment's blocks in a form that no later change reaches.
-func (p *part) stored() []upsert.Stored {
-	blocks := make([]upsert.Stored, len(p.blocks))
-	for i, b := range p.blocks {
-		blocks[i] = upsert.Stored{Block: b.data, Hidden: b.hidden.freeze(), Markers: b.markers.freeze()}
-	}
-	return blocks
 }

@@ -28,12 +28,15 @@ type limits struct {
 	unsealedCount  int // of closed segments; likewise
 	logBytes       int // a log may grow to this before its size alone causes a checkpoint
 	logBytesAtExit int // Close checkpoints a longer log, to spare the next start its replay
+	loadAtOnce     int // Open itself loads the key index of up to so many rows
+	merge          mergeLimits
 }
 
 var defaultLimits = limits{
 	blockRows: column.MaxRows, blockBytes: 64 << 20,
 	pendingBytes: 32 << 20, unsealedBytes: 256 << 20, unsealedCount: 256,
 	logBytes: 256 << 20, logBytesAtExit: 16 << 20,
+	loadAtOnce: column.MaxRows, merge: defaultMergeLimits,
 }
 
 // A Table holds the rows of one table in one directory. It is safe for concurrent use.
@@ -42,16 +45,31 @@ type Table struct {
 	log    *slog.Logger
 	limits limits
 	index  *upsert.Index // nil unless the table upserts or dedups
-	shelf  shelf
+	shelf  *shelf
 
 	definition atomic.Pointer[schema.Definition] // stored under mu
 	fault      atomic.Pointer[error]
 	progress   signal // raised after anything that a caller may be waiting for
 
-	wake, hurry chan struct{} // to the committer: there is work, and someone waits for it
-	stop, done  chan struct{} // Close has begun, and the committer has ended
-	closeErr    error         // set before done is closed
-	rewriting   chan struct{} // holds a token while a Rewrite runs
+	wake, hurry chan struct{}   // to the committer: there is work, and someone waits for it
+	stop        <-chan struct{} // of life
+	done        chan struct{}   // the committer has ended
+	closeErr    error           // set before done is closed
+	life        context.Context // ends when Close begins
+	end         context.CancelFunc
+	helpers     sync.WaitGroup // the index loader and the merger, which end before the committer does
+	loaded      chan struct{}  // closed once the key index is loaded, or never will be
+	indexed     atomic.Bool    // it is
+
+	moving      chan struct{} // holds a token while a Rewrite or a merge runs
+	urgent      atomic.Int32  // the callers that wait for the merger, which then takes no rest
+	changed     chan struct{} // to the merger: there is a new snapshot
+	compactions chan compaction
+	activity    atomic.Pointer[Activity]
+	stored      atomic.Int64 // rows, since the table was opened
+	logBytes    atomic.Int64 // that a start would replay
+
+	checkpointsAsked, checkpointsDone atomic.Int64
 
 	mu      sync.Mutex
 	closing bool
@@ -64,6 +82,7 @@ type Table struct {
 
 // Open recovers the table in dir, or creates it. The caller must keep other processes out of dir.
 // A file that cannot be trusted gives a *codec.DamageError, and one of a later release a *codec.VersionError.
+// A large table answers queries at once, and takes writes when its key index has been loaded.
 func Open(fs vfs.FS, dir string, def *schema.Definition, log *slog.Logger) (*Table, error) {
 	return open(directory{fs: fs, path: dir}, def, log, defaultLimits)
 }
@@ -73,9 +92,15 @@ func open(dir directory, def *schema.Definition, log *slog.Logger, limits limits
 		log = slog.New(slog.DiscardHandler)
 	}
 	t := &Table{
-		dir: dir, log: log.With("table", def.Name), limits: limits, pending: newFrame(nil),
-		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{}),
-		rewriting: make(chan struct{}, 1),
+		dir: dir, log: log.With("table", def.Name), limits: limits, shelf: newShelf(), pending: newFrame(nil),
+		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), done: make(chan struct{}),
+		loaded: make(chan struct{}), moving: make(chan struct{}, 1), changed: make(chan struct{}, 1), compactions: make(chan compaction),
+	}
+	t.life, t.end = context.WithCancel(context.Background())
+	t.stop = t.life.Done()
+	t.activity.Store(&Activity{})
+	if isKeyed(def) {
+		t.index = upsert.NewIndex(def)
 	}
 	t.definition.Store(def)
 	var writer *logWriter
@@ -84,12 +109,14 @@ func open(dir directory, def *schema.Definition, log *slog.Logger, limits limits
 		writer, err = t.recover()
 	}
 	if err != nil {
+		t.end()
 		return nil, fmt.Errorf("open table %s: %w", def.Name, errors.Join(err, t.shelf.close()))
 	}
 	t.shelf.publish(t.state.cut(def.Name))
 	c := &committer{Table: t, writer: writer}
 	c.sweepAll()  // rows may have expired while the table was not open
 	nudge(t.wake) // and segments may have closed, or come of age
+	t.startHelpers()
 	go c.run()
 	return t, nil
 }
@@ -98,12 +125,9 @@ func open(dir directory, def *schema.Definition, log *slog.Logger, limits limits
 // It reports what fails now, not what Err already did.
 func (t *Table) Close() error {
 	t.mu.Lock()
-	first := !t.closing
 	t.closing = true
 	t.mu.Unlock()
-	if first {
-		close(t.stop)
-	}
+	t.end()
 	<-t.done
 	return t.closeErr
 }
@@ -152,9 +176,9 @@ func (t *Table) Err() error {
 	return nil
 }
 
-// IndexSize returns the keys in the key index, deleted ones included, and its bytes.
+// IndexSize returns the keys in the key index, deleted ones included, and its bytes: zeros while it loads.
 func (t *Table) IndexSize() (keys int, bytes int64) {
-	if t.index == nil {
+	if !t.indexed.Load() {
 		return 0, 0
 	}
 	return t.index.Size()

@@ -1,19 +1,10 @@
 package table
 
 import (
-	"math"
 	"slices"
 
-	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/schema"
 )
-
-// A void says that a column was dropped: what the blocks before a number store under its name belongs to no column
-// that is added later.
-type void struct {
-	name   string
-	before uint32
-}
 
 // staleColumns returns the columns that def drops or adds, and that some block stores. An added one
 // can be stored if a crash came between the drop and its record.
@@ -27,7 +18,7 @@ func (t *Table) staleColumns(def *schema.Definition) (names []string) {
 		sides[c.Name]++
 	}
 	for _, c := range slices.Concat(old.Columns, def.Columns) {
-		if sides[c.Name] == 1 && slices.ContainsFunc(t.state.blocks, func(b *block) bool { return b.data.Has(&c) }) {
+		if sides[c.Name] == 1 && slices.ContainsFunc(t.state.allBlocks(), func(b *block) bool { return b.data.Has(&c) }) {
 			names = append(names, c.Name)
 		}
 	}
@@ -44,34 +35,14 @@ func (t *Table) voidColumns(names []string) {
 	}
 }
 
-// voidColumn makes a column absent from all blocks so far, none of which is open.
+// voidColumn makes a dropped column absent from all blocks so far, none of which is open: what they store under its
+// name belongs to no column that is added later.
 func (s *state) voidColumn(name string) {
-	s.voids = append(s.voids, void{name: name, before: uint32(len(s.blocks))})
-	for _, b := range s.blocks {
-		s.setData(b, b.data)
-	}
-}
-
-func (s *state) voidIn(number uint32) (names []string) {
-	for _, v := range s.voids {
-		if number < v.before {
-			names = append(names, v.name)
+	s.voided++
+	for _, b := range s.allBlocks() {
+		if !slices.Contains(b.void, name) {
+			b.void = append(slices.Clip(b.void), name)
+			s.setData(b, b.data)
 		}
 	}
-	return names
-}
-
-func appendVoids(dst []byte, voids []void) []byte {
-	dst = codec.AppendUint(dst, len(voids))
-	for _, v := range voids {
-		dst = codec.AppendUint(codec.AppendBytes(dst, v.name), v.before)
-	}
-	return dst
-}
-
-func readVoids(r *codec.Reader) (voids []void) {
-	for range r.Count() {
-		voids = append(voids, void{name: r.Text(), before: uint32(r.UpTo(math.MaxUint32))})
-	}
-	return voids
 }

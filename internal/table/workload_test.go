@@ -26,11 +26,12 @@ type workload struct {
 }
 
 type step struct {
-	def   *schema.Definition // the table's from this step on; the batch may be for the one before
-	batch *Batch
-	stamp string // if not empty, a Rewrite before the batch writes it into some rows
-	seal  bool
-	wait  bool
+	def     *schema.Definition // the table's from this step on; the batch may be for the one before
+	batch   *Batch
+	stamp   string // if not empty, a Rewrite before the batch writes it into some rows
+	seal    bool
+	compact bool
+	wait    bool
 }
 
 // The columns that every workload begins with.
@@ -55,6 +56,8 @@ func newWorkload(seed uint64, steps, batchRows int) *workload {
 	w.limits.blockBytes = vectortest.Pick(r, 100*batchRows, 1<<20)
 	w.limits.logBytes, w.limits.logBytesAtExit = vectortest.Pick(r, 1, 1<<20), vectortest.Pick(r, 1, 1<<20)
 	w.limits.pendingBytes, w.limits.unsealedCount = vectortest.Pick(r, 500, 1<<20), vectortest.Pick(r, 0, 100)
+	w.limits.loadAtOnce = vectortest.Pick(r, 0, 1<<20)
+	w.limits.merge = mergeLimits{fewSegments: 3, fewRows: 2, rows: vectortest.Pick(r, batchRows, 1<<20), bytes: 1 << 30}
 	w.def = &schema.Definition{
 		Name: "t", TimeColumn: vectortest.Pick(r, -1, rankColumn), Flush: schema.Flush{Rows: vectortest.Pick(r, 0, batchRows, 3*batchRows)},
 		Columns: []schema.Column{
@@ -79,7 +82,7 @@ func newWorkload(seed uint64, steps, batchRows int) *workload {
 	}
 	def := w.def
 	for i := range steps {
-		s := step{def: def, seal: r.IntN(8) == 0, wait: r.IntN(2) == 0}
+		s := step{def: def, seal: r.IntN(8) == 0, compact: r.IntN(6) == 0, wait: r.IntN(2) == 0}
 		if r.IntN(8) == 0 {
 			s.def = w.withColumn(def)
 		}
@@ -90,6 +93,12 @@ func newWorkload(seed uint64, steps, batchRows int) *workload {
 		w.steps, def = append(w.steps, s), s.def
 	}
 	w.states = modelOf(w.steps)
+	return w
+}
+
+// eager makes the table merge by itself, at every chance.
+func (w *workload) eager() *workload {
+	w.limits.merge.tick, w.limits.merge.settled = 200*time.Microsecond, time.Millisecond
 	return w
 }
 
@@ -215,6 +224,9 @@ func (s step) run(table *Table) (Ticket, error) {
 	if err == nil && s.seal {
 		err = table.Seal(ctx)
 	}
+	if err == nil && s.compact {
+		err = table.Compact(ctx)
+	}
 	if err == nil && s.wait {
 		err = table.AwaitVisible(ctx, ticket)
 	}
@@ -246,8 +258,10 @@ func stepsIn(s *Snapshot) int {
 }
 
 // verify checks that a snapshot holds exactly the steps that its cursor claims. The index must be sure of every key,
-// even if the table is being written meanwhile.
+// even if the table is being written meanwhile, unless a merge has come since.
 func (w *workload) verify(s *Snapshot) error {
+	<-s.table.loaded
+	indexed := s.table.indexed.Load()
 	done := stepsIn(s)
 	m := w.states[done]
 	for _, c := range s.Cursors {
@@ -288,6 +302,9 @@ func (w *workload) verify(s *Snapshot) error {
 			continue
 		}
 		at, found, sure := s.Find(row.key(w.def), 0)
+		if !sure && (!indexed || mergesOf(s.table) > s.merges) {
+			continue
+		}
 		if !sure || found == row.deleted || found && !slices.Contains(texts, rows[at]) {
 			return fmt.Errorf("after %d steps key %s gives %q (found %v, sure %v), want %q (deleted %v)", done, key, rows[at], found, sure, texts, row.deleted)
 		}
@@ -306,6 +323,12 @@ func (w *workload) verify(s *Snapshot) error {
 		return fmt.Errorf("after %d steps there are %d keys, want %d; too many: %v", done, withDeletes, len(m.latest), unmatched)
 	}
 	return nil
+}
+
+func mergesOf(table *Table) int {
+	table.mu.Lock()
+	defer table.mu.Unlock()
+	return table.state.merges
 }
 
 // texts returns what a row may read as: a Rewrite that the next step begins with may have reached it.

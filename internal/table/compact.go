@@ -1,0 +1,79 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// A compaction is a call of Compact, on its way to the merger.
+type compaction struct {
+	ctx  context.Context
+	done chan error
+}
+
+// Compact seals the consuming segment, and merges until no file holds a row that was dead at the call, or a dropped
+// column. It returns once the replaced files and the log so far are removed. Ingest and queries go on meanwhile.
+// The markers of deletes stay until their horizon.
+func (t *Table) Compact(ctx context.Context) error {
+	if err := t.Seal(ctx); err != nil {
+		return err
+	}
+	if err := t.beginMoving(ctx); err != nil {
+		return err
+	}
+	defer t.endMoving()
+	t.urgent.Add(1)
+	defer t.urgent.Add(-1)
+	c := compaction{ctx: ctx, done: make(chan error, 1)}
+	select {
+	case t.compactions <- c:
+	case <-t.stop:
+		return ErrClosed
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	err := <-c.done
+	if err != nil && t.life.Err() != nil {
+		return ErrClosed
+	}
+	return err
+}
+
+// compact runs while its caller holds the token for moving rows.
+func (m *merger) compact(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(m.life, cancel)()
+	// A commit first, so that the snapshot has all that was applied.
+	err := m.commitApplied(ctx)
+	if err == nil {
+		err = m.mergeAll(ctx)
+	}
+	for errors.Is(err, errOvertaken) {
+		err = m.mergeAll(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return m.checkpointNow(ctx)
+}
+
+func (m *merger) commitApplied(ctx context.Context) error {
+	m.mu.Lock()
+	applied := m.applied
+	m.mu.Unlock()
+	return m.AwaitVisible(ctx, applied)
+}
+
+func (m *merger) mergeAll(ctx context.Context) error {
+	clear(m.shunned)
+	m.recounted = time.Time{}
+	all := m.candidates()
+	for _, r := range m.limits.merge.chooseAll(all) {
+		if err := m.merge(ctx, r.sequences(all)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

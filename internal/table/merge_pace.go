@@ -1,0 +1,61 @@
+package table
+
+import (
+	"context"
+	"time"
+)
+
+// catchingUpRate is the rows a second above which ingest is taken to want the processor for itself.
+const catchingUpRate = 100_000
+
+// A pacer watches how fast rows arrive, and keeps the merger to its share of a core.
+type pacer struct {
+	table *Table
+
+	stored      int64 // when it last looked
+	looked      time.Time
+	lastRow     time.Time
+	fast        bool
+	workingFrom time.Time
+}
+
+func (p *pacer) load() load {
+	const window = 100 * time.Millisecond // no shorter, or the gap between two batches would pass for calm
+	limits, now, stored := &p.table.limits.merge, time.Now(), p.table.stored.Load()
+	if since := now.Sub(p.looked); since >= min(window, limits.tick) {
+		if stored != p.stored {
+			p.lastRow = now
+		}
+		p.fast = float64(stored-p.stored) > catchingUpRate*since.Seconds()
+		p.stored, p.looked = stored, now
+	}
+	switch calm := now.Sub(p.lastRow); {
+	case p.fast:
+		return catchingUp
+	case stored != p.stored || calm < limits.still:
+		return flowing
+	case calm < limits.settled:
+		return still
+	}
+	return settled
+}
+
+// resume begins a stretch of work.
+func (p *pacer) resume() { p.workingFrom = time.Now() }
+
+// rest ends a stretch of work and begins the next. In between it sleeps, so that merging takes a tenth of a core
+// while ingest catches up, and half of one while rows flow.
+func (p *pacer) rest(ctx context.Context) {
+	const shortest, longest = 2 * time.Millisecond, 500 * time.Millisecond
+	worked := time.Since(p.workingFrom)
+	if worked < shortest {
+		return
+	}
+	if rests := [...]time.Duration{flowing: 1, catchingUp: 9}[p.load()]; rests > 0 && p.table.urgent.Load() == 0 {
+		select {
+		case <-time.After(min(rests*worked, longest)):
+		case <-ctx.Done():
+		}
+	}
+	p.resume()
+}

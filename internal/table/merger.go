@@ -1,0 +1,194 @@
+package table
+
+import (
+	"errors"
+	"runtime"
+	"time"
+
+	"github.com/gamay-db/gamay/internal/column"
+)
+
+const (
+	// retryAfter is how long the segments of a merge that failed are left alone.
+	retryAfter = time.Minute
+
+	// recountAfter is how often an idle merger looks for markers that have passed the horizon.
+	recountAfter = time.Hour
+)
+
+// mergeSlots bounds the merges that all tables of the process run unasked, and so their memory.
+var mergeSlots = make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/4))
+
+// Activity is what a table has merged since it was opened.
+type Activity struct {
+	Merging      bool
+	Merges, Rows int64  // finished, and written by those
+	Problem      string // why the latest merge failed; it will be tried again
+}
+
+// Activity returns how merging stands.
+func (t *Table) Activity() Activity { return *t.activity.Load() }
+
+// A merger is the goroutine that chooses and runs a table's merges. Only it unmaps files while the table is open.
+type merger struct {
+	*Table
+	pace    pacer
+	retired []retirement // oldest first
+
+	shunned   map[uint64]time.Time // by sequence, until when
+	outlived  map[uint64]int       // by sequence, the markers behind the horizon
+	recounted time.Time
+}
+
+// A retirement is what a merge replaced, which readers that have seen fewer merges may still use.
+type retirement struct {
+	merges    int
+	sequences []uint64
+	numbers   []uint32
+}
+
+func newMerger(t *Table) *merger {
+	now := time.Now()
+	return &merger{Table: t, pace: pacer{table: t, looked: now, lastRow: now}, shunned: map[uint64]time.Time{}}
+}
+
+func (m *merger) run() {
+	tick := m.limits.merge.tick
+	for wait := tick; ; {
+		var changed <-chan struct{}
+		var alarm <-chan time.Time
+		if tick > 0 {
+			alarm = time.After(wait)
+		}
+		if wait > tick {
+			changed = m.changed
+		}
+		select {
+		case <-m.stop:
+			return
+		case c := <-m.compactions:
+			c.done <- m.compact(c.ctx)
+			wait = tick
+		case <-changed:
+			wait = tick
+		case <-alarm:
+			wait = m.step()
+		}
+	}
+}
+
+// step does the next thing that is due, and returns when to look again.
+func (m *merger) step() time.Duration {
+	m.reclaim()
+	if m.Err() != nil {
+		return recountAfter
+	}
+	limits, now, all := &m.limits.merge, m.pace.load(), m.candidates()
+	if r := limits.choose(all, now); r.to > r.from {
+		if m.tryMerge(r.sequences(all)) {
+			return 0
+		}
+		return limits.tick
+	}
+	if now <= still && m.tidy(now) {
+		return 0
+	}
+	if now == settled && len(m.retired)+len(m.shunned) == 0 {
+		return recountAfter
+	}
+	return limits.tick
+}
+
+// tryMerge reports false if this is not the table's turn.
+func (m *merger) tryMerge(sequences []uint64) bool {
+	for _, tokens := range []chan struct{}{mergeSlots, m.moving} {
+		select {
+		case tokens <- struct{}{}:
+			defer func() { <-tokens }()
+		default:
+			return false
+		}
+	}
+	if err := m.merge(m.life, sequences); err != nil && m.life.Err() == nil && !errors.Is(err, errOvertaken) && !errors.Is(err, ErrClosed) {
+		m.log.Error("a merge failed, and its segments stay as they are", "error", err)
+		m.report(func(a *Activity) { a.Problem = err.Error() })
+		for _, sequence := range sequences {
+			m.shunned[sequence] = time.Now().Add(retryAfter)
+		}
+	}
+	return true
+}
+
+// tidy uses a pause in ingest to seal a consuming segment with many dead rows, for a merge to follow, or else to
+// get rid of a long log and of replaced files. It reports whether it did either.
+func (m *merger) tidy(now load) bool {
+	segments, limits := m.shelf.latest().Segments, &m.limits.merge
+	var consuming candidate
+	if n := len(segments); n > 0 && !segments[n-1].Sealed {
+		consuming = candidateOf(segments[n-1])
+	}
+	if consuming.dead >= min(4*limits.fewRows, column.MaxRows) && limits.wasteful(&consuming, now) {
+		return m.Seal(m.life) == nil
+	}
+	m.mu.Lock()
+	obsolete := len(m.state.obsolete) > 0
+	m.mu.Unlock()
+	longLog := m.logBytes.Load() > int64(max(m.limits.logBytesAtExit, consuming.bytes/logToConsuming))
+	return (obsolete || longLog) && m.checkpointNow(m.life) == nil
+}
+
+// candidates describes the sealed segments.
+func (m *merger) candidates() (all []candidate) {
+	for sequence, until := range m.shunned {
+		if time.Now().After(until) {
+			delete(m.shunned, sequence)
+		}
+	}
+	segments := m.shelf.latest().Segments
+	if time.Since(m.recounted) >= recountAfter {
+		m.countOutlived(segments)
+	}
+	for _, v := range segments {
+		if v.Sealed {
+			c := candidateOf(v)
+			c.dead += min(m.outlived[c.sequence], v.markers)
+			_, c.shunned = m.shunned[c.sequence]
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+func (m *merger) countOutlived(segments []*SegmentView) {
+	m.mu.Lock()
+	horizon := m.state.markerHorizon()
+	m.mu.Unlock()
+	m.outlived, m.recounted = map[uint64]int{}, time.Now()
+	for _, v := range segments {
+		for _, b := range v.Blocks {
+			if rows, _ := horizon.Outlived(b.Block, b.markers); rows != nil { // a merge would report the damage
+				m.outlived[v.sequence] += count(rows)
+			}
+		}
+	}
+}
+
+// reclaim unmaps the files, and frees the block numbers, that no reader can see any more.
+func (m *merger) reclaim() {
+	for len(m.retired) > 0 && m.retired[0].merges <= m.shelf.mergesSeen() {
+		old := m.retired[0]
+		m.retired = m.retired[1:]
+		if err := m.shelf.drop(old.sequences); err != nil {
+			m.log.Error("unmapping segment files failed", "error", err)
+		}
+		m.mu.Lock()
+		m.state.free = append(m.state.free, old.numbers...)
+		m.mu.Unlock()
+	}
+}
+
+func (m *merger) report(change func(*Activity)) {
+	next := m.Activity()
+	change(&next)
+	m.activity.Store(&next)
+}
