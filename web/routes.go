@@ -58,6 +58,7 @@ func (a *api) routes() []route {
 		{get, "/tables/{table}/rejected", a.rejected},
 		{post, "/tables/{table}/forceCommit", a.forceCommit},
 		{get, "/tables/forceCommitStatus/{job}", a.forceCommitStatus},
+		{post, "/tables/{table}/compact", a.compact},
 		{get, "/segments/{table}", a.listSegments},
 		{post, "/segments/{table}/reload", a.reload},
 		{get, "/segments/segmentReloadStatus/{job}", a.reloadStatus},

@@ -29,6 +29,7 @@ type tableStatusReply struct {
 	} `json:"segments"`
 	Partitions []partitionReply `json:"partitions"`
 	KeyIndex   *keyIndexReply   `json:"keyIndex,omitempty"`
+	Storage    storageReply     `json:"storage"`
 }
 
 type partitionReply struct {
@@ -59,6 +60,9 @@ func (a *api) status(w http.ResponseWriter, r *http.Request) error {
 	if reply.Unresolved = status.Unresolved; status.Unresolved > 0 {
 		reply.Warnings = append(reply.Warnings, "some unchanged large (TOAST) values could not be restored from earlier rows and were stored as NULL; "+
 			"set REPLICA IDENTITY FULL on the source table, and snapshot it again")
+	}
+	if reply.Storage = storageOf(&status); status.Merger.Problem != "" {
+		reply.Warnings = append(reply.Warnings, "a merge failed and will be tried again: "+status.Merger.Problem)
 	}
 	reply.Segments.Sealed, reply.Segments.Consuming = status.Sealed, status.Consuming
 	for _, p := range status.Partitions {

@@ -15,6 +15,8 @@ type Status struct {
 	Unresolved        int64 // unchanged large values that were stored as null
 	Bytes             int64
 	Sealed, Consuming int
+	Dead, Markers     int64 // the stored rows that no query sees: those that a merge would drop, and deletes
+	Merger            table.Activity
 
 	Keyed      bool
 	Keys       int
@@ -27,6 +29,7 @@ func (t *Table) Status(ctx context.Context) (status Status) {
 		// The source comes first, so that no lag means that the rows below include all that it had.
 		status = Status{Status: now.feed.Status(ctx), Paused: now.paused, Keyed: now.definition().Key != nil}
 		status.Keys, status.IndexBytes = now.store.IndexSize()
+		status.Merger = now.store.Activity()
 		if err := now.read(status.count); err != nil {
 			return err
 		}
@@ -41,6 +44,8 @@ func (t *Table) Status(ctx context.Context) (status Status) {
 func (s *Status) count(snapshot *table.Snapshot) error {
 	s.Rows, s.Rejected, s.Unresolved = snapshot.Rows, snapshot.Rejected, snapshot.Unresolved
 	for _, segment := range snapshot.Segments {
+		dead, markers := segment.Dead()
+		s.Dead, s.Markers = s.Dead+int64(dead), s.Markers+int64(markers)
 		if s.Bytes += segment.Bytes; segment.Sealed {
 			s.Sealed++
 		} else {

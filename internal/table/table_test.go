@@ -92,6 +92,7 @@ func TestFullBlocksAndUpdatesAcrossThem(t *testing.T) {
 		}
 		check(table.Close())
 		table = must(Open(vfs.OS, dir, def, nil))
+		<-table.loaded
 		s := must(table.Pin())
 		var blocks []string
 		for _, b := range s.Segments[0].Blocks {
