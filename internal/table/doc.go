@@ -14,8 +14,14 @@
 // Rows leave without a newer version through a truncate or retention (remove.go, retention.go). [Table.Rewrite]
 // stores rows again (rewrite.go). All three log what they did, like a batch.
 //
-// [Open] reads the manifest, replays the log through the same methods of state that Apply uses, and rebuilds the
-// key index (recover.go). The first I/O error stops writes for good, and queries go on with the last snapshot.
+// The merger, a second goroutine, gives back the space of such rows and of replaced ones (merger.go). It chooses sealed
+// neighbours (merge_policy.go), copies what counts into a new file (merge_copy.go) at the pace that ingest allows
+// (merge_pace.go), carries over what changed meanwhile, and logs the replacement like a batch (merge.go, replace.go).
+// The shelf tells it when no reader can see the old files and block numbers any more.
+//
+// [Open] reads the manifest and replays the log through the same methods of state that Apply uses (recover.go,
+// replay.go); the key index follows (load.go). The first I/O error outside a merge's own file stops writes for good,
+// and queries go on with the last snapshot.
 //
 // Readers call [Table.Pin], which never waits for a writer. docs/storage-format.md specifies the files.
 package table
