@@ -24,6 +24,7 @@ type Definition struct {
 	Upsert     *Upsert     // nil for an append-only table
 	Stream     *Stream     // nil for a table that only takes pushes
 	Flush      Flush
+	Indexes    []Index
 
 	Dedup           bool          // the first row of a key wins; Upsert is nil
 	Retention       time.Duration // how long after its time a row expires; 0 for never. Time.Cutoff works when it is set

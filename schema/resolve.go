@@ -50,6 +50,9 @@ func Resolve(s *Schema, t *Table) (*Definition, error) {
 	if def.Transforms, err = resolveTransforms(s, t); err != nil {
 		return nil, err
 	}
+	if def.Indexes, err = resolveIndexes(s, t.indexes); err != nil {
+		return nil, err
+	}
 	if t.upsert.isOn() {
 		err = t.upsert.resolve(s, def)
 	} else if t.dedup {

@@ -29,6 +29,8 @@ type Table struct {
 	upsert upsertConfig
 	dedup  bool
 
+	indexes []indexConfig
+
 	stream *Stream
 	flush  Flush
 	// streamErr is kept for Resolve. Stream settings may depend on the environment, and a stored config whose
@@ -98,6 +100,7 @@ func readTable(root *document.Node) (*Table, error) {
 	t.readKeyRules(root.Get("upsertConfig"), root.Get("dedupConfig"))
 	t.readSegmentsConfig(root.Get("segmentsConfig"), root.Get("ingestionConfig").Get("batchIngestionConfig"))
 	t.readIngestionConfig(root.Get("ingestionConfig"))
+	t.indexes = readIndexes(root.Get("tableIndexConfig"), root.Get("fieldConfigList"))
 	settings := findStreamSettings(root)
 	if err := root.TakeErr(); err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package segment
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/column"
@@ -19,7 +20,10 @@ type Block struct {
 	chunks []chunk
 	void   []string // the stored columns that read as absent
 
-	absent sync.Map // absentColumn to *column.Chunk
+	indexes []*storedIndex
+
+	absent   sync.Map // absentColumn to *column.Chunk
+	cacheKey atomic.Uint64
 }
 
 // A chunk is one column of a block: either plain, or encoded in data.
@@ -100,7 +104,7 @@ func (b *Block) Has(c *schema.Column) bool {
 
 // Without returns the same rows, in which the named columns read as if the block predated them.
 func (b *Block) Without(names []string) *Block {
-	return &Block{layout: b.layout, rows: b.rows, size: b.size, path: b.path, chunks: b.chunks, void: names}
+	return &Block{layout: b.layout, rows: b.rows, size: b.size, path: b.path, chunks: b.chunks, indexes: b.indexes, void: names}
 }
 
 func (b *Block) find(c *schema.Column) (int, bool) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/column"
+	"github.com/gamay-db/gamay/schema"
 )
 
 const (
@@ -15,11 +16,17 @@ const (
 	trailerSize = 16 // the footer's length and checksum, then the magic
 )
 
-// Write writes blocks as a segment file, and returns its size.
-func Write(w io.Writer, blocks []*Block) (int64, error) {
+// Write writes blocks as a segment file, and returns its size. It builds the given indexes, and copies no others.
+func Write(w io.Writer, blocks []*Block, indexes ...schema.Index) (int64, error) {
 	out := bufio.NewWriterSize(w, 64<<10) // remembers its first error for Flush
 	_, _ = out.Write(codec.Header(magic))
 	offset, footer := codec.HeaderSize, codec.AppendUint(nil, len(blocks))
+	write := func(data []byte) (at int) {
+		_, _ = out.Write(data)
+		at, offset = offset, offset+len(data)
+		return at
+	}
+	var indexFooter []byte
 	for i, b := range blocks {
 		b = b.Encode()
 		newLayout := i == 0 || !b.layout.Equal(blocks[i-1].layout)
@@ -28,12 +35,17 @@ func Write(w io.Writer, blocks []*Block) (int64, error) {
 		}
 		for j := range b.chunks {
 			c := &b.chunks[j]
-			footer = codec.AppendUint(codec.AppendUint(footer, offset), len(c.data))
+			footer = codec.AppendUint(codec.AppendUint(footer, write(c.data)), len(c.data))
 			footer = c.stats.Append(codec.AppendUint(footer, c.checksum))
-			_, _ = out.Write(c.data)
-			offset += len(c.data)
+		}
+		if len(indexes) > 0 {
+			var err error
+			if indexFooter, err = b.buildIndexes(indexFooter, indexes, write); err != nil {
+				return 0, err
+			}
 		}
 	}
+	footer = append(footer, indexFooter...)
 	tail := binary.LittleEndian.AppendUint32(footer, uint32(len(footer)))
 	tail = append(binary.LittleEndian.AppendUint32(tail, codec.Checksum(footer)), magic...)
 	_, _ = out.Write(tail)
@@ -68,6 +80,9 @@ func Read(path string, data []byte) ([]*Block, error) {
 		}
 		b.locateChunks(r, layout, data[:start])
 		blocks = append(blocks, b)
+	}
+	for i := 0; i < len(blocks) && len(r.Rest()) > 0 && r.Err() == nil; i++ {
+		blocks[i].locateIndexes(r, data[:start])
 	}
 	if r.Err() != nil {
 		return nil, r.Err()

@@ -32,6 +32,7 @@ var layers = [][]string{
 	{"internal/table/..."},
 	{"upsert/..."},
 	{"segment/..."},
+	{"internal/index"},
 	{"internal/infer"},
 	{"internal/sql/..."},
 	{"internal/jsonpath"},
