@@ -23,6 +23,7 @@ const (
 type committer struct {
 	*Table
 	writer *logWriter
+	viewer viewer
 	spare  []byte // the memory of the frame before the pending one
 
 	sweep      sweep
@@ -75,14 +76,15 @@ func (c *committer) commit(final bool) time.Duration {
 	if time.Since(c.lastCommit) >= quietAfter {
 		c.spare, c.hidden, c.state.model = nil, nil, nil
 	}
-	frame, snapshot := c.pending, c.state.cut(c.Definition().Name)
-	c.pending, snapshot.ticket = newFrame(c.spare), c.applied
+	frame, cut := c.pending, c.state.cut()
+	c.pending, cut.snapshot.ticket = newFrame(c.spare), c.applied
 	var m *manifest
 	if c.checkpointDue(len(frame.data)-frameHeaderSize, final) {
 		m, c.asked = c.state.manifest(keyOf(c.Definition())), c.checkpointsAsked.Load()
 	}
 	c.mu.Unlock()
 	c.progress.raise() // there is room in the pending frame
+	snapshot := c.viewer.snapshot(c.Definition().Name, cut)
 
 	c.spare = nil
 	if !frame.empty() {

@@ -157,7 +157,7 @@ func TestSenselessRecordsAreDamageNotPanics(t *testing.T) {
 				wantDamage(t, fmt.Sprint("byte ", at), err, "log")
 				refused++
 			} else {
-				s.cut("t")
+				new(viewer).snapshot("t", s.cut())
 			}
 		}
 	}

@@ -5,7 +5,7 @@
 //   - [Table.Apply], on the caller's goroutine and under the table's lock, resolves keys, appends to the consuming
 //     segment, and records what it did in a pending log frame (apply.go, state.go, record.go).
 //   - The committer, one goroutine a table, takes that frame and a snapshot at the same instant, writes and syncs
-//     the frame, and only then publishes the snapshot (commit.go, log.go). So a query never sees what a crash
+//     the frame, and only then publishes the snapshot (commit.go, cut.go, log.go). So a query never sees what a crash
 //     could take back, and only the last frame of a log can be torn.
 //   - A checkpoint, which the committer starts when a segment has closed or the log has grown, writes segment files
 //     and one manifest with the whole state at a frame boundary, and drops the log before it (checkpoint.go,

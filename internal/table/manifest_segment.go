@@ -48,7 +48,7 @@ func (s *state) newPart(stored *manifestSegment) *part {
 	s.nextSequence = max(s.nextSequence, p.sequence+1)
 	for _, from := range stored.blocks {
 		b := s.addBlock(p, from.number)
-		b.hidden.frozen, b.markers.frozen, b.removed.frozen, b.void = from.hidden, from.markers, from.removed, from.void
+		b.hidden, b.markers, b.removed, b.void = setOf(from.hidden), setOf(from.markers), setOf(from.removed), from.void
 		s.setData(b, from.data)
 		if s.index != nil && from.removed != nil {
 			s.index.Forget(b.number, from.removed)

@@ -129,7 +129,7 @@ func (c *copier) endBlock() {
 	if c.markers {
 		all := roaring.New()
 		all.AddRange(0, uint64(c.filled.rows))
-		b.hidden.frozen, b.markers.frozen = all, all
+		b.hidden, b.markers = setOf(all), setOf(all)
 	}
 	c.written = append(c.written, b)
 	c.builder, c.model, c.filled = nil, c.builder, extent{}

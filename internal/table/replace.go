@@ -50,7 +50,7 @@ func (s *state) replace(place int, r *replacement) {
 		merged = append(merged, s.newPart(r.merged))
 	}
 	fewer := len(r.sources) - len(merged)
-	s.parts, s.homes = slices.Replace(s.parts, place, end, merged...), nil
+	s.parts, s.renumbered = slices.Replace(s.parts, place, end, merged...), true
 	s.sealed, s.closed, s.mergedAway = s.sealed-fewer, s.closed-fewer, s.mergedAway+fewer
 	s.merges, s.forgot = s.merges+1, s.forgot || r.forgot
 }

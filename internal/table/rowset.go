@@ -1,28 +1,90 @@
 package table
 
-import "github.com/RoaringBitmap/roaring"
+import (
+	"sync"
 
-// A rowSet is rows of one block, as a bitmap that never changes and the changes since. Apply only appends to
+	"github.com/RoaringBitmap/roaring"
+)
+
+// A rowSet is rows of one block, as an edition that never changes and the changes since. Apply only appends to
 // a list; the bitmap is copied once for all that a commit changed, and worked on while it is in the cache.
 type rowSet struct {
-	frozen         *roaring.Bitmap // nil when empty
+	base           *edition // nil when empty
 	added, removed []uint32
 }
 
-func (s *rowSet) add(row uint16) { s.added = append(s.added, uint32(row)) }
+// An edition is a rowSet at one moment. Its bitmap is made on first use, which the committer leaves until it has
+// given up the table's lock: random updates touch every block, so that work grows with the table.
+type edition struct {
+	once    sync.Once
+	recipe  rowSet
+	content *roaring.Bitmap
+}
+
+// setOf keeps a bitmap, or nil for the empty set.
+func setOf(rows *roaring.Bitmap) rowSet {
+	if rows == nil {
+		return rowSet{}
+	}
+	return rowSet{base: &edition{content: rows}}
+}
+
+func (s *rowSet) add(row uint16) {
+	const usual = 32
+	if s.added == nil {
+		s.added = make([]uint32, 0, usual)
+	}
+	s.added = append(s.added, uint32(row))
+}
 
 // remove takes out a row, which is never added again.
 func (s *rowSet) remove(row uint16) { s.removed = append(s.removed, uint32(row)) }
 
 func (s *rowSet) addAll(rows *roaring.Bitmap) {
-	if s.freeze() == nil {
-		s.frozen = rows
-	} else {
-		s.frozen = roaring.Or(s.frozen, rows)
+	if old := s.freeze(); old != nil {
+		rows = roaring.Or(old, rows)
 	}
+	*s = setOf(rows)
 }
 
-func (s *rowSet) removeAll(rows *roaring.Bitmap) { s.frozen = difference(s.freeze(), rows) }
+func (s *rowSet) removeAll(rows *roaring.Bitmap) { *s = setOf(difference(s.freeze(), rows)) }
+
+// edition returns the set as it is now, for any goroutine to read later.
+func (s *rowSet) edition() *edition {
+	if len(s.added)+len(s.removed) > 0 {
+		*s = rowSet{base: &edition{recipe: *s}}
+	}
+	return s.base
+}
+
+// freeze returns the set as a bitmap that any goroutine may keep and read, or nil if it is empty.
+func (s *rowSet) freeze() *roaring.Bitmap { return s.edition().rows() }
+
+// rows returns nil for the empty set, which a nil edition is too.
+func (e *edition) rows() *roaring.Bitmap {
+	if e == nil {
+		return nil
+	}
+	e.once.Do(e.make)
+	return e.content
+}
+
+func (e *edition) make() {
+	if len(e.recipe.added)+len(e.recipe.removed) == 0 {
+		return
+	}
+	next := roaring.New()
+	if old := e.recipe.base.rows(); old != nil {
+		next = old.Clone()
+	}
+	next.AddMany(e.recipe.added)
+	for _, row := range e.recipe.removed {
+		next.Remove(row)
+	}
+	if e.recipe = (rowSet{}); !next.IsEmpty() {
+		e.content = next
+	}
+}
 
 // difference returns the rows of a that b lacks. In all three, nil is the empty set.
 func difference(a, b *roaring.Bitmap) *roaring.Bitmap {
@@ -40,33 +102,4 @@ func count(rows *roaring.Bitmap) int {
 		return 0
 	}
 	return int(rows.GetCardinality())
-}
-
-// freeze returns the set as a bitmap that any goroutine may keep and read, or nil if it is empty.
-func (s *rowSet) freeze() *roaring.Bitmap {
-	if len(s.added)+len(s.removed) == 0 {
-		return s.frozen
-	}
-	next := roaring.New()
-	if s.frozen != nil {
-		next = s.frozen.Clone()
-	}
-	next.AddMany(s.added)
-	for _, row := range s.removed {
-		next.Remove(row)
-	}
-	if next.IsEmpty() {
-		next = nil
-	}
-	*s = rowSet{frozen: next, added: emptied(s.added)}
-	return next
-}
-
-// emptied keeps a short list's memory for the next commit, and lets a long one's go.
-func emptied(rows []uint32) []uint32 {
-	const worthKeeping = 256
-	if cap(rows) > worthKeeping {
-		return nil
-	}
-	return rows[:0]
 }

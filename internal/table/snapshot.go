@@ -1,9 +1,6 @@
 package table
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/RoaringBitmap/roaring"
 
 	"github.com/gamay-db/gamay/internal/vector"
@@ -53,6 +50,7 @@ type BlockView struct {
 	Hidden *roaring.Bitmap // the rows that queries skip; nil for none
 	Live   int
 
+	number           uint32
 	markers, removed *roaring.Bitmap
 }
 
@@ -127,46 +125,4 @@ func (s *Snapshot) locate(place upsert.Place) (Place, *segment.Block) {
 		return at, block
 	}
 	return Place{}, nil
-}
-
-// cut returns the state as a snapshot. It builds views only of the segments that changed since the last cut.
-func (s *state) cut(table string) *Snapshot {
-	if len(s.touched) > 0 || s.homes == nil {
-		for _, p := range s.touched {
-			p.view, p.touched = p.freeze(table), false
-		}
-		s.views, s.live, s.touched = make([]*SegmentView, len(s.parts)), 0, nil
-		for i, p := range s.parts {
-			s.views[i] = p.view
-			s.live += int64(p.view.live)
-		}
-	}
-	if s.homes == nil {
-		s.homes = make([]home, len(s.blocks))
-		for i, p := range s.parts {
-			for j, b := range p.blocks {
-				s.homes[b.number] = home{int32(i), int32(j + 1)}
-			}
-		}
-	}
-	return &Snapshot{
-		Segments: s.views, Rows: s.live, sealed: s.sealed + s.mergedAway, merges: s.merges, homes: s.homes,
-		Cursors: slices.Clone(s.cursors), Rejected: s.rejected, Rejections: slices.Clip(s.rejections), Unresolved: s.unresolved,
-	}
-}
-
-func (p *part) freeze(table string) *SegmentView {
-	v := &SegmentView{
-		// Pinot's form, in which 0 is the partition. Here one segment takes the rows of all.
-		Name:   fmt.Sprintf("%s__0__%d__%s", table, p.sequence, p.begun.UTC().Format("20060102T1504Z")),
-		Sealed: p.fileSize > 0, Bytes: max(p.fileSize, int64(p.bytes)),
-		Blocks: make([]BlockView, len(p.blocks)), sequence: p.sequence, rows: p.rows,
-	}
-	for i, b := range p.blocks {
-		view := BlockView{Block: b.data, Hidden: b.hidden.freeze(), markers: b.markers.freeze(), removed: b.removed.freeze()}
-		view.Live = b.data.Rows() - count(view.Hidden)
-		v.Blocks[i], v.stale = view, v.stale || len(b.void) > 0
-		v.live, v.markers, v.removed = v.live+view.Live, v.markers+count(view.markers), v.removed+count(view.removed)
-	}
-	return v
 }

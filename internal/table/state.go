@@ -42,10 +42,8 @@ type state struct {
 	floor      *upsert.Position // of the highest truncate; nil if there has been none
 	unresolved int64
 
-	views   []*SegmentView // of parts, as of the last cut
-	live    int64          // in views
-	homes   []home         // where views has each block, by number; nil once blocks have come or gone
-	touched []*part        // since the last cut
+	touched    []*part // since the last cut
+	renumbered bool    // blocks have come or gone since then
 }
 
 // A part is a segment: consuming, closed or sealed.
@@ -56,7 +54,7 @@ type part struct {
 	blocks   []*block
 	fileSize int64 // 0 until it is sealed
 	touched  bool
-	view     *SegmentView // as of the last cut
+	view     *SegmentView // as of the last cut; the committer's own
 }
 
 // An extent is an amount of rows. Those of an open block count with their size before encoding.
@@ -160,7 +158,7 @@ func (s *state) addBlock(p *part, number uint32) *block {
 		s.blocks = append(s.blocks, nil)
 	}
 	b := &block{number: number, part: p}
-	s.blocks[number], p.blocks, s.homes = b, append(p.blocks, b), nil
+	s.blocks[number], p.blocks, s.renumbered = b, append(p.blocks, b), true
 	return b
 }
 

@@ -112,8 +112,8 @@ func open(dir directory, def *schema.Definition, log *slog.Logger, limits limits
 		t.end()
 		return nil, fmt.Errorf("open table %s: %w", def.Name, errors.Join(err, t.shelf.close()))
 	}
-	t.shelf.publish(t.state.cut(def.Name))
 	c := &committer{Table: t, writer: writer}
+	t.shelf.publish(c.viewer.snapshot(def.Name, t.state.cut()))
 	c.sweepAll()  // rows may have expired while the table was not open
 	nudge(t.wake) // and segments may have closed, or come of age
 	t.startHelpers()
