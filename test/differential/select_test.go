@@ -157,6 +157,7 @@ func (g *generator) groupBy(rows scope, only *column, correlated bool) (keys []c
 		}
 	}
 	clause = sql(" GROUP BY {0}"+word+" ({1})", common, inside)
-	grouping := column{node: sql("GROUPING({0})", commas(list[g.IntN(len(list)):]...)), kind: integer, computed: true}
+	// It names every key, so that it tells apart any two groups that differ.
+	grouping := column{node: sql("GROUPING({0})", commas(list...)), kind: integer, computed: true}
 	return append(keys, grouping), clause.or(plain), false
 }
