@@ -29,7 +29,8 @@ test-live: build ## Test against real Kafka, Debezium, PostgreSQL and MariaDB (i
 	test/live/install.sh
 	CGO_ENABLED=0 go -C test test -count=1 -timeout 20m -v ./live $(ARGS)
 
-bench: build ## Time dashboard queries beside DuckDB; ARGS=-h lists the flags (needs a C++ compiler)
+bench: build ## Measure Gamay beside DuckDB and ClickHouse; ARGS=-h lists the flags (installs ClickHouse into bin; needs a C++ compiler and Python 3.11)
+	test/bench/install.sh
 	go -C test build -o ../bin/bench ./bench
 	bin/bench $(ARGS)
 

@@ -7,6 +7,11 @@ import (
 	"testing"
 )
 
+func TestMain(m *testing.M) {
+	beBareConsumerIfAsked()
+	m.Run()
+}
+
 // Times are never tested. The second round uses the data that the first kept.
 func TestEveryPartRuns(t *testing.T) {
 	o := options{rows: 70_000, runs: 1, parts: partNames(), peers: []string{"duckdb"}, only: *regexp.MustCompile(""), keep: t.TempDir()}

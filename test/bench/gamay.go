@@ -22,7 +22,6 @@ const (
 // A gamayServer is the real binary with its default settings, timed over HTTP until its answer is decoded.
 type gamayServer struct {
 	*gamay.Server
-	dir     string
 	profile string // the file for a CPU profile, if one is wanted
 }
 
@@ -32,7 +31,7 @@ func (b *bench) startGamay(ctx context.Context, dir string, cores int) (*gamaySe
 		Args:   []string{"serve", "--data-dir", dir},
 		Env:    []string{fmt.Sprintf("GOMAXPROCS=%d", cores), "PROFILE_FILE=" + b.profile},
 	})
-	return &gamayServer{server, dir, b.profile}, err
+	return &gamayServer{server, b.profile}, err
 }
 
 // withGamay runs a server for the length of a function.
@@ -42,6 +41,16 @@ func (b *bench) withGamay(ctx context.Context, dir string, cores int, use func(*
 		return err
 	}
 	return errors.Join(use(g), g.Stop())
+}
+
+// withEmpty runs a server on a folder that lasts only as long.
+func (b *bench) withEmpty(ctx context.Context, cores int, use func(*gamayServer) error) error {
+	dir, err := os.MkdirTemp(b.scratch, "empty-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	return b.withGamay(ctx, dir, cores, use)
 }
 
 // profiled records the server's work during a function, if a profile is wanted. The file holds the last such span.
@@ -128,4 +137,13 @@ func (g *gamayServer) run(ctx context.Context, sql string) (outcome, error) {
 		}
 		return decodeRows(result.Rows, result.DataSchema.ColumnDataTypes)
 	})
+}
+
+// holds checks that the orders table is where a history leads.
+func (g *gamayServer) holds(ctx context.Context, h *history) error {
+	got, err := g.run(ctx, checksumQuery)
+	if err != nil {
+		return err
+	}
+	return compare(got.answer, h.checksum())
 }

@@ -122,3 +122,16 @@ func (h *history) survivor(id int64) order {
 	}
 	return h.order(id, h.versions[id])
 }
+
+const checksumQuery = "SELECT count(*), sum(id), sum(id * version) FROM orders"
+
+// checksum is the answer to checksumQuery from a table that has the last version of every order, and no other row.
+func (h *history) checksum() answer {
+	var ids, weighted int64
+	for id, version := range h.versions {
+		if version != gone {
+			ids, weighted = ids+int64(id), weighted+int64(id)*int64(version)
+		}
+	}
+	return answer{{{kind: integer, integer: h.rows}, {kind: integer, integer: ids}, {kind: integer, integer: weighted}}}
+}

@@ -34,6 +34,7 @@ type bench struct {
 	data    string // the loaded systems, which -keep keeps
 	scratch string
 	report  report
+	topRate float64 // of events from Kafka, once it is measured
 }
 
 // A part measures some of the targets, and can run alone.
@@ -46,6 +47,14 @@ var (
 	parts = []part{
 		{"queries", (*bench).queries},
 		{"upsert", (*bench).upsert},
+		{"lookups", (*bench).lookups},
+		{"cores", (*bench).cores},
+		{"restart", (*bench).restart},
+		{"disk", (*bench).disk}, // after the others that read the shop, as it compacts it
+		{"ingest", (*bench).ingest},
+		{"freshness", (*bench).freshness},
+		{"keys", (*bench).keys},
+		{"growth", (*bench).growth},
 	}
 	peers = []string{"duckdb", "clickhouse"}
 )
@@ -71,6 +80,7 @@ func listFlag(list *[]string, name, usage string, known []string) {
 
 func main() {
 	log.SetFlags(log.Ltime)
+	beBareConsumerIfAsked()
 	o := options{parts: partNames(), peers: peers, quiet: quietTime}
 	flag.Int64Var(&o.rows, "rows", 10_000_000, "live orders, after twice as many changes; every other size follows from it")
 	flag.IntVar(&o.runs, "runs", 9, "the most timed runs of each query on each system")

@@ -1,10 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 )
@@ -39,7 +39,14 @@ func (b *bench) queries(ctx context.Context) (err error) {
 		defer func() { err = errors.Join(err, d.close()) }()
 		peers = append(peers, runner{duck, d.run})
 	}
-	//CLICKHOUSE
+	if slices.Contains(b.peers, "clickhouse") {
+		c, openErr := b.openClickHouse(ctx)
+		if openErr != nil {
+			return openErr
+		}
+		defer func() { err = errors.Join(err, c.close()) }()
+		peers, final = append(peers, runner{plain, c.run}), []runner{{replacing, c.runFinal}}
+	}
 	for _, peer := range peers {
 		version, err := peer.run(ctx, "SELECT version()")
 		if err != nil {
@@ -63,7 +70,7 @@ func (b *bench) raceOneTable(ctx context.Context, queries []query, runners []run
 	b.report.timings(oneTableSuite, timings, runners, duck, plain)
 	if len(runners) > 1 {
 		worst := slices.MaxFunc(timings, func(x, y timing) int {
-			return int(math.Copysign(1, x.ratio(ours, duck, plain)-y.ratio(ours, duck, plain)))
+			return cmp.Compare(x.ratio(ours, duck, plain), y.ratio(ours, duck, plain))
 		})
 		b.report.atMost("One-table queries over the faster of DuckDB and ClickHouse, geometric mean", 0.5, meanRatio(timings, ours, duck, plain))
 		b.report.atMost(fmt.Sprintf("The worst of them (%s)", worst.query), 1.5, worst.ratio(ours, duck, plain))

@@ -40,20 +40,21 @@ func timed(pid int, run func() (answer, error)) (outcome, error) {
 type timing struct {
 	query string
 	times map[string]time.Duration
+	cold  time.Duration // the first system's first run, which shows what a cache hides from the median
 }
 
 // race times queries on several systems. A first run, which warms each, must give the first system's answer. Then they
 // take turns, so that a noisy moment falls on all.
 func (b *bench) race(ctx context.Context, queries []query, runners ...runner) (timings []timing, err error) {
 	for _, q := range queries {
-		var first answer
+		var first outcome
 		for i, r := range runners {
 			got, err := r.run(ctx, q.sql)
 			if i == 0 {
-				first = got.answer
+				first = got
 			}
 			if err == nil {
-				err = compare(first, got.answer)
+				err = compare(first.answer, got.answer)
 			}
 			if err != nil {
 				return nil, fmt.Errorf("%s, on %s: %w", q.name, r.name, err)
@@ -63,6 +64,7 @@ func (b *bench) race(ctx context.Context, queries []query, runners ...runner) (t
 		if err != nil {
 			return nil, err
 		}
+		t.cold = b.spent(first)
 		timings = append(timings, t)
 	}
 	return timings, nil
@@ -76,17 +78,21 @@ func (b *bench) takeTurns(ctx context.Context, q query, runners []runner) (timin
 			if err != nil {
 				return timing{}, fmt.Errorf("%s, on %s: %w", q.name, r.name, err)
 			}
-			if b.cpu {
-				got.time = got.cpu
-			}
-			samples[r.name] = append(samples[r.name], got.time)
+			samples[r.name] = append(samples[r.name], b.spent(got))
 		}
 	}
-	t := timing{q.name, map[string]time.Duration{}}
+	t := timing{query: q.name, times: map[string]time.Duration{}}
 	for name, times := range samples {
 		t.times[name] = median(times)
 	}
 	return t, nil
+}
+
+func (b *bench) spent(got outcome) time.Duration {
+	if b.cpu {
+		return got.cpu
+	}
+	return got.time
 }
 
 // ratio is one system's time over the least of some others'. It is NaN if none of those ran.

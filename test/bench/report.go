@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"runtime"
@@ -48,34 +49,34 @@ func (r *report) section(title string, rows [][]string, remarks ...string) {
 	r.sections = append(r.sections, text)
 }
 
-// timings adds the times of queries, with the first system's ratio to the fastest of its rivals.
+// timings adds the times of queries, with Gamay's ratio to the fastest of its rivals. Gamay is the first runner.
 func (r *report) timings(title string, timings []timing, runners []runner, rivals ...string) {
-	first := runners[0].name
-	head, means := []string{"Query, in ms"}, []string{"**" + first + " over it, geometric mean**"}
-	for _, system := range runners {
-		head, means = append(head, system.name), append(means, number(meanRatio(timings, first, system.name)))
-	}
-	rows := [][]string{append(head, "Ratio")}
-	var lost []string
-	for _, t := range timings {
-		row := []string{t.query}
-		for _, system := range runners {
-			row = append(row, milliseconds(t.times[system.name]))
-			if ratio := t.ratio(first, system.name); ratio > 1 {
-				lost = append(lost, fmt.Sprintf("%s (%.2f of %s)", t.query, ratio, system.name))
+	head, means := []string{"Query, in ms", "First run", ours}, []string{"**Gamay over it, geometric mean**", "", ""}
+	var losses []string
+	for _, system := range runners[1:] {
+		head, means = append(head, system.name), append(means, number(meanRatio(timings, ours, system.name)))
+		var lost []string
+		for _, t := range timings {
+			if ratio := t.ratio(ours, system.name); ratio > 1 {
+				lost = append(lost, fmt.Sprintf("%s (%.2f)", t.query, ratio))
 			}
 		}
-		rows = append(rows, append(row, number(t.ratio(first, rivals...))))
+		losses = append(losses, fmt.Sprintf("Lost to %s: %s.", system.name, cmp.Or(strings.Join(lost, ", "), "none")))
 	}
-	rows = append(rows, append(means, "**"+number(meanRatio(timings, first, rivals...))+"**"))
-	remark := fmt.Sprintf("The ratio is %s's time over that of %s", first, strings.Join(rivals, " or "))
+	rows := [][]string{append(head, "Ratio")}
+	for _, t := range timings {
+		row := []string{t.query, milliseconds(t.cold)}
+		for _, system := range runners {
+			row = append(row, milliseconds(t.times[system.name]))
+		}
+		rows = append(rows, append(row, number(t.ratio(ours, rivals...))))
+	}
+	rows = append(rows, append(means, "**"+number(meanRatio(timings, ours, rivals...))+"**"))
+	rival := strings.Join(rivals, " or ")
 	if len(rivals) > 1 {
-		remark += ", whichever is faster"
+		rival += ", whichever is faster"
 	}
-	if len(lost) > 0 {
-		remark += ". " + first + " loses: " + strings.Join(lost, ", ")
-	}
-	r.section(title, rows, remark+".")
+	r.section(title, rows, append([]string{"The first run is Gamay's. The ratio is its median over that of " + rival + "."}, losses...)...)
 }
 
 func (r *report) markdown(o *options) string {

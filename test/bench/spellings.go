@@ -25,6 +25,7 @@ var (
 		jsonCampaign, `attributes.campaign = 'c42' AND attributes.device.os = 'android'`,
 		jsonTag, `has(attributes.tags, 'review')`,
 		`REGEXP_LIKE(`, `match(`,
+		`lag(amount)`, `lag(toNullable(amount))`,
 		`percentileCont(amount, 0.95)`, `quantileExactInclusive(0.95)(amount)`,
 	)
 )

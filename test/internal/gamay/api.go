@@ -20,6 +20,8 @@ type Answer struct {
 type Status struct {
 	IngestionStatus struct{ IngestionState, ErrorMessage string }
 	Rows            int64
+	Partitions      []struct{ NextOffset int64 }
+	Storage         struct{ DeadRows int64 }
 	KeyIndex        struct{ Keys, Bytes int64 }
 }
 

@@ -101,6 +101,12 @@ func (s *Server) Run(ctx context.Context, args ...string) (string, error) {
 // Pid returns the id of the server's process.
 func (s *Server) Pid() int { return s.cmd.Process.Pid }
 
+// ProcessorTime returns what the process used from start to exit. It waits for the exit.
+func (s *Server) ProcessorTime() time.Duration {
+	<-s.exited
+	return s.cmd.ProcessState.UserTime() + s.cmd.ProcessState.SystemTime()
+}
+
 // AwaitOutput waits until the server has printed text, and returns all that it has printed.
 func (s *Server) AwaitOutput(ctx context.Context, text string) (string, error) {
 	err := s.await(ctx, func() bool { return strings.Contains(s.output.String(), text) })
