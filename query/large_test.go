@@ -53,6 +53,8 @@ func TestQueriesFailBeforeTheyTakeFarMoreThanTheBudget(t *testing.T) {
 		"sorted long constant": "SELECT " + long + ", id FROM t ORDER BY 1, 2",
 		"long group key":       "SELECT " + long + ", id FROM t GROUP BY 1, 2",
 		"long distinct value":  "SELECT id, count(DISTINCT " + long + ") FROM t GROUP BY id",
+		"long element":         "SELECT max(e) FROM t LEFT JOIN (VALUES (ARRAY[" + long + "])) v(l) ON true, UNNEST(l) u(e)",
+		"rows of no columns":   "SELECT count(*) FROM (SELECT 1 FROM t a, t b, t c LIMIT 400000000)",
 		"select items":         "SELECT " + series(10_000, "id + ?", ",") + " FROM t",
 		"group keys":           "SELECT count(*) FROM t GROUP BY " + series(10_000, "id + ?", ","),
 		"aggregates":           "SELECT " + series(10_000, "sum(id + ?)", ",") + " FROM t",
@@ -67,6 +69,22 @@ func TestQueriesFailBeforeTheyTakeFarMoreThanTheBudget(t *testing.T) {
 	// The same width is no burden on one row.
 	if rows, err := answer(t.Context(), engine, parse(t, "SELECT "+series(2000, "id + ?", ",")+" FROM t WHERE id = 7"), snapshot); len(rows) != 1 {
 		t.Errorf("one wide row: %v", err)
+	}
+}
+
+func TestAJoinDoesNotCopyALongValueForEachRow(t *testing.T) {
+	snapshot, engine := manyRows(t), NewEngine(1<<30, 10)
+	rows := "(SELECT id % 2 AS k, s FROM t LEFT JOIN (VALUES ('" + strings.Repeat("x", 100_000) + "')) v(s) ON true) a"
+	for name, text := range map[string]string{
+		"mark":    "SELECT count(*) FILTER (WHERE s NOT IN (SELECT note FROM t WHERE id < 9)) FROM " + rows,
+		"nearest": "SELECT count(*) FROM " + rows + " ASOF JOIN (SELECT id % 2 AS k, note FROM t WHERE id < 9) b MATCH_CONDITION (s > note) ON a.k = b.k",
+	} {
+		var got []string
+		var err error
+		s := parse(t, text)
+		if bytes := allocatedBy(func() { got, err = answer(t.Context(), engine, s, snapshot) }); fmt.Sprint(got) != "[9000 ]" || bytes > 20<<20 {
+			t.Errorf("%s: took %d MiB, and gave %v, %v", name, bytes>>20, got, err)
+		}
 	}
 }
 
@@ -165,27 +183,5 @@ func TestTheLargestRowLimitIsNoLimit(t *testing.T) {
 	snapshot := load(t, []change{{"id": "1", "small": "1"}, {"id": "2", "small": "1"}}, 0)
 	if rows, err := answer(t.Context(), NewEngine(1<<30, math.MaxInt64), parse(t, "SELECT id FROM t"), snapshot); len(rows) != 2 {
 		t.Errorf("got %v, %v", rows, err)
-	}
-}
-
-// A table can be dropped and made again, with another key, between the planning of a query and its scan.
-func TestKeysArePlannedForOneKeyOnly(t *testing.T) {
-	snapshot := load(t, []change{{"id": "1", "wide": "2"}}, 0)
-	before := *snapshot.Definition
-	for place, column := range before.Columns {
-		if column.Name == "wide" {
-			before.Key = []int{place}
-		}
-	}
-	p, err := NewEngine(1<<30, 10).Plan(t.Context(), parse(t, "SELECT id FROM t WHERE wide = 2"), onlyTable{&before}, Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	result, err := p.Run(t.Context(), func(ctx context.Context, f *Fragment) ([]*Part, error) {
-		part, err := f.Run(ctx, map[string]*table.Snapshot{"t": snapshot})
-		return []*Part{part}, err
-	})
-	if err != nil || result.Rows != 1 {
-		t.Errorf("got %+v, %v", result, err)
 	}
 }

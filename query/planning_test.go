@@ -68,6 +68,15 @@ func TestOptimizingHugeQueriesStaysCheap(t *testing.T) {
 	}
 }
 
+func TestHugeQueriesRun(t *testing.T) {
+	snapshot, engine := oneBlock(t, 10), NewEngine(1<<30, 1<<20)
+	for name, text := range hugeQueries(100) {
+		if _, err := answer(t.Context(), engine, parse(t, text), snapshot); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
 // stoppingCatalog cancels a query when it first asks for statistics.
 type stoppingCatalog struct {
 	cluster

@@ -58,6 +58,8 @@ type Plan struct {
 	engine *Engine
 	root   plan.Node
 	names  []string
+	// replan returns the root to run instead if this one fails on a group that the query did not ask for.
+	replan func(context.Context) (plan.Node, error)
 }
 
 // Plan binds and plans a query.
@@ -66,11 +68,18 @@ func (e *Engine) Plan(ctx context.Context, q *sql.Query, catalog Catalog, option
 	if err != nil {
 		return nil, err
 	}
-	optimized, err := plan.Optimize(ctx, p.root, func(table string) *Statistics { return catalog.Statistics(ctx, table) })
-	if err != nil {
+	plain := p.root
+	planWith := func(ctx context.Context, optimize func(context.Context, plan.Node, func(string) *Statistics) (plan.Node, error)) (plan.Node, error) {
+		optimized, err := optimize(ctx, plain, func(table string) *Statistics { return catalog.Statistics(ctx, table) })
+		if err != nil {
+			return nil, err
+		}
+		return plan.Distribute(optimized), nil
+	}
+	if p.root, err = planWith(ctx, plan.Optimize); err != nil {
 		return nil, err
 	}
-	p.root = plan.Distribute(optimized)
+	p.replan = func(ctx context.Context) (plan.Node, error) { return planWith(ctx, plan.OptimizeWithoutStrays) }
 	return p, nil
 }
 

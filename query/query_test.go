@@ -89,6 +89,31 @@ func TestAnswersDoNotDependOnPlanOrArrangement(t *testing.T) {
 	}
 }
 
+func TestPagesCoverALookupJoinOnce(t *testing.T) {
+	changes := make([]change, 300)
+	for id := range changes {
+		changes[id] = change{"id": fmt.Sprint(id), "wide": fmt.Sprint(id * 37 % 400), "small": "1"}
+	}
+	c, engine := clusterOf(load(t, changes, 100)), NewEngine(1<<30, 1<<20)
+	c.statistics = map[string]*Statistics{"t": Measure(c.servers[0]["t"])}
+	for _, text := range []string{
+		"SELECT a.id, b.id FROM t a LEFT JOIN t b ON b.id = a.wide",
+		"SELECT a.id, b.id, c.id FROM t a LEFT JOIN t b ON b.id = a.wide LEFT JOIN t c ON c.id = b.wide",
+		"SELECT id, (SELECT count(*) FROM t b WHERE b.wide = a.id), EXISTS (SELECT 1 FROM t b WHERE b.id = a.wide) FROM t a",
+	} {
+		want, err := c.plainAnswer(t.Context(), engine, parse(t, text))
+		var got []string
+		for offset := 0; offset <= len(changes) && err == nil; offset += 40 {
+			var page []string
+			page, err = c.answer(t.Context(), engine, parse(t, fmt.Sprintf("%s LIMIT 40 OFFSET %d", text, offset)))
+			got = append(got, page...)
+		}
+		if slices.Sort(want); err != nil || !slices.Equal(slices.Sorted(slices.Values(got)), want) {
+			t.Errorf("%s: got %.200s, %v", text, fmt.Sprint(got), err)
+		}
+	}
+}
+
 func TestPagesWithoutOrderCoverTheTableOnce(t *testing.T) {
 	snapshot, engine := manyRows(t), NewEngine(1<<30, 1<<20)
 	for offset := 0; offset < 4500; offset += 700 {

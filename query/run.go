@@ -30,6 +30,9 @@ type Part struct {
 
 // Run runs the fragment on a snapshot of each of its tables, which it borrows.
 func (f *Fragment) Run(ctx context.Context, snapshots map[string]*table.Snapshot) (*Part, error) {
+	if err := checkKeys(f.gather.Input, snapshots); err != nil {
+		return nil, err
+	}
 	run := exec.Run{Account: f.account, Snapshots: snapshots, Profile: f.profile}
 	pieces, err := run.Collect(ctx, f.gather.Input)
 	return &Part{pieces: pieces, stats: run.Stats}, err
@@ -59,12 +62,25 @@ func (r *Result) Release() {
 // A Scatter runs a fragment on every server that holds a part of its tables.
 type Scatter func(context.Context, *Fragment) ([]*Part, error)
 
-// Run runs the plan.
+// Run runs the plan. A plan serves one goroutine, and may change to another that gives the same answer.
 func (p *Plan) Run(ctx context.Context, scatter Scatter) (*Result, error) {
 	return p.run(ctx, scatter, nil)
 }
 
 func (p *Plan) run(ctx context.Context, scatter Scatter, profile exec.Profile) (*Result, error) {
+	result, err := p.attempt(ctx, scatter, profile)
+	if !plan.IsStrayOverflow(p.root, err) {
+		return result, err
+	}
+	root, err := p.replan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.root = root
+	return p.attempt(ctx, scatter, profile)
+}
+
+func (p *Plan) attempt(ctx context.Context, scatter Scatter, profile exec.Profile) (*Result, error) {
 	result := &Result{account: p.engine.pool.Open()}
 	result.Names, result.Types = p.Columns()
 	run := exec.Run{Account: result.account, Profile: profile, Gather: func(ctx context.Context, gather *plan.Gather) ([]exec.Piece, error) {

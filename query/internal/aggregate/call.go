@@ -19,6 +19,8 @@ type Spec struct {
 	Row bool
 	// Descending is set for WITHIN GROUP (ORDER BY x DESC).
 	Descending bool
+	// Of is set for a call that Merging made.
+	Of *Spec
 }
 
 // An OrderKey is one item of an aggregate's own ORDER BY.
@@ -70,6 +72,10 @@ func mustResolve(s Spec) Call {
 
 // Resolve settles a call whose number of arguments the function takes.
 func (s Spec) Resolve() (Call, error) {
+	if s.Of != nil {
+		call, err := s.Of.Resolve()
+		return Merging(call), err
+	}
 	f := Lookup(s.Name)
 	if f == nil || f.Refusal != "" {
 		return Call{}, fmt.Errorf("there is no aggregate %s", s.Name)

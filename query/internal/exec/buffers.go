@@ -28,10 +28,15 @@ func (b *buffers) restart() { b.batch = 0 }
 
 // add counts evaluators that work on some rows, and a result if there is one.
 func (b *buffers) add(evaluators, rows int, result *vector.Vector) error {
-	if b.batch += evaluators * rows * workingBytesPerRow; result != nil {
-		b.batch += result.Size()
+	bytes := evaluators * rows * workingBytesPerRow
+	if result != nil {
+		bytes += result.Size()
 	}
-	if b.batch <= b.most {
+	return b.addBytes(bytes)
+}
+
+func (b *buffers) addBytes(bytes int) error {
+	if b.batch += bytes; b.batch <= b.most {
 		return nil
 	}
 	b.most = b.batch

@@ -52,7 +52,7 @@ func originsOf(n plan.Node, column int) (origins []origin) {
 			origins = append(origins, originsOf(operand, column)...)
 		}
 	case *plan.Aggregate:
-		if column < len(n.Keys) && n.Stage == plan.Whole && n.Sets == nil {
+		if column < len(n.Keys) && n.Stage != plan.Final && n.Sets == nil {
 			return originsOfExpr(n.Input, n.Keys[column])
 		}
 	case *plan.Window:

@@ -33,6 +33,12 @@ func (r *Run) limit(ctx context.Context, n *plan.Limit) ([]Piece, error) {
 	return kept, nil
 }
 
+// What a kept piece and each of its columns take besides their rows, which may be few or have no columns.
+const (
+	pieceBytes  = 128
+	vectorBytes = 192
+)
+
 // copyRows keeps what a node produces. A goroutine stops once it has first rows of its own, since its later ones
 // would come after those.
 func (r *Run) copyRows(ctx context.Context, n plan.Node, first int64) ([]Piece, error) {
@@ -46,7 +52,7 @@ func (r *Run) copyRows(ctx context.Context, n plan.Node, first int64) ([]Piece, 
 				in.Batch = in.Slice(0, int(min(int64(in.Rows), wanted)))
 				wanted -= int64(in.Rows)
 			}
-			if err := charge.Add(in.Size()); err != nil {
+			if err := charge.Add(in.Size() + pieceBytes + vectorBytes*len(types)); err != nil {
 				return err
 			}
 			own := vector.NewBatch(types)

@@ -12,6 +12,8 @@ type unnester struct {
 	node  *plan.Unnest
 	lists *projection
 	to    sink
+	// copies is for the text of lists that many rows share, which is copied for each.
+	copies *buffers
 
 	// Each row of the next output comes from an input row, and from a position in that row's lists.
 	rows, positions []uint32
@@ -23,7 +25,7 @@ type unnester struct {
 func (r *Run) unnest(ctx context.Context, n *plan.Unnest, open opener) error {
 	width := len(n.Types())
 	return r.produce(ctx, n.Input, func() sink {
-		u := &unnester{node: n, lists: r.newProjection(n.Lists), to: open(), scratch: make([]vector.Vector, width)}
+		u := &unnester{node: n, lists: r.newProjection(n.Lists), copies: r.newBuffers(), to: open(), scratch: make([]vector.Vector, width)}
 		return func(in Piece) error { return u.add(ctx, in) }
 	})
 }
@@ -86,6 +88,12 @@ func (u *unnester) flush(ctx context.Context, in Piece, lists []*vector.Vector) 
 	if err := context.Cause(ctx); err != nil || len(u.rows) == 0 {
 		return err
 	}
+	u.copies.restart()
+	for _, list := range lists {
+		if err := u.copies.addBytes(u.sharedText(list)); err != nil {
+			return err
+		}
+	}
 	columns := u.out.Columns[:0]
 	for i, column := range in.Columns {
 		if column != nil {
@@ -102,6 +110,19 @@ func (u *unnester) flush(ctx context.Context, in Piece, lists []*vector.Vector) 
 	u.out = vector.Batch{Rows: len(u.rows), Columns: columns}
 	u.rows, u.positions = u.rows[:0], u.positions[:0]
 	return u.to(Piece{&u.out, in.Order})
+}
+
+// sharedText returns the bytes that elements will copy out of a dictionary of lists.
+func (u *unnester) sharedText(lists *vector.Vector) (bytes int) {
+	if lists.Dict == nil || lists.Type.Elem().Class() != vector.TextClass {
+		return 0
+	}
+	for i, row := range u.rows {
+		if first, length := elementsOf(lists, int(row)); u.positions[i] < length {
+			bytes += len(lists.Dict.Elems.Bytes(int(first + u.positions[i])))
+		}
+	}
+	return bytes
 }
 
 // elements returns each output row's element of a list, or null where the list has ended.

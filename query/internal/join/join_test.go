@@ -132,7 +132,7 @@ func run(ctx context.Context, t *testing.T, n plan.Node, budget int64) ([]row, e
 	pieces, err := (&exec.Run{Account: account}).Collect(ctx, n)
 	size := 0
 	for _, piece := range pieces {
-		if size += piece.Size(); piece.Rows == 0 || piece.Rows > vector.BatchRows {
+		if size += piece.Size() + 100*(1+len(piece.Columns)); piece.Rows == 0 || piece.Rows > vector.BatchRows {
 			t.Errorf("a batch of %d rows", piece.Rows)
 		}
 	}

@@ -47,6 +47,18 @@ type scratch struct {
 	ranks           []int64
 	hashes, entries []uint64
 	rows            []uint32
+	nulls           []bool
+}
+
+// nullsOf returns what Nulls would be in a flat copy of v, which could repeat a long value for every row.
+func (s *scratch) nullsOf(v *vector.Vector) []bool {
+	if !v.MayHaveNulls() {
+		return nil
+	} else if v.Dict == nil {
+		return v.Nulls
+	}
+	s.nulls = vector.Gather(s.nulls[:0], v.Dict.Nulls, v.Codes)
+	return s.nulls
 }
 
 // intsOf returns a flat vector of numbers as integers that are equal where the numbers are.

@@ -92,7 +92,7 @@ func (p *Prober) markByTest(ctx context.Context, operands []*vector.Vector, numb
 	u.hasNull = vector.Resize(u.hasNull, p.in.Rows)
 	clear(u.hasNull)
 	for _, operand := range operands[len(keys):] {
-		for row, null := range operand.Flat(&u.all.scratch.flat).Nulls {
+		for row, null := range u.all.scratch.nullsOf(operand) {
 			u.hasNull[row] = bit(u.hasNull[row])|bit(null) != 0
 		}
 	}

@@ -21,11 +21,11 @@ func (j *Join) direction() int {
 // a row may match come last, the closest first.
 func (p *Prober) matchNearest(ctx context.Context, values *vector.Vector, numbers []uint32) ([]uint32, error) {
 	op := p.node.Nearest.Op
-	strict, values := op == expr.Lt || op == expr.Gt, values.Flat(&p.finder.scratch.flat)
-	dropNulls(numbers, values.Nulls)
+	strict, s := op == expr.Lt || op == expr.Gt, &p.finder.scratch
+	dropNulls(numbers, s.nullsOf(values))
 	p.openCursors(p.index, numbers)
 	if p.ranks != nil {
-		p.skipByRank(p.finder.scratch.intsOf(values), strict)
+		p.skipByRank(s.intsOf(values.Flat(&s.flat)), strict)
 	} else {
 		p.skipByValue(values, strict)
 	}

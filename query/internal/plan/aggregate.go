@@ -11,6 +11,7 @@ import (
 type Stage uint8
 
 // The stages. A Partial node produces the keys and each call's state columns, and a Final node reads just those.
+// One group may have several rows of states.
 const (
 	Whole Stage = iota
 	Partial
@@ -27,6 +28,8 @@ type Aggregate struct {
 	// groups, with null in the keys that the set lacks, and an empty set has a row even if there is no input. The last
 	// key is in no set: it is an INT constant, in whose place the node produces the number of the set.
 	Sets [][]int
+	// HasStrays says that the node was moved below a join, which drops some of its groups.
+	HasStrays bool
 }
 
 // A Call is one aggregate function applied to the rows that pass its filter.

@@ -10,24 +10,32 @@ import (
 // aggregateEarly moves an aggregate below a join, where each of its groups is one group of one input, the facts,
 // beside one row of the other. Totals per customer are then computed from the orders alone, and each is joined to
 // its customer once, where each order would have been.
-//
-// Other aggregates would have to run twice, below the join and above. On ten million orders that took four times as
-// long by the customer's country, and as long by the product's category.
+// For other aggregates, see aggregate_twice.go.
 func (o *optimizer) aggregateEarly(n Node) Node {
-	if a, ok := n.(*Aggregate); ok && a.Sets == nil && len(a.Keys) > 0 && !hasVolatile(a) && !o.stopped() {
-		if join, ok := a.Input.(*Join); ok && (join.Kind == Inner || join.Kind == Left) && join.Nearest == nil {
-			for _, e := range []early{{o, a, join, &join.Left, join.Right}, {o, a, join, &join.Right, join.Left}} {
-				if e.isExact() && e.pays() {
-					n = e.rewrite()
-					break
-				}
-			}
-		}
+	if a, ok := n.(*Aggregate); ok && a.Stage == Whole && a.Sets == nil && len(a.Keys) > 0 && !hasVolatile(a) && !o.stopped() {
+		n = o.moveAggregate(a)
 	}
 	for _, input := range n.Inputs() {
 		*input = o.aggregateEarly(*input)
 	}
 	return n
+}
+
+func (o *optimizer) moveAggregate(a *Aggregate) Node {
+	join, ok := a.Input.(*Join)
+	if !ok || join.Kind != Inner && join.Kind != Left || join.Nearest != nil {
+		return a
+	}
+	for _, e := range []early{{o, a, join, &join.Left, join.Right}, {o, a, join, &join.Right, join.Left}} {
+		switch {
+		case !e.isSeparable() || !e.pays():
+		case e.isExact():
+			return e.rewrite()
+		case e.paysTwice():
+			return e.rewriteTwice()
+		}
+	}
+	return a
 }
 
 type early struct {
@@ -60,22 +68,24 @@ func (e early) keys() []JoinKey {
 	return keys
 }
 
-func (e early) isExact() bool {
-	keys, ofFacts := e.keys(), e.from(*e.facts)
+// isSeparable reports whether the facts can be grouped, and every call computed, without the other input.
+func (e early) isSeparable() bool {
+	ofFacts := e.from(*e.facts)
 	for _, key := range e.aggregate.Keys {
 		if !readsOnly(key, e.from(e.other)) && (!readsOnly(key, ofFacts) || e.optional() || expr.CanFail(key)) {
 			return false
 		}
 	}
-	if len(keys) == 0 || slices.ContainsFunc(e.aggregate.Calls, func(call Call) bool { return !e.canMove(call) }) {
-		return false
-	}
-	// The group's keys must settle both the value of the join's keys and the other input's row.
+	return len(e.keys()) > 0 && !slices.ContainsFunc(e.aggregate.Calls, func(call Call) bool { return !e.canMove(call) })
+}
+
+// isExact reports whether a group's keys settle both the value of the join's keys and the other input's row.
+func (e early) isExact() bool {
 	grouped := setOf(e.defines[e.aggregate][:len(e.aggregate.Keys)])
 	if !e.keepsFacts() && e.unique(e.other, grouped) {
 		return true
 	}
-	for _, key := range keys {
+	for _, key := range e.keys() {
 		if (e.optional() || !grouped(columnOf(key.Left))) && (e.keepsFacts() || !grouped(columnOf(key.Right))) {
 			return false
 		}
@@ -84,7 +94,8 @@ func (e early) isExact() bool {
 	return e.unique(e.other, func(id int) bool { return grouped(id) || joined(id) })
 }
 
-// canMove reports whether a call reads only the facts, and cannot fail on those that have no match.
+// canMove reports whether a call reads only the facts, and its arguments cannot fail on those that have no match.
+// Its total still can: see IsStrayOverflow.
 func (e early) canMove(call Call) bool {
 	ofFacts := e.from(*e.facts)
 	for _, arg := range append(slices.Clone(call.Args), operandsOfAnd(call.Filter)...) {
@@ -95,13 +106,7 @@ func (e early) canMove(call Call) bool {
 	if e.optional() && !e.skipsMissingFacts(call) && (len(call.Args) > 0 || call.Filter != nil) {
 		return false
 	}
-	switch call.Spec.Name {
-	case "count", "min", "max", "avg":
-		return true
-	case "sum":
-		return call.Result != vector.Long || e.keepsFacts() || e.sumFits(call.Args[0])
-	}
-	return false
+	return slices.Contains([]string{"count", "min", "max", "sum", "avg"}, call.Spec.Name)
 }
 
 func (e early) skipsMissingFacts(call Call) bool {
@@ -109,23 +114,13 @@ func (e early) skipsMissingFacts(call Call) bool {
 		call.Filter != nil && expr.RejectsNulls(call.Filter, e.from(*e.facts))
 }
 
-// sumFits reports whether all the facts together are far from overflowing a LONG. It is the one use of statistics
-// that could matter to a query, and only if facts without a match, newer than the statistics, overflowed on their own.
-func (e early) sumFits(arg expr.Expr) bool {
-	const far = 1 << 56
-	if t := arg.Type(); t == vector.Int || t == vector.Bool {
-		return true
-	}
-	id := columnOf(arg)
-	s := e.describe(id)
-	if !s.Bounded || e.columns[id].scan == nil {
-		return false
-	}
-	return max(-numberOf(s.Min), numberOf(s.Max))*max(e.rows(*e.facts), e.rows(e.columns[id].scan)) < far
-}
-
 // pays reports whether the aggregate leaves the join much less to do, and the join would not have done so for it.
 func (e early) pays() bool {
+	facts := e.rows(*e.facts)
+	return e.size(e.join).measured && 2*e.groupsBelow() <= facts && 3*e.rows(e.join) >= facts
+}
+
+func (e early) groupsBelow() float64 {
 	facts, groups := e.rows(*e.facts), 1.0
 	for _, key := range e.keys() {
 		groups *= min(e.groups(*e.facts, []expr.Expr{key.Left}), e.domain(key, facts))
@@ -135,13 +130,12 @@ func (e early) pays() bool {
 			groups *= e.groups(*e.facts, []expr.Expr{key})
 		}
 	}
-	return e.size(e.join).measured && 2*groups <= facts && 3*e.rows(e.join) >= facts
+	return groups
 }
 
-func (e early) rewrite() Node {
-	was, below := e.defines[e.aggregate], &Aggregate{Input: *e.facts, Calls: e.aggregate.Calls}
-	var ids, computed []int
-	var exprs []expr.Expr
+// below returns the aggregate of the facts alone, and the columns of its keys.
+func (e early) below() (below *Aggregate, ids []int) {
+	below = &Aggregate{Input: *e.facts, Calls: e.aggregate.Calls}
 	groupBy := func(id int, key expr.Expr) {
 		if !slices.Contains(ids, id) {
 			ids, below.Keys = append(ids, id), append(below.Keys, key)
@@ -152,8 +146,25 @@ func (e early) rewrite() Node {
 	}
 	for i, key := range e.aggregate.Keys {
 		if !readsOnly(key, e.from(e.other)) {
-			groupBy(was[i], key)
-		} else if columnOf(key) < 0 {
+			groupBy(e.defines[e.aggregate][i], key)
+		}
+	}
+	return below, ids
+}
+
+func (e early) replaceFacts(below *Aggregate, ids []int) {
+	e.defines[below], *e.facts = ids, below
+	e.visible, e.sizes = nil, nil
+}
+
+func (e early) rewrite() Node {
+	below, ids := e.below()
+	below.HasStrays = e.aggregate.HasStrays || !e.keepsFacts()
+	was := e.defines[e.aggregate]
+	var computed []int
+	var exprs []expr.Expr
+	for i, key := range e.aggregate.Keys {
+		if readsOnly(key, e.from(e.other)) && columnOf(key) < 0 {
 			computed, exprs = append(computed, was[i]), append(exprs, key)
 		}
 	}
@@ -169,7 +180,6 @@ func (e early) rewrite() Node {
 		}
 		ids = append(ids, id)
 	}
-	e.defines[below], *e.facts = ids, below
-	e.visible, e.sizes = nil, nil
+	e.replaceFacts(below, ids)
 	return e.compute(e.join, computed, exprs)
 }

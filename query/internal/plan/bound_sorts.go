@@ -12,11 +12,27 @@ const mostRepeatedBound = 10_000
 // operands of a union, or the kept side of a left join, are cut to that many before anything else is done with them.
 func (o *optimizer) boundSorts(root Node) Node {
 	each(o, root, func(n *Limit) {
+		o.pageEarly(n)
 		if rows := n.End(); rows != Unlimited {
 			o.bound(n.Input, rows)
 		}
 	})
 	return root
+}
+
+// pageEarly skips a limit's offset below a join that gives each left row once. Pages then follow the order of the left
+// rows, whichever side is built for each.
+func (o *optimizer) pageEarly(n *Limit) {
+	if n.Offset == 0 || n.Count == Unlimited || n.Count > mostRepeatedBound {
+		return
+	}
+	input := n.Input
+	for project, ok := input.(*Project); ok; project, ok = input.(*Project) {
+		input = project.Input
+	}
+	if join, ok := input.(*Join); ok && join.keepsLeft() && (join.Kind != Left || join.Nearest != nil || o.matchesOnce(join, join.Right)) {
+		join.Left, n.Offset = &Limit{Input: join.Left, Offset: n.Offset, Count: n.Count}, 0
+	}
 }
 
 // bound prepares n for a reader that takes only its first rows.

@@ -8,7 +8,7 @@ import (
 // as in GROUP BY c.id, c.name. Those are then taken from any row of the group, instead of being hashed for each.
 func (o *optimizer) dropDependentKeys(root Node) Node {
 	each(o, root, func(n *Aggregate) {
-		if n.Sets != nil || len(n.Keys) < 2 {
+		if n.Stage != Whole || n.Sets != nil || len(n.Keys) < 2 {
 			return
 		}
 		ids := o.defines[n][:len(n.Keys)]

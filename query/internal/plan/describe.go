@@ -81,7 +81,10 @@ func describeAggregate(n *Aggregate, input []string) (text string, names []strin
 	var keys, calls []string
 	if n.Stage == Final {
 		// The expressions are over the input of the first half, which passes their texts on.
-		keys, calls = input[:len(n.Keys)], input[len(n.Keys):]
+		keys, input = input[:len(n.Keys)], input[len(n.Keys):]
+		for _, call := range n.Calls {
+			calls, input = append(calls, input[0]), input[len(call.StateTypes):]
+		}
 	} else {
 		keys = readable(n.Keys, input)
 		for _, call := range n.Calls {
@@ -98,8 +101,12 @@ func describeAggregate(n *Aggregate, input []string) (text string, names []strin
 		by = "each of " + strings.Join(sets, ", ")
 	}
 	stage := [...]string{Whole: "", Partial: "partial ", Final: "final "}[n.Stage]
-	if names = slices.Concat(keys, calls); n.Stage != Partial {
-		names = asNames(names)
+	if names = slices.Clone(keys); n.Stage != Partial {
+		names = asNames(append(names, calls...))
+	} else {
+		for i, call := range n.Calls {
+			names = append(names, slices.Repeat(calls[i:i+1], len(call.StateTypes))...)
+		}
 	}
 	return fmt.Sprintf("%saggregate %s by %s", stage, list(calls), by), names
 }
@@ -108,6 +115,8 @@ func describeCall(call Call, input []string) string {
 	args := readable(call.Args, input)
 	if len(args) == 0 {
 		args = []string{"*"}
+	} else if call.Spec.Of != nil {
+		return args[0] // a state is named for its call
 	}
 	order := ""
 	if keys := len(args) - len(call.Spec.Order); keys < len(args) && !call.Spec.Distinct {

@@ -47,6 +47,8 @@ func rowByRow(n Node, input *Node) bool {
 	switch n := n.(type) {
 	case *Filter, *Project, *Unnest:
 		return true
+	case *Aggregate:
+		return n.Stage == Partial // whoever merges its states does not mind how the rows were shared among them
 	case *Join:
 		if input == &n.Left {
 			return n.Kind != Right && n.Kind != Full && isRepeatable(n.Right)

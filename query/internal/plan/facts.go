@@ -22,7 +22,7 @@ func (o *optimizer) uniqueWithin(n Node, set columnSet, joins int) bool {
 		key := o.primaryKey(n)
 		return key != nil && all(key, set)
 	case *Aggregate:
-		return n.Sets == nil && all(o.defines[n][:len(n.Keys)], set)
+		return n.Stage == Whole && n.Sets == nil && all(o.defines[n][:len(n.Keys)], set)
 	case *Values:
 		return n.Rows.Rows <= 1
 	case *Limit:

@@ -5,7 +5,7 @@
 // An expression's references are places in its node's input.
 //
 // No rewrite changes an answer or repeats a volatile expression. A rewrite may spare a query a row on which it
-// would have failed, but shows an expression that can fail no new rows; join_keys.go has the one exception.
+// would have failed, but shows an expression that can fail no new rows; join_keys.go and strays.go have the exceptions.
 // Start with optimize.go, and number.go for the form in which the rewrites see the tree.
 package plan
 

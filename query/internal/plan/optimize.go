@@ -12,6 +12,8 @@ type rewrite struct {
 	apply func(*optimizer, Node) Node // nil for prune, which takes the whole plan at once
 	// joins says that it has nothing to do in a plan without a join.
 	joins bool
+	// makesStrays says that it may set Aggregate.HasStrays.
+	makesStrays bool
 }
 
 // rewrites run in this order. Each is in the file of its name.
@@ -20,7 +22,7 @@ var rewrites = []rewrite{
 	{name: "carry constants", apply: (*optimizer).carryConstants, joins: true},
 	{name: "prune", joins: true}, // an unread join or projection would get in the way of what follows
 	{name: "order joins", apply: (*optimizer).orderJoins, joins: true},
-	{name: "aggregate early", apply: (*optimizer).aggregateEarly, joins: true},
+	{name: "aggregate early", apply: (*optimizer).aggregateEarly, joins: true, makesStrays: true},
 	{name: "dependent keys", apply: (*optimizer).dropDependentKeys},
 	{name: "bound sorts", apply: (*optimizer).boundSorts},
 	{name: "bound ranks", apply: (*optimizer).boundRanks},

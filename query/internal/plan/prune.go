@@ -57,6 +57,9 @@ func (p *pruning) node(n Node) Node {
 			return p.node(n.Input)
 		}
 	case *Aggregate:
+		if n.Stage == Partial {
+			break // its columns are states, which were made for their readers
+		}
 		keys := len(n.Keys)
 		n.Calls, p.defines[n] = keep(n.Calls, read[keys:]), append(ids[:keys:keys], keep(ids[keys:], read[keys:])...)
 		if len(p.defines[n]) == 0 {

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/gamay-db/gamay/internal/sql/expr"
 	"github.com/gamay-db/gamay/internal/vector"
 )
@@ -18,6 +20,9 @@ type Union struct{ Operands []Node }
 type Shared struct {
 	Name  string
 	Input Node
+	// types, once known, spares each reader a walk through Input: that would double with every CTE that reads the one
+	// before it twice.
+	types []vector.Type
 }
 
 // A Reread produces a Shared's rows. It is a leaf: what a rewrite does for one reader must not reach the others.
@@ -46,7 +51,12 @@ func (n *Values) Types() []vector.Type {
 func (n *Union) Types() []vector.Type { return n.Operands[0].Types() }
 
 // Types implements Node.
-func (n *Reread) Types() []vector.Type { return n.Of.Input.Types() }
+func (n *Reread) Types() []vector.Type {
+	if n.Of.types != nil {
+		return slices.Clone(n.Of.types)
+	}
+	return n.Of.Input.Types()
+}
 
 // Types implements Node.
 func (n *Unnest) Types() []vector.Type {
