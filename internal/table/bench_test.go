@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"syscall"
 	"testing"
@@ -65,11 +66,15 @@ func (o *orders) next() *Batch {
 	return o.batch
 }
 
-func (o *orders) fill(b *testing.B, dir string, rows int) {
-	table := must(Open(vfs.OS, dir, o.batch.Definition, nil))
+func (o *orders) apply(b *testing.B, table *Table, rows int) {
 	for o.written < rows {
 		must(table.Apply(b.Context(), o.next()))
 	}
+}
+
+func (o *orders) fill(b *testing.B, dir string, rows int) {
+	table := must(Open(vfs.OS, dir, o.batch.Definition, nil))
+	o.apply(b, table, rows)
 	check(table.Seal(b.Context()))
 	check(table.Close())
 }
@@ -93,13 +98,43 @@ func BenchmarkIngest(b *testing.B) {
 	}
 }
 
-// An operation is one row of a sealed table that is opened.
+// An operation is one row of a table that is opened: until it answers queries, and in all until it takes writes.
 func BenchmarkOpen(b *testing.B) {
-	o, dir := newOrders(vector.Long), b.TempDir()
-	o.fill(b, dir, b.N)
+	for _, from := range []string{"segments", "log"} {
+		b.Run(from, func(b *testing.B) {
+			o, dir, l := newOrders(vector.Long), b.TempDir(), defaultLimits
+			l.merge.tick, l.logBytes, l.logBytesAtExit = 0, math.MaxInt, math.MaxInt
+			if from == "log" {
+				o.batch.Definition.Flush = flushAt(0)
+			}
+			reopen := func() *Table { return must(open(directory{vfs.OS, dir}, o.batch.Definition, nil, l)) }
+			table := reopen()
+			if o.apply(b, table, b.N); from == "segments" {
+				check(table.Seal(b.Context()))
+			}
+			check(table.Close())
+			b.ResetTimer()
+			start := cpuNanos()
+			table = reopen()
+			b.ReportMetric((cpuNanos()-start)/float64(o.written), "cpu-ns-to-answer/op")
+			<-table.loaded
+			b.ReportMetric((cpuNanos()-start)/float64(o.written), "cpu-ns/op")
+			b.StopTimer()
+			check(table.Close())
+		})
+	}
+}
+
+// An operation is one stored row, of which a fifth are dead.
+func BenchmarkCompact(b *testing.B) {
+	o, l := newOrders(vector.Long), defaultLimits
+	l.merge.tick = 0
+	table := must(open(directory{vfs.OS, b.TempDir()}, o.batch.Definition, nil, l))
+	defer table.Close()
+	o.apply(b, table, b.N)
+	check(table.Seal(b.Context()))
 	b.ResetTimer()
 	start := cpuNanos()
-	check(must(Open(vfs.OS, dir, o.batch.Definition, nil)).Close())
+	check(table.Compact(b.Context()))
 	b.ReportMetric((cpuNanos()-start)/float64(o.written), "cpu-ns/op")
-	b.StopTimer()
 }
