@@ -40,10 +40,7 @@ func (s *store) write(t testing.TB, columns []*vector.Vector, versions []Version
 	if err != nil || len(outcome.Keep) != rows.Rows {
 		t.Fatal(outcome, err)
 	}
-	builder := segment.NewBuilder(segment.NewLayout(Fields(s.def)), nil)
-	builder.Append(rows)
-	s.blocks = append(s.blocks, Stored{builder.View().Encode(), roaring.New(), roaring.New()})
-	s.index.Attach(number, s.blocks[number].Block)
+	s.add(rows)
 	for _, c := range outcome.Changes {
 		b, row := s.blocks[c.Block], uint32(c.Row)
 		if c.Kind == Unmark && !b.Markers.CheckedRemove(row) || c.Kind != Unmark && !b.Hidden.CheckedAdd(row) {
@@ -53,6 +50,14 @@ func (s *store) write(t testing.TB, columns []*vector.Vector, versions []Version
 			b.Markers.Add(row)
 		}
 	}
+}
+
+func (s *store) add(rows *vector.Batch) {
+	builder := segment.NewBuilder(segment.NewLayout(Fields(s.def)), nil)
+	builder.Append(rows)
+	block := builder.View().Encode()
+	s.index.Attach(uint32(len(s.blocks)), block)
+	s.blocks = append(s.blocks, Stored{block, roaring.New(), roaring.New()})
 }
 
 func (s *store) find(x *Index, keys []*vector.Vector, i int) (Place, bool, bool) {

@@ -137,6 +137,7 @@ func (c *committer) startCheckpoint(m *manifest) {
 		_ = c.fail(err)
 		return
 	}
+	c.logBytes.Store(0)
 	m.salt, m.firstFrame = c.writer.salt, c.writer.next
 	result := make(chan checkpointResult, 1)
 	c.checkpoint = result

@@ -57,6 +57,7 @@ func (m *merger) merge(ctx context.Context, sequences []uint64) error {
 	if err := g.writeFile(); err != nil {
 		return err
 	}
+	g.pace.rest(ctx)
 	ticket, err := g.swap(ctx)
 	if err != nil {
 		return errors.Join(err, g.discardFile())

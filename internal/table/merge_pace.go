@@ -46,14 +46,18 @@ func (p *pacer) resume() { p.workingFrom = time.Now() }
 // rest ends a stretch of work and begins the next. In between it sleeps, so that merging takes a tenth of a core
 // while ingest catches up, and half of one while rows flow.
 func (p *pacer) rest(ctx context.Context) {
-	const shortest, longest = 2 * time.Millisecond, 500 * time.Millisecond
-	worked := time.Since(p.workingFrom)
+	const shortest, nap = 2 * time.Millisecond, 100 * time.Millisecond
+	worked, began := time.Since(p.workingFrom), time.Now()
 	if worked < shortest {
 		return
 	}
-	if rests := [...]time.Duration{flowing: 1, catchingUp: 9}[p.load()]; rests > 0 && p.table.urgent.Load() == 0 {
+	for ctx.Err() == nil && p.table.urgent.Load() == 0 {
+		left := [...]time.Duration{flowing: 1, catchingUp: 9}[p.load()]*worked - time.Since(began)
+		if left <= 0 {
+			break
+		}
 		select {
-		case <-time.After(min(rests*worked, longest)):
+		case <-time.After(min(left, nap)):
 		case <-ctx.Done():
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
@@ -148,6 +149,14 @@ func TestEverythingLevelsOff(t *testing.T) {
 			b.Truncate = &b.Cursors[0].Last
 			return b
 		},
+		"expired": func(def *schema.Definition, n int) *Batch {
+			b := changes(def, 0, n*rows, n, 0, rows, "x")
+			b.Columns[0].Type = vector.Timestamp
+			for i := range rows { // the key is the time
+				b.Columns[0].Ints[i] = time.Now().UnixMicro() + int64(i)
+			}
+			return b
+		},
 		"deleted": func(def *schema.Definition, n int) *Batch {
 			return changes(def, 0, n*rows, n, n/2*rows, (n/2+1)*rows, []string{"x", ""}[n%2])
 		},
@@ -155,7 +164,11 @@ func TestEverythingLevelsOff(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				def, fs, l := pairs(flushAt(100)), vfs.NewMem(), defaultLimits
-				l.merge.tick = 10 * time.Second
+				if l.merge.tick = 10 * time.Second; name == "expired" {
+					def.Columns[0].Type, def.TimeColumn, def.Retention = vector.Timestamp, 0, 5*time.Minute
+					def.Time = must(schema.Define(`{"schemaName":"t","dateTimeFieldSpecs":[{"name":"at","dataType":"TIMESTAMP","format":"TIMESTAMP","granularity":"1:SECONDS"}]}`,
+						`{"tableName":"t","tableType":"REALTIME","segmentsConfig":{"timeColumnName":"at"}}`)).Time
+				}
 				table := openTable(t, fs, def, l)
 				peaks := [2]map[string]int{{}, {}}
 				for n := range 60 {
@@ -208,6 +221,71 @@ func TestAPauseRidsTheConsumingSegmentOfManyDeadRows(t *testing.T) {
 		equal(t, "files", files(fs), "01.segment 05.log manifest")
 		equal(t, "log", len(must(fs.ReadFile(table.dir.numbered(5, logSuffix)))), 0)
 	})
+}
+
+func TestASteadyStreamOfUpdatesLeavesFewDeadRows(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		def, l := pairs(flushAt(0)), defaultLimits
+		l.merge.fewRows = 10
+		table := openTable(t, vfs.NewMem(), def, l)
+		for range 100 {
+			check(commit(table, span(def, 0, 100, "x")))
+			pass(time.Second)
+			stored := 0
+			for _, v := range table.shelf.latest().Segments {
+				stored += v.rows
+			}
+			if stored > 1000 {
+				t.Fatalf("%d rows are stored for 100 keys", stored)
+			}
+		}
+	})
+}
+
+func TestMergingRestsWhileIngestCatchesUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		table := &Table{limits: defaultLimits}
+		p := &newMerger(table).pace
+		rest := func(rows int64) time.Duration {
+			p.resume()
+			time.Sleep(200 * time.Millisecond)
+			began, arrivals := time.Now(), make(chan struct{})
+			defer close(arrivals)
+			table.stored.Add(4 * rows)
+			go func() {
+				for {
+					select {
+					case <-arrivals:
+						return
+					case <-time.After(30 * time.Millisecond):
+						table.stored.Add(rows)
+					}
+				}
+			}()
+			p.rest(t.Context())
+			return time.Since(began)
+		}
+		equal(t, "rest while rows flow", rest(10), 200*time.Millisecond)
+		equal(t, "rest while catching up", rest(30_000), 1800*time.Millisecond)
+		table.urgent.Add(1)
+		equal(t, "rest while someone waits", rest(30_000), 0)
+	})
+}
+
+func TestALargeTableAnswersBeforeItsIndexIsLoaded(t *testing.T) {
+	def, fs, l := pairs(flushAt(2)), vfs.NewMem(), defaultLimits
+	table := openTable(t, fs, def, l)
+	check(commit(table, span(def, 1000, 1002, "x")))
+	check(table.Close())
+	path := table.dir.numbered(0, segmentSuffix)
+	data := must(fs.ReadFile(path))
+	data[codec.HeaderSize+8] ^= 1 // in the keys
+	check(vfs.WriteAtomic(fs, path, data))
+	l.loadAtOnce = 0
+	table = openTable(t, fs, def, l)
+	equal(t, "rows", table.shelf.latest().Rows, 2)
+	wantDamage(t, "a write", commit(table, span(def, 0, 1, "x")), path)
+	equal(t, "lookup", look(table, func(s *Snapshot) string { return find(s, 1000) }), "unsure")
 }
 
 func TestAFailedMergeLeavesIngestRunningAndIsTriedAgain(t *testing.T) {

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"runtime"
 	"time"
-
-	"github.com/gamay-db/gamay/internal/column"
 )
 
 const (
@@ -90,7 +88,7 @@ func (m *merger) step() time.Duration {
 		}
 		return limits.tick
 	}
-	if now <= still && m.tidy(now) {
+	if m.tidy(now) {
 		return 0
 	}
 	if now == settled && len(m.retired)+len(m.shunned) == 0 {
@@ -99,15 +97,22 @@ func (m *merger) step() time.Duration {
 	return limits.tick
 }
 
-// tryMerge reports false if this is not the table's turn.
+// tryMerge waits for the table's turn, and reports false if something else came in between.
 func (m *merger) tryMerge(sequences []uint64) bool {
-	for _, tokens := range []chan struct{}{mergeSlots, m.moving} {
-		select {
-		case tokens <- struct{}{}:
-			defer func() { <-tokens }()
-		default:
-			return false
-		}
+	select { // which serves tables in the order in which they came
+	case mergeSlots <- struct{}{}:
+		defer func() { <-mergeSlots }()
+	case c := <-m.compactions:
+		c.done <- m.compact(c.ctx)
+		return false
+	case <-m.stop:
+		return false
+	}
+	select {
+	case m.moving <- struct{}{}:
+		defer m.endMoving()
+	default:
+		return false
 	}
 	if err := m.merge(m.life, sequences); err != nil && m.life.Err() == nil && !errors.Is(err, errOvertaken) && !errors.Is(err, ErrClosed) {
 		m.log.Error("a merge failed, and its segments stay as they are", "error", err)
@@ -119,16 +124,23 @@ func (m *merger) tryMerge(sequences []uint64) bool {
 	return true
 }
 
-// tidy uses a pause in ingest to seal a consuming segment with many dead rows, for a merge to follow, or else to
+// tidy seals a consuming segment with many dead rows, for a merge to follow, or else uses a pause in ingest to
 // get rid of a long log and of replaced files. It reports whether it did either.
 func (m *merger) tidy(now load) bool {
-	segments, limits := m.shelf.latest().Segments, &m.limits.merge
+	snapshot, limits := m.shelf.latest(), &m.limits.merge
 	var consuming candidate
-	if n := len(segments); n > 0 && !segments[n-1].Sealed {
-		consuming = candidateOf(segments[n-1])
+	if n := len(snapshot.Segments); n > 0 && !snapshot.Segments[n-1].Sealed {
+		consuming = candidateOf(snapshot.Segments[n-1])
 	}
-	if consuming.dead >= min(4*limits.fewRows, column.MaxRows) && limits.wasteful(&consuming, now) {
+	many := 4 * limits.fewRows
+	if now == flowing {
+		many = max(16*many, int(snapshot.Rows/4))
+	}
+	if now < catchingUp && consuming.dead >= many && limits.wasteful(&consuming, now) {
 		return m.Seal(m.life) == nil
+	}
+	if now > still {
+		return false
 	}
 	m.mu.Lock()
 	obsolete := len(m.state.obsolete) > 0

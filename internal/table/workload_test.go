@@ -82,7 +82,7 @@ func newWorkload(seed uint64, steps, batchRows int) *workload {
 	}
 	def := w.def
 	for i := range steps {
-		s := step{def: def, seal: r.IntN(8) == 0, compact: r.IntN(6) == 0, wait: r.IntN(2) == 0}
+		s := step{def: def, seal: r.IntN(8) == 0, compact: r.IntN(9) == 0, wait: r.IntN(2) == 0}
 		if r.IntN(8) == 0 {
 			s.def = w.withColumn(def)
 		}
