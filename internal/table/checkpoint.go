@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gamay-db/gamay/internal/vfs"
+	"github.com/gamay-db/gamay/schema"
 	"github.com/gamay-db/gamay/segment"
 )
 
@@ -46,7 +47,7 @@ func (s *state) manifest(key *segment.Layout) *manifest {
 func (d directory) checkpoint(m *manifest) (result checkpointResult) {
 	for i := range m.closed() {
 		if s := &m.segments[i]; s.fileSize == 0 {
-			file, err := d.writeSegment(s)
+			file, err := d.writeSegment(s, m.indexes)
 			if err != nil {
 				result.err = err
 				return result
@@ -68,9 +69,9 @@ func (d directory) checkpoint(m *manifest) (result checkpointResult) {
 	return result
 }
 
-func (d directory) writeSegment(s *manifestSegment) (segmentFile, error) {
+func (d directory) writeSegment(s *manifestSegment, indexes []schema.Index) (segmentFile, error) {
 	err := vfs.WriteSynced(d.fs, d.numbered(s.sequence, segmentSuffix), func(w io.Writer) (err error) {
-		s.fileSize, err = segment.Write(w, s.data())
+		s.fileSize, err = segment.Write(w, s.data(), indexes...)
 		return err
 	})
 	if err != nil {

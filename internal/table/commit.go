@@ -81,6 +81,7 @@ func (c *committer) commit(final bool) time.Duration {
 	var m *manifest
 	if c.checkpointDue(len(frame.data)-frameHeaderSize, final) {
 		m, c.asked = c.state.manifest(keyOf(c.Definition())), c.checkpointsAsked.Load()
+		m.indexes = c.Definition().Indexes
 	}
 	c.mu.Unlock()
 	c.progress.raise() // there is room in the pending frame

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/gamay-db/gamay/internal/codec"
+	"github.com/gamay-db/gamay/schema"
 	"github.com/gamay-db/gamay/segment"
 	"github.com/gamay-db/gamay/upsert"
 )
@@ -19,6 +20,8 @@ const (
 // A manifest is the whole state of a table between two frames of its log. Closed segments are in files of their
 // own; the consuming one is inside it, in the same format.
 type manifest struct {
+	indexes []schema.Index // for the files of newly sealed segments; not stored
+
 	salt         uint64 // of the log's checksums
 	firstFrame   uint64 // the first that came after
 	key          *segment.Layout

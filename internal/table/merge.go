@@ -99,7 +99,7 @@ func (g *merge) writeFile() error {
 	for _, b := range g.written {
 		g.result.blocks, b.data = append(g.result.blocks, frozenBlock{rows: b.data.Rows(), data: b.data}), nil
 	}
-	file, err := g.dir.writeSegment(&g.result)
+	file, err := g.dir.writeSegment(&g.result, g.Definition().Indexes)
 	if err != nil {
 		_ = g.dir.fs.RemoveAll(g.dir.numbered(g.result.sequence, segmentSuffix)) // only to give the space back
 		return err

@@ -23,16 +23,12 @@ type copier struct {
 	readers        []column.Reader
 }
 
-// copyRows copies the live rows in the order of the table, so that what pruned before still does. The markers follow
-// in blocks of their own, which queries skip whole, and whose invented values widen no live block's bounds.
+// copyRows copies the live rows. The markers follow in blocks of their own, which queries skip whole, and whose
+// invented values widen no live block's bounds.
 func (g *merge) copyRows(ctx context.Context) error {
 	c := &copier{merge: g, readers: make([]column.Reader, len(g.layout.Fields()))}
-	for _, source := range g.from {
-		all := roaring.New()
-		all.AddRange(0, uint64(source.rows))
-		if err := c.copy(ctx, source, difference(all, source.hidden)); err != nil {
-			return err
-		}
+	if err := c.copyLive(ctx); err != nil {
+		return err
 	}
 	c.endBlock()
 	c.markers = true
@@ -48,6 +44,21 @@ func (g *merge) copyRows(ctx context.Context) error {
 	}
 	if c.endBlock(); len(g.written) > upsert.MaxMergedBlocks {
 		return errors.New("the merged segment would have too many blocks")
+	}
+	return nil
+}
+
+// copyLive keeps the order of the table, so that what pruned before still does, unless the config names another.
+func (c *copier) copyLive(ctx context.Context) error {
+	if by := c.Definition().SortedBy(); by != nil {
+		return c.copySorted(ctx, by)
+	}
+	for _, source := range c.from {
+		all := roaring.New()
+		all.AddRange(0, uint64(source.rows))
+		if err := c.copy(ctx, source, difference(all, source.hidden)); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -54,6 +54,7 @@ type candidate struct {
 	rows, dead, removed int // dead includes removed, and markers that are behind the horizon
 	bytes               int
 	stale               bool // it stores a column that was dropped
+	unindexed           bool // its indexes, or the order of its rows, are not those of the config
 	shunned             bool // a merge of it failed lately
 }
 
@@ -67,8 +68,11 @@ func (c *candidate) kept() extent {
 	return extent{rows: c.rows - c.dead, bytes: int(float64(c.bytes) * float64(c.rows-c.dead) / float64(c.rows))}
 }
 
-// wasteful reports whether a segment is worth writing again for its dead rows alone.
+// wasteful reports whether a segment is worth writing again for its dead rows or its indexes alone.
 func (l *mergeLimits) wasteful(c *candidate, now load) bool {
+	if c.unindexed && !c.shunned && now != catchingUp {
+		return true
+	}
 	if c.dead < l.fewRows && c.bytes-c.kept().bytes < fewBytes && now != settled {
 		return false
 	}
@@ -162,7 +166,7 @@ func (l *mergeLimits) sizeOf(c *candidate) int {
 
 // chooseAll returns the merges that leave no dead row, no dropped column, and no small segments side by side.
 func (l *mergeLimits) chooseAll(all []candidate) (runs []run) {
-	dirty := func(i int) bool { return all[i].dead > 0 || all[i].stale }
+	dirty := func(i int) bool { return all[i].dead > 0 || all[i].stale || all[i].unindexed }
 	worthIt := func(i int) bool { return dirty(i) || l.sizeOf(&all[i]) < l.rows/tierStep }
 	for from := 0; from < len(all); {
 		r := run{from: from, to: from}

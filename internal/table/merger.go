@@ -164,6 +164,7 @@ func (m *merger) candidates() (all []candidate) {
 		if v.Sealed {
 			c := candidateOf(v)
 			c.dead += min(m.outlived[c.sequence], v.markers)
+			c.unindexed = v.unindexed(m.Definition())
 			_, c.shunned = m.shunned[c.sequence]
 			all = append(all, c)
 		}

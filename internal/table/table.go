@@ -164,7 +164,8 @@ func (t *Table) redefine(def *schema.Definition) (ticket Ticket, err error) {
 	}
 	t.layout = layout
 	t.definition.Store(def)
-	nudge(t.wake) // the consuming segment may be past the new thresholds, and rows past the new retention
+	nudge(t.wake)    // the consuming segment may be past the new thresholds, and rows past the new retention
+	nudge(t.changed) // and sealed segments may lack an index
 	return ticket, nil
 }
 

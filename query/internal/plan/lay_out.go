@@ -108,6 +108,7 @@ func (l *layout) scan(n *Scan, filter *Filter) (Node, []int) {
 	if filter != nil {
 		l.consume(filter)
 		n.require(expr.MoveRefs(filter.Condition, l.place))
+		n.extractLast()
 		n.lookUpKeys()
 		for _, id := range ids {
 			n.Unread = append(n.Unread, l.reads[id] == 0)

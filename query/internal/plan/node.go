@@ -32,6 +32,8 @@ type Scan struct {
 	// Deletes and Replaced make it read those stored versions too.
 	Deletes, Replaced bool
 	Columns           []*schema.Column
+	// Extracted has those of Columns that are not stored, but come out of a JSON column.
+	Extracted map[*schema.Column]*Extraction
 	// Unread marks columns that only predicates need. They are nil in the scan's batches.
 	Unread     []bool
 	Predicates []Predicate

@@ -29,6 +29,7 @@ var rewrites = []rewrite{
 	{name: "build sides", apply: (*optimizer).chooseBuildSides, joins: true},
 	{name: "join keys", apply: (*optimizer).findJoinKeys, joins: true},
 	{name: "best first", apply: (*optimizer).scanBestFirst},
+	{name: "extract JSON", apply: (*optimizer).extractJSON},
 }
 
 // An optimizer holds what the rewrites of one plan know about it. While they run, the tree is numbered: see number.go.

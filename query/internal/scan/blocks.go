@@ -67,6 +67,9 @@ func (b Block) stats(s *plan.Scan, at int) column.Stats {
 	if s.Columns[at] == plan.SegmentName {
 		return column.Stats{}
 	}
+	if s.Extracted[s.Columns[at]] != nil {
+		return column.Stats{Nulls: column.MaxRows + 1} // neither none nor all
+	}
 	return b.view.Stats(s.Columns[at])
 }
 

@@ -40,6 +40,10 @@ func (s *Scanner) filter(ctx context.Context) error {
 		if err := context.Cause(ctx); err != nil || s.mask.Count() == 0 {
 			return err
 		}
+		if s.indexes.answered[i] {
+			s.predicates[i].pending = false
+			continue
+		}
 		applied, err := s.applyInPlace(&s.predicates[i])
 		if err != nil {
 			return err

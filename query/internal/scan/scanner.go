@@ -24,6 +24,8 @@ type Scanner struct {
 	fetched     []int // the columns that go out
 	predicates  []predicate
 	joinFilters []joinFilter
+	indexes     indexUse
+	json        jsonUse
 
 	block   Block
 	chunks  []*column.Chunk // of the block, each opened when it is first needed
@@ -53,6 +55,8 @@ func NewScanner(p *plan.Scan, cutoff *Cutoff, filters ...JoinFilter) *Scanner {
 			s.fetched = append(s.fetched, at)
 		}
 	}
+	s.prepareProbes(filters)
+	s.prepareExtractors()
 	return s
 }
 
@@ -61,7 +65,7 @@ func (s *Scanner) Scan(ctx context.Context, b Block, emit func(*vector.Batch) er
 	s.block = b
 	clear(s.chunks)
 	s.startMask()
-	if err := s.filter(ctx); err != nil {
+	if err := s.narrow(ctx); err != nil {
 		return err
 	}
 	clear(s.batch.Columns)
@@ -107,6 +111,8 @@ func (s *Scanner) startMask() {
 func (s *Scanner) chunk(at int) (chunk *column.Chunk, err error) {
 	switch wanted := s.plan.Columns[at]; {
 	case s.chunks[at] != nil:
+	case s.plan.Extracted[wanted] != nil:
+		s.chunks[at], err = s.json.extractors[at].chunk()
 	case wanted == plan.SegmentName:
 		s.chunks[at] = column.Constant(vector.Value{Type: vector.String, Text: s.block.segment.Name}, s.block.view.Rows())
 	default:
