@@ -206,7 +206,7 @@ func TestOldSegmentsGetTheIndexesOfANewConfigAndUseThem(t *testing.T) {
 		var values [2]int64
 		for i, indexes := range []string{"", c.indexes} {
 			def := indexedDefinition(t, indexes)
-			if err := errors.Join(stored.Update(t.Context(), def), stored.Compact(t.Context())); err != nil {
+			if err := errors.Join(stored.Redefine(def), stored.Compact(t.Context())); err != nil {
 				t.Fatal(err)
 			}
 			merges := stored.Activity().Merges
