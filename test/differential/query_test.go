@@ -13,6 +13,7 @@ type request struct {
 	runs  int      // how many rows those columns have
 
 	outermost bool
+	operand   bool  // of a set operation
 	oneRow    bool  // at most
 	keyed     bool  // the first column is a selective integer
 	lookup    *node // if set, the query reads the few rows of one table that match this, so the table may be large
@@ -61,7 +62,7 @@ func (g *generator) with() *node {
 
 func (g *generator) setOperation(r request) query {
 	part := r
-	part.outermost, part.oneRow = false, false
+	part.outermost, part.oneRow, part.operand = false, false, true
 	q := g.query(part)
 	q.node = sql("({0})", q.node)
 	for more := true; more; more = g.nest(30) {

@@ -16,6 +16,9 @@ func (g *generator) selection(r request) query {
 
 	group, having := nothing(), nothing()
 	total := !r.keyed && g.chance(pick(g.random, 8, 12)) || r.oneRow && g.chance(60)
+	if r.operand && r.outer != nil {
+		total = false // there DuckDB loses the row that an aggregate gives for no input
+	}
 	if total || g.chance(27) {
 		// An aggregate of outer columns alone would belong to the outer query.
 		s.ungrouped, s.columns = &scope{columns: from.columns, rows: s.rows, subqueries: true}, nil
