@@ -78,7 +78,12 @@ func (b *Builder) View() *Block {
 var scratch = sync.Pool{New: func() any { return new([]byte) }}
 
 // Encode returns a builder's view in its stored form, on the heap. Any other block is returned as it is.
-func (b *Block) Encode() *Block {
+func (b *Block) Encode() *Block { return b.encode(column.Compact) }
+
+// EncodeThoroughly is Encode for a merge, which has the time to compress short text too.
+func (b *Block) EncodeThoroughly() *Block { return b.encode(column.Thorough) }
+
+func (b *Block) encode(effort column.Effort) *Block {
 	if len(b.chunks) == 0 || b.chunks[0].plain == nil {
 		return b
 	}
@@ -87,7 +92,7 @@ func (b *Block) Encode() *Block {
 	encoded := &Block{layout: b.layout, rows: b.rows, chunks: make([]chunk, len(b.chunks))}
 	for i, f := range b.layout.fields {
 		plain, c := b.chunks[i].plain, &encoded.chunks[i]
-		*buffer = column.Encode((*buffer)[:0], plain, f.effort())
+		*buffer = column.Encode((*buffer)[:0], plain, f.effort(effort))
 		c.data, c.checksum, c.stats = bytes.Clone(*buffer), codec.Checksum(*buffer), statsOf(plain, *buffer)
 		encoded.size += len(c.data)
 	}
@@ -96,8 +101,8 @@ func (b *Block) Encode() *Block {
 
 // statsOf takes the bounds of text from its dictionary, if it got one, rather than from every row.
 func statsOf(plain *vector.Vector, encoded []byte) column.Stats {
-	if plain.Type.Class() == vector.TextClass {
-		if opened, err := column.Open(encoded); err == nil && opened.Dictionary() != nil {
+	if plain.Type.Class() == vector.TextClass && column.HasDictionary(encoded) {
+		if opened, err := column.Open(encoded); err == nil {
 			stats := column.StatsOf(opened.Dictionary())
 			stats.Nulls = plain.NullCount()
 			return stats

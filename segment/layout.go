@@ -17,11 +17,11 @@ type Field struct {
 	Keyed bool
 }
 
-func (f Field) effort() column.Effort {
+func (f Field) effort(most column.Effort) column.Effort {
 	if f.Keyed {
 		return column.Keyed
 	}
-	return column.Compact
+	return most
 }
 
 // A Layout is the fields of a block, in order. It never changes, and blocks share it.

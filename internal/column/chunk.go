@@ -17,12 +17,14 @@ type Chunk struct {
 	validity []byte
 	nulls    []bool
 
-	ints    integers // packed values, or a dictionary's codes; nil for a constant
+	ints    *integers // packed values, or a dictionary's codes; nil for a constant
 	floats  floats
 	dict    *vector.Vector
 	offsets []uint32
-	data    []byte   // text, or compressed pages
+	data    []byte   // text, its symbols' codes, or compressed pages
 	pages   []uint32 // pairs of end row and end in data
+	symbols *symbolTable
+	starts  *integers // in place of offsets, where there are symbols
 	elems   *Chunk
 }
 
@@ -31,9 +33,9 @@ func Wrap(v *vector.Vector) *Chunk {
 	c := &Chunk{typ: v.Type, rows: v.Len(), nulls: v.Nulls}
 	switch v.Type.Class() {
 	case vector.IntClass:
-		c.ints = packed[int64]{values: v.Ints}
+		c.ints = plainIntegers(v.Ints)
 	case vector.FloatClass:
-		c.floats = ieee[float64](v.Floats)
+		c.floats = doubles(v.Floats)
 	case vector.TextClass:
 		c.offsets, c.data = v.Offsets, v.Data
 	case vector.ListClass:
@@ -83,12 +85,12 @@ func (c *Chunk) Float(row int) float64 {
 	return c.floats.at(row)
 }
 
-// Bytes returns a row of a chunk of the text class, sharing its memory. The chunk must not be of Compact effort.
+// Bytes returns a row of a chunk of the text class, sharing its memory. The chunk must be of Quick or Keyed effort.
 func (c *Chunk) Bytes(row int) []byte {
 	switch {
 	case c.dict != nil:
 		return c.dict.Bytes(c.code(row))
-	case c.pages != nil:
+	case c.pages != nil || c.symbols != nil:
 		panic("column: Bytes of a compressed chunk")
 	}
 	return c.data[c.offsets[row]:c.offsets[row+1]]
@@ -107,5 +109,13 @@ func (c *Chunk) code(row int) int {
 	if c.ints == nil {
 		return 0
 	}
-	return int(c.ints.at(row))
+	return int(c.ints.At(row))
+}
+
+// offset returns where a row of text starts in data.
+func (c *Chunk) offset(row int) uint32 {
+	if c.starts != nil {
+		return uint32(c.starts.at(row))
+	}
+	return c.offsets[row]
 }

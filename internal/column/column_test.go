@@ -1,6 +1,7 @@
 package column
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -18,8 +19,11 @@ func eachChunk(t *testing.T, types []vector.Type, check func(r *rand.Rand, v *ve
 		for _, typ := range types {
 			rows := vectortest.Pick(r, 0, 1, 2, 63, 64, 130, 700)
 			v := vectortest.Random(r, typ, rows+3).Slice(3, rows+3)
+			if seed%2 == 0 {
+				v = cmp.Or(shaped(r, typ), v)
+			}
 			check(r, v, Wrap(v))
-			for _, effort := range []Effort{Quick, Keyed, Compact} {
+			for _, effort := range []Effort{Quick, Keyed, Compact, Thorough} {
 				data := Encode(nil, v, effort)
 				c, err := Open(data)
 				if err != nil || len(data)%8 != 0 {
@@ -48,7 +52,8 @@ func TestReadsGiveBackWhatWasEncoded(t *testing.T) {
 	var reader Reader
 	seen := eachChunk(t, vectortest.Types, func(r *rand.Rand, v *vector.Vector, c *Chunk) {
 		want, from := vectortest.Texts(v), r.IntN(v.Len()+1)
-		for _, rows := range []Rows{Run(0, v.Len()), Run(from, v.Len()), Pick(randomMask(r, v.Len()).Picks(nil, 0))} {
+		for _, rows := range []Rows{Run(0, v.Len()), Run(from, v.Len()), Pick(randomMask(r, v.Len()).Picks(nil, 0)),
+			randomMask(r, v.Len()-from&^63).Rows(new([]uint32), from&^63)} {
 			got, err := reader.Read(c, rows)
 			if err != nil || got.Len() != rows.Len() {
 				t.Fatalf("%s: read %d of %d rows: %v", v.Type, got.Len(), rows.Len(), err)
@@ -62,8 +67,8 @@ func TestReadsGiveBackWhatWasEncoded(t *testing.T) {
 		for row := range v.Len() {
 			class := v.Type.Class()
 			if !v.IsNull(row) && (class == vector.IntClass && c.Int(row) != v.Ints[row] ||
-				class == vector.FloatClass && c.Float(row) != v.Floats[row] ||
-				class == vector.TextClass && c.pages == nil && string(c.Bytes(row)) != v.Text(row)) {
+				class == vector.FloatClass && math.Float64bits(c.Float(row)) != math.Float64bits(v.Floats[row]) ||
+				class == vector.TextClass && c.pages == nil && c.symbols == nil && string(c.Bytes(row)) != v.Text(row)) {
 				t.Fatalf("%s row %d differs when read alone", v.Type, row)
 			}
 		}
@@ -74,7 +79,7 @@ func TestReadsGiveBackWhatWasEncoded(t *testing.T) {
 }
 
 func TestFiltersAgreeWithAPlainLoop(t *testing.T) {
-	types := []vector.Type{vector.Int, vector.Long, vector.Float, vector.Double, vector.String}
+	types := []vector.Type{vector.Int, vector.Long, vector.Timestamp, vector.Float, vector.Double, vector.String}
 	eachChunk(t, types, func(r *rand.Rand, v *vector.Vector, c *Chunk) {
 		if v.Len() == 0 {
 			return
@@ -90,13 +95,20 @@ func TestFiltersAgreeWithAPlainLoop(t *testing.T) {
 			}
 			c.KeepEntries(mask, accepted)
 			wanted = func(row int) bool { return accepted[c.code(row)] }
+		case c.ints != nil && a%4 == 1:
+			least, members := v.Ints[b]-r.Int64N(100), append(randomMask(r, 5000), 0)
+			c.KeepMembers(mask, least, members)
+			wanted = func(row int) bool {
+				return !v.IsNull(row) && uint64(v.Ints[row]-least) < 5000 && members.Has(int(v.Ints[row]-least))
+			}
 		case c.ints != nil && a%4 != 0:
 			least := vectortest.Pick(r, v.Ints[a], v.Ints[a]+1, v.Ints[a]+1<<33, math.MinInt64)
 			most := vectortest.Pick(r, v.Ints[b], v.Ints[b]-1, v.Ints[b]+300, math.MaxInt64)
 			c.KeepInts(mask, least, most)
 			wanted = func(row int) bool { return !v.IsNull(row) && v.Ints[row] >= least && v.Ints[row] <= most }
 		case c.floats != nil && a%4 != 0:
-			least, most := vectortest.Pick(r, v.Floats[a], math.Inf(-1)), vectortest.Pick(r, v.Floats[b], math.NaN())
+			least, most := vectortest.Pick(r, v.Floats[a], math.Nextafter(v.Floats[a], 1e30), math.Inf(-1)),
+				vectortest.Pick(r, v.Floats[b], math.Nextafter(v.Floats[b], -1e30), math.NaN())
 			c.KeepFloats(mask, least, most)
 			wanted = func(row int) bool {
 				return !v.IsNull(row) && v.Floats[row] >= least && vector.CompareFloats(v.Floats[row], most) <= 0
@@ -137,49 +149,57 @@ func TestStatsEncloseTheValuesAndSurviveStorage(t *testing.T) {
 	})
 }
 
-func TestIntegersTakeTheNarrowestWidth(t *testing.T) {
-	for span, width := range map[int64]byte{255: 1, 256: 2, 65535: 2, 65536: 4, 1<<32 - 1: 4, 1 << 32: 8} {
-		v := &vector.Vector{Type: vector.Long, Ints: []int64{-1 << 50, -1<<50 + span}}
-		if got := Encode(nil, v, Quick)[2]; got != width {
-			t.Errorf("a span of %d takes %d bytes, want %d", span, got, width)
-		}
-	}
-}
-
 // FuzzOpen checks that whatever opens can be read without a panic.
 func FuzzOpen(f *testing.F) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, typ := range vectortest.Types {
 		f.Add(Encode(nil, vectortest.Random(r, typ, 20), Compact))
 	}
-	f.Fuzz(func(_ *testing.T, data []byte) {
-		if c, err := Open(slices.Clone(data)); err == nil && c.rows <= MaxRows && (c.offsets == nil || c.offsets[c.rows] < 1<<20) {
-			_, _ = c.Decode()
-		}
-	})
+	f.Fuzz(func(_ *testing.T, data []byte) { readAnyhow(slices.Clone(data)) })
 }
 
-func BenchmarkKernels(b *testing.B) {
-	r, v := rand.New(rand.NewPCG(1, 2)), vector.New(vector.Int)
-	for range MaxRows {
-		v.AppendInt(r.Int64N(1000))
+func readAnyhow(data []byte) {
+	c, err := Open(data)
+	if err != nil || c.rows > MaxRows || c.offsets != nil && c.offsets[c.rows] >= 1<<20 {
+		return
 	}
-	c, _ := Open(Encode(nil, v, Compact))
-	mask := NewMask(nil, MaxRows)
-	c.KeepInts(mask, 0, 800)
-	picks := mask.Picks(nil, 0)
+	_, _ = c.Decode()
 	var reader Reader
-	var scratch Mask
-	for name, kernel := range map[string]func(){
-		"range":  func() { scratch = NewMask(scratch, MaxRows); c.KeepInts(scratch, 100, 600) },
-		"picks":  func() { picks = mask.Picks(picks, 0) },
-		"gather": func() { _, _ = reader.Read(c, Pick(picks)) },
-	} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				kernel()
+	mask := NewMask(nil, c.rows)
+	if len(mask) > 0 {
+		mask[0] &^= 1
+	}
+	_, _ = reader.Read(c, mask.Rows(new([]uint32), 0))
+	switch class := c.typ.Class(); {
+	case c.dict != nil:
+		c.KeepEntries(mask, append(make([]bool, max(0, c.dict.Len()-1)), true))
+	case class == vector.IntClass:
+		c.KeepMembers(slices.Clone(mask), 3, []uint64{77, 0})
+		c.KeepInts(mask, -5, 900)
+	case class == vector.FloatClass:
+		c.KeepFloats(mask, -5, 900)
+	case class == vector.TextClass:
+		_ = reader.KeepMatches(c, slices.Clone(mask), Pattern{Part: []byte("gift w")})
+		_ = reader.KeepTexts(c, mask, []byte("b"), []byte("gift w"))
+	}
+}
+
+func TestDamagedChunksAreRefusedOrReadInBounds(t *testing.T) {
+	r, refused := rand.New(rand.NewPCG(1, 2)), 0
+	for range 8 {
+		for _, typ := range vectortest.Types {
+			good := Encode(nil, cmp.Or(shaped(r, typ), vectortest.Random(r, typ, 200)), Thorough)
+			for range 40 {
+				data := slices.Clone(good)
+				data[r.IntN(min(len(data), vectortest.Pick(r, 32, 100, 8000)))] ^= 1 << r.IntN(8)
+				if _, err := Open(data); err != nil {
+					refused++
+				}
+				readAnyhow(data)
 			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/MaxRows, "ns/row")
-		})
+		}
+	}
+	if refused == 0 {
+		t.Error("no damage was noticed")
 	}
 }

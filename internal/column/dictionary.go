@@ -7,6 +7,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/gamay-db/gamay/internal/simd"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -53,21 +54,9 @@ func encodeDictionary(dst []byte, h header, dict *vector.Vector, codes []uint16)
 	if dict.Len() == 1 {
 		return encodeConstant(dst, h, dict)
 	}
-	h.encoding, h.width = dictionaryEncoding, 2
-	appendAll := appendCodes[uint16]
-	if dict.Len() <= math.MaxUint8+1 {
-		h.width, appendAll = 1, appendCodes[uint8]
-	}
+	h.encoding, h.width = dictionaryEncoding, int(simd.WidthFor(uint64(dict.Len()-1)))
 	w := beginChunk(dst, h)
-	w.buffer(appendAll(w.out, codes))
+	w.buffer(appendPacked(w.out, codes, 0, uint(h.width)))
 	w.buffer(Encode(w.out, dict, Quick))
 	return w.out
-}
-
-func appendCodes[T uint8 | uint16](dst []byte, codes []uint16) []byte {
-	dst, values := extend[T](dst, len(codes))
-	for i, code := range codes {
-		values[i] = T(code)
-	}
-	return dst
 }

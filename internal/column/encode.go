@@ -1,7 +1,6 @@
 package column
 
 import (
-	"math"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -15,9 +14,10 @@ type Effort uint8
 
 // The efforts.
 const (
-	Quick   Effort = iota // narrow integers only: for the log
-	Keyed                 // dictionaries too; single rows stay readable with Chunk.Bytes
-	Compact               // bulky text is also compressed
+	Quick    Effort = iota // narrow integers only: for the log
+	Keyed                  // every encoding that leaves single rows readable with Chunk.Bytes
+	Compact                // bulky text is also compressed
+	Thorough               // and so is other text, which takes longer than ingest can spare
 )
 
 // Encode appends a flat vector to dst as a chunk, whose length is a multiple of 8.
@@ -25,22 +25,28 @@ func Encode(dst []byte, v *vector.Vector, effort Effort) []byte {
 	h := header{typ: v.Type, rows: v.Len()}
 	switch v.Type.Class() {
 	case vector.IntClass:
-		return encodeInts(dst, h, v)
+		return encodeInts(dst, h, v, effort)
 	case vector.FloatClass:
-		return encodeFloats(dst, h, v)
+		return encodeFloats(dst, h, v, effort)
 	case vector.ListClass:
 		h.encoding = listEncoding
 		w := beginVariable(dst, h, v)
 		w.buffer(Encode(w.out, v.Elems.Slice(int(v.Offsets[0]), int(v.Offsets[h.rows])), min(effort, Keyed)))
 		return w.out
 	}
+	return encodeText(dst, h, v, effort)
+}
+
+func encodeText(dst []byte, h header, v *vector.Vector, effort Effort) []byte {
 	text := v.Data[v.Offsets[0]:v.Offsets[h.rows]]
-	bulky := effort == Compact && len(text) >= max(pageBytes, bulkyValueBytes*h.rows)
+	bulky := effort >= Compact && len(text) >= max(pageBytes, bulkyValueBytes*h.rows)
 	if effort != Quick {
-		// A dictionary is never compressed, so bulky values must repeat more to be worth one.
+		// A dictionary is never compressed, so long values must repeat more to be worth one.
 		most := h.rows / 2
 		if bulky {
 			most = h.rows / 16
+		} else if effort == Thorough && len(text) >= max(symbolsFrom, longValueBytes*h.rows) {
+			most = h.rows / 8
 		}
 		if dict, codes, ok := buildDictionary(v, most); ok {
 			return encodeDictionary(dst, h, dict, codes)
@@ -49,67 +55,16 @@ func Encode(dst []byte, v *vector.Vector, effort Effort) []byte {
 	if bulky {
 		return encodePaged(dst, h, v)
 	}
+	if effort == Thorough && len(text) >= symbolsFrom && h.rows <= MaxRows {
+		var ok bool
+		if dst, ok = encodeSymbols(dst, h, v, (len(text)+4*h.rows)*3/4); ok {
+			return dst
+		}
+	}
 	h.encoding = textEncoding
 	w := beginVariable(dst, h, v)
 	w.buffer(append(w.out, text...))
 	return w.out
-}
-
-func encodeInts(dst []byte, h header, v *vector.Vector) []byte {
-	nulls := v.NullCount()
-	least, most := bounds(v.Ints, v.Nulls)
-	if h.rows > 1 && (nulls == h.rows || nulls == 0 && least == most) {
-		return encodeConstant(dst, h, v)
-	}
-	h.encoding, h.base = packedEncoding, least
-	appendValues := appendPacked[int64]
-	switch span := uint64(most - least); {
-	case span <= math.MaxUint8:
-		h.width, appendValues = 1, appendPacked[uint8]
-	case span <= math.MaxUint16:
-		h.width, appendValues = 2, appendPacked[uint16]
-	case span <= math.MaxUint32:
-		h.width, appendValues = 4, appendPacked[uint32]
-	default:
-		h.width, h.base = 8, 0
-	}
-	w := beginChunk(dst, h)
-	w.buffer(appendValidity(w.out, v))
-	w.buffer(appendValues(w.out, v, h.base))
-	return w.out
-}
-
-func appendPacked[T packedInteger](dst []byte, v *vector.Vector, base int64) []byte {
-	dst, values := extend[T](dst, len(v.Ints))
-	for i, x := range v.Ints {
-		values[i] = T(x - base)
-	}
-	zeroNulls(values, v.Nulls)
-	return dst
-}
-
-func encodeFloats(dst []byte, h header, v *vector.Vector) []byte {
-	if h.rows > 1 && v.NullCount() == h.rows {
-		return encodeConstant(dst, h, v)
-	}
-	h.encoding, h.width = floatEncoding, 8
-	appendValues := appendFloats[float64]
-	if v.Type == vector.Float {
-		h.width, appendValues = 4, appendFloats[float32]
-	}
-	w := beginChunk(dst, h)
-	w.buffer(appendValidity(w.out, v))
-	w.buffer(appendValues(w.out, v))
-	return w.out
-}
-
-func appendFloats[T float32 | float64](dst []byte, v *vector.Vector) []byte {
-	dst, values := extend[T](dst, len(v.Floats))
-	for i, x := range v.Floats {
-		values[i] = T(x)
-	}
-	zeroNulls(values, v.Nulls)
-	return dst
 }
 
 func encodeConstant(dst []byte, h header, v *vector.Vector) []byte {
@@ -141,15 +96,6 @@ func appendValidity(dst []byte, v *vector.Vector) []byte {
 		bitmap[i/8] |= uint8(bit(!null)) << (i % 8)
 	}
 	return dst
-}
-
-// zeroNulls makes a chunk's bytes depend on its values alone.
-func zeroNulls[T arrow.NumericType](values []T, nulls []bool) {
-	for i, null := range nulls {
-		if null {
-			values[i] = 0
-		}
-	}
 }
 
 // extend lengthens dst by n values of T and returns them for the caller to fill.

@@ -17,10 +17,13 @@ const (
 	constantEncoding
 	pagedEncoding
 	listEncoding
+	scaledEncoding
+	symbolEncoding
 )
 
 var bufferCounts = map[encoding]int{
-	packedEncoding: 2, floatEncoding: 2, textEncoding: 3, dictionaryEncoding: 2, constantEncoding: 1, pagedEncoding: 4, listEncoding: 3,
+	packedEncoding: 3, floatEncoding: 2, textEncoding: 3, dictionaryEncoding: 2, constantEncoding: 1, pagedEncoding: 4, listEncoding: 3,
+	scaledEncoding: 1, symbolEncoding: 4,
 }
 
 const headerSize = 16
@@ -30,7 +33,7 @@ var errMalformed = errors.New("malformed column chunk")
 type header struct {
 	typ      vector.Type
 	encoding encoding
-	width    int
+	width    int // in bits; the decimal places of scaled doubles
 	rows     int
 	base     int64
 }
@@ -81,6 +84,11 @@ func splitChunk(data []byte) (header, [][]byte, error) {
 		buffers[i], at = data[at:at+length:at+length], at+padded(length)
 	}
 	return h, buffers, nil
+}
+
+// HasDictionary reports whether an encoded chunk would have a Dictionary, without opening it.
+func HasDictionary(data []byte) bool {
+	return len(data) >= headerSize && (encoding(data[1]) == dictionaryEncoding || encoding(data[1]) == constantEncoding)
 }
 
 func padded(n int) int { return (n + 7) &^ 7 }

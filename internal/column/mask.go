@@ -1,11 +1,10 @@
 package column
 
 import (
-	"encoding/binary"
 	"iter"
 	"math/bits"
-	"unsafe"
 
+	"github.com/gamay-db/gamay/internal/simd"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -40,13 +39,7 @@ func (m Mask) Remove(other Mask) {
 }
 
 // Count returns the number of wanted rows.
-func (m Mask) Count() int {
-	n := 0
-	for _, word := range m {
-		n += bits.OnesCount64(word)
-	}
-	return n
-}
+func (m Mask) Count() int { return simd.Count(m) }
 
 // Keep clears the rows that other lacks.
 func (m Mask) Keep(other Mask) {
@@ -97,96 +90,60 @@ func (m Mask) IsRun() bool {
 // Width returns the number of rows that the mask's words have room for.
 func (m Mask) Width() int { return len(m) * wordBits }
 
-// setBitPlaces lists, for each byte, the places of its set bits, two to a word.
-var setBitPlaces = func() (table [256][4]uint64) {
-	for b := range table {
-		for n, rest := 0, uint(b); rest != 0; n, rest = n+1, rest&(rest-1) {
-			table[b][n/2] |= uint64(bits.TrailingZeros(rest)) << (n % 2 * 32)
-		}
-	}
-	return table
-}()
-
 // Picks returns the wanted rows in order, numbered from first, in scratch's memory if that is enough.
 func (m Mask) Picks(scratch []uint32, first int) []uint32 {
-	const fewBits = 10
-	picks, n := vector.Resize(scratch, m.Count()+8), 0
-	for w, word := range m {
-		row := uint64(first + w*wordBits)
-		if bits.OnesCount64(word) <= fewBits {
-			for ; word != 0; word, n = word&(word-1), n+1 {
-				picks[n] = uint32(row) + uint32(bits.TrailingZeros64(word))
+	count := m.Count()
+	picks := vector.Resize(scratch, count+simd.Slack)
+	simd.Positions(picks, m, first)
+	return picks[:count]
+}
+
+// Rows returns the wanted rows of a span that starts at row first, in the form that is quickest to read.
+// They borrow the span and scratch.
+func (m Mask) Rows(scratch *[]uint32, first int) Rows {
+	const sparse = 10 // with fewer than one wanted row in so many, fetching each beats unpacking all
+	if m.IsRun() {
+		return Run(first, first+m.Count())
+	}
+	*scratch = m.Picks(*scratch, first)
+	rows := Pick(*scratch)
+	if sparse*rows.count >= m.Width() {
+		rows.from, rows.mask = first, m
+	}
+	return rows
+}
+
+const stripWords = vector.BatchRows / wordBits
+
+// strips cuts the mask into parts of stripWords that share its memory. It yields those that have a wanted row,
+// each with the number of its first row.
+func (m Mask) strips() iter.Seq2[int, Mask] {
+	return func(yield func(int, Mask) bool) {
+		for w := 0; w < len(m); w += stripWords {
+			if strip := m[w:min(len(m), w+stripWords)]; strip.end() > 0 && !yield(w*wordBits, strip) {
+				return
 			}
-			continue
-		}
-		// Writing eight places for every byte and keeping those that count has no branch to mispredict.
-		for pair := row<<32 | row; word != 0; word, pair = word>>8, pair+(8<<32|8) {
-			places, out := &setBitPlaces[uint8(word)], (*[4]uint64)(unsafe.Pointer((*[8]uint32)(picks[n:])))
-			out[0], out[1], out[2], out[3] = places[0]+pair, places[1]+pair, places[2]+pair, places[3]+pair
-			n += bits.OnesCount8(uint8(word))
 		}
 	}
-	return picks[:n]
 }
 
-// KeepInts keeps the rows from least to most inclusive. c is of the integer class and has no dictionary.
-func (c *Chunk) KeepInts(mask Mask, least, most int64) {
-	if least > most {
-		clear(mask)
-		return
-	}
-	c.KeepNulls(mask, false)
-	c.ints.keepRange(mask, least, most)
-}
-
-// KeepMembers keeps the rows whose distance from least is a bit that is set in members, the last word of which is 0.
-// c is of the integer class and has no dictionary.
-func (c *Chunk) KeepMembers(mask Mask, least int64, members []uint64) {
-	c.KeepNulls(mask, false)
-	c.ints.keepMembers(mask, least, members)
-}
-
-// KeepFloats keeps the rows from least, a number, to most inclusive. NaN is the greatest value, as in SQL.
-// c is of the float class and has no dictionary.
-func (c *Chunk) KeepFloats(mask Mask, least, most float64) {
-	c.KeepNulls(mask, false)
-	c.floats.keepRange(mask, least, most)
-}
-
-// KeepEntries keeps the rows whose entry in the dictionary is accepted.
-func (c *Chunk) KeepEntries(mask Mask, accepted []bool) {
-	count := 0
-	for _, ok := range accepted {
-		count += int(bit(ok))
-	}
-	switch count {
-	case len(accepted):
-	case 0:
-		clear(mask)
-	default:
-		c.ints.keepCodes(mask, accepted)
-	}
-}
-
-// KeepNulls keeps the rows that are null, or else those that are not. c has no dictionary.
-func (c *Chunk) KeepNulls(mask Mask, null bool) {
-	flip := -bit(null)
-	switch {
-	case len(c.validity) > 0:
-		for w := range mask {
-			var word [8]byte
-			copy(word[:], c.validity[8*w:])
-			mask[w] &= binary.LittleEndian.Uint64(word[:]) ^ flip
+// end returns the row after the last that is wanted, or 0.
+func (m Mask) end() int {
+	for w := len(m) - 1; w >= 0; w-- {
+		if m[w] != 0 {
+			return w*wordBits + bits.Len64(m[w])
 		}
-	case len(c.nulls) > 0:
-		for w := range mask {
-			var present uint64
-			for i, isNull := range c.nulls[w*wordBits : min(len(c.nulls), (w+1)*wordBits)] {
-				present |= bit(!isNull) << (i % wordBits)
-			}
-			mask[w] &= present ^ flip
-		}
-	case null:
-		clear(mask)
 	}
+	return 0
+}
+
+// next returns the first wanted row from a given one on, or -1.
+func (m Mask) next(row int) int {
+	keep := ^uint64(0) << (row % wordBits)
+	for w := row / wordBits; w < len(m); w, keep = w+1, ^uint64(0) {
+		if word := m[w] & keep; word != 0 {
+			return w*wordBits + bits.TrailingZeros64(word)
+		}
+	}
+	return -1
 }

@@ -1,22 +1,21 @@
 package column
 
 import (
+	"encoding/binary"
+	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
+	"github.com/gamay-db/gamay/internal/simd"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
-var (
-	packedTypes = map[int]arrow.DataType{
-		1: arrow.PrimitiveTypes.Uint8, 2: arrow.PrimitiveTypes.Uint16, 4: arrow.PrimitiveTypes.Uint32, 8: arrow.PrimitiveTypes.Int64,
-	}
-	floatTypes = map[int]arrow.DataType{4: arrow.PrimitiveTypes.Float32, 8: arrow.PrimitiveTypes.Float64}
-)
+var floatTypes = map[int]arrow.DataType{32: arrow.PrimitiveTypes.Float32, 64: arrow.PrimitiveTypes.Float64}
 
 // Open reads what Encode wrote. The chunk borrows data, which must start on a multiple of 8, for as long as it is used.
 // Open checks the structure, so that no later read goes out of bounds; a checksum is the caller's business.
@@ -29,15 +28,15 @@ func Open(data []byte) (*Chunk, error) {
 	var ok bool
 	switch class := h.typ.Class(); h.encoding {
 	case packedEncoding:
-		ok = class == vector.IntClass && c.openNumbers(packedTypes[h.width], h, buffers[0], buffers[1])
+		ok = class == vector.IntClass && c.openValidity(buffers[0]) && c.openIntegers(h, buffers[1], buffers[2])
 	case floatEncoding:
-		ok = class == vector.FloatClass && c.openNumbers(floatTypes[h.width], h, buffers[0], buffers[1])
+		ok = class == vector.FloatClass && c.openValidity(buffers[0]) && c.openFloats(h, buffers[1])
 	case textEncoding:
 		c.data = buffers[2]
 		ok = class == vector.TextClass && c.openOffsets(buffers[0], buffers[1]) && int(c.offsets[c.rows]) == len(c.data)
 	case dictionaryEncoding:
-		ok = h.width <= 2 && h.base == 0 && c.openNumbers(packedTypes[h.width], h, nil, buffers[0]) &&
-			c.openDictionary(buffers[1]) && c.ints.allBelow(c.dict.Len())
+		ok = h.width >= 1 && h.width <= 16 && h.base == 0 && c.openIntegers(h, buffers[0], nil) &&
+			c.openDictionary(buffers[1]) && c.checkCodes()
 	case constantEncoding:
 		ok = c.openDictionary(buffers[0]) && c.dict.Len() == 1
 	case pagedEncoding:
@@ -45,6 +44,11 @@ func Open(data []byte) (*Chunk, error) {
 		ok = class == vector.TextClass && c.openOffsets(buffers[0], buffers[1]) && c.checkPages()
 	case listEncoding:
 		ok = class == vector.ListClass && c.openOffsets(buffers[0], buffers[1]) && c.openElements(buffers[2])
+	case scaledEncoding:
+		ok = h.typ == vector.Double && h.width <= mostPlaces && c.openScaled(h, buffers[0])
+	case symbolEncoding:
+		c.data = buffers[3]
+		ok = class == vector.TextClass && c.openValidity(buffers[0]) && c.openSymbols(buffers[1], buffers[2])
 	}
 	if !ok {
 		return nil, errMalformed
@@ -54,33 +58,79 @@ func Open(data []byte) (*Chunk, error) {
 
 // openArray wraps buffers as an Arrow array of fixed-width values, or returns nil if they do not fit the rows.
 // The buffers have no allocator, so the array needs no release.
-func openArray(t arrow.DataType, rows int, validity, values []byte) arrow.Array {
+func openArray(t arrow.DataType, rows int, values []byte) arrow.Array {
 	fixed, ok := t.(arrow.FixedWidthDataType)
 	if !ok || len(values) != rows*fixed.Bytes() {
 		return nil
 	}
-	buffers := []*memory.Buffer{memory.NewBufferBytes(validity), memory.NewBufferBytes(values)}
-	return array.MakeFromData(array.NewData(t, rows, buffers, nil, array.UnknownNullCount, 0))
+	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(values)}
+	return array.MakeFromData(array.NewData(t, rows, buffers, nil, 0, 0))
 }
 
-func (c *Chunk) openNumbers(t arrow.DataType, h header, validity, values []byte) bool {
-	switch a := openArray(t, c.rows, validity, values).(type) {
-	case *array.Uint8:
-		c.ints = packed[uint8]{a.Uint8Values(), h.base}
-	case *array.Uint16:
-		c.ints = packed[uint16]{a.Uint16Values(), h.base}
-	case *array.Uint32:
-		c.ints = packed[uint32]{a.Uint32Values(), h.base}
-	case *array.Int64:
-		c.ints = packed[int64]{values: a.Int64Values()}
-	case *array.Float32:
-		c.floats = ieee[float32](a.Float32Values())
-	case *array.Float64:
-		c.floats = ieee[float64](a.Float64Values())
-	default:
+func (c *Chunk) openIntegers(h header, values, shape []byte) bool {
+	width := uint(h.width)
+	a, ok := openArray(arrow.PrimitiveTypes.Uint8, simd.PackedSize(c.rows, width), values).(*array.Uint8)
+	if !ok || simd.WidthFor(1<<width-1) != width {
 		return false
 	}
-	return c.openValidity(validity)
+	if width == 64 {
+		c.ints = plainIntegers(arrow.GetData[int64](a.Uint8Values()))
+		return h.base == 0 && len(shape) == 0
+	}
+	c.ints = &integers{Packed: simd.Packed{Data: a.Uint8Values(), Width: width}, base: h.base, step: 1}
+	if len(shape) == shapeSize {
+		c.ints.slope, c.ints.step = int64(binary.LittleEndian.Uint64(shape)), binary.LittleEndian.Uint32(shape[8:])
+		return c.ints.step > 0
+	}
+	return len(shape) == 0
+}
+
+func (c *Chunk) openFloats(h header, values []byte) bool {
+	switch a := openArray(floatTypes[h.width], c.rows, values).(type) {
+	case *array.Float32:
+		c.floats = singles(a.Float32Values())
+	case *array.Float64:
+		c.floats = doubles(a.Float64Values())
+	}
+	return c.floats != nil
+}
+
+// openNarrow opens a chunk within a chunk: so many packed integers of at most 32 bits. It returns nil for any other.
+func openNarrow(data []byte, rows int) *Chunk {
+	if h, _, err := splitChunk(data); err != nil || h.encoding != packedEncoding || h.width > 32 || h.rows != rows {
+		return nil
+	}
+	inner, _ := Open(data)
+	return inner
+}
+
+func (c *Chunk) openScaled(h header, data []byte) bool {
+	units := openNarrow(data, c.rows)
+	if units == nil {
+		return false
+	}
+	c.validity, c.floats = units.validity, scaled{units.ints, math.Pow10(h.width)}
+	return units.ints.slope == 0
+}
+
+func (c *Chunk) openSymbols(offsets, table []byte) bool {
+	starts := openNarrow(offsets, c.rows+1)
+	if starts == nil || c.rows > MaxRows || len(table) != int(unsafe.Sizeof(*c.symbols)) || len(c.data) > math.MaxUint32/longestSymbol {
+		return false
+	}
+	c.starts, c.symbols = starts.ints, (*symbolTable)(unsafe.Pointer(&table[0]))
+	r := decoders.Get().(*Reader)
+	defer decoders.Put(r)
+	all := r.offsetsOf(c, 0, c.rows)
+	return all[0] == 0 && int(all[c.rows]) == len(c.data) && slices.IsSorted(all) &&
+		!slices.ContainsFunc(c.symbols[:], func(s symbol) bool { return s[longestSymbol] > longestSymbol })
+}
+
+// checkCodes verifies that every code has an entry.
+func (c *Chunk) checkCodes() bool {
+	mask := NewMask(nil, c.rows)
+	c.ints.keepRange(mask, 0, int64(c.dict.Len()-1))
+	return mask.Count() == c.rows
 }
 
 func (c *Chunk) openValidity(validity []byte) bool {
@@ -89,7 +139,7 @@ func (c *Chunk) openValidity(validity []byte) bool {
 }
 
 func (c *Chunk) openOffsets(validity, offsets []byte) bool {
-	a, ok := openArray(arrow.PrimitiveTypes.Uint32, c.rows+1, nil, offsets).(*array.Uint32)
+	a, ok := openArray(arrow.PrimitiveTypes.Uint32, c.rows+1, offsets).(*array.Uint32)
 	if !ok {
 		return false
 	}
@@ -99,7 +149,7 @@ func (c *Chunk) openOffsets(validity, offsets []byte) bool {
 
 // openDictionary keeps the entries where they lie: only their null flags, if any, are on the heap.
 func (c *Chunk) openDictionary(data []byte) bool {
-	if h, _, err := splitChunk(data); err != nil || h.typ != c.typ || h.encoding > textEncoding {
+	if h, _, err := splitChunk(data); err != nil || h.typ != c.typ || h.encoding > textEncoding || h.rows > MaxRows {
 		return false
 	}
 	entries, err := Open(data)

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gamay-db/gamay/internal/simd"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -31,7 +32,11 @@ func StatsOf(v *vector.Vector) Stats {
 	}
 	switch v.Type.Class() {
 	case vector.IntClass:
-		s.Min.Int, s.Max.Int = bounds(v.Ints, v.Nulls)
+		if s.Nulls == 0 {
+			s.Min.Int, s.Max.Int = simd.MinMax(v.Ints)
+		} else {
+			s.Min.Int, s.Max.Int = bounds(v.Ints, v.Nulls)
+		}
 		s.Bounded = true
 	case vector.FloatClass:
 		s.Min.Float, s.Max.Float = bounds(v.Floats, v.Nulls)

@@ -136,7 +136,7 @@ func (c *copier) endBlock() {
 	if c.builder == nil {
 		return
 	}
-	b := &mergedBlock{data: c.builder.View().Encode()}
+	b := &mergedBlock{data: c.builder.View().EncodeThoroughly()}
 	if c.markers {
 		all := roaring.New()
 		all.AddRange(0, uint64(c.filled.rows))
