@@ -54,6 +54,8 @@ func TestQueriesFailBeforeTheyTakeFarMoreThanTheBudget(t *testing.T) {
 		"long group key":       "SELECT " + long + ", id FROM t GROUP BY 1, 2",
 		"long distinct value":  "SELECT id, count(DISTINCT " + long + ") FROM t GROUP BY id",
 		"long element":         "SELECT max(e) FROM t LEFT JOIN (VALUES (ARRAY[" + long + "])) v(l) ON true, UNNEST(l) u(e)",
+		"long list":            "SELECT max(l) FROM t LEFT JOIN (VALUES (ARRAY[" + long + "])) v(l) ON true",
+		"long list of numbers": "SELECT sumArrayLong(l) FROM t LEFT JOIN (VALUES (ARRAY[" + series(9000, "?", ",") + "])) v(l) ON true",
 		"rows of no columns":   "SELECT count(*) FROM (SELECT 1 FROM t a, t b, t c LIMIT 400000000)",
 		"select items":         "SELECT " + series(10_000, "id + ?", ",") + " FROM t",
 		"group keys":           "SELECT count(*) FROM t GROUP BY " + series(10_000, "id + ?", ","),

@@ -57,6 +57,24 @@ func load(t testing.TB, changes []change, sealRows int) *table.Snapshot {
 
 // loadAs is load for a table of any name, whose config ends with the given text.
 func loadAs(t testing.TB, name, config string, changes []change, sealRows int) *table.Snapshot {
+	stored := openTable(t, name, config, sealRows)
+	if err := apply(t.Context(), stored, changes); err != nil {
+		t.Fatal(err)
+	}
+	snapshot, err := stored.Pin()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(snapshot.Release)
+	return snapshot
+}
+
+type testTable struct {
+	*table.Table
+	def *schema.Definition
+}
+
+func openTable(t testing.TB, name, config string, sealRows int) testTable {
 	def, err := schema.Define(strings.Replace(testSchema, `"t"`, `"`+name+`"`, 1), `{"tableName":"`+name+`","tableType":"REALTIME"`+config+`}`)
 	if err != nil {
 		t.Fatal(err)
@@ -66,6 +84,12 @@ func loadAs(t testing.TB, name, config string, changes []change, sealRows int) *
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(func() { _ = stored.Close() })
+	return testTable{stored, def}
+}
+
+func apply(ctx context.Context, stored testTable, changes []change) error {
+	def := stored.def
 	for some := range slices.Chunk(changes, 700) {
 		batch := &table.Batch{Definition: def}
 		for _, column := range def.Columns {
@@ -74,7 +98,7 @@ func loadAs(t testing.TB, name, config string, changes []change, sealRows int) *
 				if text, ok := c[column.Name]; !ok {
 					v.AppendNull()
 				} else if err := v.AppendParsed(text); err != nil {
-					t.Fatal(err)
+					return err
 				}
 			}
 			batch.Columns = append(batch.Columns, v)
@@ -82,17 +106,12 @@ func loadAs(t testing.TB, name, config string, changes []change, sealRows int) *
 		for _, c := range some {
 			batch.Versions = append(batch.Versions, upsert.Version{Event: true, Delete: len(c) == 1})
 		}
-		ticket, err := stored.Apply(t.Context(), batch)
-		if err = errors.Join(err, stored.AwaitVisible(t.Context(), ticket)); err != nil {
-			t.Fatal(err)
+		ticket, err := stored.Apply(ctx, batch)
+		if err = errors.Join(err, stored.AwaitVisible(ctx, ticket)); err != nil {
+			return err
 		}
 	}
-	snapshot, err := stored.Pin()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { snapshot.Release(); _ = stored.Close() })
-	return snapshot
+	return nil
 }
 
 func parse(t testing.TB, text string) *sql.Query {

@@ -5,7 +5,7 @@ import "github.com/gamay-db/gamay/internal/vector"
 // overElements returns a call that gives inner every element of its one argument, a list.
 func overElements(inner Call) Call {
 	call := inner
-	call.ArgTypes = []vector.Type{vector.ListOf(inner.ArgTypes[0])}
+	call.ArgTypes, call.Copies = []vector.Type{vector.ListOf(inner.ArgTypes[0])}, true
 	call.New = func() Accumulator { return &elements{Accumulator: inner.New()} }
 	return call
 }

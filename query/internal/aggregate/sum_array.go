@@ -27,7 +27,7 @@ func numbers(as vector.Type) Param {
 
 func resolveSumArray(s Spec) (Call, error) {
 	sum, err := resolveSum(false)(Spec{Args: []vector.Type{s.Args[0].Elem()}})
-	call := Call{Result: s.Args[0], New: func() Accumulator { return &arraySum{sums: sum.New()} }}
+	call := Call{Result: s.Args[0], Copies: true, New: func() Accumulator { return &arraySum{sums: sum.New()} }}
 	for _, t := range sum.StateTypes {
 		call.StateTypes = append(call.StateTypes, vector.ListOf(t))
 	}
