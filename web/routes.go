@@ -59,6 +59,7 @@ func (a *api) routes() []route {
 		{post, "/tables/{table}/forceCommit", a.forceCommit},
 		{get, "/tables/forceCommitStatus/{job}", a.forceCommitStatus},
 		{post, "/tables/{table}/compact", a.compact},
+		{get, "/tables/{table}/indexes", a.listIndexes},
 		{get, "/segments/{table}", a.listSegments},
 		{post, "/segments/{table}/reload", a.reload},
 		{get, "/segments/segmentReloadStatus/{job}", a.reloadStatus},
