@@ -63,6 +63,24 @@ func TestCorrelationByEqualitiesScansEachTableOnceAndKeepsNoRows(t *testing.T) {
 	}
 }
 
+func TestASubqueryThatAlsoReadsFurtherOutStillJoinsByItsEquality(t *testing.T) {
+	def := load(t, nil, 0).Definition
+	for _, innermost := range []string{
+		"b.id NOT IN (SELECT (SELECT max(id) FROM t u WHERE u.note = a.note) FROM t c WHERE c.id = b.id ORDER BY c.note LIMIT 100)",
+		"EXISTS (SELECT 1 FROM t c WHERE c.note = b.note AND c.id > a.id)",
+		"0 < (SELECT sum(c.id - a.id) FROM t c WHERE c.note = b.note)",
+	} {
+		text := "SELECT id FROM t a WHERE EXISTS (SELECT 1 FROM t b WHERE b.id = a.id AND " + innermost + ")"
+		p, err := NewEngine(1<<30, 1<<20).Plan(t.Context(), parse(t, text), onlyTable{def}, Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if strings.Contains(p.String(), "cross join") {
+			t.Errorf("%s:\n%s", innermost, p)
+		}
+	}
+}
+
 func TestQueriesPastTheBindersLimitsAreRefused(t *testing.T) {
 	def, engine := load(t, nil, 0).Definition, NewEngine(1<<30, 1<<20)
 	for name, text := range map[string]string{

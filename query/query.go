@@ -60,6 +60,7 @@ type Plan struct {
 	names  []string
 	// replan returns the root to run instead if this one fails on a group that the query did not ask for.
 	replan func(context.Context) (plan.Node, error)
+	guards []int64 // the row counts in root that stand for the engine's limit on an answer
 }
 
 // Plan binds and plans a query.
@@ -93,15 +94,17 @@ func (e *Engine) bind(ctx context.Context, q *sql.Query, catalog Catalog, option
 	if err != nil {
 		return nil, err
 	}
+	p := &Plan{engine: e, root: bound.Root, names: bound.Names}
 	// One row more than the limit is enough to tell that the limit is passed.
 	if bound.Root.Count == plan.Unlimited || bound.Root.Count > e.resultRows {
 		bound.Root.Count = e.resultRows + 1
+		p.guards = []int64{bound.Root.Count, bound.Root.End()}
 	}
-	return &Plan{engine: e, root: bound.Root, names: bound.Names}, nil
+	return p, nil
 }
 
 // Columns returns the names and types of the answer's columns.
 func (p *Plan) Columns() ([]string, []vector.Type) { return p.names, p.root.Types()[:len(p.names)] }
 
 // String prints the operators, each above its inputs.
-func (p *Plan) String() string { return plan.Explain(p.root) }
+func (p *Plan) String() string { return plan.Explain(p.root, p.guards...) }

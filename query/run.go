@@ -137,7 +137,7 @@ func (p *Plan) Analyze(ctx context.Context, scatter Scatter) ([]Operator, Stats,
 }
 
 func (p *Plan) operators(profile exec.Profile) []Operator {
-	lines := plan.Lines(p.root)
+	lines := plan.Lines(p.root, p.guards...)
 	operators := make([]Operator, len(lines))
 	for i, line := range lines {
 		work := profile[line.Node]

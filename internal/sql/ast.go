@@ -101,7 +101,8 @@ type Cast struct {
 	Node
 	Arg              Expr
 	Type             vector.Type
-	Precision, Scale int // of DECIMAL(p, s); Precision is 0 when none was written
+	Precision, Scale int  // of DECIMAL(p, s); Precision is 0 when none was written
+	Try              bool // a value that does not convert gives NULL
 }
 
 // A SubqueryKind says what an expression makes of a query's rows.

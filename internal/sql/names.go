@@ -30,6 +30,9 @@ func (w *nameWriter) expr(e Expr) {
 			w.WriteString("'" + e.Value.String() + "'")
 		}
 	case *Cast:
+		if e.Try {
+			w.WriteString("try")
+		}
 		w.WriteString("cast(")
 		w.expr(e.Arg)
 		w.WriteString(",'" + e.Type.String() + "')")

@@ -10,8 +10,8 @@ func (p *parser) function(name token) Expr {
 		p.failWithHint(name.span, "use (SELECT array_agg(...) ...)", "ARRAY(query) is not supported")
 	}
 	p.advance()
-	if name.is("CAST") {
-		return p.cast(from)
+	if try := name.is("TRY_CAST"); try || name.is("CAST") {
+		return p.cast(from, try)
 	}
 	call := &Call{Name: name.text}
 	if name.is("ROW") {

@@ -8,13 +8,13 @@ import (
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
-// cast reads the inside of CAST( ), and the closing parenthesis.
-func (p *parser) cast(from int) Expr {
+// cast reads the inside of CAST( ) or TRY_CAST( ), and the closing parenthesis.
+func (p *parser) cast(from int, try bool) Expr {
 	arg := p.expr()
 	if !p.accept(",") {
 		p.expect("AS")
 	}
-	cast := p.castTo(from, arg)
+	cast := p.castTo(from, arg, try)
 	p.expect(")")
 	return p.finish(cast, from)
 }
@@ -31,9 +31,9 @@ func (p *parser) skipTimeZone() {
 }
 
 // castTo reads a type and applies it to arg. There is no DATE type: a date is the TIMESTAMP of its midnight.
-func (p *parser) castTo(from int, arg Expr) Expr {
+func (p *parser) castTo(from int, arg Expr, try bool) Expr {
 	if p.accept("DATE") {
-		return p.call(from, "dateTrunc", p.stringLiteral(from, "DAY"), p.timestampOf(from, arg))
+		return p.call(from, "dateTrunc", p.stringLiteral(from, "DAY"), p.finish(&Cast{Arg: arg, Type: vector.Timestamp, Try: try}, from))
 	}
 	t, known := TypeNamed(p.token.text)
 	switch {
@@ -46,7 +46,7 @@ func (p *parser) castTo(from int, arg Expr) Expr {
 	if p.advance().is("DOUBLE") {
 		p.accept("PRECISION")
 	}
-	cast := &Cast{Arg: arg, Type: t}
+	cast := &Cast{Arg: arg, Type: t, Try: try}
 	if p.token.is("(") {
 		p.typeSize(cast)
 	}

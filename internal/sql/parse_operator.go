@@ -97,7 +97,7 @@ func (p *parser) infix(from int, left Expr, op infix) Expr {
 	case word.is("IS"):
 		return p.test(from, left)
 	case word.is("::"):
-		return p.castTo(from, left)
+		return p.castTo(from, left, false)
 	case word.is("["):
 		index := p.expr()
 		p.expect("]")

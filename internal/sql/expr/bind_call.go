@@ -63,7 +63,7 @@ func castTo(arg term, to vector.Type) (Expr, error) {
 	}
 	form, ok := function.Cast(arg.Type(), to)
 	if !ok {
-		return nil, sql.Errorf(sql.Invalid, arg.at, "cannot cast %s to %s", arg.Type(), to)
+		return nil, cannotCast(arg, to)
 	}
 	return newCast("cast<"+to.String()+">", form, arg)
 }

@@ -2,7 +2,6 @@ package expr
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/function"
@@ -148,22 +147,6 @@ func (b *Binder) applyNamed(at sql.Span, name string, args []term) (Expr, error)
 }
 
 func isWhole(t term) bool { return t.Type().Class() == vector.IntClass }
-
-func (b *Binder) bindCast(cast *sql.Cast) (Expr, error) {
-	arg, err := b.Bind(cast.Arg)
-	if err != nil {
-		return nil, err
-	}
-	if arg.Type() == vector.String && cast.Type.IsInteger() {
-		return newCast("cast<WHOLE "+cast.Type.String()+">", function.TextToInteger(cast.Type), term{arg, cast.Span()})
-	}
-	converted, err := castTo(term{arg, cast.Span()}, cast.Type)
-	if err != nil || cast.Precision == 0 {
-		return converted, err
-	}
-	name := fmt.Sprintf("cast<DECIMAL(%d,%d)>", cast.Precision, cast.Scale)
-	return newCast(name, function.FitDecimal(cast.Precision, cast.Scale), term{converted, cast.Span()})
-}
 
 // invalid places an error of the function package in the text.
 func invalid(at sql.Span, err error) error {

@@ -103,7 +103,7 @@ var specials = []*special{
 	},
 	{
 		name: "arrayToMV", family: function.Arrays, usage: "arrayToMV(array)", least: 1, most: 1, bind: bindArrayToMV,
-		doc:     "The array itself. Pinot's multi-stage engine needs it to filter or group by elements, which here any array can.",
+		doc:     "The array itself, which `GROUP BY` and `DISTINCT` then take by element. Pinot's multi-stage engine also needs it to filter by elements.",
 		example: function.Example{SQL: "arrayToMV(ARRAY[1, 2]) = 2", Want: "true"},
 	},
 	{

@@ -2,6 +2,7 @@ package function
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,21 @@ func Cast(from, to vector.Type) (Form, bool) {
 	}
 	form.Run = castKernel(from, to)
 	return form, form.Run != nil
+}
+
+// NullOnFault returns a cast that gives null for a value that does not convert. Passing a limit is still an error.
+func NullOnFault(cast Form) Form {
+	lenient := cast
+	lenient.Run, lenient.Prepare = nil, func([]vector.Value) (Kernel, error) {
+		kernel, err := cast.NewKernel(make([]Argument, len(cast.Params)))
+		return func(f *Frame) {
+			ofArguments := len(f.Faults)
+			kernel(f)
+			kept := slices.DeleteFunc(f.Faults[ofArguments:], func(fault Fault) bool { return !errors.Is(fault.Err, ErrTooLarge) })
+			f.Faults = f.Faults[:ofArguments+len(kept)]
+		}, err
+	}
+	return lenient
 }
 
 func castKernel(from, to vector.Type) Kernel {

@@ -77,7 +77,7 @@ func newGrouping(from *scope, q *sql.Select, list *selectList) (*grouping, error
 		if q.Sets != nil {
 			g.keepApart(spell(key, source))
 		}
-		if places[i] = g.addKey(key, sql.PinotName(source)); hasSubquery(source) {
+		if places[i] = g.addKey(key, source); hasSubquery(source) {
 			g.written = append(g.written, writtenKey{source, places[i]})
 		}
 	}
@@ -95,14 +95,14 @@ func hasWindow(e sql.Expr) bool {
 }
 
 // addKey returns the place of a key, which may be there already.
-func (g *grouping) addKey(key expr.Expr, name string) int {
+func (g *grouping) addKey(key expr.Expr, source sql.Expr) int {
 	text := key.String()
 	if _, repeated := g.keys[text]; !repeated {
 		t := key.Type()
-		if t.IsList() {
+		if isArrayToMV(source) || g.from.columns.IsMultiValued(key) {
 			t = t.Elem()
 		}
-		g.keys[text], g.node.Keys, g.columns = len(g.columns), append(g.node.Keys, key), append(g.columns, g.from.columns.New(name, t))
+		g.keys[text], g.node.Keys, g.columns = len(g.columns), append(g.node.Keys, key), append(g.columns, g.from.columns.New(sql.PinotName(source), t))
 	}
 	return g.keys[text]
 }
@@ -115,6 +115,17 @@ func (g *grouping) keepApart(s spelling) {
 	}
 	delete(g.keys, s.bound)
 	g.spelt[s] = len(g.columns)
+}
+
+// isSplit reports whether a key is an array that is grouped by element.
+func (g *grouping) isSplit(key int) bool {
+	return g.node.Keys[key].Type().IsList() && !g.columns[key].Typ.IsList()
+}
+
+// isArrayToMV reports whether an expression asks for its array to be grouped by element. Binding leaves no trace of that.
+func isArrayToMV(e sql.Expr) bool {
+	call, ok := e.(*sql.Call)
+	return ok && sql.CanonicalName(call.Name) == "arraytomv"
 }
 
 // keyOf returns the place of the key that an expression is, or -1, and the expression as bound over rows.
@@ -191,7 +202,7 @@ func (g *grouping) apply(node *logical.Node) *logical.Node {
 	}
 	node = g.subqueries.apply(g.from.binder, node, readers...)
 	for i, key := range g.node.Keys {
-		if key.Type().IsList() {
+		if g.isSplit(i) {
 			node, g.node.Keys[i] = g.from.unnestOne(node, key, g.columns[i].Name)
 		}
 	}

@@ -21,9 +21,9 @@ func (g *grouping) bindSets(sets [][]int, places []int, at sql.Span) error {
 	if len(bound) == 1 && len(bound[0]) == len(g.node.Keys) {
 		return nil // an ordinary GROUP BY
 	}
-	for k, key := range g.node.Keys {
+	for k := range g.node.Keys {
 		// Its rows are repeated for each element, so a set without it would count them several times.
-		if key.Type().IsList() && slices.ContainsFunc(bound, func(set []int) bool { return !slices.Contains(set, k) }) {
+		if g.isSplit(k) && slices.ContainsFunc(bound, func(set []int) bool { return !slices.Contains(set, k) }) {
 			return sql.Errorf(sql.Invalid, at, "the multi-value key %s must be in every grouping set; UNNEST it to count its elements", g.columns[k].Name)
 		}
 	}

@@ -103,7 +103,7 @@ func (s *scope) storeValues() {
 	store := func(columns []*column) {
 		for _, c := range columns {
 			if _, isRef := c.value.(*expr.Ref); !isRef {
-				ref := s.columns.New(c.name, c.value.Type())
+				ref := s.columns.For(c.name, c.value)
 				exprs, refs, c.value = append(exprs, c.value), append(refs, ref), ref
 			}
 		}

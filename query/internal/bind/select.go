@@ -103,10 +103,15 @@ func (q *selection) build() *rows {
 	}
 	node = q.qualify.apply(b, q.windows.apply(q.windows.subqueries.applyAll(b, node)))
 	node, columns := b.compute(q.subqueries.apply(b, node, q.exprs...), q.exprs, q.names)
+	for i, out := range q.list.outputs {
+		if isArrayToMV(out.expr) && columns[i].Typ.IsList() {
+			b.columns.SetMultiValued(columns[i])
+		}
+	}
 	exprs := q.exprs[:width]
 	if q.syntax.Distinct {
 		for i, c := range columns {
-			if c.Typ.IsList() {
+			if b.columns.IsMultiValued(c) {
 				node, columns[i] = b.unnestOne(node, c, c.Name)
 			}
 		}
@@ -176,7 +181,7 @@ func (b *binder) compute(input *logical.Node, exprs []expr.Expr, names []string)
 func (b *binder) newColumns(exprs []expr.Expr, names []string) []*expr.Ref {
 	columns := make([]*expr.Ref, len(exprs))
 	for i, e := range exprs {
-		columns[i] = b.columns.New(names[i], e.Type())
+		columns[i] = b.columns.For(names[i], e)
 	}
 	return columns
 }

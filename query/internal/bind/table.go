@@ -48,7 +48,10 @@ func (b *binder) scan(table *schema.Definition) *rows {
 	}
 	scan.Columns = append(scan.Columns, virtualColumns...)
 	for _, c := range scan.Columns {
-		result.add(b.columns.New(c.Name, c.Type))
+		column := b.columns.New(c.Name, c.Type)
+		if result.add(column); c.Type.IsList() {
+			b.columns.SetMultiValued(column)
+		}
 	}
 	result.node = logical.Scan(scan, result.columns)
 	return result

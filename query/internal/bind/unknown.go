@@ -42,8 +42,13 @@ func (s *scope) unknown(name *sql.Column, list *selectList) error {
 		err.Msg = from.String() + " has no column " + vector.Excerpt(name.Name)
 	}
 	err.Hint = suggest.Hint(name.Name, known)
+	if slices.ContainsFunc(absentVirtualColumns, func(absent string) bool { return strings.EqualFold(absent, name.Name) }) {
+		err.Msg, err.Hint = "Pinot's virtual column "+name.Name+" is not supported", "the only one here is $segmentName"
+	}
 	return err
 }
+
+var absentVirtualColumns = []string{"$docId", "$hostName", "$partitionId", "$creationTime", "$startTime", "$endTime", "$totalDocs", "$crc"}
 
 func (s *scope) unknownQualifier(qualifier string, at sql.Span) error {
 	return sql.Errorf(sql.UnknownTable, at, "the query has no table %s; it reads from %s", vector.Excerpt(qualifier), listOf(s.sources))

@@ -17,24 +17,6 @@ type Subquery struct {
 	Guard expr.Expr
 }
 
-// A correlation is the ways in which one subquery reads the columns to its left. Columns from further out are
-// constants to it: they are dealt with when the query around it is applied in turn.
-type correlation struct {
-	columns *Columns
-	outer   map[int]bool
-	used    []*expr.Ref // the outer columns that the subquery reads
-	isUsed  map[int]bool
-	known   map[*Node]bool
-}
-
-func (c *Columns) correlationWith(left *Node) *correlation {
-	r := &correlation{columns: c, outer: map[int]bool{}, isUsed: map[int]bool{}, known: map[*Node]bool{}}
-	for _, column := range left.appendColumns(nil) {
-		r.outer[column.Index] = true
-	}
-	return r
-}
-
 // Reads reports whether a subquery, or its join, reads a column of some rows.
 func (c *Columns) Reads(s Subquery, rows *Node) bool {
 	r := c.correlationWith(rows)
@@ -72,8 +54,10 @@ func (c *Columns) Apply(left *Node, s Subquery) *Node {
 	return extendWhere(r.apply(left, s), top, matched)
 }
 
+// apply pulls nothing out of rows that also read columns from further out. The domain of those comes in later at the
+// leaves, and without the conditions each of its values would be paired with all of a table.
 func (r *correlation) apply(left *Node, s Subquery) *Node {
-	if rows, conditions, ok := r.pull(s.Rows); ok {
+	if rows, conditions, ok := r.pull(s.Rows); ok && (len(conditions) == 0 || !r.reachOf(rows).further) {
 		s.Rows, s.Join.Condition = rows, AllOf(AllOf(conditions...), s.Join.Condition)
 		return s.join(left)
 	}
@@ -138,7 +122,7 @@ func (r *correlation) withOneRow(left, n *Node, guard expr.Expr) *Node {
 			return extendWhere(joined, n, guard)
 		}
 	case *plan.Aggregate:
-		if !isTotal(op) {
+		if !isTotal(op) || r.reachOf(n).further {
 			break
 		}
 		inner, restore := r.columns.emptyAsNull(n)
@@ -178,29 +162,4 @@ func (n *Node) atMostOneRow() bool {
 		return n.inputs[0].atMostOneRow()
 	}
 	return false
-}
-
-// depends reports whether a node or anything below it reads an outer column.
-func (r *correlation) depends(n *Node) bool {
-	found, known := r.known[n]
-	if known {
-		return found
-	}
-	for _, column := range readBy(n.op) {
-		if found = found || r.outer[column]; r.outer[column] && !r.isUsed[column] {
-			r.isUsed[column], r.used = true, append(r.used, r.columns.all[column])
-		}
-	}
-	for _, input := range n.inputs {
-		found = r.depends(input) || found
-	}
-	found = n.shared != nil && r.depends(n.shared.input) || found
-	r.known[n] = found
-	return found
-}
-
-func (r *correlation) isOuter(column int) bool { return r.outer[column] }
-
-func (r *correlation) readsOuter(op plan.Node) bool {
-	return slices.ContainsFunc(readBy(op), r.isOuter)
 }

@@ -35,7 +35,10 @@ type Shared struct {
 }
 
 // Columns gives out the identities of one statement. The zero value is ready.
-type Columns struct{ all []*expr.Ref }
+type Columns struct {
+	all         []*expr.Ref
+	multiValued map[int]bool
+}
 
 // Len returns how many columns there are.
 func (c *Columns) Len() int { return len(c.all) }
@@ -47,6 +50,15 @@ func (c *Columns) New(name string, t vector.Type) *expr.Ref {
 	return ref
 }
 
+// For returns a new column that holds an expression's values.
+func (c *Columns) For(name string, e expr.Expr) *expr.Ref {
+	ref := c.New(name, e.Type())
+	if c.IsMultiValued(e) {
+		c.SetMultiValued(ref)
+	}
+	return ref
+}
+
 // Like returns a new column for each expression, of its type and, for a reference, of its name.
 func Like[E expr.Expr](c *Columns, exprs []E) []*expr.Ref {
 	refs := make([]*expr.Ref, len(exprs))
@@ -55,7 +67,7 @@ func Like[E expr.Expr](c *Columns, exprs []E) []*expr.Ref {
 		if ref, ok := expr.Expr(e).(*expr.Ref); ok {
 			name = ref.Name
 		}
-		refs[i] = c.New(name, e.Type())
+		refs[i] = c.For(name, e)
 	}
 	return refs
 }

@@ -39,9 +39,9 @@ func (x *explainer) describe(n Node, inputs [][]string) (text string, names []st
 	case *Unnest:
 		return describeUnnest(n, names)
 	case *Sort:
-		return "sort " + describeOrder(n.Keys, names) + kept(n.Count), names
+		return "sort " + describeOrder(n.Keys, names) + x.kept(n.Count), names
 	case *Limit:
-		return fmt.Sprintf("skip %d%s", n.Offset, kept(n.Count)), names
+		return fmt.Sprintf("skip %d%s", n.Offset, x.kept(n.Count)), names
 	}
 	return "gather", names
 }
@@ -191,7 +191,7 @@ func describeWindow(n *Window, input []string) (text string, names []string) {
 		text += " in order " + describeOrder(n.OrderBy, input)
 	}
 	if n.Keep > 0 {
-		text += kept(n.Keep) + " of each"
+		text += fmt.Sprintf(" keep %d of each", n.Keep)
 	}
 	return text, slices.Concat(input, asNames(calls))
 }
@@ -246,8 +246,8 @@ func asNames(texts []string) []string {
 
 func list(texts []string) string { return "[" + strings.Join(texts, ", ") + "]" }
 
-func kept(rows int64) string {
-	if rows == Unlimited {
+func (x *explainer) kept(rows int64) string {
+	if rows == Unlimited || slices.Contains(x.guards, rows) {
 		return ""
 	}
 	return fmt.Sprintf(" keep %d", rows)

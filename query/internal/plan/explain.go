@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -14,16 +15,17 @@ type Line struct {
 }
 
 // Lines lists a tree's nodes, each before its inputs. A Shared stands under its first Reread.
-func Lines(root Node) []Line {
-	x := explainer{shared: map[*Shared][]string{}, scans: map[string]int{}, qualify: countScans(root) > 1}
+// Guards are row counts that the query did not ask for. They are left out, as is a Limit that does nothing else.
+func Lines(root Node, guards ...int64) []Line {
+	x := explainer{guards: guards, shared: map[*Shared][]string{}, scans: map[string]int{}, qualify: countScans(root) > 1}
 	x.add(root, -1, 0)
 	return x.lines
 }
 
 // Explain prints a tree, a node to a line, each above its inputs.
-func Explain(root Node) string {
+func Explain(root Node, guards ...int64) string {
 	var text strings.Builder
-	for _, line := range Lines(root) {
+	for _, line := range Lines(root, guards...) {
 		fmt.Fprintf(&text, "%*s%s\n", 2*line.Depth, "", line.Text)
 	}
 	return text.String()
@@ -31,6 +33,7 @@ func Explain(root Node) string {
 
 type explainer struct {
 	lines   []Line
+	guards  []int64
 	shared  map[*Shared][]string
 	scans   map[string]int // of each table, so far
 	qualify bool           // columns are named with their tables
@@ -38,6 +41,9 @@ type explainer struct {
 
 // add lists a tree, and returns the names of its columns: a stored one's own, or the text of what computed it.
 func (x *explainer) add(n Node, parent, depth int) (names []string) {
+	if limit, ok := n.(*Limit); ok && limit.Offset == 0 && slices.Contains(x.guards, limit.Count) {
+		return x.add(limit.Input, parent, depth)
+	}
 	at := len(x.lines)
 	x.lines = append(x.lines, Line{Node: n, Parent: parent, Depth: depth})
 	var inputs [][]string
