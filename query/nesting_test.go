@@ -44,6 +44,17 @@ func TestNestingDoesNotMultiplyOperators(t *testing.T) {
 	}
 }
 
+func TestAChainOfSelfJoinsRuns(t *testing.T) {
+	text := "WITH c0 AS (SELECT 1 AS id)"
+	for level := range 60 {
+		text += fmt.Sprintf(", c%d AS (SELECT a.id FROM c%d a JOIN c%[2]d b USING (id))", level+1, level)
+	}
+	rows, err := answer(t.Context(), NewEngine(1<<30, 1<<20), parse(t, text+" SELECT id FROM c60"), load(t, nil, 0))
+	if err != nil || len(rows) != 1 {
+		t.Errorf("got %v, %v", rows, err)
+	}
+}
+
 func TestCorrelationByEqualitiesScansEachTableOnceAndKeepsNoRows(t *testing.T) {
 	for _, subquery := range []string{
 		"0 < (SELECT count(*) FROM t WHERE note = o.note AND o.id > 3)",

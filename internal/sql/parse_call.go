@@ -26,6 +26,9 @@ func (p *parser) function(name token) Expr {
 
 func (p *parser) arguments(call *Call) {
 	if star := p.star(); star != nil {
+		if star.(*Star).Table != "" { // read as count(*), it would count the rows that an outer join adds
+			p.failWithHint(star.Span(), "write * for all rows, or a column that is never NULL for one table's", "table.* cannot be an argument")
+		}
 		call.Args = []Expr{star}
 		return
 	}

@@ -1,9 +1,11 @@
 package bind
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/logical"
 )
 
@@ -45,13 +47,46 @@ func (b *binder) bindQuery(q *sql.Query, env environment) (result *rows, err err
 		result, err = b.bindSelect(s, q.OrderBy, env)
 	} else if result, err = b.bindBody(q.Body, env); err == nil && len(q.OrderBy) > 0 {
 		all := &sql.Select{Items: []sql.SelectItem{{Expr: &sql.Star{Node: sql.Node{At: q.Span}}}}}
-		result, err = b.scopeOf(result, nil, env).bindSelect(all, q.OrderBy)
+		result, err = b.scopeOf(result, nil, env).bindSelect(all, byPosition(q.OrderBy, q.Body))
 	}
 	if err != nil {
 		return nil, err
 	}
 	result.node = logical.Limit(result.node, q.Offset, q.Limit)
 	return result, nil
+}
+
+// byPosition replaces the keys of a set operation's order that repeat an item of its first query, such as count(*)
+// or o.id, by the item's position. Only the result's names can be seen from there.
+func byPosition(orderBy []sql.OrderItem, body sql.Body) []sql.OrderItem {
+	switch body := body.(type) {
+	case *sql.SetOp:
+		return byPosition(orderBy, body.Operands[0])
+	case *sql.Select:
+		items := body.Items
+		if star := slices.IndexFunc(items, isStar); star >= 0 {
+			items = items[:star]
+		}
+		orderBy = slices.Clone(orderBy)
+		for i, key := range orderBy[:min(len(orderBy), mostRepeatedKeys)] {
+			name, isName := key.Expr.(*sql.Column)
+			if _, isLiteral := key.Expr.(*sql.Literal); isLiteral || isName && name.Table == "" {
+				continue
+			}
+			if at := slices.IndexFunc(items, func(item sql.SelectItem) bool { return item.Alias == "" && sameSyntax(item.Expr, key.Expr) }); at >= 0 {
+				orderBy[i].Expr = &sql.Literal{Node: sql.Node{At: key.Expr.Span()}, Value: vector.Value{Type: vector.Int, Int: int64(at + 1)}}
+			}
+		}
+	}
+	return orderBy
+}
+
+// mostRepeatedKeys bounds byPosition, which compares each key with each item.
+const mostRepeatedKeys = 64
+
+func isStar(item sql.SelectItem) bool {
+	_, is := item.Expr.(*sql.Star)
+	return is
 }
 
 func (b *binder) bindBody(body sql.Body, env environment) (*rows, error) {

@@ -85,4 +85,9 @@ func (l *lowering) lowerKept() {
 			u.kept.Input = l.exactly(l.lower(shared.input, u.columns), u.columns)
 		}
 	}
+	for _, shared := range l.sharing.order {
+		if kept := l.sharing.uses[shared].kept; kept != nil && l.carried <= mostCarried {
+			kept.Settle()
+		}
+	}
 }

@@ -19,7 +19,7 @@ func (o *optimizer) layOut(root Node, wanted []int) Node {
 	l := layout{optimizer: o, places: make([]int, len(o.columns))}
 	for _, shared := range o.shared {
 		shared.Input = l.exactly(shared.Input, o.results[shared])
-		shared.types = append([]vector.Type{}, shared.Input.Types()...)
+		shared.Settle()
 	}
 	return l.exactly(root, wanted)
 }

@@ -20,10 +20,14 @@ type Union struct{ Operands []Node }
 type Shared struct {
 	Name  string
 	Input Node
-	// types, once known, spares each reader a walk through Input: that would double with every CTE that reads the one
-	// before it twice.
-	types []vector.Type
+
+	settled bool
+	types   []vector.Type
 }
+
+// Settle notes the types of an Input that is final, after those of the Shareds that it reads. Otherwise each reader
+// works them out again, and a chain of Shareds that each read the one before twice takes exponential time.
+func (s *Shared) Settle() { s.types, s.settled = s.Input.Types(), true }
 
 // A Reread produces a Shared's rows. It is a leaf: what a rewrite does for one reader must not reach the others.
 type Reread struct{ Of *Shared }
@@ -52,7 +56,7 @@ func (n *Union) Types() []vector.Type { return n.Operands[0].Types() }
 
 // Types implements Node.
 func (n *Reread) Types() []vector.Type {
-	if n.Of.types != nil {
+	if n.Of.settled {
 		return slices.Clone(n.Of.types)
 	}
 	return n.Of.Input.Types()
