@@ -1,10 +1,13 @@
 package main
 
 import (
+	"context"
 	"math"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 )
 
 func TestMain(m *testing.M) {
@@ -14,10 +17,13 @@ func TestMain(m *testing.M) {
 
 // Times are never tested. The second round uses the data that the first kept.
 func TestEveryPartRuns(t *testing.T) {
-	o := options{rows: 70_000, runs: 1, parts: partNames(), peers: []string{"duckdb"}, only: *regexp.MustCompile(""), keep: t.TempDir()}
+	o := options{rows: 40_000, runs: 1, parts: partNames(), peers: []string{"duckdb"}, only: *regexp.MustCompile(""), keep: t.TempDir()}
 	r, err := run(t.Context(), &o)
 	if err != nil {
 		t.Fatal(err)
+	}
+	if len(r.targets) != 17 {
+		t.Errorf("%d targets in:\n%s", len(r.targets), r.markdown(&o))
 	}
 	for _, target := range r.targets {
 		if target.measured == number(math.NaN()) {
@@ -95,6 +101,48 @@ func TestCompare(t *testing.T) {
 	} {
 		if err := compare(c.ours, c.peers); (err == nil) != c.equal {
 			t.Errorf("%s: got %v, want equal = %v", name, err, c.equal)
+		}
+	}
+}
+
+func TestRace(t *testing.T) {
+	system := func(name string, value int64, times ...time.Duration) runner {
+		return runner{name, func(context.Context, string) (outcome, error) {
+			got := outcome{answer: answer{{{kind: integer, integer: value}}}, time: times[0]}
+			times = times[1:]
+			return got, nil
+		}}
+	}
+	b, queries := &bench{options: &options{runs: 3}}, []query{{name: "q"}}
+	runners := []runner{system(ours, 7, 90, 8, 6, 50), system(duck, 7, 1, 4, 4, 4), system(plain, 7, 1, 16, 16, 16)}
+	timings, err := b.race(t.Context(), queries, runners...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := timings[0]; got.cold != 90 || got.ratio(ours, duck, plain) != 2 || got.ratio(ours, plain, replacing) != 0.5 || !math.IsNaN(got.ratio(ours, replacing)) {
+		t.Errorf("got %+v", got)
+	}
+	b.report.timings("Queries", timings, runners, duck, plain)
+	for _, want := range []string{"Lost to DuckDB: q (2.00).", "Lost to ClickHouse: none.", "**2.00**"} {
+		if !strings.Contains(b.report.sections[0], want) {
+			t.Errorf("no %q in:\n%s", want, b.report.sections[0])
+		}
+	}
+	if _, err := b.race(t.Context(), queries, system(ours, 7, 1), system(duck, 7, 1), system(plain, 8, 1)); err == nil {
+		t.Error("a different answer was timed")
+	}
+}
+
+func TestTargets(t *testing.T) {
+	for _, c := range []struct {
+		figure          float64
+		atMost, atLeast bool
+	}{{1, true, false}, {2, true, true}, {3, false, true}, {math.NaN(), false, false}, {math.Inf(1), false, false}} {
+		var r report
+		r.atMost("", 2, c.figure)
+		r.atLeast("", 2, c.figure)
+		if r.targets[0].met != c.atMost || r.targets[1].met != c.atLeast {
+			t.Errorf("%v against 2: %+v", c.figure, r.targets)
 		}
 	}
 }

@@ -25,22 +25,22 @@ const clickHouseOrders = `(
 	INDEX by_reference reference TYPE bloom_filter(0.001) GRANULARITY 1,
 	INDEX by_note note TYPE ngrambf_v1(5, 32768, 2, 0) GRANULARITY 1)`
 
-// clickHouseLoad returns the statements that load the files of finalRows and one of all changes, and merge each table
-// into one part.
+// clickHouseLoad returns the statements that load a file of all changes and the small tables of finalRows, and merge
+// each table into one part.
 func clickHouseLoad(rows, changes string) []string {
-	statements := []string{"CREATE DATABASE shop", "USE shop"}
-	for _, t := range []struct{ name, columns, engine, file string }{
-		{"orders", clickHouseOrders, "MergeTree", filepath.Join(rows, "orders.tsv")},
-		{"changes", clickHouseOrders, "ReplacingMergeTree(version, deleted)", changes},
+	// The merge makes the skip indexes, so making them for each insert too would be wasted.
+	statements := []string{"CREATE DATABASE shop", "USE shop", "SET materialize_skip_indexes_on_insert = 0"}
+	file := func(name string) string { return "FROM INFILE " + sqlText(name) + " FORMAT TSV" }
+	for _, t := range []struct{ name, columns, engine, source string }{
+		{"changes", clickHouseOrders, "ReplacingMergeTree(version, deleted)", file(changes)},
+		{"orders", clickHouseOrders, "MergeTree", "SELECT * FROM changes FINAL"}, // far quicker than parsing them again
 		{"customers", `(id UInt32, name String, email String, country LowCardinality(String), tier LowCardinality(String),
-			signed_up_at DateTime64(3), INDEX by_email email TYPE bloom_filter(0.001) GRANULARITY 1)`, "MergeTree", filepath.Join(rows, "customers.tsv")},
-		{"products", "(id UInt16, name String, category LowCardinality(String), cost Float64)", "MergeTree", filepath.Join(rows, "products.tsv")},
+			signed_up_at DateTime64(3), INDEX by_email email TYPE bloom_filter(0.001) GRANULARITY 1)`, "MergeTree", file(filepath.Join(rows, "customers.tsv"))},
+		{"products", "(id UInt16, name String, category LowCardinality(String), cost Float64)", "MergeTree", file(filepath.Join(rows, "products.tsv"))},
 	} {
 		statements = append(statements,
 			fmt.Sprintf("CREATE TABLE %s %s ENGINE = %s ORDER BY id SETTINGS old_parts_lifetime = 0", t.name, t.columns, t.engine),
-			// The merge makes the skip indexes, so making them for each insert too would be wasted.
-			fmt.Sprintf("INSERT INTO %s FROM INFILE %s SETTINGS materialize_skip_indexes_on_insert = 0 FORMAT TSV", t.name, sqlText(t.file)),
-			fmt.Sprintf("OPTIMIZE TABLE %s FINAL", t.name))
+			fmt.Sprintf("INSERT INTO %s %s", t.name, t.source), fmt.Sprintf("OPTIMIZE TABLE %s FINAL", t.name))
 	}
 	return statements
 }

@@ -108,10 +108,15 @@ func (b *bench) upsert(ctx context.Context) error {
 			scans := slices.DeleteFunc(b.chosen(oneTableSuite, oneTable(b.history)), func(q query) bool { return strings.Contains(q.sql, "WHERE id ") })
 			runners := []runner{{ours, g.run}, {appendOnly, other.run}}
 			timings, err := b.race(ctx, scans, runners...)
+			if err != nil || len(timings) == 0 {
+				return err
+			}
+			status, err := g.Status(ctx, "orders")
 			if err != nil {
 				return err
 			}
 			b.report.timings("Upsert and append-only", timings, runners, appendOnly)
+			b.report.remark(fmt.Sprintf("The upsert table's own merges had left %s dead rows.", count(float64(status.Storage.DeadRows))))
 			b.report.atMost("Upsert table over an append-only table, geometric mean", 1.15, meanRatio(timings, ours, appendOnly))
 			return nil
 		})

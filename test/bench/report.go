@@ -24,7 +24,7 @@ type target struct {
 
 // atMost records a figure against its target. One that is missing, as NaN, misses it.
 func (r *report) atMost(measure string, limit, figure float64) {
-	r.targets = append(r.targets, target{measure, fmt.Sprint("at most ", limit), number(figure), figure <= limit})
+	r.targets = append(r.targets, target{measure, fmt.Sprint("at most ", limit), number(figure), figure <= limit && !math.IsInf(figure, 0)})
 }
 
 func (r *report) atLeast(measure string, limit, figure float64) {
@@ -42,12 +42,14 @@ func (r *report) missed() (count int) {
 
 // section adds a table, whose first row is its head, and some sentences below it.
 func (r *report) section(title string, rows [][]string, remarks ...string) {
-	text := "### " + title + "\n\n" + markdownTable(rows)
-	for _, remark := range remarks {
-		text += "\n" + remark + "\n"
+	r.sections = append(r.sections, "### "+title+"\n\n"+markdownTable(rows))
+	for _, text := range remarks {
+		r.remark(text)
 	}
-	r.sections = append(r.sections, text)
 }
+
+// remark adds a paragraph to the last section.
+func (r *report) remark(text string) { r.sections[len(r.sections)-1] += "\n" + text + "\n" }
 
 // timings adds the times of queries, with Gamay's ratio to the fastest of its rivals. Gamay is the first runner.
 func (r *report) timings(title string, timings []timing, runners []runner, rivals ...string) {
