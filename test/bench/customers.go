@@ -58,7 +58,10 @@ func (h *history) customerChanges() iter.Seq[customer] {
 // finalCustomers yields the last version of every customer, by id.
 func (h *history) finalCustomers() iter.Seq[customer] {
 	return func(yield func(customer) bool) {
-		for id := int32(1); id <= h.customers() && yield(h.customer(id, id%updatedEvery == 0)); id++ {
+		for id := int32(1); id <= h.customers(); id++ {
+			if !yield(h.customer(id, id%updatedEvery == 0)) {
+				return
+			}
 		}
 	}
 }

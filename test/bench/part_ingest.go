@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -127,15 +127,18 @@ func (b *bench) readFeed(ctx context.Context, f feed, cores int) (r reading, err
 
 // awaitEvents returns once the orders table has read so many events.
 func (g *gamayServer) awaitEvents(ctx context.Context, events int64) error {
-	return await(ctx, 10*time.Minute, func() (bool, error) {
+	var read int64
+	var trouble string
+	err := await(ctx, 3*time.Minute, func() (bool, error) {
 		status, err := g.Status(ctx, "orders")
-		if err == nil && status.IngestionStatus.ErrorMessage != "" {
-			err = errors.New(status.IngestionStatus.ErrorMessage)
-		}
-		var read int64
+		read, trouble = 0, cmp.Or(status.IngestionStatus.ErrorMessage, trouble)
 		for _, p := range status.Partitions {
 			read += p.NextOffset
 		}
 		return read >= events, err
 	})
+	if err != nil {
+		return fmt.Errorf("%d of %d events were read, with the status %q: %w", read, events, trouble, err)
+	}
+	return nil
 }

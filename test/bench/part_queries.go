@@ -64,30 +64,30 @@ func (b *bench) queries(ctx context.Context) (err error) {
 
 func (b *bench) raceOneTable(ctx context.Context, queries []query, runners []runner) error {
 	timings, err := b.race(ctx, queries, runners...)
-	if err != nil || len(timings) == 0 {
+	if len(timings) == 0 {
 		return err
 	}
 	b.report.timings(oneTableSuite, timings, runners, duck, plain)
-	if len(runners) > 1 {
+	if err == nil && len(runners) > 1 { // a mean without the queries that failed would flatter
 		worst := slices.MaxFunc(timings, func(x, y timing) int {
 			return cmp.Compare(x.ratio(ours, duck, plain), y.ratio(ours, duck, plain))
 		})
 		b.report.atMost("One-table queries over the faster of DuckDB and ClickHouse, geometric mean", 0.5, meanRatio(timings, ours, duck, plain))
 		b.report.atMost(fmt.Sprintf("The worst of them (%s)", worst.query), 1.5, worst.ratio(ours, duck, plain))
 	}
-	return nil
+	return err
 }
 
 func (b *bench) raceJoins(ctx context.Context, queries []query, runners []runner) error {
 	timings, err := b.race(ctx, queries, runners...)
-	if err != nil || len(timings) == 0 {
+	if len(timings) == 0 {
 		return err
 	}
 	b.report.timings(joinsSuite, timings, runners, duck)
-	if slices.Contains(b.peers, "duckdb") {
+	if err == nil && slices.Contains(b.peers, "duckdb") {
 		b.report.atMost("Joins and windows over DuckDB, geometric mean", 1, meanRatio(timings, ours, duck))
 	}
-	return nil
+	return err
 }
 
 // upsert times the one-table queries on the shop, and on an append-only table that was given only its final rows.

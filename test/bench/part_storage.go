@@ -121,7 +121,10 @@ func (b *bench) keys(ctx context.Context) error {
 	} {
 		err := b.withEmpty(ctx, threads, func(g *gamayServer) error {
 			_, err := pushAll(ctx, g, "keys", fmt.Sprintf(keysSchema, kind.dataType), fmt.Sprintf(upsertTable, "keys"), func(yield func(record) bool) {
-				for n := int64(0); n < b.rows && yield(kind.key(n)); n++ {
+				for n := range b.rows {
+					if !yield(kind.key(n)) {
+						return
+					}
 				}
 			})
 			if err != nil {

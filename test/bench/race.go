@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -43,45 +44,48 @@ type timing struct {
 	cold  time.Duration // the first system's first run, which shows what a cache hides from the median
 }
 
-// race times queries on several systems. A first run, which warms each, must give the first system's answer. Then they
-// take turns, so that a noisy moment falls on all.
-func (b *bench) race(ctx context.Context, queries []query, runners ...runner) (timings []timing, err error) {
+// race times queries on several systems. It leaves out those that fail, and returns their errors too.
+func (b *bench) race(ctx context.Context, queries []query, runners ...runner) (timings []timing, failures error) {
 	for _, q := range queries {
-		var first outcome
-		for i, r := range runners {
-			got, err := r.run(ctx, q.sql)
-			if i == 0 {
-				first = got
-			}
-			if err == nil {
-				err = compare(first.answer, got.answer)
-			}
-			if err != nil {
-				return nil, fmt.Errorf("%s, on %s: %w", q.name, r.name, err)
-			}
+		if ctx.Err() != nil {
+			return timings, ctx.Err()
 		}
-		t, err := b.takeTurns(ctx, q, runners)
-		if err != nil {
-			return nil, err
+		if t, err := b.takeTurns(ctx, q, runners); err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s, %w", q.name, err))
+		} else {
+			timings = append(timings, t)
 		}
-		t.cold = b.spent(first)
-		timings = append(timings, t)
 	}
-	return timings, nil
+	return timings, failures
 }
 
+// takeTurns times a query. A first run, which warms each system, must give the first system's answer. Then they take
+// turns, so that a noisy moment falls on all.
 func (b *bench) takeTurns(ctx context.Context, q query, runners []runner) (timing, error) {
+	var first outcome
+	for i, r := range runners {
+		got, err := r.run(ctx, q.sql)
+		if i == 0 {
+			first = got
+		}
+		if err == nil {
+			err = compare(first.answer, got.answer)
+		}
+		if err != nil {
+			return timing{}, fmt.Errorf("on %s: %w", r.name, err)
+		}
+	}
 	samples, start := map[string][]time.Duration{}, time.Now()
 	for turn := 0; turn < b.runs && (turn < fewestRuns || b.profile != "" || time.Since(start) < turnsBudget); turn++ {
 		for _, r := range runners {
 			got, err := r.run(ctx, q.sql)
 			if err != nil {
-				return timing{}, fmt.Errorf("%s, on %s: %w", q.name, r.name, err)
+				return timing{}, fmt.Errorf("on %s: %w", r.name, err)
 			}
 			samples[r.name] = append(samples[r.name], b.spent(got))
 		}
 	}
-	t := timing{query: q.name, times: map[string]time.Duration{}}
+	t := timing{query: q.name, times: map[string]time.Duration{}, cold: b.spent(first)}
 	for name, times := range samples {
 		t.times[name] = median(times)
 	}
