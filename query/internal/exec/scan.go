@@ -34,6 +34,7 @@ func (r *Run) scan(ctx context.Context, n *plan.Scan, open opener) error {
 	})
 	for _, scanner := range scanners {
 		r.read.scanned.addCounts(scanner.Counts)
+		scanner.Close()
 	}
 	return err
 }

@@ -123,7 +123,7 @@ func (s *sorter) cut(ctx context.Context) error {
 
 // newCutoff returns the cutoff that a sort tightens, and hands it to the scan that the plan says feeds the sort.
 func (r *Run) newCutoff(n *plan.Sort) *scan.Cutoff {
-	cutoff := &scan.Cutoff{}
+	cutoff := &scan.Cutoff{Rows: n.Count + max(n.Count, slackRows)}
 	if n.Feeder != nil {
 		if r.cutoffs == nil {
 			r.cutoffs = map[*plan.Scan]*scan.Cutoff{}

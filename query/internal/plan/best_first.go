@@ -1,10 +1,6 @@
 package plan
 
-import (
-	"github.com/gamay-db/gamay/internal/vector"
-)
-
-// scanBestFirst tells a scan of the bounded sort that its rows stream into, if the first key is one of its numbers.
+// scanBestFirst tells a scan of the bounded sort that its rows stream into, if the first key is one of its columns.
 // The scan then starts with the most promising blocks, and drops rows that can no longer make the cut before their
 // other columns are fetched or joined.
 func (o *optimizer) scanBestFirst(root Node) Node {
@@ -13,7 +9,7 @@ func (o *optimizer) scanBestFirst(root Node) Node {
 			return
 		}
 		key := n.Keys[0]
-		if c := o.columns[key.Column]; c.scan != nil && c.typ.Class() < vector.TextClass && streamedScan(n.Input) == c.scan {
+		if c := o.columns[key.Column]; c.scan != nil && !c.typ.IsList() && streamedScan(n.Input) == c.scan {
 			c.scan.Top, n.Feeder = &key, c.scan
 		}
 	})

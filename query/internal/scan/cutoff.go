@@ -11,6 +11,9 @@ import (
 // A Cutoff is the value of a scan's Top column past which rows can no longer be among the sort's first.
 // The sort tightens it as it learns more, and every core's scanner reads it. The zero value cuts nothing.
 type Cutoff struct {
+	// Rows is how many the sort takes in one goroutine before it tightens the cutoff, or 0 if that is unknown.
+	Rows int64
+
 	mu    sync.Mutex
 	value vector.Value
 	known bool

@@ -2,7 +2,7 @@ package scan
 
 import (
 	"context"
-	"math"
+	"slices"
 
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/sql/expr"
@@ -11,9 +11,11 @@ import (
 )
 
 type predicate struct {
-	plan.Predicate
-	evaluator *expr.Evaluator
-	pending   bool // not yet applied to the current block
+	*test
+	yield
+	place   int  // in the plan
+	tier    int  // 1 if it reads an extracted column
+	pending bool // not yet applied to the current block
 }
 
 // A fault is a row on which a predicate could not be computed. The row stays in the mask, and fails the query
@@ -23,41 +25,47 @@ type fault struct {
 	err error
 }
 
-func newPredicates(planned []plan.Predicate) []predicate {
-	predicates := make([]predicate, len(planned))
-	for i, p := range planned {
-		predicates[i] = predicate{Predicate: p, evaluator: expr.NewEvaluator(p.Condition)}
+func newPredicates(scan *plan.Scan) []*predicate {
+	predicates := make([]*predicate, len(scan.Predicates))
+	for i, p := range scan.Predicates {
+		predicates[i] = &predicate{test: newTest(p), place: i}
+		if slices.ContainsFunc(p.Inputs, func(at int) bool { return scan.Extracted[scan.Columns[at]] != nil }) {
+			predicates[i].tier = 1
+		}
 	}
 	return predicates
 }
 
-// filter narrows the mask to the rows that pass every predicate, the cheap ones first.
+// filter narrows the mask to the rows that pass every predicate: first in place, then through the evaluator.
 func (s *Scanner) filter(ctx context.Context) error {
 	if err := s.applyCutoff(); err != nil {
 		return err
 	}
-	for i := range s.predicates {
-		if err := context.Cause(ctx); err != nil || s.mask.Count() == 0 {
+	s.orderPredicates()
+	for _, p := range s.predicates {
+		rows := s.mask.Count()
+		if err := context.Cause(ctx); err != nil || rows == 0 {
 			return err
 		}
-		if s.indexes.answered[i] {
-			s.predicates[i].pending = false
+		if p.pending = false; s.indexes.answered[p.place] {
 			continue
 		}
-		applied, err := s.applyInPlace(&s.predicates[i])
-		if err != nil {
+		if err := s.measure(p, rows, func() error {
+			exact, err := s.apply(ctx, p.test, s.mask, rows)
+			p.pending = !exact
+			return err
+		}); err != nil {
 			return err
 		}
-		s.predicates[i].pending = !applied
 	}
 	if err := s.applyJoinFilters(ctx); err != nil {
 		return err
 	}
 	s.faults, s.faulted = s.faults[:0], vector.Resize(s.faulted, len(s.mask))
 	clear(s.faulted)
-	for i := range s.predicates {
-		if p := &s.predicates[i]; p.pending {
-			if err := s.evaluate(ctx, p); err != nil {
+	for _, p := range s.predicates {
+		if p.pending {
+			if err := s.measure(p, s.mask.Count(), func() error { return s.evaluate(ctx, p) }); err != nil {
 				return err
 			}
 		}
@@ -68,73 +76,6 @@ func (s *Scanner) filter(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// applyInPlace applies a predicate without reading its column into vectors, and reports whether it could.
-func (s *Scanner) applyInPlace(p *predicate) (bool, error) {
-	if len(p.Inputs) != 1 {
-		return false, nil
-	}
-	exact := p.Range != nil && p.Range.Exact
-	if exact && covers(p.Range, s.block.stats(s.plan, p.Inputs[0])) {
-		return true, nil
-	}
-	chunk, err := s.chunk(p.Inputs[0])
-	if err != nil {
-		return false, err
-	}
-	rows := s.mask.Count()
-	switch null, isNullTest := p.Condition.(*expr.IsNull); {
-	case chunk.Dictionary() != nil:
-		if chunk.Dictionary().Len() > rows || !s.keepEntries(p, chunk) {
-			return false, nil
-		}
-	case exact:
-		keepRange(chunk, s.mask, p.Range)
-	case isNullTest && isColumn(null.Arg):
-		chunk.KeepNulls(s.mask, !null.Not)
-	default:
-		return false, nil
-	}
-	s.ValuesInFilter += int64(rows)
-	return true, nil
-}
-
-func isColumn(e expr.Expr) bool {
-	_, ok := e.(*expr.Ref)
-	return ok
-}
-
-// keepEntries evaluates a predicate once for each entry of a dictionary. It gives up if an entry faults.
-func (s *Scanner) keepEntries(p *predicate, chunk *column.Chunk) bool {
-	dict := chunk.Dictionary()
-	s.batch.Rows, s.batch.Columns[p.Inputs[0]] = dict.Len(), dict
-	var faults []expr.Fault
-	if s.selected, faults = p.evaluator.Select(&s.batch, s.selected[:0]); len(faults) > 0 {
-		return false
-	}
-	s.accepted = vector.Resize(s.accepted, dict.Len())
-	clear(s.accepted)
-	for _, entry := range s.selected {
-		s.accepted[entry] = true
-	}
-	chunk.KeepEntries(s.mask, s.accepted)
-	return true
-}
-
-func keepRange(chunk *column.Chunk, mask column.Mask, r *plan.Range) {
-	least, most := r.Least, r.Most
-	if least.Null {
-		least.Int, least.Float = math.MinInt64, math.Inf(-1)
-	}
-	if most.Null {
-		most.Int, most.Float = math.MaxInt64, math.NaN()
-	}
-	if chunk.Type().Class() == vector.IntClass {
-		chunk.KeepInts(mask, least.Int, most.Int)
-	} else {
-		chunk.KeepFloats(mask, least.Float, most.Float)
-	}
 }
 
 // evaluate applies a predicate through the evaluator.
@@ -162,8 +103,7 @@ func (s *Scanner) keepSelected(ctx context.Context, columns []int, choose func(c
 		// Where most rows are wanted, testing them all in place costs less than copying those out.
 		rows := column.Run(first, min(first+span.Width(), s.block.view.Rows()))
 		if 2*span.Count() < rows.Len() {
-			s.picks = span.Picks(s.picks, first)
-			rows = column.Pick(s.picks)
+			rows = span.Rows(&s.picks, first)
 		}
 		if err := s.read(columns, rows); err != nil {
 			return err
@@ -175,33 +115,6 @@ func (s *Scanner) keepSelected(ctx context.Context, columns []int, choose func(c
 			s.spare.Add(rows.At(int(i)) - first)
 		}
 		span.Keep(s.spare)
-	}
-	return nil
-}
-
-// applyCutoff drops the rows that can no longer be among the first of the sort above.
-func (s *Scanner) applyCutoff() error {
-	top := s.plan.Top
-	if top == nil || s.cutoff == nil {
-		return nil
-	}
-	wanted := s.cutoff.wanted(top)
-	if wanted == nil {
-		return nil
-	}
-	if stats := s.block.stats(s.plan, top.Column); disjoint(stats, wanted) && (stats.Nulls == 0 || !top.NullsFirst) {
-		clear(s.mask)
-		return nil
-	}
-	chunk, err := s.chunk(top.Column)
-	if err != nil || chunk.Dictionary() != nil {
-		return err
-	}
-	s.spare = append(s.spare[:0], s.mask...)
-	keepRange(chunk, s.mask, wanted)
-	if top.NullsFirst {
-		chunk.KeepNulls(s.spare, true)
-		s.mask.Include(s.spare)
 	}
 	return nil
 }

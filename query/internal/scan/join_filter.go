@@ -107,7 +107,7 @@ func (s *Scanner) applySieve(ctx context.Context, f JoinFilter, rows int) error 
 	case f.Bits != nil:
 		chunk.KeepMembers(s.mask, f.Range.Least.Int, f.Bits)
 	case f.Select == nil:
-		keepRange(chunk, s.mask, f.Range)
+		return s.keepRange(chunk, s.mask, f.Range)
 	default:
 		return s.keepSelected(ctx, []int{f.Column}, func(column.Rows) {
 			s.selected = f.Select(s.batch.Columns[f.Column], s.selected)

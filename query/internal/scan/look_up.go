@@ -7,7 +7,6 @@ import (
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/plan"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // A lookup takes about as long as sieving rowsPerLookup rows. So few keys are always looked up.
@@ -43,7 +42,7 @@ func joinedKeys(s *plan.Scan, filters []JoinFilter, rows int64) []*vector.Vector
 
 // lookUp returns the rows of some primary keys, unless there are none or the index cannot tell.
 func lookUp(s *plan.Scan, keys []*vector.Vector, snapshot *table.Snapshot) ([]Block, bool) {
-	if keys == nil || !sameKey(s.Table, snapshot.Definition) {
+	if keys == nil {
 		return nil, false
 	}
 	var places []table.Place
@@ -69,11 +68,4 @@ func lookUp(s *plan.Scan, keys []*vector.Vector, snapshot *table.Snapshot) ([]Bl
 		last.only = append(last.only, at.Row)
 	}
 	return blocks, true
-}
-
-// sameKey can be false because a table was dropped and made again after its query was planned.
-func sameKey(a, b *schema.Definition) bool {
-	return slices.EqualFunc(a.Key, b.Key, func(i, j int) bool {
-		return a.Columns[i].Name == b.Columns[j].Name && a.Columns[i].Type == b.Columns[j].Type
-	})
 }

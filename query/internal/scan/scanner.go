@@ -18,33 +18,36 @@ type Counts struct {
 // A Scanner reads blocks for one goroutine, reusing its buffers.
 type Scanner struct {
 	Counts
+	*workspace
 
 	plan        *plan.Scan
 	cutoff      *Cutoff
 	fetched     []int // the columns that go out
-	predicates  []predicate
+	predicates  []*predicate
 	joinFilters []joinFilter
 	indexes     indexUse
 	json        jsonUse
 
-	block   Block
-	chunks  []*column.Chunk // of the block, each opened when it is first needed
-	readers []column.Reader
-	batch   vector.Batch
+	block  Block
+	chunks []*column.Chunk // of the block, each opened when it is first needed
+	batch  vector.Batch
+	bounds []columnBounds
+	faults []fault // the first of each row
+}
 
-	mask, spare     column.Mask
-	picks, selected []uint32
-	accepted        []bool  // for each entry of a dictionary
-	faults          []fault // the first of each row
-	faulted         column.Mask
+// columnBounds are those of a column in one block.
+type columnBounds struct {
+	of    *column.Chunk
+	known bool
+	vector.Bounds
 }
 
 // NewScanner returns a scanner that shares a cutoff with the others of its scan.
 func NewScanner(p *plan.Scan, cutoff *Cutoff, filters ...JoinFilter) *Scanner {
 	columns := len(p.Columns)
 	s := &Scanner{
-		plan: p, cutoff: cutoff, predicates: newPredicates(p.Predicates),
-		chunks: make([]*column.Chunk, columns), readers: make([]column.Reader, columns),
+		plan: p, cutoff: cutoff, predicates: newPredicates(p), workspace: newWorkspace(columns),
+		chunks: make([]*column.Chunk, columns), bounds: make([]columnBounds, columns),
 		batch: vector.Batch{Columns: make([]*vector.Vector, columns)},
 	}
 	for _, f := range filters {
@@ -60,7 +63,7 @@ func NewScanner(p *plan.Scan, cutoff *Cutoff, filters ...JoinFilter) *Scanner {
 	return s
 }
 
-// Scan lends emit the block's rows that pass, in order, in batches that are never empty.
+// Scan lends emit the block's rows that pass, in batches that are never empty. They are in order unless there is a Top.
 func (s *Scanner) Scan(ctx context.Context, b Block, emit func(*vector.Batch) error) error {
 	s.block = b
 	clear(s.chunks)
@@ -68,17 +71,24 @@ func (s *Scanner) Scan(ctx context.Context, b Block, emit func(*vector.Batch) er
 	if err := s.narrow(ctx); err != nil {
 		return err
 	}
+	if s.plan.Top != nil && s.cutoff != nil {
+		return s.fetchBestFirst(ctx, emit)
+	}
+	return s.fetch(ctx, emit)
+}
+
+// fetch lends emit the rows of the mask.
+func (s *Scanner) fetch(ctx context.Context, emit func(*vector.Batch) error) error {
 	clear(s.batch.Columns)
+	if len(s.fetched) == 0 { // only their number matters, so move them together
+		s.mask = column.NewMask(s.mask, s.mask.Count())
+	}
 	for first, span := range s.mask.Spans() {
 		if err := context.Cause(ctx); err != nil {
 			return err
 		}
-		count := span.Count()
-		rows := column.Run(first, first+count)
-		if len(s.fetched) > 0 && !span.IsRun() {
-			s.picks = span.Picks(s.picks, first)
-			rows = column.Pick(s.picks)
-		}
+		rows := span.Rows(&s.picks, first)
+		count := rows.Len()
 		if err := s.read(s.fetched, rows); err != nil {
 			return err
 		}
@@ -132,6 +142,24 @@ func (s *Scanner) read(columns []int, rows column.Rows) error {
 		if s.batch.Columns[at], err = s.readers[at].Read(chunk, rows); err != nil {
 			return err
 		}
+		if v := s.batch.Columns[at]; rows.Len() >= boundedRows && v.Dict == nil && v.Type.Class() < vector.TextClass {
+			v.Bounds = s.boundsOf(at, chunk)
+		}
 	}
 	return nil
+}
+
+// boundedRows is the size of batch from which looking up its bounds can pay.
+const boundedRows = 256
+
+func (s *Scanner) boundsOf(at int, chunk *column.Chunk) *vector.Bounds {
+	b := &s.bounds[at]
+	if b.of != chunk {
+		stats := s.block.stats(s.plan, at)
+		*b = columnBounds{chunk, stats.Bounded, vector.Bounds{MinInt: stats.Min.Int, MaxInt: stats.Max.Int, MinFloat: stats.Min.Float, MaxFloat: stats.Max.Float}}
+	}
+	if !b.known {
+		return nil
+	}
+	return &b.Bounds
 }
