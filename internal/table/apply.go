@@ -213,7 +213,7 @@ func (t *Table) store(rows *vector.Batch, changes []upsert.Change) error {
 // closeIfFull ends the consuming segment or its open block, if that has no room left.
 func (t *Table) closeIfFull() {
 	if _, inSegment := t.room(); inSegment.exhausted() {
-		t.state.awaitEncoding() // which may make room
+		t.state.awaitEncodings() // which may make room
 	}
 	if inBlock, inSegment := t.room(); inSegment.exhausted() {
 		t.endSegment()

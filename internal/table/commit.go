@@ -71,7 +71,7 @@ func (c *committer) commit(final bool) time.Duration {
 		c.mu.Unlock()
 		return quietAfter
 	}
-	c.state.adoptEncoding()
+	c.state.adoptEncodings()
 	again := min(c.closeIfDue(), c.sweepSlice(), c.passMilestoneIfDue())
 	if time.Since(c.lastCommit) >= quietAfter {
 		c.spare, c.hidden, c.state.model = nil, nil, nil
@@ -167,7 +167,7 @@ func (c *committer) adopt(result checkpointResult) {
 func (c *committer) finish() error {
 	known := c.Err()
 	c.mu.Lock()
-	c.state.awaitEncoding()
+	c.state.awaitEncodings()
 	c.mu.Unlock()
 	for _, final := range []bool{true, false} { // the second round publishes what the first one sealed
 		if c.checkpoint != nil {

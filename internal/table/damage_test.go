@@ -151,7 +151,7 @@ func TestSenselessRecordsAreDamageNotPanics(t *testing.T) {
 	refused := 0
 	for at := frameHeaderSize; at < len(table.pending.data); at++ {
 		for _, x := range []byte{0, 1, 5, 6, 0x7F, 0xFF} {
-			data, s := slices.Clone(table.pending.data), &state{}
+			data, s := slices.Clone(table.pending.data), &state{encoder: encoder{atOnce: 9}}
 			data[at] = x
 			if err := (&replayer{state: s}).replay(codec.NewReader("log", data, frameHeaderSize, len(data))); err != nil {
 				wantDamage(t, fmt.Sprint("byte ", at), err, "log")

@@ -1,42 +1,60 @@
 package table
 
-import "github.com/gamay-db/gamay/segment"
+import (
+	"runtime"
+	"slices"
 
-// encodeAtOnce is the most rows of a block that is encoded under the table's lock.
-const encodeAtOnce = 4096
+	"github.com/gamay-db/gamay/segment"
+)
+
+// mostEncodings bounds the blocks that are encoded at one time, so that ingest cannot run away from them.
+const mostEncodings = 4
+
+// An encoder says how a state's blocks are encoded.
+type encoder struct {
+	atOnce int             // the most rows for which that is done under the table's lock
+	wake   chan<- struct{} // to nudge when a larger one is done
+}
 
 // An encoding is a block that has ended, and is being brought into its stored form beside ingest. Until then it is
-// read as it was built. There is one at a time, so ingest cannot run away from it.
+// read as it was built.
 type encoding struct {
 	block  *block
 	result chan *segment.Block
 }
 
 func (s *state) encode(b *block) {
-	s.awaitEncoding()
 	plain := b.data
-	if plain.Rows() <= encodeAtOnce {
+	if plain.Rows() <= s.encoder.atOnce {
 		s.setData(b, plain.Encode())
 		return
 	}
-	result, wake := make(chan *segment.Block, 1), s.wake
-	s.encoding = &encoding{block: b, result: result}
+	if len(s.encodings) >= min(runtime.GOMAXPROCS(0), mostEncodings) {
+		s.awaitOldestEncoding()
+	}
+	result, wake := make(chan *segment.Block, 1), s.encoder.wake
+	s.encodings = append(s.encodings, encoding{block: b, result: result})
 	go func() {
 		result <- plain.Encode()
 		nudge(wake)
 	}()
 }
 
-// adoptEncoding takes an encoded block into use if it is ready.
-func (s *state) adoptEncoding() {
-	if s.encoding != nil && len(s.encoding.result) > 0 {
-		s.awaitEncoding()
+// adoptEncodings takes the encoded blocks into use that are ready.
+func (s *state) adoptEncodings() {
+	for len(s.encodings) > 0 && len(s.encodings[0].result) > 0 {
+		s.awaitOldestEncoding()
 	}
 }
 
-func (s *state) awaitEncoding() {
-	if e := s.encoding; e != nil {
-		s.encoding = nil
-		s.setData(e.block, <-e.result)
+func (s *state) awaitEncodings() {
+	for len(s.encodings) > 0 {
+		s.awaitOldestEncoding()
 	}
+}
+
+func (s *state) awaitOldestEncoding() {
+	oldest := s.encodings[0]
+	s.encodings = slices.Delete(s.encodings, 0, 1)
+	s.setData(oldest.block, <-oldest.result)
 }

@@ -95,7 +95,8 @@ func (d directory) create(key *segment.Layout) (*manifest, error) {
 
 // restore sets the state to a manifest's.
 func (t *Table) restore(m *manifest) (err error) {
-	s := &state{floor: m.floor, unresolved: m.unresolved, milestones: m.milestones, forgot: m.forgot, wake: t.wake}
+	s := &state{floor: m.floor, unresolved: m.unresolved, milestones: m.milestones, forgot: m.forgot}
+	s.encoder = encoder{atOnce: t.limits.encodeAtOnce, wake: t.wake}
 	for i := range m.segments {
 		stored := &m.segments[i]
 		if !s.hasRoomFor(stored) {
@@ -181,7 +182,7 @@ func (t *Table) openSealed(stored *manifestSegment) error {
 
 // endRecovery frees the numbers that are not in use, which no reader or index can know yet.
 func (s *state) endRecovery() {
-	s.awaitEncoding()
+	s.awaitEncodings()
 	s.merges = 0
 	for number, b := range slices.Backward(s.blocks) {
 		if b == nil {

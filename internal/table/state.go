@@ -18,13 +18,13 @@ type state struct {
 	closed       int // parts[:closed] take no more rows; one after them is the consuming segment
 	nextSequence uint64
 
-	blocks   []*block         // by number; nil where a merge has replaced one
-	free     []uint32         // the numbers that may be used again
-	last     *block           // the latest of the consuming segment
-	builder  *segment.Builder // of the last block while it is open, else nil
-	model    *segment.Builder // the one before, by which to size the next
-	encoding *encoding        // of the block before; nil unless that is under way
-	wake     chan<- struct{}  // to nudge when it is done
+	blocks    []*block         // by number; nil where a merge has replaced one
+	free      []uint32         // the numbers that may be used again
+	last      *block           // the latest of the consuming segment
+	builder   *segment.Builder // of the last block while it is open, else nil
+	model     *segment.Builder // the one before, by which to size the next
+	encodings []encoding       // of the blocks before, as far as those are under way
+	encoder   encoder
 
 	index *upsert.Index // to tell when a block's rows move; nil until it is loaded
 
@@ -212,7 +212,7 @@ func (s *state) endSegment() {
 	if s.builder != nil {
 		s.endBlock()
 	}
-	s.awaitEncoding()
+	s.awaitEncodings()
 	s.closed, s.last = s.closed+1, nil
 }
 

@@ -29,6 +29,7 @@ type limits struct {
 	logBytes       int // a log may grow to this before its size alone causes a checkpoint
 	logBytesAtExit int // Close checkpoints a longer log, to spare the next start its replay
 	loadAtOnce     int // Open itself loads the key index of up to so many rows
+	encodeAtOnce   int // a block of more rows is encoded beside ingest
 	merge          mergeLimits
 }
 
@@ -36,7 +37,7 @@ var defaultLimits = limits{
 	blockRows: column.MaxRows, blockBytes: 64 << 20,
 	pendingBytes: 32 << 20, unsealedBytes: 256 << 20, unsealedCount: 256,
 	logBytes: 256 << 20, logBytesAtExit: 16 << 20,
-	loadAtOnce: column.MaxRows, merge: defaultMergeLimits,
+	loadAtOnce: column.MaxRows, encodeAtOnce: 4096, merge: defaultMergeLimits,
 }
 
 // A Table holds the rows of one table in one directory. It is safe for concurrent use.

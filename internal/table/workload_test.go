@@ -56,7 +56,7 @@ func newWorkload(seed uint64, steps, batchRows int) *workload {
 	w.limits.blockBytes = vectortest.Pick(r, 100*batchRows, 1<<20)
 	w.limits.logBytes, w.limits.logBytesAtExit = vectortest.Pick(r, 1, 1<<20), vectortest.Pick(r, 1, 1<<20)
 	w.limits.pendingBytes, w.limits.unsealedCount = vectortest.Pick(r, 500, 1<<20), vectortest.Pick(r, 0, 100)
-	w.limits.loadAtOnce = vectortest.Pick(r, 0, 1<<20)
+	w.limits.loadAtOnce, w.limits.encodeAtOnce = vectortest.Pick(r, 0, 1<<20), vectortest.Pick(r, 0, 1<<20)
 	w.limits.merge = mergeLimits{fewSegments: 3, fewRows: 2, rows: vectortest.Pick(r, batchRows, 1<<20), bytes: 1 << 30}
 	w.def = &schema.Definition{
 		Name: "t", TimeColumn: vectortest.Pick(r, -1, rankColumn), Flush: schema.Flush{Rows: vectortest.Pick(r, 0, batchRows, 3*batchRows)},
