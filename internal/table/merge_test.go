@@ -62,20 +62,23 @@ func TestWhatLandsDuringAMergeIsCarriedOver(t *testing.T) {
 		w.limits.merge.rows = 1 << 20
 		fs := slowFiles{mem, new(atomic.Pointer[func() error])}
 		table := openTable(t, fs, w.def, w.limits)
-		run := func(steps []step) {
+		run := func(steps []step) error {
 			for _, s := range steps {
 				s.compact, s.wait = false, true
-				must(s.run(table))
+				if _, err := s.run(table); err != nil {
+					return err
+				}
 			}
+			return nil
 		}
 		for i := range w.steps[8:] {
 			w.steps[8+i].stamp = "" // a rewrite would wait for the merge
 		}
 		w.states = modelOf(w.steps)
-		run(w.steps[:8])
+		check(run(w.steps[:8]))
 		check(table.Seal(t.Context()))
 		before, rest := must(table.Pin()), w.steps[8:]
-		fs.meanwhile.Store(new(func() error { run(rest); rest = nil; return nil }))
+		fs.meanwhile.Store(new(func() error { err := run(rest); rest = nil; return err }))
 		var current atomic.Pointer[Table]
 		current.Store(table)
 		var all []wreck
@@ -85,7 +88,7 @@ func TestWhatLandsDuringAMergeIsCarriedOver(t *testing.T) {
 			compact()
 		}
 		fs.meanwhile.Store(nil)
-		run(rest)
+		check(run(rest))
 		_, err := w.holds(table)
 		err = errors.Join(err, w.verify(before))
 		before.Release()
