@@ -27,6 +27,8 @@ type Index struct {
 	Column string
 	Type   vector.Type // of the column
 	Kind   IndexKind
+	// OnKey says that the column is the whole primary key of an upsert table, so the key index finds its values.
+	OnKey bool
 
 	FalsePositives float64 // the share that a BloomIndex may have; 0 for the default
 	Paths          JSONPaths

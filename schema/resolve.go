@@ -55,6 +55,9 @@ func Resolve(s *Schema, t *Table) (*Definition, error) {
 	}
 	if t.upsert.isOn() {
 		err = t.upsert.resolve(s, def)
+		for i := range def.Indexes {
+			def.Indexes[i].OnKey = slices.Equal(s.key, []string{def.Indexes[i].Column})
+		}
 	} else if t.dedup {
 		def.Key, err = resolveKey(s, "dedupConfig: a dedup table")
 	}

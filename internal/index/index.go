@@ -50,6 +50,9 @@ func Build(x *schema.Index, chunk *column.Chunk, size int) (Built, error) {
 		data, err := buildDocuments(chunk, size, x.Paths)
 		return Built{Data: data}, err
 	}
+	if form == BloomForm && x.OnKey {
+		return Built{}, nil
+	}
 	values, err := new(column.Reader).Read(chunk, column.Run(0, chunk.Rows()))
 	switch {
 	case err != nil:

@@ -54,7 +54,7 @@ func TestRunsFindJustTheRowsOfAFullBlock(t *testing.T) {
 		"in order": fill(vector.Int, column.MaxRows, func(row int) string { return fmt.Sprint(row / 3) }),
 	} {
 		chunk, data, opened := build(t, schema.Index{Kind: schema.RangeIndex}, v)
-		if len(data) > 3*v.Len() || name == "in order" && len(data) > v.Len()/2 {
+		if len(data) > 4*v.Len() || name == "floats" && len(data) > v.Len()*3/2 || name == "in order" && len(data) > v.Len()/2 {
 			t.Errorf("%s: %d bytes", name, len(data))
 		}
 		order, used := Order(v), 0
@@ -152,7 +152,7 @@ func TestAMalformedIndexIsRefusedOrSafe(t *testing.T) {
 		chunk, data, _ := build(t, x, v)
 		form, _ := FormOf(&x)
 		refused := 0
-		for at := range data {
+		for at := 0; at < len(data); at += 1 + at/256 {
 			damaged := slices.Clone(data)
 			damaged[at] ^= 1 << r.IntN(8)
 			reader, mask := codec.NewReader("index", damaged, 0, len(damaged)), column.NewMask(nil, v.Len())

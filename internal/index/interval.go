@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/gamay-db/gamay/internal/vector"
 )
@@ -57,6 +58,18 @@ func (in *Interval) has(v *vector.Vector, row int) bool {
 	}
 	order := compareTo(v, row, &in.Most)
 	return order < 0 || order == 0 && !in.ExcludesMost
+}
+
+// integers returns the interval's first and last value, if v is flat integers and no bound is excluded.
+func (in *Interval) integers(v *vector.Vector) (least, most int64, ok bool) {
+	least, most = in.Least.Int, in.Most.Int
+	if in.Least.Null {
+		least = math.MinInt64
+	}
+	if in.Most.Null {
+		most = math.MaxInt64
+	}
+	return least, most, v.Dict == nil && v.Type.Class() == vector.IntClass && !in.ExcludesLeast && !in.ExcludesMost
 }
 
 // hasAny is has for a row that may be a list.

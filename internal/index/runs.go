@@ -19,7 +19,8 @@ type Runs struct {
 	keys  *vector.Vector
 	kinds []uint8
 	ends  []uint32 // in rows
-	rows  []uint16
+	rows  rowLists
+	count int // of the block's rows
 	// inOrder says that the block itself is in this order. rows is then empty, and ends are the block's rows.
 	inOrder bool
 	limit   int // the rows that can be marked before a scan would be quicker
@@ -42,20 +43,21 @@ const (
 )
 
 func openRuns(r *codec.Reader, t vector.Type, rows int) *Runs {
-	x := &Runs{limit: r.UpTo(math.MaxInt32), inOrder: r.Bool()}
+	x := &Runs{limit: r.UpTo(math.MaxInt32), inOrder: r.Bool(), count: rows}
 	keys := readChunk(r, t)
-	x.kinds, x.ends, x.rows = readBuffer(r), arrow.GetData[uint32](readBuffer(r)), arrow.GetData[uint16](readBuffer(r))
+	x.kinds, x.ends = readBuffer(r), arrow.GetData[uint32](readBuffer(r))
+	x.rows = rowLists{zones: zonesOf(rows), lows: readBuffer(r), highs: readMask(r)}
 	if r.Err() != nil {
 		return nil
 	}
 	var err error
 	x.keys, err = new(column.Reader).Read(keys, column.Run(0, keys.Rows()))
-	listed := len(x.rows)
+	listed := len(x.rows.lows)
 	if x.inOrder {
 		listed = rows
 	}
 	if n := keys.Rows(); err != nil || n == 0 || len(x.kinds) != n || len(x.ends) != n || !slices.IsSorted(x.ends) ||
-		int(x.ends[n-1]) > listed || len(x.rows) > 0 && int(slices.Max(x.rows)) >= rows {
+		int(x.ends[n-1]) > listed || !x.inOrder && len(x.rows.highs) != wordsFor(n*x.rows.zones+listed) {
 		r.Fail("an index's runs are malformed")
 		return nil
 	}
@@ -75,7 +77,7 @@ type Finder struct {
 	reader column.Reader
 }
 
-// A stretch is some neighbouring runs, as places in Runs.rows.
+// A stretch is the runs from:to.
 type stretch struct {
 	from, to int
 	interval *Interval
@@ -91,11 +93,15 @@ func (f *Finder) Keep(mask column.Mask, x *Runs, intervals []Interval, open func
 	clear(f.found)
 	for _, s := range f.whole {
 		if x.inOrder {
-			addRange(f.found, s.from, s.to)
-			continue
+			addRange(f.found, x.start(s.from), x.start(s.to))
 		}
-		for _, row := range x.rows[s.from:s.to] {
-			f.found[row/64] |= 1 << (row % 64)
+		for run := s.from; run < s.to && !x.inOrder; run++ {
+			f.picks = x.rows.appendTo(f.picks[:0], run, x.start(run), x.start(run+1))
+			for _, row := range f.picks {
+				if int(row) < x.count {
+					f.found[row/64] |= 1 << (row % 64)
+				}
+			}
 		}
 	}
 	for _, s := range f.edges {
@@ -123,7 +129,7 @@ func (f *Finder) locate(x *Runs, intervals []Interval, wanted int) bool {
 			if x.kinds[run] != severalValues {
 				return !in.has(x.keys, run)
 			}
-			f.edges = append(f.edges, stretch{x.start(run), x.start(run + 1), in})
+			f.edges = append(f.edges, stretch{run, run + 1, in})
 			allowed -= checkCost * (x.start(run+1) - x.start(run))
 			return true
 		}
@@ -136,7 +142,7 @@ func (f *Finder) locate(x *Runs, intervals []Interval, wanted int) bool {
 		if first >= end {
 			continue
 		}
-		if f.whole = append(f.whole, stretch{from: x.start(first), to: x.start(end)}); x.inOrder {
+		if f.whole = append(f.whole, stretch{from: first, to: end}); x.inOrder {
 			continue
 		}
 		if allowed -= x.start(end) - x.start(first); bytes.IndexByte(x.kinds[first:end], commonValue) >= 0 {
@@ -168,20 +174,21 @@ func (x *Runs) start(run int) int {
 // check reads the wanted rows of a run from the column, and adds those that are in its interval to f.found.
 func (f *Finder) check(mask column.Mask, x *Runs, s stretch, open func() (*column.Chunk, error)) error {
 	f.picks = f.picks[:0]
-	for at := s.from; at < s.to; at++ {
-		row := at
-		if !x.inOrder {
-			row = int(x.rows[at])
-		}
-		if mask.Has(row) {
-			f.picks = append(f.picks, uint32(row))
-		}
+	for row := x.start(s.from); x.inOrder && row < x.start(s.to); row++ {
+		f.picks = append(f.picks, uint32(row))
 	}
+	if !x.inOrder {
+		f.picks = x.rows.appendTo(f.picks, s.from, x.start(s.from), x.start(s.to))
+	}
+	last := -1
+	f.picks = slices.DeleteFunc(f.picks, func(row uint32) bool {
+		isSound := int(row) > last && int(row) < x.count
+		last = max(last, int(row))
+		return !isSound || !mask.Has(int(row))
+	})
 	if len(f.picks) == 0 {
 		return nil
 	}
-	slices.Sort(f.picks)
-	f.picks = slices.Compact(f.picks)
 	chunk, err := open()
 	if err != nil {
 		return err
@@ -190,12 +197,20 @@ func (f *Finder) check(mask column.Mask, x *Runs, s stretch, open func() (*colum
 	if err != nil {
 		return err
 	}
+	f.Checked += int64(len(f.picks))
+	if least, most, ok := s.interval.integers(values); ok {
+		for i, row := range f.picks {
+			if x := values.Ints[i]; x >= least && x <= most {
+				f.found.Add(int(row))
+			}
+		}
+		return nil
+	}
 	for i, row := range f.picks {
 		if s.interval.hasAny(values, i) {
 			f.found.Add(int(row))
 		}
 	}
-	f.Checked += int64(len(f.picks))
 	return nil
 }
 

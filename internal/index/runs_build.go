@@ -10,9 +10,19 @@ import (
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
-// A run of rare values ends once it has runRows rows, and a value with as many has a run to itself. Keys then add an
-// eighth to the two bytes of a row, and the rows that a lookup must check are one short read.
-const runRows = 32
+// runRows returns the length at which a run of rare values ends, and from which a value has a run to itself. Longer runs
+// take fewer bits a row, but a lookup reads the rows at its edges from the column, which is quick only if that is packed.
+func runRows(v *vector.Vector) int {
+	const short, long = 32, 128
+	if !isPacked(v) {
+		return short
+	}
+	return max(short, long*v.Len()/column.MaxRows)
+}
+
+func isPacked(v *vector.Vector) bool {
+	return !v.Type.IsList() && (v.Dict != nil || v.Type.Class() != vector.TextClass)
+}
 
 func buildRuns(v *vector.Vector, size int) Built {
 	values, owners := elementsOf(v)
@@ -25,33 +35,34 @@ func buildRuns(v *vector.Vector, size int) Built {
 		return Built{InOrder: inOrder}
 	}
 	x := Runs{keys: vector.New(values.Type), limit: breakEven(v, size), inOrder: inOrder}
+	x.rows.zones = zonesOf(v.Len())
+	var rows []uint32
 	for rest := sorted; len(rest) > 0; {
-		n, kind := nextRun(rest)
-		switch {
-		case inOrder:
-			x.ends = append(x.ends, uint32(len(sorted)-len(rest)+n))
-		case kind == oneValue && n > x.limit:
-			kind, x.ends = commonValue, append(x.ends, uint32(len(x.rows)))
-		default:
-			for _, e := range rest[:n] {
-				if owners != nil {
-					e.at = owners[e.at]
-				}
-				x.rows = append(x.rows, uint16(e.at))
+		n, kind := nextRun(rest, runRows(v))
+		if rows = rows[:0]; !inOrder && kind == oneValue && n > x.limit {
+			kind = commonValue
+		}
+		for i := 0; i < n && !inOrder && kind != commonValue; i++ {
+			if rows = append(rows, rest[i].at); owners != nil {
+				rows[i] = owners[rows[i]]
 			}
-			x.ends = append(x.ends, uint32(len(x.rows)))
+		}
+		end := len(sorted) - len(rest) + n
+		if !inOrder {
+			x.rows.add(len(x.kinds), rows)
+			end = len(x.rows.lows)
 		}
 		x.keys.AppendRow(values, int(rest[0].at))
-		x.kinds, rest = append(x.kinds, kind), rest[n:]
+		x.kinds, x.ends, rest = append(x.kinds, kind), append(x.ends, uint32(end)), rest[n:]
 	}
-	if !inOrder && len(x.rows) == 0 {
+	if !inOrder && len(x.rows.lows) == 0 {
 		return Built{}
 	}
 	data := codec.AppendBool(codec.AppendUint(nil, x.limit), inOrder)
-	for _, buffer := range [][]byte{column.Encode(nil, x.keys, column.Quick), x.kinds, arrow.GetBytes(x.ends), arrow.GetBytes(x.rows)} {
+	for _, buffer := range [][]byte{column.Encode(nil, x.keys, column.Quick), x.kinds, arrow.GetBytes(x.ends), x.rows.lows} {
 		data = appendBuffer(data, buffer)
 	}
-	return Built{Data: codec.Pad(data), InOrder: inOrder}
+	return Built{Data: appendMask(data, x.rows.highs), InOrder: inOrder}
 }
 
 // elementsOf returns the elements of lists with the row of each, and any other vector as it is.
@@ -76,18 +87,18 @@ func breakEven(v *vector.Vector, size int) int {
 	switch {
 	case v.Type.IsList():
 		return 4 * v.Len()
-	case v.Type.Class() == vector.TextClass && v.Dict == nil:
+	case !isPacked(v):
 		return v.Len() / 2
 	}
 	return min(size/64, v.Len()/8)
 }
 
 // nextRun returns the length and kind of the run that sorted begins with. It never parts equal values.
-func nextRun(sorted []ranked) (n int, kind uint8) {
+func nextRun(sorted []ranked, length int) (n int, kind uint8) {
 	n, kind = equalRanks(sorted), oneValue
-	for n < runRows && n < len(sorted) {
+	for n < length && n < len(sorted) {
 		next := equalRanks(sorted[n:])
-		if next >= runRows {
+		if next >= length {
 			break
 		}
 		n, kind = n+next, severalValues
