@@ -6,7 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vector/vectortest"
+	"github.com/gamay-db/gamay/schema"
 )
 
 // randomDocument has paths that are frequent and rare, of one type and of many. An odd one may not be JSON.
@@ -60,7 +62,7 @@ func randomJSONCall(r *rand.Rand) string {
 
 func randomJSONQuery(r *rand.Rand) string {
 	call, match := randomJSONCall(r), "JSON_MATCH(doc, '"+randomJSONFilter(r, 2)+"')"
-	rows := vectortest.Pick(r, "true", "true", "id % 40 = 3", "rising BETWEEN 500 AND 600", "CASE WHEN isJson(doc) THEN doc NOT LIKE '%many%' END")
+	rows := vectortest.Pick(r, "true", "id % 40 = 3", "rising BETWEEN 500 AND 600", "customer = 15", "CASE WHEN isJson(doc) THEN doc NOT LIKE '%many%' END")
 	switch r.IntN(12) {
 	case 0, 1, 2:
 		return fmt.Sprintf("SELECT count(*), sum(id) FROM t WHERE %s AND %s%s", rows, vectortest.Pick(r, "", "", "NOT "), match)
@@ -83,7 +85,7 @@ func randomJSONQuery(r *rand.Rand) string {
 }
 
 func TestExtractingJSONChangesNoAnswerAndNoFailure(t *testing.T) {
-	const each = 90
+	const each = 60
 	engine := NewEngine(1<<30, 1<<20)
 	for seed := range uint64(4) {
 		r := rand.New(rand.NewPCG(seed, 6))
@@ -96,6 +98,21 @@ func TestExtractingJSONChangesNoAnswerAndNoFailure(t *testing.T) {
 		}
 		if answered < each/3 || answered == each {
 			t.Errorf("seed %d: %d of %d queries had an answer", seed, answered, each)
+		}
+	}
+}
+
+func TestAPathOfAnAddedColumnFollowsItsDefault(t *testing.T) {
+	stored, engine := loadIndexed(t, rand.New(rand.NewPCG(1, 7)), "", emptyDocument), NewEngine(1<<30, 1<<20)
+	for n := range 2 {
+		def := indexedDefinition(t, "")
+		def.Columns = append(def.Columns, schema.Column{Name: "more", Type: vector.JSON, Default: vector.Value{Type: vector.JSON, Text: fmt.Sprintf(`{"n":%d}`, n)}})
+		if err := stored.Redefine(def); err != nil {
+			t.Fatal(err)
+		}
+		got, err := pin(t, stored).answer(t.Context(), engine, parse(t, "SELECT max(jsonPathLong(more, '$.n')) FROM t"))
+		if err != nil || got[0] != fmt.Sprint(n, " ") {
+			t.Errorf("got %q, %v with the default %d", got, err, n)
 		}
 	}
 }

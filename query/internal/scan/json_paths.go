@@ -12,18 +12,18 @@ import (
 )
 
 // A path is extracted from a whole block once queries have wanted one in worthShare of its rows, so that a lookup
-// parses only its own rows, and a query that recurs soon parses none. Each time counts as at least leastWanted rows.
+// parses only its own rows, and a query that recurs soon parses none. Each time counts as at least one in leastShare.
 const (
-	worthShare  = 8
-	leastWanted = 256
+	worthShare = 8
+	leastShare = 256
 )
 
 // cached returns what the cache has under a name, or else whether it is time to make it.
 func (x *extractor) cached(name string, wanted int) (p *index.Path, pays bool) {
-	if wanted > 0 {
-		wanted = max(wanted, leastWanted)
-	}
 	block := x.scanner.block.view
+	if wanted > 0 {
+		wanted = max(wanted, block.Rows()/leastShare)
+	}
 	p, asked := index.Shared.Get(block.CacheKey(), x.qualified(name), wanted)
 	return p, wanted > 0 && asked*worthShare >= block.Rows()
 }
