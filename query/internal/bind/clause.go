@@ -78,6 +78,9 @@ func (s *scope) bindAliasOrOuter(name *sql.Column, over stage, c clause) (expr.E
 	if at < 0 {
 		return s.bindOuter(name, c.list)
 	}
+	if err := c.list.checkUnambiguous(at, name); err != nil {
+		return nil, err
+	}
 	e, err := c.list.expand(at, name)
 	if err != nil {
 		return nil, err

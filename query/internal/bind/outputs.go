@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/vector"
 )
 
 // An output is one column of the result, with * expanded.
@@ -19,12 +20,13 @@ type selectList struct {
 	from           *scope
 	outputs        []output
 	exact, anyCase map[string]int // from an alias to the first output that has it
+	ambiguous      map[int]bool   // outputs whose alias a different later one has too
 	bare           map[string]int // from the lower-case name of a column without an alias; -1 if several differ
 }
 
 // newSelectList replaces each * with the columns that it stands for.
 func newSelectList(items []sql.SelectItem, from *scope) (*selectList, error) {
-	l := &selectList{from: from, exact: map[string]int{}, anyCase: map[string]int{}}
+	l := &selectList{from: from, exact: map[string]int{}, anyCase: map[string]int{}, ambiguous: map[int]bool{}}
 	// Stars are counted before any is expanded, so that a query past the limit costs little.
 	starred := make([][]*column, len(items))
 	for i, item := range items {
@@ -47,6 +49,9 @@ func newSelectList(items []sql.SelectItem, from *scope) (*selectList, error) {
 	}
 	for at := len(l.outputs) - 1; at >= 0; at-- {
 		if alias := l.outputs[at].alias; alias != "" {
+			if later, taken := l.exact[alias]; taken && (l.ambiguous[later] || !sameSyntax(l.outputs[at].expr, l.outputs[later].expr)) {
+				l.ambiguous[at] = true
+			}
 			l.exact[alias], l.anyCase[strings.ToLower(alias)] = at, at
 		}
 	}
@@ -92,7 +97,8 @@ func (l *selectList) named(e sql.Expr, clause string) (int, error) {
 		}
 		return int(e.Value.Int - 1), nil
 	case *sql.Column:
-		return l.aliased(e), nil
+		at := l.aliased(e)
+		return at, l.checkUnambiguous(at, e)
 	}
 	return -1, nil
 }
@@ -110,6 +116,13 @@ func (l *selectList) aliased(c *sql.Column) int {
 		return at
 	}
 	return -1
+}
+
+func (l *selectList) checkUnambiguous(at int, use *sql.Column) error {
+	if at < 0 || !l.ambiguous[at] {
+		return nil
+	}
+	return sql.Errorf(sql.Invalid, use.Span(), "the alias %s is ambiguous: the select list gives it to different expressions", vector.Excerpt(use.Name))
 }
 
 // selected returns the output that ORDER BY means by a name which is ambiguous in FROM, or by a subquery, else -1.
