@@ -17,6 +17,8 @@ type Fragment struct {
 	gather  *plan.Gather
 	account *memory.Account
 	profile exec.Profile
+	// handover spares a fragment that runs in the broker's process the export of its groups. It may be nil.
+	handover *exec.Handover
 }
 
 // Tables returns the names of the tables that the fragment reads, in ascending order.
@@ -33,7 +35,7 @@ func (f *Fragment) Run(ctx context.Context, snapshots map[string]*table.Snapshot
 	if err := checkKeys(f.gather.Input, snapshots); err != nil {
 		return nil, err
 	}
-	run := exec.Run{Account: f.account, Snapshots: snapshots, Profile: f.profile}
+	run := exec.Run{Account: f.account, Snapshots: snapshots, Profile: f.profile, Handover: f.handover}
 	pieces, err := run.Collect(ctx, f.gather.Input)
 	return &Part{pieces: pieces, stats: run.Stats}, err
 }
@@ -83,8 +85,9 @@ func (p *Plan) run(ctx context.Context, scatter Scatter, profile exec.Profile) (
 func (p *Plan) attempt(ctx context.Context, scatter Scatter, profile exec.Profile) (*Result, error) {
 	result := &Result{account: p.engine.pool.Open()}
 	result.Names, result.Types = p.Columns()
-	run := exec.Run{Account: result.account, Profile: profile, Gather: func(ctx context.Context, gather *plan.Gather) ([]exec.Piece, error) {
-		parts, err := scatter(ctx, &Fragment{gather: gather, account: result.account, profile: profile})
+	handover := &exec.Handover{}
+	run := exec.Run{Account: result.account, Profile: profile, Handover: handover, Gather: func(ctx context.Context, gather *plan.Gather) ([]exec.Piece, error) {
+		parts, err := scatter(ctx, &Fragment{gather: gather, account: result.account, profile: profile, handover: handover})
 		if err != nil {
 			return nil, err
 		}

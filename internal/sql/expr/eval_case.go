@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"slices"
-
 	"github.com/gamay-db/gamay/internal/sql/function"
 	"github.com/gamay-db/gamay/internal/vector"
 )
@@ -54,8 +52,9 @@ func (n *caseNode) eval(in *vector.Batch, skip []bool) (*vector.Vector, []Fault)
 			test, faults := arm.test.eval(in, closed)
 			n.fail(faults, closed)
 			for i, x := range test.Ints[:len(passed)] {
-				passed[i] = bit(passed[i])|bit(x == 0) != 0
+				passed[i] = x == 0
 			}
+			addMarks(passed, closed)
 			if len(test.Nulls) > 0 {
 				addMarks(passed, test.Nulls)
 			}
@@ -65,22 +64,23 @@ func (n *caseNode) eval(in *vector.Batch, skip []bool) (*vector.Vector, []Fault)
 		if arm.test == nil && !then.IsConstant() && len(then.Nulls) > 0 {
 			addMarks(passed, then.Nulls)
 		}
-		n.rows[0] = unmarkedRows(n.rows[0], passed)
-		if n.result.Class() >= vector.TextClass {
-			room -= bulkOfRows(then, n.rows[0])
+		if index == 0 && n.result.Class() < vector.TextClass && !then.IsConstant() && len(then.Nulls) == 0 {
+			copy(n.out.Ints, then.Ints) // later arms overwrite the rows that this one does not take
+			copy(n.out.Floats, then.Floats)
+		} else {
+			if n.rows[0] = function.UnmarkedRows(n.rows[0], passed); n.result.Class() >= vector.TextClass {
+				room -= bulkOfRows(then, n.rows[0])
+			}
+			if room < 0 {
+				return n.failAll(n.result, in.Rows, skip, errBatchTooLarge)
+			}
+			n.take(index, then, n.rows[0])
 		}
-		if room < 0 {
-			return n.failAll(n.result, in.Rows, skip, errBatchTooLarge)
-		}
-		n.take(index, then, n.rows[0])
-		for _, row := range n.rows[0] {
-			closed[row] = true
-		}
-		if !slices.Contains(closed, false) {
+		if function.AddUnmarked(closed, passed); function.AllMarked(closed) {
 			break
 		}
 	}
-	return n.finish(), n.faults
+	return n.finish(closed), n.faults
 }
 
 // fail closes the rows of faults, which therefore stay null.
@@ -91,7 +91,7 @@ func (n *caseNode) fail(faults []Fault, closed []bool) {
 	n.faults = append(n.faults, faults...)
 }
 
-// start makes every row null.
+// start makes every row of text null. Numbers that no arm takes become so in finish.
 func (n *caseNode) start(rows int) {
 	n.out.Reset(n.result)
 	switch n.result.Class() {
@@ -106,10 +106,7 @@ func (n *caseNode) start(rows int) {
 		clear(n.rows[1])
 		return
 	}
-	n.out.Nulls = vector.Resize(n.out.Nulls, rows)
-	for i := range n.out.Nulls {
-		n.out.Nulls[i] = true
-	}
+	n.out.Nulls = startMask(n.out.Nulls, rows, nil)
 }
 
 func (n *caseNode) take(arm int, then function.Operand, rows []uint32) {
@@ -135,20 +132,23 @@ func (n *caseNode) take(arm int, then function.Operand, rows []uint32) {
 	}
 	if len(then.Nulls) > 0 {
 		scatter(n.out.Nulls, then.Nulls, then.Mask, rows)
-	} else {
-		scatter(n.out.Nulls, []bool{false}, 0, rows)
 	}
 }
 
-func (n *caseNode) finish() *vector.Vector {
+func (n *caseNode) finish(closed []bool) *vector.Vector {
 	if n.labels != nil {
 		n.coded = vector.Vector{Type: n.result, Codes: n.rows[1], Dict: n.labels}
 		return &n.coded
 	}
 	if n.result.Class() >= vector.TextClass {
 		n.out.AppendRows(&n.staging, n.rows[1])
+	} else {
+		function.AddUnmarked(n.out.Nulls, closed)
+		for _, fault := range n.faults {
+			n.out.Nulls[fault.Row] = true
+		}
 	}
-	if !slices.Contains(n.out.Nulls, true) {
+	if !function.AnyMarked(n.out.Nulls) {
 		n.out.Nulls = n.out.Nulls[:0] // so that the consumer takes its path without nulls
 	}
 	return &n.out
@@ -158,14 +158,4 @@ func scatter[T any](dst, src []T, mask int, rows []uint32) {
 	for _, row := range rows {
 		dst[row] = src[int(row)&mask]
 	}
-}
-
-func unmarkedRows(buffer []uint32, mask []bool) []uint32 {
-	buffer = vector.Resize(buffer, len(mask))
-	n := int64(0)
-	for i, mark := range mask {
-		buffer[n] = uint32(i)
-		n += bit(!mark)
-	}
-	return buffer[:n]
 }

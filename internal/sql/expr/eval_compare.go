@@ -138,8 +138,12 @@ func intsInKernel(ascending []int64, flip int64) function.Kernel {
 func isNullKernel(not bool) function.Kernel {
 	return func(f *function.Frame) {
 		nulls, out := f.Args[0].Nulls, f.Ints()
-		for i := range out {
-			out[i] = bit(marked(nulls, i) != not)
+		flip := bit(not)
+		for i, null := range nulls[:min(len(nulls), len(out))] {
+			out[i] = bit(null) ^ flip
+		}
+		for i := len(nulls); i < len(out); i++ {
+			out[i] = flip
 		}
 	}
 }

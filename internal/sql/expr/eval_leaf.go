@@ -70,8 +70,4 @@ func startMask(buffer []bool, n int, from []bool) []bool {
 	return buffer
 }
 
-func addMarks(mask, more []bool) {
-	for i, mark := range more[:len(mask)] {
-		mask[i] = bit(mask[i])|bit(mark) != 0
-	}
-}
+func addMarks(mask, more []bool) { function.AddMarks(mask, more) }

@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 
+	"github.com/gamay-db/gamay/internal/sql/function"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -28,7 +29,7 @@ func (n *logicNode) eval(in *vector.Batch, skip []bool) (*vector.Vector, []Fault
 		if n.faults = append(n.faults, faults...); len(n.faults) > 2*in.Rows {
 			n.faults = firstOfEachRow(n.faults)
 		}
-		if !slices.Contains(decided, false) {
+		if function.AllMarked(decided) {
 			break
 		}
 	}

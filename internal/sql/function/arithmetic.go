@@ -56,7 +56,7 @@ var _ = declare(Arithmetic,
 		Example: Example{"-(2 + 3)", "-5"},
 		Forms: sameTypeForms(
 			func(x int64) (int64, bool) { return subtractChecked(0, x) },
-			func(x float64) float64 { return -x },
+			mapFloats(func(x float64) float64 { return -x }),
 			(*Frame).putNegatedDecimal,
 		),
 	},
@@ -124,7 +124,7 @@ func divideOrDefault(f *Frame) error {
 }
 
 // sameTypeForms returns the forms of a function of one number whose result has that number's type.
-func sameTypeForms(ints func(int64) (int64, bool), floats func(float64) float64, decimals func(*Frame) error) []Form {
+func sameTypeForms(ints func(int64) (int64, bool), floats Kernel, decimals func(*Frame) error) []Form {
 	onInts := func(f *Frame) {
 		out, narrow := f.Ints(), f.Out.Type == vector.Int
 		for i, x := range f.Args[0].Ints {
@@ -142,7 +142,7 @@ func sameTypeForms(ints func(int64) (int64, bool), floats func(float64) float64,
 		case t == vector.Decimal:
 			form.Run = perRow(decimals)
 		case t.IsNumeric():
-			form.Run = mapFloats(floats)
+			form.Run = floats
 		default:
 			return fmt.Errorf("%s is not a number", t)
 		}

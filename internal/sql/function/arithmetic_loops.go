@@ -3,6 +3,8 @@ package function
 import (
 	"math"
 	"math/bits"
+
+	"github.com/gamay-db/gamay/internal/simd"
 )
 
 // The loops are written out because Go would call, not inline, an operation passed to a shared one.
@@ -161,65 +163,17 @@ func modConstant(out, xs []int64, y int64) {
 	}
 }
 
-func addFloats(f *Frame) {
-	a, b := constantLast(f)
-	out := f.floats()
-	xs := a.Floats[:len(out)]
-	if b.IsConstant() {
-		y := b.Floats[0]
-		for i, x := range xs {
-			out[i] = x + y
-		}
-		return
-	}
-	for i, y := range b.Floats[:len(out)] {
-		out[i] = xs[i] + y
-	}
+func addFloats(f *Frame)      { applyToFloats(f, simd.Plus) }
+func subtractFloats(f *Frame) { applyToFloats(f, simd.Minus) }
+func multiplyFloats(f *Frame) { applyToFloats(f, simd.Times) }
+func divideFloats(f *Frame)   { applyToFloats(f, simd.Over) }
+
+func applyToFloats(f *Frame, op simd.Operation) {
+	simd.Apply(op, f.floats(), f.Args[0].Floats, f.Args[1].Floats)
 }
 
-func multiplyFloats(f *Frame) {
-	a, b := constantLast(f)
-	out := f.floats()
-	xs := a.Floats[:len(out)]
-	if b.IsConstant() {
-		y := b.Floats[0]
-		for i, x := range xs {
-			out[i] = x * y
-		}
-		return
-	}
-	for i, y := range b.Floats[:len(out)] {
-		out[i] = xs[i] * y
-	}
-}
-
-func subtractFloats(f *Frame) {
-	a, b, out := f.Args[0], f.Args[1], f.floats()
-	switch {
-	case b.IsConstant():
-		y := b.Floats[0]
-		for i, x := range a.Floats[:len(out)] {
-			out[i] = x - y
-		}
-	case a.IsConstant():
-		x := a.Floats[0]
-		for i, y := range b.Floats[:len(out)] {
-			out[i] = x - y
-		}
-	default:
-		ys := b.Floats[:len(out)]
-		for i, x := range a.Floats[:len(out)] {
-			out[i] = x - ys[i]
-		}
-	}
-}
-
-// divideFloats needs only one loop, since a division takes longer than finding its operands.
-func divideFloats(f *Frame) {
-	xs, xMask, ys, yMask, out := f.Args[0].Floats, f.Args[0].Mask, f.Args[1].Floats, f.Args[1].Mask, f.floats()
-	for i := range out {
-		out[i] = xs[i&xMask] / ys[i&yMask]
-	}
+func roundFloats(up bool) Kernel {
+	return func(f *Frame) { simd.Round(f.floats(), f.Args[0].Floats, up) }
 }
 
 func modFloats(f *Frame) {

@@ -81,7 +81,7 @@ func fieldFunctions() []*Scalar {
 				Prepare: func(settings []vector.Value) (Kernel, error) {
 					z, err := loadZone(settings[1].Text)
 					if err != nil || z.isUTC() {
-						return mapInts(0, field.of), err
+						return field.inUTC(0), err
 					}
 					return localField(z, field.of), nil
 				},
@@ -89,6 +89,21 @@ func fieldFunctions() []*Scalar {
 		})
 	}
 	return scalars
+}
+
+// inUTC returns the field's kernel. The hour, which charts group by most, is spared a call for each row.
+func (d dateField) inUTC(arg int) Kernel {
+	if d.names[0] != "hour" {
+		return mapInts(arg, d.of)
+	}
+	return func(f *Frame) {
+		out := f.Ints()
+		for i, t := range f.Args[arg].Ints[:len(out)] {
+			if out[i] = int64(uint64(t) / millisPerHour % 24); t < 0 {
+				out[i] = hourOf(t)
+			}
+		}
+	}
 }
 
 func localField(z *zone, of func(local int64) int64) Kernel {
@@ -124,7 +139,7 @@ func refineExtractField(form *Form, args []Argument) error {
 	}
 	for _, field := range slices.Concat(dateFields, extractOnlyFields) {
 		if slices.ContainsFunc(field.names, func(other string) bool { return sql.CanonicalName(other) == name }) {
-			form.Run = mapInts(1, field.of)
+			form.Run = field.inUTC(1)
 			return nil
 		}
 		known = append(known, field.names[0])

@@ -3,6 +3,7 @@ package function
 import (
 	"errors"
 
+	"github.com/gamay-db/gamay/internal/simd"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -107,7 +108,36 @@ func (z *zone) truncate(unit calendarUnit, utc int64) int64 {
 // truncateUTC is the time axis of most dashboards. Each length is spelt out so that its division becomes a multiplication.
 func truncateUTC(f *Frame, in []int64, unit calendarUnit, micros bool) {
 	out := f.Ints()
-	var wrapped int64
+	if len(out) >= 64 && inOneBucket(out, in[:len(out)], unit, micros) {
+		return
+	}
+	wrapped := floorToUnit(out, in, unit, micros)
+	for i := 0; wrapped != 0 && i < len(out); i++ {
+		if out[i] > in[i] { // the start lies before the earliest time there is
+			f.fail(i, errTimeRange)
+		}
+	}
+}
+
+// inOneBucket fills out if the earliest time and the latest have the same start, as in rows that arrive in order.
+func inOneBucket(out, in []int64, unit calendarUnit, micros bool) bool {
+	var starts [3]int64
+	floorToUnit(starts[:], []int64{in[0], in[len(in)/2], in[len(in)-1]}, unit, micros)
+	if starts[0] != starts[1] || starts[0] != starts[2] {
+		return false
+	}
+	least, most := simd.MinMax(in)
+	if floorToUnit(starts[:2], []int64{least, most}, unit, micros) != 0 || starts[0] != starts[1] {
+		return false
+	}
+	out[0] = starts[0]
+	for done := 1; done < len(out); done *= 2 {
+		copy(out[done:], out[:done])
+	}
+	return true
+}
+
+func floorToUnit(out, in []int64, unit calendarUnit, micros bool) (wrapped int64) {
 	switch {
 	case unit > day && micros:
 		wrapped = floorToCalendar(out, in, unit, 1000*millisPerDay)
@@ -120,11 +150,7 @@ func truncateUTC(f *Frame, in []int64, unit calendarUnit, micros bool) {
 		}
 		wrapped = floorToLength(out, in, length)
 	}
-	for i := 0; wrapped != 0 && i < len(out); i++ {
-		if out[i] > in[i] { // the start lies before the earliest time there is
-			f.fail(i, errTimeRange)
-		}
-	}
+	return wrapped
 }
 
 func floorToLength(out, in []int64, length int64) (wrapped int64) {

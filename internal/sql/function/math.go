@@ -12,7 +12,7 @@ var _ = declare(Math,
 		Name: "abs", Doc: "The absolute value, in the type of `x`.", Example: Example{"abs(-7)", "7"},
 		Forms: sameTypeForms(
 			func(x int64) (int64, bool) { return max(x, -x), x != math.MinInt64 },
-			math.Abs,
+			mapFloats(math.Abs),
 			func(f *Frame) error {
 				if f.decimalSign(0) < 0 {
 					return f.putNegatedDecimal()
@@ -25,12 +25,12 @@ var _ = declare(Math,
 		Name: "sign", Doc: "-1, 0 or 1 as `x` is negative, zero or positive, in the type of `x`.", Example: Example{"sign(-7)", "-1"},
 		Forms: sameTypeForms(
 			func(x int64) (int64, bool) { return Bit(x > 0) - Bit(x < 0), true },
-			func(x float64) float64 {
+			mapFloats(func(x float64) float64 {
 				if math.IsNaN(x) {
 					return x
 				}
 				return float64(Bit(x > 0) - Bit(x < 0))
-			},
+			}),
 			func(f *Frame) error { return f.putWholeDecimal(int64(f.decimalSign(0))) },
 		),
 	},

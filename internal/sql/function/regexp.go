@@ -16,7 +16,7 @@ var _ = declare(Patterns,
 		Doc: "Whether the expression matches anywhere in `s`. `flags` is `'i'` to ignore case, or `'c'`. The syntax is RE2's: " +
 			"Java's without lookaround and backreferences, in return for time that is linear in the text.",
 		Example: Example{"regexpLike('Order 17', '^order \\d+', 'i')", "true"},
-		Forms:   []Form{regexpForm(vector.Bool, matchesRegexp, regexpFlags)},
+		Forms:   []Form{{Params: []Param{text("s"), setting("regexp"), regexpFlags}, Result: vector.Bool, Prepare: prepareRegexpLike}},
 	},
 	&Scalar{
 		Name:    "regexpExtract",
@@ -85,7 +85,18 @@ func compileRegexp(source string, anyCase bool) (*regexp.Regexp, error) {
 	return re, err
 }
 
-func matchesRegexp(f *Frame, re *regexp.Regexp) error { return f.putBool(re.MatchString(f.text(0))) }
+func prepareRegexpLike(settings []vector.Value) (Kernel, error) {
+	re, err := compileWithFlags(settings[1].Text, settings[2].Text)
+	m := &matcher{re: re}
+	return func(f *Frame) {
+		texts, out := f.Args[0], f.Ints()
+		m.expect(len(out))
+		for i := range out {
+			at := i & texts.Mask
+			out[i] = Bit(f.wanted(i) && m.matches(texts.Data[texts.Offsets[at]:texts.Offsets[at+1]]))
+		}
+	}, err
+}
 
 func countMatches(f *Frame, re *regexp.Regexp) error {
 	count := int64(0)

@@ -12,11 +12,11 @@ var _ = declare(Math,
 		Name: "ceil", Aliases: []string{"ceiling"},
 		Doc:     "Rounded up, in the type of `x`. `CEIL(time TO unit)` is the first start of a unit at or after a time, in UTC.",
 		Example: Example{"ceil(-1.5)", "-1.0"},
-		Forms:   append(sameTypeForms(alreadyWhole, math.Ceil, toWholeDecimal(vector.Ceiling)), toUnitForm(true)),
+		Forms:   append(sameTypeForms(alreadyWhole, roundFloats(true), toWholeDecimal(vector.Ceiling)), toUnitForm(true)),
 	},
 	&Scalar{
 		Name: "floor", Doc: "Rounded down, in the type of `x`. `FLOOR(time TO unit)` is `dateTrunc` in UTC.", Example: Example{"floor(-1.5)", "-2.0"},
-		Forms: append(sameTypeForms(alreadyWhole, math.Floor, toWholeDecimal(vector.Floor)), toUnitForm(false)),
+		Forms: append(sameTypeForms(alreadyWhole, roundFloats(false), toWholeDecimal(vector.Floor)), toUnitForm(false)),
 	},
 	&Scalar{
 		Name: "round",

@@ -3,6 +3,7 @@ package function
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -148,5 +149,25 @@ func TestModConstantAgreesWithRemainder(t *testing.T) {
 				t.Fatalf("%d %% %d: got %d", x, y, out[i])
 			}
 		}
+	}
+}
+
+func TestOneBucketAgreesWithEachRow(t *testing.T) {
+	r, filled := rand.New(rand.NewPCG(3, 8)), 0
+	for _, first := range randomMillis(r, 400) {
+		in, unit, micros := make([]int64, 70), []calendarUnit{minute, hour, day, month}[r.IntN(4)], r.IntN(2) == 0
+		for i := range in {
+			in[i] = first + r.Int64N(20_000)
+		}
+		in[r.IntN(len(in))] += r.Int64N(3) * (r.Int64N(1<<38) - 1<<37)
+		got, want := make([]int64, len(in)), make([]int64, len(in))
+		if floorToUnit(want, in, unit, micros); inOneBucket(got, in, unit, micros) {
+			if filled++; !slices.Equal(got, want) {
+				t.Fatalf("unit %d of %v: got %v", unit, in, got)
+			}
+		}
+	}
+	if filled < 50 {
+		t.Errorf("only %d batches lay in one bucket", filled)
 	}
 }

@@ -42,6 +42,10 @@ type Call struct {
 	Result     vector.Type
 	StateTypes []vector.Type
 	New        func() Accumulator
+	// OfDistinct, for some DISTINCT calls, is the call that gives the same result if it takes each value once.
+	OfDistinct *Call
+	// divisible says that the state is lists whose first is a set of values, which may be merged a part at a time.
+	divisible bool
 }
 
 // An ArgumentError blames one of a call's arguments.

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"context"
 
+	"github.com/gamay-db/gamay/internal/simd"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -29,19 +30,28 @@ func resolveCount(Spec) (Call, error) {
 	return Call{Result: vector.Long, StateTypes: []vector.Type{vector.Long}, New: func() Accumulator { return &counter{} }}, nil
 }
 
-type counter struct{ counts []int64 }
+type counter struct {
+	counts []int64
+	lanes  lanes[int64]
+}
 
 func (c *counter) Grow(groups int) { c.counts = grow(c.counts, groups) }
 
 func (c *counter) Update(rows Rows, _ []*vector.Vector) {
 	counts := c.counts
-	if rows.Groups == nil {
-		counts[0] += int64(rows.Count)
+	if group, sole := rows.soleGroup(); sole {
+		counts[group] += int64(rows.Count)
+		return
+	} else if c.lanes.admit(rows, len(counts), c.settle) {
+		simd.Tally(c.lanes.cells, rows.Groups)
+		return
 	}
 	for _, group := range rows.Groups {
 		counts[group]++
 	}
 }
+
+func (c *counter) settle() { c.lanes.drain(func(group int, count int64) { c.counts[group] += count }) }
 
 func (c *counter) Merge(rows Rows, state []*vector.Vector) {
 	for i, count := range state[0].Ints {
@@ -52,10 +62,11 @@ func (c *counter) Merge(rows Rows, state []*vector.Vector) {
 func (c *counter) State() ([]*vector.Vector, error) { return resultAsState(c) }
 
 func (c *counter) Finish(context.Context) (*vector.Vector, error) {
+	c.settle()
 	return &vector.Vector{Type: vector.Long, Ints: c.counts}, nil
 }
 
-func (c *counter) Size() int { return 8 * cap(c.counts) }
+func (c *counter) Size() int { return 8*cap(c.counts) + c.lanes.size() }
 
 // resultAsState serves the functions whose result so far is all the state they have.
 func resultAsState(a Accumulator) ([]*vector.Vector, error) {

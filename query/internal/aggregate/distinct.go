@@ -31,10 +31,19 @@ var _ = register(Function{
 // key of its order.
 func overDistinct(inner Call, keys int) Call {
 	t := inner.ArgTypes[0]
-	return Call{
+	hashed := func() *distinct { return &distinct{inner: inner, keys: keys, typ: t, values: group.NewValues(t)} }
+	call := Call{
 		ArgTypes: []vector.Type{t}, Required: 1, Result: inner.Result, StateTypes: []vector.Type{vector.ListOf(t)},
-		New: func() Accumulator { return &distinct{inner: inner, keys: keys, typ: t, values: group.NewValues(t)} },
+		New: func() Accumulator { return hashed() }, divisible: true,
 	}
+	if _, counts := inner.New().(*counter); counts && t.Class() == vector.IntClass {
+		call.StateTypes = append(call.StateTypes, vector.ListOf(vector.Long))
+		call.New = func() Accumulator { return &distinctInts{rest: hashed(), newRest: hashed} }
+	} else if counts {
+		inner.Spec = Spec{Name: "count", Args: inner.ArgTypes}
+		call.OfDistinct = &inner
+	}
+	return call
 }
 
 // A distinct accumulator's state is each group's list of values.
@@ -110,6 +119,7 @@ func (d *distinct) Size() int { return d.values.Size() + d.pairs.Size() + d.pair
 // overTuples returns a call that gives inner, which takes BYTES, one value for all of a row's arguments.
 func overTuples(inner Call, s Spec) Call {
 	call, args := inner, s.Args
+	call.OfDistinct = nil
 	call.ArgTypes, call.Required, call.Copies = args, len(args), true
 	if s.Row {
 		call.Required = 0

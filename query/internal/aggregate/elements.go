@@ -5,7 +5,7 @@ import "github.com/gamay-db/gamay/internal/vector"
 // overElements returns a call that gives inner every element of its one argument, a list.
 func overElements(inner Call) Call {
 	call := inner
-	call.ArgTypes, call.Copies = []vector.Type{vector.ListOf(inner.ArgTypes[0])}, true
+	call.ArgTypes, call.Copies, call.OfDistinct = []vector.Type{vector.ListOf(inner.ArgTypes[0])}, true, nil
 	call.New = func() Accumulator { return &elements{Accumulator: inner.New()} }
 	return call
 }

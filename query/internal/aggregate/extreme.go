@@ -1,9 +1,11 @@
 package aggregate
 
 import (
+	"bytes"
 	"context"
 	"math"
 
+	"github.com/gamay-db/gamay/internal/simd"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -40,7 +42,11 @@ func resolveExtreme(greatest bool) func(Spec) (Call, error) {
 func extremeOf(t vector.Type, greatest bool) Call {
 	call := Call{Result: t, StateTypes: []vector.Type{t}}
 	if t.Class() == vector.TextClass {
-		call.New = func() Accumulator { return &textExtreme{typ: t, greatest: greatest} }
+		sign := -1
+		if greatest {
+			sign = 1
+		}
+		call.New = func() Accumulator { return &textExtreme{sign: sign, best: newSlots(t)} }
 	} else {
 		call.New = func() Accumulator { return newNumberExtreme(t, greatest) }
 	}
@@ -49,10 +55,12 @@ func extremeOf(t vector.Type, greatest bool) Call {
 
 // A numberExtreme always looks for the least of its ranks: integers that order as the values do, inverted for max.
 type numberExtreme struct {
-	typ     vector.Type
-	invert  int64 // all ones or none
-	least   []int64
-	seen    []bool
+	typ    vector.Type
+	invert int64 // all ones or none
+	least  []int64
+	seen   []bool
+	// bars, for floats, has a value for each group that a row must beat to need ranking. It is NaN at first.
+	bars    []float64
 	ranks   []int64
 	scratch vector.Vector
 }
@@ -69,16 +77,21 @@ func (e *numberExtreme) Grow(groups int) {
 	for len(e.least) < groups {
 		e.least, e.seen = append(e.least, math.MaxInt64), append(e.seen, false)
 	}
+	for e.typ.Class() == vector.FloatClass && len(e.bars) < groups {
+		e.bars = append(e.bars, math.NaN())
+	}
 }
 
 func (e *numberExtreme) Update(rows Rows, args []*vector.Vector) {
-	ranks, least, invert := e.rank(args[0].Flat(&e.scratch)), e.least, e.invert
-	if rows.Groups == nil {
-		best := least[0]
-		for _, rank := range ranks {
-			best = min(best, rank^invert)
-		}
-		least[0], e.seen[0] = best, e.seen[0] || len(ranks) > 0
+	values := args[0].Flat(&e.scratch)
+	if e.typ.Class() == vector.FloatClass {
+		e.updateFloats(rows, values.Floats)
+		return
+	}
+	ranks, least, invert := values.Ints, e.least, e.invert
+	if group, sole := rows.soleGroup(); sole && len(ranks) > 0 {
+		low, high := simd.MinMax(ranks)
+		least[group], e.seen[group] = min(least[group], low^invert, high^invert), true
 		return
 	}
 	for i, group := range rows.Groups[:len(ranks)] {
@@ -86,6 +99,35 @@ func (e *numberExtreme) Update(rows Rows, args []*vector.Vector) {
 			least[group], e.seen[group] = rank, true
 		}
 	}
+}
+
+func (e *numberExtreme) updateFloats(rows Rows, floats []float64) {
+	sign := float64(1 | e.invert)
+	for i := 0; ; i++ {
+		if i = nextToBeat(e.bars, rows.Groups, floats, i, sign); i == len(floats) {
+			return
+		}
+		group := rows.group(i)
+		e.least[group], e.seen[group] = min(e.least[group], vector.FloatRank(floats[i])^e.invert), true
+		e.bars[group] = sign * vector.FloatOfRank(e.least[group]^e.invert)
+	}
+}
+
+// nextToBeat returns the first row, from one on, whose value times sign is not known to reach its group's bar.
+//
+//go:noinline
+func nextToBeat(bars []float64, groups []uint32, floats []float64, row int, sign float64) int {
+	i := uint(row)
+	if groups == nil {
+		for bar := bars[0]; i < uint(len(floats)) && sign*floats[i] >= bar; {
+			i++
+		}
+		return int(i)
+	}
+	for groups = groups[:len(floats)]; i < uint(len(floats)) && sign*floats[i] >= bars[groups[i]]; {
+		i++
+	}
+	return int(i)
 }
 
 func (e *numberExtreme) rank(values *vector.Vector) []int64 {
@@ -124,54 +166,37 @@ func (e *numberExtreme) Finish(context.Context) (*vector.Vector, error) {
 	return out, nil
 }
 
-func (e *numberExtreme) Size() int { return 9 * cap(e.least) }
+func (e *numberExtreme) Size() int { return 9*cap(e.least) + 8*cap(e.bars) }
 
 type textExtreme struct {
-	typ      vector.Type
-	greatest bool
-	best     [][]byte // nil until the group has a value
-	bytes    int
+	sign int // of a comparison in which the better value comes first
+	best slots
 }
 
-func (e *textExtreme) Grow(groups int) { e.best = grow(e.best, groups) }
+func (e *textExtreme) Grow(groups int) { e.best.grow(groups) }
 
 func (e *textExtreme) Update(rows Rows, args []*vector.Vector) {
 	for i := range rows.Count {
-		e.offer(rows.group(i), args[0].Bytes(i))
+		e.offer(rows.group(i), args[0], i)
 	}
 }
 
 func (e *textExtreme) Merge(rows Rows, state []*vector.Vector) {
 	for i := range rows.Count {
 		if !state[0].IsNull(i) {
-			e.offer(rows.group(i), state[0].Bytes(i))
+			e.offer(rows.group(i), state[0], i)
 		}
 	}
 }
 
-func (e *textExtreme) offer(group uint32, value []byte) {
-	best := e.best[group]
-	if best == nil {
-		best = []byte{}
-	} else if e.greatest && string(value) <= string(best) || !e.greatest && string(value) >= string(best) {
-		return
+func (e *textExtreme) offer(group uint32, v *vector.Vector, i int) {
+	if place := e.best.places[group]; place == 0 || bytes.Compare(v.Bytes(i), e.best.values.Bytes(int(place-1))) == e.sign {
+		e.best.set(group, v, i)
 	}
-	e.best[group] = append(best[:0], value...)
-	e.bytes += cap(e.best[group]) - cap(best)
 }
 
 func (e *textExtreme) State() ([]*vector.Vector, error) { return resultAsState(e) }
 
-func (e *textExtreme) Finish(context.Context) (*vector.Vector, error) {
-	out := vector.New(e.typ)
-	for _, best := range e.best {
-		if best == nil {
-			out.AppendNull()
-		} else {
-			out.AppendBytes(best)
-		}
-	}
-	return out, nil
-}
+func (e *textExtreme) Finish(context.Context) (*vector.Vector, error) { return e.best.column(), nil }
 
-func (e *textExtreme) Size() int { return 24*cap(e.best) + e.bytes }
+func (e *textExtreme) Size() int { return e.best.size() }

@@ -81,6 +81,9 @@ func resolvePercentile(most float64, rule placeRule) func(Spec) (Call, error) {
 			return rule(float64(n), p)
 		}
 		return Call{Result: t, Copies: true, StateTypes: []vector.Type{vector.ListOf(kept)}, New: func() Accumulator {
+			if t.Class() < vector.TextClass {
+				return &piledPercentile{percentile: percentile{bag: newBag(kept), result: t, place: place}}
+			}
 			return &percentile{bag: newBag(kept), result: t, place: place}
 		}}, err
 	}
@@ -110,22 +113,28 @@ func (p *percentile) Finish(ctx context.Context) (*vector.Vector, error) {
 			continue
 		}
 		whole, part := math.Modf(p.place(to - from))
-		switch at := int(whole); p.result.Class() {
-		case vector.IntClass:
-			out.AppendInt(pace.nth(lists.Elems.Ints[from:to], at))
-		case vector.FloatClass:
-			x := vector.FloatOfRank(pace.nth(lists.Elems.Ints[from:to], at))
-			if part > 0 {
-				x = interpolate(x, vector.FloatOfRank(slices.Min(lists.Elems.Ints[from+at+1:to])), part)
-			}
-			out.AppendFloat(x)
-		default:
-			texts, places := lists.Elems, sequence(to-from)
-			pace.sort(places, func(a, b int) int { return vector.Compare(texts, from+a, texts, from+b) })
-			out.AppendRow(texts, from+int(places[at]))
+		if p.result.Class() < vector.TextClass {
+			p.appendNumber(out, &pace, lists.Elems.Ints[from:to], int(whole), part)
+			continue
 		}
+		texts, places := lists.Elems, sequence(to-from)
+		pace.sort(places, func(a, b int) int { return vector.Compare(texts, from+a, texts, from+b) })
+		out.AppendRow(texts, from+int(places[int(whole)]))
 	}
 	return out, pace.stopped
+}
+
+// appendNumber appends what lies part of the way from the value that sorts to a place to the next. It reorders them.
+func (p *percentile) appendNumber(out *vector.Vector, pace *pacer, values []int64, at int, part float64) {
+	if p.result.Class() == vector.IntClass {
+		out.AppendInt(pace.nth(values, at))
+		return
+	}
+	x := vector.FloatOfRank(pace.nth(values, at))
+	if part > 0 {
+		x = interpolate(x, vector.FloatOfRank(slices.Min(values[at+1:])), part)
+	}
+	out.AppendFloat(x)
 }
 
 func interpolate(low, high, part float64) float64 {

@@ -32,6 +32,7 @@ func (t floatTotal) value() float64 {
 type floatSum struct {
 	average bool
 	totals  []floatTotal
+	split   splitSums
 	scratch vector.Vector
 }
 
@@ -39,15 +40,17 @@ func (s *floatSum) Grow(groups int) { s.totals = grow(s.totals, groups) }
 
 func (s *floatSum) Update(rows Rows, args []*vector.Vector) {
 	totals, floats := s.totals, args[0].Flat(&s.scratch).Floats
-	if rows.Groups == nil {
-		total := totals[0]
-		for _, x := range floats {
+	if group, sole := rows.soleGroup(); sole {
+		total, done := addInVectors(totals[group], floats)
+		for _, x := range floats[done:] {
 			total = total.plus(x, 0)
 		}
-		totals[0] = total.plus(0, int64(len(floats)))
+		totals[group] = total.plus(0, int64(len(floats)))
 		return
 	}
-	for i, group := range rows.Groups[:len(floats)] {
+	done := s.split.add(totals, rows, floats)
+	floats = floats[done:]
+	for i, group := range rows.Groups[done:][:len(floats)] {
 		totals[group] = totals[group].plus(floats[i], 1)
 	}
 }
@@ -61,6 +64,7 @@ func (s *floatSum) Merge(rows Rows, state []*vector.Vector) {
 }
 
 func (s *floatSum) State() ([]*vector.Vector, error) {
+	s.split.settle(s.totals)
 	state := newColumns(floatSumState, len(s.totals))
 	for i, total := range s.totals {
 		state[0].Floats[i], state[1].Floats[i], state[2].Ints[i] = total.sum, total.lost, total.count
@@ -69,6 +73,7 @@ func (s *floatSum) State() ([]*vector.Vector, error) {
 }
 
 func (s *floatSum) Finish(context.Context) (*vector.Vector, error) {
+	s.split.settle(s.totals)
 	out := newColumns([]vector.Type{vector.Double}, len(s.totals))[0]
 	for i, total := range s.totals {
 		switch {
@@ -83,4 +88,4 @@ func (s *floatSum) Finish(context.Context) (*vector.Vector, error) {
 	return out, nil
 }
 
-func (s *floatSum) Size() int { return 24 * cap(s.totals) }
+func (s *floatSum) Size() int { return 24*cap(s.totals) + s.split.size() }

@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"math/bits"
 
+	"github.com/gamay-db/gamay/internal/simd"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -41,6 +42,7 @@ func (t intTotal) average() float64 {
 type intSum struct {
 	result  vector.Type // DOUBLE for an average
 	totals  []intTotal
+	lanes   lanes[int64] // the count times laneRow, plus the sum
 	scratch vector.Vector
 }
 
@@ -48,17 +50,38 @@ func (s *intSum) Grow(groups int) { s.totals = grow(s.totals, groups) }
 
 func (s *intSum) Update(rows Rows, args []*vector.Vector) {
 	totals, ints := s.totals, args[0].Flat(&s.scratch).Ints
-	if rows.Groups == nil {
-		total := totals[0]
+	group, sole := rows.soleGroup()
+	if sole || len(totals) <= mostLaneGroups {
+		if sum, small := simd.SumSmall(ints); small && sole {
+			totals[group] = totals[group].plus(uint64(sum), sum>>63, int64(len(ints)))
+			return
+		} else if small && s.lanes.admit(rows, len(totals), s.settle) {
+			simd.TallySums(s.lanes.cells, rows.Groups[:len(ints)], ints, laneRow)
+			return
+		}
+	}
+	if sole {
+		total := totals[group]
 		for _, x := range ints {
 			total = total.plus(uint64(x), x>>63, 0)
 		}
-		totals[0] = total.plus(0, 0, int64(len(ints)))
+		totals[group] = total.plus(0, 0, int64(len(ints)))
 		return
 	}
 	for i, group := range rows.Groups[:len(ints)] {
 		totals[group] = totals[group].plus(uint64(ints[i]), ints[i]>>63, 1)
 	}
+}
+
+// laneRow lies above any sum of a lane's small values, so one addition keeps both the sum and the count.
+const laneRow = 1 << 48
+
+func (s *intSum) settle() {
+	s.lanes.drain(func(group int, cell int64) {
+		count := (cell + laneRow/2) / laneRow
+		sum := cell - count*laneRow
+		s.totals[group] = s.totals[group].plus(uint64(sum), sum>>63, count)
+	})
 }
 
 func (s *intSum) Merge(rows Rows, state []*vector.Vector) {
@@ -69,6 +92,7 @@ func (s *intSum) Merge(rows Rows, state []*vector.Vector) {
 }
 
 func (s *intSum) State() ([]*vector.Vector, error) {
+	s.settle()
 	state := newColumns(intSumState, len(s.totals))
 	for i, total := range s.totals {
 		state[0].Ints[i], state[1].Ints[i], state[2].Ints[i] = int64(total.low), total.high, total.count
@@ -77,6 +101,7 @@ func (s *intSum) State() ([]*vector.Vector, error) {
 }
 
 func (s *intSum) Finish(context.Context) (*vector.Vector, error) {
+	s.settle()
 	out := newColumns([]vector.Type{s.result}, len(s.totals))[0]
 	for i, total := range s.totals {
 		switch {
@@ -93,4 +118,4 @@ func (s *intSum) Finish(context.Context) (*vector.Vector, error) {
 	return out, nil
 }
 
-func (s *intSum) Size() int { return 24 * cap(s.totals) }
+func (s *intSum) Size() int { return 24*cap(s.totals) + s.lanes.size() }

@@ -22,10 +22,15 @@ type aggregation struct {
 }
 
 func (r *Run) newAggregation(n *plan.Aggregate) *aggregation {
-	a := &aggregation{node: n, charge: r.Account.Charge("grouping")}
-	if len(n.Keys) > 0 {
-		a.groups = group.NewTable(n.KeyTypes())
+	if len(n.Keys) == 0 {
+		return r.aggregationIn(n, nil)
 	}
+	return r.aggregationIn(n, group.NewTable(n.KeyTypes()))
+}
+
+// aggregationIn returns an aggregation that numbers its groups in an empty table.
+func (r *Run) aggregationIn(n *plan.Aggregate, groups *group.Table) *aggregation {
+	a := &aggregation{node: n, groups: groups, charge: r.Account.Charge("grouping")}
 	for _, call := range n.Calls {
 		accumulator := call.New()
 		accumulator.Grow(a.len())
@@ -53,7 +58,9 @@ func (a *aggregation) assign(rows int, keys []*vector.Vector) aggregate.Rows {
 	return aggregate.Rows{Count: rows, Groups: ids}
 }
 
-func (a *aggregation) account() error {
+func (a *aggregation) account() error { return a.charge.Set(a.size()) }
+
+func (a *aggregation) size() int {
 	size := 0
 	if a.groups != nil {
 		size = a.groups.Size()
@@ -61,7 +68,7 @@ func (a *aggregation) account() error {
 	for _, accumulator := range a.accumulators {
 		size += accumulator.Size()
 	}
-	return a.charge.Set(size)
+	return size
 }
 
 // export returns a row for each group: its keys, then what columns gives for each accumulator.
@@ -80,33 +87,46 @@ func (a *aggregation) export(columns func(aggregate.Accumulator) ([]*vector.Vect
 	return out, nil
 }
 
-// partialAggregate aggregates on each core apart, and returns every core's states cut into partitions.
+// partialAggregate aggregates on each core apart, and returns the states cut into partitions. Groups that are too many
+// for that go to the run's Handover instead, if the final aggregate awaits them there.
 func (r *Run) partialAggregate(ctx context.Context, n *plan.Aggregate) ([]Piece, error) {
-	var cores []*aggregation
+	var cores []*intake
+	many := r.newSpread(finest(n))
 	err := r.produce(ctx, n.Input, func() sink {
-		cores = append(cores, r.newAggregation(finest(n)))
-		return r.update(cores[len(cores)-1])
+		core := many.newIntake(n.Sets == nil && len(n.Keys) > 0)
+		cores = append(cores, core)
+		return func(in Piece) error { return core.add(ctx, in.Batch) }
 	})
 	if err != nil {
 		return nil, err
 	}
+	if many.splitter != nil {
+		if err := many.close(ctx, cores); err != nil {
+			return nil, err
+		} else if r.Handover != nil && r.Handover.leave(n, many) {
+			return nil, nil
+		}
+		return many.states(ctx)
+	}
 	if len(cores) == 0 && n.Sets != nil {
-		cores = append(cores, r.newAggregation(finest(n)))
+		cores = append(cores, many.newIntake(false))
 	}
 	exported := make([][]Piece, len(cores))
-	err = inParallel(ctx, len(cores), func() worker {
-		return func(ctx context.Context, core int) (err error) {
-			if n.Sets != nil {
-				if cores[core], err = r.rollUp(ctx, cores[core], n); err != nil {
-					return err
-				}
+	err = eachInParallel(ctx, len(cores), func(ctx context.Context, core int) (err error) {
+		a := cores[core].own
+		if n.Sets != nil {
+			if a, err = r.rollUp(ctx, a, n); err != nil {
+				return err
 			}
-			exported[core], err = cores[core].partitionedStates()
-			return err
 		}
+		exported[core], err = a.partitionedStates()
+		return err
 	})
 	return slices.Concat(exported...), err
 }
+
+// bulkyState is the bytes of a group's state from which it is a piece of its own, which needs no copy.
+const bulkyState = 1 << 14
 
 // partitionedStates ends the aggregation. Its charge then stands for the pieces.
 func (a *aggregation) partitionedStates() ([]Piece, error) {
@@ -119,8 +139,19 @@ func (a *aggregation) partitionedStates() ([]Piece, error) {
 	}
 	var pieces []Piece
 	size, types := 0, a.node.Types()
+	bulky := states.Size() > bulkyState*states.Rows
+	for i, key := range states.Columns[:len(a.node.Keys)] {
+		if bulky {
+			states.Columns[i] = key.Clone() // a shard's table is used again
+		}
+	}
 	for partition, rows := range group.Partition(states.Columns[:len(a.node.Keys)]) {
-		if len(rows) > 0 {
+		if bulky {
+			for _, row := range rows {
+				piece := Piece{states.Slice(int(row), int(row)+1), partition}
+				pieces, size = append(pieces, piece), size+piece.Size()
+			}
+		} else if len(rows) > 0 {
 			piece := Piece{vector.NewBatch(types), partition}
 			piece.AppendRows(states, rows)
 			pieces, size = append(pieces, piece), size+piece.Size()
@@ -132,15 +163,40 @@ func (a *aggregation) partitionedStates() ([]Piece, error) {
 
 // finalAggregate merges the states of each partition, side by side, and produces the results.
 func (r *Run) finalAggregate(ctx context.Context, n *plan.Aggregate, open opener) error {
-	source := n.Input
-	if n.Stage == plan.Whole {
-		partial := *n
-		partial.Stage, source = plan.Partial, &partial
+	source, partial := n.Input, n.Input
+	if gather, ok := source.(*plan.Gather); n.Stage == plan.Whole {
+		first := *n
+		first.Stage, source, partial = plan.Partial, &first, &first
+	} else if ok {
+		partial = gather.Input
 	}
-	pieces, err := r.collect(ctx, source, plan.Unlimited)
+	r.Handover = cmp.Or(r.Handover, &Handover{}) // r is this operator's own copy
+	var pieces []Piece
+	var err error
+	left := r.Handover.await(partial, func() { pieces, err = r.collect(ctx, source, plan.Unlimited) })
 	if err != nil {
 		return err
 	}
+	if len(left) == 1 && len(pieces) == 0 {
+		rows, err := left[0].finish(ctx, open)
+		if r.Profile != nil && source != partial {
+			r.Profile.add(source, rows, 0)
+			r.Profile.add(partial, rows, 0)
+		}
+		return err
+	}
+	for _, many := range left {
+		more, err := many.states(ctx)
+		if err != nil {
+			return err
+		}
+		pieces = append(pieces, more...)
+	}
+	return r.mergeStates(ctx, n, pieces, open)
+}
+
+func (r *Run) mergeStates(ctx context.Context, n *plan.Aggregate, pieces []Piece, open opener) error {
+	slices.SortStableFunc(pieces, func(a, b Piece) int { return cmp.Compare(a.Order, b.Order) })
 	var partitions [][]Piece
 	for i, piece := range pieces {
 		if i == 0 || piece.Order != pieces[i-1].Order {
@@ -156,31 +212,49 @@ func (r *Run) finalAggregate(ctx context.Context, n *plan.Aggregate, open opener
 		return func(ctx context.Context, partition int) error {
 			a := r.newAggregation(n)
 			defer a.charge.Release()
-			if err := emit(ctx, a.merge, partitions[partition]...); err != nil {
+			if err := emit(ctx, a.merger(ctx), partitions[partition]...); err != nil {
 				return err
 			}
-			results, err := a.export(func(accumulator aggregate.Accumulator) ([]*vector.Vector, error) {
-				result, err := accumulator.Finish(ctx)
-				return []*vector.Vector{result}, err
-			})
-			if err != nil {
-				return cmp.Or(context.Cause(ctx), err) // a deadline is not the call's fault
-			}
-			if err := a.charge.Add(results.Size()); err != nil {
-				return err
-			}
-			return emit(ctx, to, Piece{results, partition})
+			return a.finish(ctx, to, partition)
 		}
 	})
 }
 
-// merge is the sink for rows of keys and states.
-func (a *aggregation) merge(in Piece) error {
-	keys := len(a.node.Keys)
-	rows, states := a.assign(in.Rows, in.Columns[:keys]), in.Columns[keys:]
+// finish produces the results.
+func (a *aggregation) finish(ctx context.Context, to sink, order int) error {
 	for i, call := range a.node.Calls {
-		a.accumulators[i].Merge(rows, states[:len(call.StateTypes)])
-		states = states[len(call.StateTypes):]
+		if call.Copies { // Finish may put a copy of those rows in the order of their groups
+			if err := a.charge.Add(a.accumulators[i].Size() / 2); err != nil {
+				return err
+			}
+		}
 	}
-	return a.account()
+	results, err := a.export(func(accumulator aggregate.Accumulator) ([]*vector.Vector, error) {
+		result, err := accumulator.Finish(ctx)
+		return []*vector.Vector{result}, err
+	})
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err) // a deadline is not the call's fault
+	}
+	if err := a.charge.Add(results.Size()); err != nil {
+		return err
+	}
+	return emit(ctx, to, Piece{results, order})
+}
+
+// merger returns the sink for rows of keys and states.
+func (a *aggregation) merger(ctx context.Context) sink {
+	pause := func() error { return cmp.Or(context.Cause(ctx), a.account()) }
+	return func(in Piece) error {
+		keys := len(a.node.Keys)
+		rows, states := a.assign(in.Rows, in.Columns[:keys]), in.Columns[keys:]
+		for i := range a.node.Calls {
+			call := &a.node.Calls[i]
+			if err := call.MergeInSteps(a.accumulators[i], rows, states[:len(call.StateTypes)], pause); err != nil {
+				return err
+			}
+			states = states[len(call.StateTypes):]
+		}
+		return a.account()
+	}
 }

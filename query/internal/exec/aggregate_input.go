@@ -1,132 +1,137 @@
 package exec
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/gamay-db/gamay/internal/sql/expr"
-	"github.com/gamay-db/gamay/internal/sql/function"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/query/internal/aggregate"
 	"github.com/gamay-db/gamay/query/internal/plan"
 )
 
-// update returns the sink that adds rows to an aggregation.
-func (r *Run) update(a *aggregation) sink {
-	keys, inputs := r.newProjection(a.node.Keys), make([]callInput, len(a.node.Calls))
-	for i, call := range a.node.Calls {
-		inputs[i] = newCallInput(call)
-	}
-	return func(in Piece) error {
-		keyed, err := keys.apply(in.Batch)
-		if err != nil {
-			return err
-		}
-		all := a.assign(in.Rows, keyed.Columns)
-		for i := range inputs {
-			rows, args, err := inputs[i].evaluate(in.Batch, all)
-			if err != nil {
-				return err
-			}
-			if err := a.chargeArguments(keys.buffers, &a.node.Calls[i], in.Rows, args); err != nil {
-				return err
-			}
-			if rows.Count > 0 {
-				a.accumulators[i].Update(rows, args)
-			}
-		}
-		return a.account()
-	}
+const noFilter = -1
+
+// A recipe lists what an aggregate computes for each row. What several keys and calls share is listed once.
+type recipe struct {
+	values, filters []expr.Expr
+	keys            []int // places in values
+	subsets         []subset
+	subsetOf        []int // by call
 }
 
-// chargeArguments pays for computing a call's arguments and, before they are made, for its copies of them.
-func (a *aggregation) chargeArguments(b *buffers, call *plan.Call, rows int, args []*vector.Vector) error {
-	err := b.add(1, rows, nil)
-	for _, arg := range args {
-		if err == nil {
-			err = b.add(0, rows, arg)
-		}
-		if err == nil && call.Copies {
-			err = a.charge.Add(arg.FlatSize())
-		}
-	}
-	return err
-}
-
-// A callInput computes one call's arguments, for the rows that pass its filter and have those that it requires.
-type callInput struct {
-	args     []*expr.Evaluator
+// A subset is the rows that pass a filter and have the required arguments, with those arguments.
+type subset struct {
+	filter   int   // a place in filters, or noFilter
+	args     []int // places in values
 	required int
-	filter   *expr.Evaluator // may be nil
-
-	selected, groups []uint32
-	values           []*vector.Vector
-	taken            []vector.Vector
 }
 
-func newCallInput(call plan.Call) callInput {
-	c := callInput{required: call.Required, values: make([]*vector.Vector, len(call.Args)), taken: make([]vector.Vector, len(call.Args))}
-	for _, arg := range call.Args {
-		c.args = append(c.args, expr.NewEvaluator(arg))
+func newRecipe(n *plan.Aggregate) *recipe {
+	p := &recipe{}
+	values, filters, subsets := map[string]int{}, map[string]int{}, map[string]int{}
+	for _, key := range n.Keys {
+		p.keys = append(p.keys, placeOfExpr(&p.values, values, key))
 	}
-	if call.Filter != nil {
-		c.filter = expr.NewEvaluator(call.Filter)
+	for _, call := range n.Calls {
+		s := subset{filter: noFilter, required: call.Required}
+		if call.Filter != nil {
+			s.filter = placeOfExpr(&p.filters, filters, call.Filter)
+		}
+		for _, arg := range call.Args {
+			s.args = append(s.args, placeOfExpr(&p.values, values, arg))
+		}
+		p.subsetOf = append(p.subsetOf, placeOf(&p.subsets, subsets, fmt.Sprint(s), s))
+	}
+	return p
+}
+
+// placeOfExpr is placeOf for expressions. One that is volatile or can fail is not shared: each use has its own
+// values, and its own place in the query for an error to point at.
+func placeOfExpr(list *[]expr.Expr, places map[string]int, e expr.Expr) int {
+	if expr.IsVolatile(e) || expr.CanFail(e) {
+		*list = append(*list, e)
+		return len(*list) - 1
+	}
+	return placeOf(list, places, e.String(), e)
+}
+
+// placeOf returns where the item of a name is in a list, which it joins if it is new.
+func placeOf[T any](list *[]T, places map[string]int, name string, item T) int {
+	if _, known := places[name]; !known {
+		places[name], *list = len(*list), append(*list, item)
+	}
+	return places[name]
+}
+
+// computed is a recipe's results for one batch.
+type computed struct {
+	rows   int
+	values []*vector.Vector
+	passed [][]uint32 // the rows that each filter lets through
+}
+
+// A computer follows a recipe for one goroutine.
+type computer struct {
+	*recipe
+	out             computed
+	values, filters []*expr.Evaluator
+	faults          [][]expr.Fault // by value
+	buffers         *buffers
+}
+
+func (r *Run) newComputer(p *recipe) *computer {
+	c := &computer{recipe: p, buffers: r.newBuffers(), faults: make([][]expr.Fault, len(p.values))}
+	c.out = computed{values: make([]*vector.Vector, len(p.values)), passed: make([][]uint32, len(p.filters))}
+	for _, e := range p.values {
+		c.values = append(c.values, expr.NewEvaluator(e))
+	}
+	for _, e := range p.filters {
+		c.filters = append(c.filters, expr.NewEvaluator(e))
 	}
 	return c
 }
 
-// evaluate returns what Update takes, lent until the next call. rows are those of in.
-func (c *callInput) evaluate(in *vector.Batch, rows aggregate.Rows) (aggregate.Rows, []*vector.Vector, error) {
-	var faults []expr.Fault
-	narrowed := c.filter != nil
-	if narrowed {
-		if c.selected, faults = c.filter.Select(in, c.selected[:0]); len(faults) > 0 {
-			return rows, nil, firstFault(faults)
+// compute returns a batch's results, lent until the next call. An argument may fail in rows that its filter stops.
+func (c *computer) compute(in *vector.Batch) (*computed, error) {
+	c.out.rows = in.Rows
+	c.buffers.restart()
+	for i, value := range c.values {
+		c.out.values[i], c.faults[i] = value.Eval(in)
+		if err := c.buffers.add(1, in.Rows, c.out.values[i]); err != nil {
+			return nil, err
 		}
 	}
-	for i, arg := range c.args {
-		c.values[i], faults = arg.Eval(in)
-		for _, fault := range faults {
-			if _, passed := slices.BinarySearch(c.selected, uint32(fault.Row)); passed || c.filter == nil {
-				return rows, nil, fault.Err
+	for _, key := range c.keys {
+		if len(c.faults[key]) > 0 {
+			return nil, firstFault(c.faults[key])
+		}
+	}
+	for i, filter := range c.filters {
+		var faults []expr.Fault
+		if c.out.passed[i], faults = filter.Select(in, c.out.passed[i][:0]); len(faults) > 0 {
+			return nil, firstFault(faults)
+		}
+		if err := c.buffers.add(1, in.Rows, nil); err != nil {
+			return nil, err
+		}
+	}
+	for _, s := range c.subsets {
+		if err := c.faultIn(s); err != nil {
+			return nil, err
+		}
+	}
+	return &c.out, c.buffers.add(len(c.subsets), in.Rows, nil)
+}
+
+func (c *computer) faultIn(s subset) error {
+	for _, arg := range s.args {
+		for _, fault := range c.faults[arg] {
+			if s.filter == noFilter {
+				return fault.Err
+			} else if _, passed := slices.BinarySearch(c.out.passed[s.filter], uint32(fault.Row)); passed {
+				return fault.Err
 			}
 		}
 	}
-	for _, values := range c.values[:c.required] {
-		if values.MayHaveNulls() {
-			c.selectPresent(values, narrowed)
-			narrowed = true
-		}
-	}
-	if !narrowed {
-		return rows, c.values, nil
-	}
-	if rows.Count = len(c.selected); rows.Groups != nil {
-		c.groups = vector.Gather(c.groups[:0], rows.Groups, c.selected)
-		rows.Groups = c.groups
-	}
-	for i, values := range c.values {
-		c.values[i] = values.Take(c.selected, &c.taken[i])
-	}
-	return rows, c.values, nil
-}
-
-// selectPresent narrows the selection, which is all rows until it is narrowed, to where values is not null.
-func (c *callInput) selectPresent(values *vector.Vector, narrowed bool) {
-	if !narrowed {
-		c.selected = vector.Resize(c.selected, values.Len())
-		for row := range c.selected {
-			c.selected[row] = uint32(row)
-		}
-	}
-	if values.Dict != nil {
-		c.selected = slices.DeleteFunc(c.selected, func(row uint32) bool { return values.IsNull(int(row)) })
-		return
-	}
-	// Adding instead of branching: where nulls are scattered, the branch took a quarter of a query's time.
-	selected, nulls, kept := c.selected, values.Nulls, 0
-	for _, row := range selected {
-		selected[kept] = row
-		kept += int(function.Bit(!nulls[row]))
-	}
-	c.selected = selected[:kept]
+	return nil
 }

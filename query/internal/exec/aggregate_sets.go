@@ -28,6 +28,7 @@ func (r *Run) rollUp(ctx context.Context, fine *aggregation, n *plan.Aggregate) 
 		return nil, err
 	}
 	all, keys := r.newAggregation(n), len(fine.node.Keys)
+	merge := all.merger(ctx)
 	absent := make([]*vector.Vector, keys)
 	for k := range absent {
 		absent[k] = repeated(vector.NullValue(n.Keys[k].Type()))
@@ -47,7 +48,7 @@ func (r *Run) rollUp(ctx context.Context, fine *aggregation, n *plan.Aggregate) 
 			all.assign(1, keysOf(&vector.Batch{Rows: 1})) // its group exists even without rows
 		}
 		err := emit(ctx, func(in Piece) error {
-			return all.merge(Piece{Batch: &vector.Batch{Rows: in.Rows, Columns: append(keysOf(in.Batch), in.Columns[keys:]...)}})
+			return merge(Piece{Batch: &vector.Batch{Rows: in.Rows, Columns: append(keysOf(in.Batch), in.Columns[keys:]...)}})
 		}, Piece{Batch: states})
 		if err != nil {
 			return nil, err

@@ -49,6 +49,8 @@ type Run struct {
 	Snapshots map[string]*table.Snapshot
 	// Gather returns what a Gather's input produces on all its servers.
 	Gather func(context.Context, *plan.Gather) ([]Piece, error)
+	// Handover is shared by the runs of one query in one process. It may be nil.
+	Handover *Handover
 
 	// Stats is filled in by Collect.
 	Stats Stats

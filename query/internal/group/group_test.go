@@ -106,3 +106,61 @@ func TestABusyHashTableBecomesAnArray(t *testing.T) {
 		}
 	}
 }
+
+func TestEvenlySpacedKeysAreFoundInAnArray(t *testing.T) {
+	for seed := range uint64(60) {
+		r := rand.New(rand.NewPCG(seed, 4))
+		first, stride := r.Int64N(1<<50)-1<<49, vectortest.Pick[int64](r, 86_400_000_000, 1000, 1<<49, 999_983)
+		var table intTable
+		numbers, keys, ids := map[int64]uint32{}, make([]int64, 300), make([]uint32, 300)
+		for batch := range 8 {
+			for i := range keys {
+				keys[i] = first + stride*(r.Int64N(100*int64(batch+1))-int64(30*batch))
+			}
+			if batch > 4 {
+				keys[r.IntN(len(keys))] += vectortest.Pick(r, 1, stride/2, math.MinInt64)
+			}
+			table.number(keys, ids)
+			for i, key := range keys {
+				if _, ok := numbers[key]; !ok {
+					numbers[key] = uint32(len(numbers))
+				}
+				if ids[i] != numbers[key] {
+					t.Fatalf("seed %d: key %d has number %d, want %d", seed, key, ids[i], numbers[key])
+				}
+			}
+			if batch == 4 && table.slots != nil {
+				t.Errorf("seed %d: keys %d apart are hashed", seed, stride)
+			}
+		}
+	}
+}
+
+func TestPackedKeysAgreeWithTheChain(t *testing.T) {
+	for seed := range uint64(60) {
+		r := rand.New(rand.NewPCG(seed, 5))
+		types := slices.Repeat([]vector.Type{vector.Long}, 2+r.IntN(3))
+		packed, chain, half := NewTable(types), NewTable(types), int64(1)<<(64/len(types)-1)
+		packed.packed = newPackedTable(types)
+		for batch := range 6 {
+			in := vector.NewBatch(types)
+			for _, key := range in.Columns {
+				for range 100 {
+					key.AppendInt(vectortest.Pick(r, -half, half-1, 0, -1, r.Int64N(9)))
+				}
+			}
+			if odd := in.Columns[r.IntN(len(types))]; batch == 2 {
+				packed.Reset()
+				chain = NewTable(types)
+			} else if batch == 4 && seed%2 == 0 {
+				odd.SetNull(7)
+			} else if batch == 4 {
+				odd.Ints[7] = vectortest.Pick(r, half, -half-1)
+			}
+			if !slices.Equal(packed.Number(in.Columns), chain.Number(in.Columns)) || (packed.packed != nil) != (batch < 4) ||
+				!slices.Equal(rowTexts(packed.Keys()), rowTexts(chain.Keys())) {
+				t.Fatalf("seed %d, batch %d: the tables differ", seed, batch)
+			}
+		}
+	}
+}

@@ -3,6 +3,9 @@ package group
 import (
 	"math/bits"
 	"math/rand/v2"
+	"slices"
+
+	"github.com/gamay-db/gamay/internal/vector"
 )
 
 const (
@@ -16,6 +19,8 @@ const (
 	rowsPerPlace = 2
 
 	fewestSlots = 256
+	// A hash table with fewer slots than this is kept an eighth full, not half, so that few keys are displaced.
+	sparseSlots = 1 << 13
 )
 
 // multiplier differs from run to run, so that no set of keys always collides.
@@ -36,9 +41,10 @@ type intTable struct {
 	keys     []int64 // by number
 	reserved int     // plus 1: a number that no key has
 
-	base   int64
-	places []uint32 // the number of key base+i, plus 1
+	grid
+	places []uint32 // the number of the key at each place of the grid, plus 1
 	slots  []intSlot
+	missed []uint32
 
 	rows    int // numbered so far
 	arrayAt int // the rows at which a hash table is to be rebuilt as an array; 0 for never
@@ -49,55 +55,69 @@ func (t *intTable) number(keys []int64, ids []uint32) {
 	if t.arrayAt > 0 && t.rows >= t.arrayAt {
 		t.rebuild()
 	}
-	defer func(rows int) { t.rows += rows }(len(keys))
+	t.rows += len(keys)
+	if len(keys) > 1 && allEqual(keys) { // sorted keys, such as buckets of time
+		ids[0] = t.numberOne(keys[0])
+		for done := 1; done < len(keys); done *= 2 {
+			copy(ids[done:len(keys)], ids[:done])
+		}
+		return
+	}
 	for len(keys) > 0 {
-		var done int
-		if t.slots == nil {
-			done = t.numberByPlace(keys, ids)
+		some := min(len(keys), vector.BatchRows)
+		t.numberSome(keys[:some], ids[:some])
+		keys, ids = keys[some:], ids[some:]
+	}
+}
+
+func allEqual(keys []int64) bool {
+	first := keys[0]
+	if keys[len(keys)-1] != first {
+		return false
+	}
+	for ; len(keys) >= 4; keys = keys[4:] {
+		if (keys[0]^first)|(keys[1]^first)|(keys[2]^first)|(keys[3]^first) != 0 {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(keys, func(key int64) bool { return key != first })
+}
+
+// numberSome first takes one look for each key, without a branch, so that the cache misses overlap and nothing is
+// mispredicted. The keys that this misses, new or displaced, then go one by one.
+func (t *intTable) numberSome(keys []int64, ids []uint32) {
+	t.missed = vector.Resize(t.missed, len(keys))
+	var missed []uint32
+	if t.slots != nil {
+		missed = lookInSlots(t.slots, keys, ids, t.missed)
+	} else if !lookInPlaces(t.places, t.grid, keys, ids) {
+		missed = unknownRows(ids, t.missed)
+	}
+	for len(missed) > 0 {
+		if t.slots != nil {
+			missed = t.addToSlots(keys, ids, missed)
 		} else {
-			done = t.numberByHash(keys, ids)
+			missed = t.addToPlaces(keys, ids, missed)
 		}
-		if keys, ids = keys[done:], ids[done:]; len(keys) > 0 {
-			ids[0] = t.add(keys[0])
+		if len(missed) > 0 {
+			ids[missed[0]] = t.add(keys[missed[0]])
 			t.rebuild()
-			keys, ids = keys[1:], ids[1:]
+			missed = missed[1:]
 		}
 	}
 }
 
-// numberByPlace stops at the first key that lies outside the array.
-func (t *intTable) numberByPlace(keys []int64, ids []uint32) int {
-	places, base, ids := t.places, t.base, ids[:len(keys)]
-	for i, key := range keys {
-		at := uint64(key - base)
-		if at >= uint64(len(places)) {
-			return i
-		}
-		if places[at] == 0 {
-			places[at] = t.add(key) + 1
-		}
-		ids[i] = places[at] - 1
-	}
-	return len(keys)
+func (t *intTable) numberOne(key int64) uint32 {
+	keys, ids := [1]int64{key}, [1]uint32{}
+	t.numberSome(keys[:], ids[:])
+	return ids[0]
 }
 
-// numberByHash stops at the first new key for which the table is too full.
-func (t *intTable) numberByHash(keys []int64, ids []uint32) int {
-	slots, wrap, ids := t.slots, uint64(len(t.slots)-1), ids[:len(keys)]
-	for i, key := range keys {
-		at := hashInt(key) & wrap
-		for slots[at].key != key && slots[at].id != 0 {
-			at = (at + 1) & wrap
-		}
-		if slots[at].id == 0 {
-			if 2*len(t.keys) >= len(slots) {
-				return i
-			}
-			slots[at] = intSlot{key, t.add(key) + 1}
-		}
-		ids[i] = slots[at].id - 1
-	}
-	return len(keys)
+// reset empties the table, and keeps its form and size for keys like those that it had.
+func (t *intTable) reset() {
+	t.keys, t.reserved = t.keys[:0], 0
+	clear(t.places)
+	clear(t.slots)
 }
 
 func (t *intTable) add(key int64) uint32 {
@@ -115,22 +135,28 @@ func (t *intTable) reserve() uint32 {
 
 // rebuild chooses the form that suits the keys, with room to double, and fills it.
 func (t *intTable) rebuild() {
-	least, most, first := int64(0), int64(0), true
+	least, most, stride, first := int64(0), int64(0), uint64(0), true
 	for id, key := range t.keys {
 		if id+1 == t.reserved {
 			continue
 		}
-		if first {
+		if key >>= t.shift; first {
 			least, most, first = key, key, false
+		}
+		if stride != 1 {
+			stride = gcd(stride, uint64(max(key, least)-min(key, least)))
 		}
 		least, most = min(least, key), max(most, key)
 	}
 	t.places, t.slots, t.arrayAt = nil, nil, 0
-	if span := uint64(most - least); span < uint64(max(smallSpan, sparseness*len(t.keys), min(busySpan, t.rows/rowsPerPlace))) {
+	if uint64(most-least) < smallSpan {
+		stride = 1
+	}
+	if span := uint64(most-least) / stride; span < uint64(max(smallSpan, sparseness*len(t.keys), min(busySpan, t.rows/rowsPerPlace))) {
 		margin := span/4 + 64
-		t.base, t.places = least-int64(margin), make([]uint32, span+2*margin)
+		t.grid, t.places = newGrid(t.shift, least-int64(margin*stride), stride), make([]uint32, span+2*margin)
 	} else {
-		t.slots = make([]intSlot, max(fewestSlots, 2<<bits.Len(uint(len(t.keys)))))
+		t.slots = make([]intSlot, max(fewestSlots, min(sparseSlots, 8<<bits.Len(uint(len(t.keys)))), 2<<bits.Len(uint(len(t.keys)))))
 		if span < busySpan {
 			t.arrayAt = rowsPerPlace * int(span+1)
 		}
@@ -140,7 +166,7 @@ func (t *intTable) rebuild() {
 		switch {
 		case id+1 == t.reserved:
 		case t.slots == nil:
-			t.places[key-t.base] = uint32(id + 1)
+			t.places[t.place(key)] = uint32(id + 1)
 		default:
 			at := hashInt(key) & wrap
 			for t.slots[at].id != 0 {

@@ -30,12 +30,34 @@ func (p *Pairs) Number(left, right []uint32, rights int, ids []uint32) {
 		p.shift = shift
 		p.ints.rebuild()
 	}
+	if t := &p.ints; t.slots == nil && t.isPlain() {
+		done := lookUpPairs(t.places, t.base, p.shift, left, right, ids)
+		if t.rows += done; done == len(left) {
+			return
+		}
+		left, right, ids = left[done:], right[done:], ids[done:]
+	}
 	p.keys = vector.Resize(p.keys, len(left))
 	keys, right, shift := p.keys, right[:len(left)], p.shift&63
 	for i, l := range left[:len(keys)] {
 		keys[i] = int64(l)<<shift | int64(right[i])
 	}
 	p.ints.number(keys, ids)
+}
+
+// lookUpPairs numbers pairs up to the first that is new, and returns how many those were.
+//
+//go:noinline
+func lookUpPairs(places []uint32, base int64, shift int, left, right, ids []uint32) int {
+	right, ids, factor := right[:len(left)], ids[:len(left)], int64(1)<<shift
+	for i, l := range left {
+		at := uint64(int64(l)*factor + int64(right[i]) - base)
+		if at >= uint64(len(places)) || places[at] == 0 {
+			return i
+		}
+		ids[i] = places[at] - 1
+	}
+	return len(left)
 }
 
 // At returns the pair that has a number.
@@ -49,6 +71,8 @@ type Table struct {
 	columns  []*Values
 	pairs    []Pairs // pairs[i] joins the number of the first i+1 columns with that of the next
 	ids, own []uint32
+	// packed, if set, serves in place of the columns and pairs, until it meets a key that it cannot take.
+	packed *packedTable
 }
 
 // NewTable returns an empty table for keys of the given types.
@@ -64,6 +88,14 @@ func NewTable(types []vector.Type) *Table {
 func (t *Table) Number(keys []*vector.Vector) []uint32 {
 	rows := keys[0].Len()
 	t.ids = vector.Resize(t.ids, rows)
+	if packed := t.packed; packed != nil {
+		if packed.number(keys, t.ids) {
+			return t.ids
+		}
+		t.packed = nil
+		t.Number(packed.unpack()) // in their order, so they keep their numbers
+		t.ids = vector.Resize(t.ids, rows)
+	}
 	t.columns[0].Number(keys[0], t.ids)
 	for i, column := range t.columns[1:] {
 		t.own = vector.Resize(t.own, rows)
@@ -73,9 +105,25 @@ func (t *Table) Number(keys []*vector.Vector) []uint32 {
 	return t.ids
 }
 
+// Reset empties the table, and keeps its size for keys like those that it had. Flat results of Keys are then invalid.
+func (t *Table) Reset() {
+	if t.packed != nil {
+		t.packed.ints.reset()
+		return
+	}
+	for _, column := range t.columns {
+		column.reset(len(t.pairs) > 0) // a dictionary never changes
+	}
+	for i := range t.pairs {
+		t.pairs[i].ints.reset()
+	}
+}
+
 // Len returns how many numbers were given out.
 func (t *Table) Len() int {
-	if len(t.pairs) == 0 {
+	if t.packed != nil {
+		return len(t.packed.ints.keys)
+	} else if len(t.pairs) == 0 {
 		return t.columns[0].Len()
 	}
 	return t.pairs[len(t.pairs)-1].Len()
@@ -83,6 +131,9 @@ func (t *Table) Len() int {
 
 // Size returns the bytes that the table holds.
 func (t *Table) Size() int {
+	if t.packed != nil {
+		return t.packed.ints.size()
+	}
 	size := t.columns[0].Size()
 	for i := range t.pairs {
 		size += t.columns[i+1].Size() + t.pairs[i].Size()
@@ -92,7 +143,9 @@ func (t *Table) Size() int {
 
 // Keys returns the key columns by number. They share the table's memory, which must take no more rows.
 func (t *Table) Keys() []*vector.Vector {
-	if len(t.pairs) == 0 {
+	if t.packed != nil {
+		return t.packed.unpack()
+	} else if len(t.pairs) == 0 {
 		return []*vector.Vector{t.columns[0].Vector()}
 	}
 	keys, lefts := make([]*vector.Vector, len(t.columns)), make([]uint32, t.Len())

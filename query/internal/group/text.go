@@ -60,6 +60,12 @@ func (t *textTable) numberNull() uint32 {
 	return t.null - 1
 }
 
+// reset frees the slots, and leaves the keys to the caller.
+func (t *textTable) reset() {
+	t.null = 0
+	clear(t.slots)
+}
+
 func (t *textTable) grow() {
 	slots := make([]textSlot, max(fewestSlots, 2*len(t.slots)))
 	wrap := uint32(len(slots) - 1)

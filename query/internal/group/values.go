@@ -2,7 +2,9 @@ package group
 
 import (
 	"math"
+	"unsafe"
 
+	"github.com/gamay-db/gamay/internal/simd"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -70,31 +72,70 @@ func (t *Values) numberCoded(v *vector.Vector, ids []uint32) {
 		clear(t.entries)
 	}
 	entries, ids, newCodes := t.entries, ids[:len(v.Codes)], t.newCodes[:0]
-	for i, code := range v.Codes {
+	if t.lookInEntries(v.Codes, ids) {
+		return
+	}
+	for _, code := range v.Codes {
 		if entries[code] == 0 {
 			entries[code], newCodes = math.MaxUint32, append(newCodes, code)
 		}
-		ids[i] = entries[code] - 1
 	}
-	if t.newCodes = newCodes; len(newCodes) == 0 {
-		return
-	}
+	t.newCodes = newCodes
 	t.newIDs = vector.Resize(t.newIDs, len(newCodes))
 	t.Number(v.Dict.Take(newCodes, &t.newEntries), t.newIDs)
 	for i, code := range newCodes {
 		entries[code] = t.newIDs[i] + 1
 	}
-	for i, code := range v.Codes {
+	t.lookInEntries(v.Codes, ids)
+}
+
+// lookInEntries reports whether every code has a number.
+func (t *Values) lookInEntries(codes, ids []uint32) bool {
+	entries := t.entries
+	if small := [32]uint8{}; len(entries) <= len(small) && t.Len() <= math.MaxInt8 {
+		for code, entry := range entries {
+			small[code] = uint8(entry - 1)
+		}
+		return simd.Translate(ids, codes, &small) <= math.MaxInt8
+	}
+	var all uint32
+	for ; len(codes) >= 4 && len(ids) >= 4; codes, ids = codes[4:], ids[4:] {
+		a, b, c, d := entries[codes[0]]-1, entries[codes[1]]-1, entries[codes[2]]-1, entries[codes[3]]-1
+		ids[0], ids[1], ids[2], ids[3] = a, b, c, d
+		all |= a | b | c | d
+	}
+	for i, code := range codes {
 		ids[i] = entries[code] - 1
+		all |= ids[i]
+	}
+	return all>>31 == 0
+}
+
+// reset empties the table. With fresh set, it leaves alone the memory that Vector has shared.
+func (t *Values) reset(fresh bool) {
+	t.dict = nil
+	t.ints.reset()
+	t.text.reset()
+	if t.typ.IsList() {
+		t.lists.keys = vector.New(t.typ)
+	}
+	if fresh {
+		t.ints.keys, t.text.keys = make([]int64, 0, cap(t.ints.keys)), vector.New(t.text.keys.Type)
+	} else {
+		t.text.keys.Reset(t.text.keys.Type)
 	}
 }
 
 // numberPresent handles floats, and integers with nulls among them.
 func (t *Values) numberPresent(v *vector.Vector, ids []uint32) {
-	keys := t.keys[:0]
-	keys = append(keys, v.Ints...)
-	for _, x := range v.Floats {
-		keys = append(keys, vector.FloatRank(x))
+	if len(v.Floats) > 0 && len(v.Nulls) == 0 && ordinary(v.Floats) {
+		t.ints.number(bitsOf(v.Floats), ids)
+		return
+	}
+	keys := vector.Resize(t.keys, len(ids))
+	copy(keys, v.Ints)
+	for i, x := range v.Floats {
+		keys[i] = vector.FloatRank(x)
 	}
 	if t.keys = keys; len(v.Nulls) == 0 {
 		t.ints.number(keys, ids)
@@ -116,6 +157,16 @@ func (t *Values) numberPresent(v *vector.Vector, ids []uint32) {
 			ids[i], next = next[0], next[1:]
 		}
 	}
+}
+
+func bitsOf(floats []float64) []int64 {
+	return unsafe.Slice((*int64)(unsafe.Pointer(unsafe.SliceData(floats))), len(floats)) //nolint:gosec // both have 8 bytes
+}
+
+// ordinary reports whether no float has a sign or is NaN. Their bits are then their ranks.
+func ordinary(floats []float64) bool {
+	least, most := simd.MinMax(bitsOf(floats))
+	return least >= 0 && most <= int64(math.Float64bits(math.Inf(1)))
 }
 
 // Vector returns the values by number. It shares the table's memory, which must take no more rows.

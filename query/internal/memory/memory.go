@@ -37,6 +37,9 @@ func (p *Pool) Open() *Account { return &Account{pool: p} }
 // Part returns an empty account for one step of the query, which must close it before the query's is closed.
 func (a *Account) Part() *Account { return &Account{pool: a.pool, query: cmp.Or(a.query, a)} }
 
+// Spare returns the bytes of the pool that no query holds.
+func (a *Account) Spare() int64 { return a.pool.limit - a.pool.Used() }
+
 // Close gives back whatever the account's charges still hold. They must not be used afterwards.
 func (a *Account) Close() { a.add(-a.used.Load()) }
 

@@ -24,6 +24,7 @@ var rewrites = []rewrite{
 	{name: "order joins", apply: (*optimizer).orderJoins, joins: true},
 	{name: "aggregate early", apply: (*optimizer).aggregateEarly, joins: true, makesStrays: true},
 	{name: "dependent keys", apply: (*optimizer).dropDependentKeys},
+	{name: "group distinct", apply: (*optimizer).groupDistinct},
 	{name: "bound sorts", apply: (*optimizer).boundSorts},
 	{name: "bound ranks", apply: (*optimizer).boundRanks},
 	{name: "build sides", apply: (*optimizer).chooseBuildSides, joins: true},
