@@ -63,7 +63,7 @@ func TestRunsFindJustTheRowsOfAFullBlock(t *testing.T) {
 		}
 		for range 30 {
 			from := r.IntN(v.Len())
-			least, most := int(order[from]), int(order[min(from+r.IntN(1<<r.IntN(14)), v.Len()-1)])
+			least, most := int(order[from]), int(order[min(from+r.IntN(1<<r.IntN(12)), v.Len()-1)])
 			in := Interval{v.Value(least), v.Value(most), r.IntN(2) == 0, r.IntN(2) == 0}
 			mask := column.NewMask(nil, v.Len())
 			kept, err := new(Finder).Keep(mask, opened.Runs, []Interval{in}, func() (*column.Chunk, error) { return chunk, nil })

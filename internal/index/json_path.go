@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"math/bits"
+	"slices"
 	"strconv"
 
 	"github.com/gamay-db/gamay/internal/column"
@@ -75,6 +76,8 @@ func Extract(ctx context.Context, docs *column.Chunk, patterns []jsonpath.Patter
 	trie, builders := jsonpath.NewTrie(), make([]pathBuilder, len(patterns))
 	for i, pattern := range patterns {
 		builders[i] = pathBuilder{slot: trie.Add(jsonpath.Root, pattern[0]...), within: pattern[1:], values: vector.New(vector.String)}
+		values := builders[i].values
+		values.Offsets, values.Data = slices.Grow(values.Offsets, docs.Rows()), slices.Grow(values.Data, 8*docs.Rows())
 	}
 	var reader column.Reader
 	var nulls, invalid column.Mask
@@ -137,7 +140,9 @@ func (b *pathBuilder) addRow(raw []byte, isNull bool) {
 	switch first := b.values.Len(); {
 	case len(b.within) > 0:
 		b.add(raw, b.within)
-		b.firsts = append(b.firsts, make(column.Mask, wordsFor(b.values.Len())-len(b.firsts))...)
+		for len(b.firsts) < wordsFor(b.values.Len()) {
+			b.firsts = append(b.firsts, 0)
+		}
 		b.firsts.Add(first)
 	case isNull:
 		b.values.AppendNull()

@@ -40,15 +40,18 @@ func (l *rowLists) appendTo(dst []uint32, run, from, to int) []uint32 {
 	first := uint(run*l.zones + from)
 	w := first / 64
 	word := l.highs[w] >> (first % 64) << (first % 64)
-	for i, low := range l.lows[from:to] {
+	lows, before := l.lows[from:to], len(dst)
+	dst = slices.Grow(dst, len(lows))
+	rows, base := dst[before:][:len(lows)], 64*w-first // the zone of bit 0 of word, if the next row were there
+	for i, low := range lows {
 		for word == 0 {
 			if w++; w >= uint(len(l.highs)) {
 				return dst
 			}
-			word = l.highs[w]
+			word, base = l.highs[w], base+64
 		}
-		zone := 64*w + uint(bits.TrailingZeros64(word)) - first - uint(i)
-		dst, word = append(dst, uint32(zone*zoneRows)|uint32(low)), word&(word-1)
+		rows[i] = uint32(base+uint(bits.TrailingZeros64(word)))*zoneRows | uint32(low)
+		word, base = word&(word-1), base-1
 	}
-	return dst
+	return dst[:before+len(lows)]
 }

@@ -81,16 +81,16 @@ func elementsOf(v *vector.Vector) (values *vector.Vector, owners []uint32) {
 	return values, owners
 }
 
-// breakEven returns the most rows that the index should find. Marking one takes about as long as scanning 16 to 32
-// bytes of packed values, and the index is to win clearly. Text and lists are compared row by row.
+// breakEven returns the most rows that the index should find. In BenchmarkRange, marking one takes about as long
+// as scanning 150 bytes of packed values, and the index is to win clearly. Text and lists are compared row by row.
 func breakEven(v *vector.Vector, size int) int {
 	switch {
 	case v.Type.IsList():
-		return 4 * v.Len()
+		return v.Len()
 	case !isPacked(v):
-		return v.Len() / 2
+		return v.Len() / 8
 	}
-	return min(size/64, v.Len()/8)
+	return min(max(size/256, 64), v.Len()/8)
 }
 
 // nextRun returns the length and kind of the run that sorted begins with. It never parts equal values.
