@@ -81,7 +81,9 @@ func (c *committer) commit(final bool) time.Duration {
 	var m *manifest
 	if c.checkpointDue(len(frame.data)-frameHeaderSize, final) {
 		m, c.asked = c.state.manifest(keyOf(c.Definition())), c.checkpointsAsked.Load()
-		m.indexes = c.Definition().Indexes
+		if !c.catchingUp.Load() { // else a merge adds them, once ingest can spare the processor
+			m.indexes = c.Definition().Indexes
+		}
 	}
 	c.mu.Unlock()
 	c.progress.raise() // there is room in the pending frame

@@ -28,6 +28,7 @@ func (p *pacer) load() load {
 		}
 		p.fast = float64(stored-p.stored) > catchingUpRate*since.Seconds()
 		p.stored, p.looked = stored, now
+		p.table.catchingUp.Store(p.fast)
 	}
 	switch calm := now.Sub(p.lastRow); {
 	case p.fast:

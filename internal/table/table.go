@@ -64,6 +64,7 @@ type Table struct {
 
 	moving      chan struct{} // holds a token while a Rewrite or a merge runs
 	urgent      atomic.Int32  // the callers that wait for the merger, which then takes no rest
+	catchingUp  atomic.Bool   // as the merger last saw it
 	changed     chan struct{} // to the merger: there is a new snapshot
 	compactions chan compaction
 	activity    atomic.Pointer[Activity]
