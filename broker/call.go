@@ -32,11 +32,7 @@ func (b *Broker) newCall(request Request, options options, cancel context.Cancel
 func (c *call) run(ctx context.Context, command sql.Command) (*query.Result, error) {
 	switch command := command.(type) {
 	case *sql.Query:
-		plan, err := c.plan(ctx, command)
-		if err != nil {
-			return nil, err
-		}
-		return plan.Run(ctx, c.scatter)
+		return c.engine.Answer(ctx, c.asPinotWould(command), c.catalog, c.options.Options, c.scatter)
 	case *sql.Explain:
 		return c.explain(ctx, command)
 	case *sql.ShowTables:
@@ -52,10 +48,14 @@ func (c *call) run(ctx context.Context, command sql.Command) (*query.Result, err
 }
 
 func (c *call) plan(ctx context.Context, q *sql.Query) (*query.Plan, error) {
+	return c.engine.Plan(ctx, c.asPinotWould(q), c.catalog, c.options.Options)
+}
+
+func (c *call) asPinotWould(q *sql.Query) *sql.Query {
 	if c.settings.PinotDefaults && !c.options.MultiStage {
-		q = c.withHiddenLimit(q)
+		return c.withHiddenLimit(q)
 	}
-	return c.engine.Plan(ctx, q, c.catalog, c.options.Options)
+	return q
 }
 
 func (c *call) scatter(ctx context.Context, fragment *query.Fragment) ([]*query.Part, error) {

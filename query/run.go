@@ -15,6 +15,7 @@ import (
 // A Fragment is the part of a plan that runs where the rows are.
 type Fragment struct {
 	gather  *plan.Gather
+	lookup  lookup // if there is no gather
 	account *memory.Account
 	profile exec.Profile
 	// handover spares a fragment that runs in the broker's process the export of its groups. It may be nil.
@@ -22,16 +23,25 @@ type Fragment struct {
 }
 
 // Tables returns the names of the tables that the fragment reads, in ascending order.
-func (f *Fragment) Tables() []string { return plan.Tables(f.gather.Input) }
+func (f *Fragment) Tables() []string {
+	if f.gather == nil {
+		return []string{f.lookup.Table.Name}
+	}
+	return plan.Tables(f.gather.Input)
+}
 
 // A Part is what a fragment gave on one server. It does not refer to the snapshots.
 type Part struct {
 	pieces []exec.Piece
 	stats  exec.Stats
+	unsure bool // the key index could not settle a lookup
 }
 
 // Run runs the fragment on a snapshot of each of its tables, which it borrows.
 func (f *Fragment) Run(ctx context.Context, snapshots map[string]*table.Snapshot) (*Part, error) {
+	if f.gather == nil {
+		return f.lookup.run(ctx, snapshots[f.lookup.Table.Name], f.account)
+	}
 	if err := checkKeys(f.gather.Input, snapshots); err != nil {
 		return nil, err
 	}
