@@ -25,19 +25,21 @@ type catalog struct {
 	// defining is the view that the statement creates, which must not read itself.
 	defining string
 
-	relations   map[target]query.Relation
-	definitions map[string]*schema.Definition
+	relations   []resolved // a statement names few
+	definitions []*schema.Definition
 	statistics  map[string]*query.Statistics
+}
+
+type resolved struct {
+	target
+	query.Relation
 }
 
 // A target is the exact names that a name in FROM stands for: a view's, a table's, or both halves' of a hybrid table.
 type target struct{ view, realtime, offline string }
 
 func (b *Broker) newCatalog(prepare func(context.Context, *schema.Definition) error) *catalog {
-	return &catalog{
-		broker: b, prepare: prepare, tables: b.server.TableNames(), views: b.views.Views(),
-		relations: map[target]query.Relation{}, definitions: map[string]*schema.Definition{}, statistics: map[string]*query.Statistics{},
-	}
+	return &catalog{broker: b, prepare: prepare, tables: b.server.TableNames(), views: b.views.Views(), statistics: map[string]*query.Statistics{}}
 }
 
 // defaultDatabase holds the views, and the tables whose names have no dot. Any other table is named DATABASE.TABLE.
@@ -96,8 +98,8 @@ func (c *catalog) Find(ctx context.Context, ref *sql.TableRef) (relation query.R
 		return relation, sql.Errorf(sql.Invalid, ref.Span, "the view %s would read itself", c.defining)
 	}
 	found := c.resolve(ref.Name)
-	if known, ok := c.relations[found]; ok {
-		return known, nil
+	if at := slices.IndexFunc(c.relations, func(known resolved) bool { return known.target == found }); at >= 0 {
+		return c.relations[at].Relation, nil
 	}
 	switch {
 	case found == target{}:
@@ -108,7 +110,7 @@ func (c *catalog) Find(ctx context.Context, ref *sql.TableRef) (relation query.R
 		relation, err = c.halves(ctx, found, ref)
 	}
 	if err == nil {
-		c.relations[found] = relation
+		c.relations = append(c.relations, resolved{found, relation})
 	}
 	return relation, err
 }
@@ -154,8 +156,8 @@ func (c *catalog) halves(ctx context.Context, found target, ref *sql.TableRef) (
 }
 
 func (c *catalog) definition(ctx context.Context, name string, ref *sql.TableRef) (*schema.Definition, error) {
-	if known := c.definitions[name]; known != nil {
-		return known, nil
+	if at := slices.IndexFunc(c.definitions, func(known *schema.Definition) bool { return known.Name == name }); at >= 0 {
+		return c.definitions[at], nil
 	}
 	table, found := c.broker.server.Definition(name)
 	if found && c.prepare != nil {
@@ -167,7 +169,7 @@ func (c *catalog) definition(ctx context.Context, name string, ref *sql.TableRef
 	if !found {
 		return nil, sql.Errorf(sql.UnknownTable, ref.Span, "the table %s has been deleted", name)
 	}
-	c.definitions[name] = table
+	c.definitions = append(c.definitions, table)
 	return table, nil
 }
 
@@ -182,7 +184,13 @@ func (c *catalog) Statistics(ctx context.Context, table string) *query.Statistic
 }
 
 // tablesRead returns the raw names of the tables that were found, in ascending order.
-func (c *catalog) tablesRead() []string { return rawNames(slices.Collect(maps.Keys(c.definitions))) }
+func (c *catalog) tablesRead() []string {
+	names := make([]string, len(c.definitions))
+	for i, table := range c.definitions {
+		names[i] = table.Name
+	}
+	return rawNames(names)
+}
 
 // rawNames returns the names of tables without their suffixes, sorted and each once.
 func rawNames(tables []string) []string {

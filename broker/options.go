@@ -2,7 +2,6 @@ package broker
 
 import (
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,13 +23,14 @@ type options struct {
 // Unknown keys are ignored, as in Pinot: its clients send obsolete ones. So are the guards, such as maxRowsInJoin,
 // which can cut an answer there; the memory budget does their job.
 func readOptions(request Request, written []sql.Option, pinotDefaults bool) (options, error) {
-	var given []sql.Option
+	o := options{Options: query.Options{NullsAsDefault: pinotDefaults}, database: request.Database}
 	for pair := range strings.SplitSeq(request.Options, ";") {
 		key, value, _ := strings.Cut(pair, "=")
-		given = append(given, sql.Option{Key: strings.TrimSpace(key), Value: strings.TrimSpace(value)})
+		if err := o.set(sql.Option{Key: strings.TrimSpace(key), Value: strings.TrimSpace(value)}); err != nil {
+			return o, err
+		}
 	}
-	o := options{Options: query.Options{NullsAsDefault: pinotDefaults}, database: request.Database}
-	for _, option := range slices.Concat(given, written) {
+	for _, option := range written {
 		if err := o.set(option); err != nil {
 			return o, err
 		}

@@ -1,10 +1,9 @@
 package broker
 
 import (
-	"encoding/json"
 	"io"
 	"net/http"
-	"strconv"
+	"sync"
 	"time"
 
 	"github.com/gamay-db/gamay/internal/vector"
@@ -13,6 +12,8 @@ import (
 
 // flushBytes is how much of an answer is formatted before it is written, so that its text is never all in memory.
 const flushBytes = 64 << 10
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // A Response is an answer or a failure.
 type Response struct {
@@ -53,7 +54,13 @@ func (r *Response) Release() {
 
 // WriteTo writes Pinot's JSON.
 func (r *Response) WriteTo(w io.Writer) (written int64, err error) {
-	text := append(make([]byte, 0, 2048), '{')
+	buffer := buffers.Get().(*[]byte)
+	text := append((*buffer)[:0], '{')
+	defer func() {
+		if *buffer = text; cap(text) <= 2*flushBytes {
+			buffers.Put(buffer)
+		}
+	}()
 	flush := func() {
 		var n int
 		n, err = w.Write(text)
@@ -74,25 +81,25 @@ func (r *Response) WriteTo(w io.Writer) (written int64, err error) {
 		}
 		text = append(text, "]},"...)
 	}
-	fields, err := json.Marshal(r.summary())
-	if err != nil {
-		return written, err
-	}
-	text = append(append(text, fields[1:]...), '\n')
+	text = append(r.appendSummary(text), "}\n"...)
 	flush()
 	return written, err
 }
 
 func appendSchema(text []byte, result *query.Result) []byte {
-	names, types := vector.New(vector.ListOf(vector.String)), vector.New(vector.ListOf(vector.String))
-	for i, name := range result.Names {
-		names.Elems.AppendText(name)
-		types.Elems.AppendText(result.Types[i].String())
+	text = appendList(append(text, `{"columnNames":`...), result.Names, func(name string) string { return name })
+	return append(appendList(append(text, `,"columnDataTypes":`...), result.Types, vector.Type.String), '}')
+}
+
+func appendList[T any](text []byte, items []T, spell func(T) string) []byte {
+	text = append(text, '[')
+	for i, item := range items {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = vector.AppendJSONString(text, spell(item))
 	}
-	names.EndList()
-	types.EndList()
-	text = names.FormatJSON(append(text, `{"columnNames":`...), 0)
-	return append(types.FormatJSON(append(text, `,"columnDataTypes":`...), 0), '}')
+	return append(text, ']')
 }
 
 func appendRow(text []byte, batch *vector.Batch, row int) []byte {
@@ -101,72 +108,4 @@ func appendRow(text []byte, batch *vector.Batch, row int) []byte {
 		text, separator = column.FormatJSON(append(text, separator), row), ','
 	}
 	return append(text, ']')
-}
-
-// A summary is every field of the response but the rows. Clients fail on a null or a missing count of servers.
-type summary struct {
-	NumRowsResultSet      int64      `json:"numRowsResultSet"`
-	PartialResult         bool       `json:"partialResult"`
-	Exceptions            []*failure `json:"exceptions"`
-	NumGroupsLimitReached bool       `json:"numGroupsLimitReached"`
-	GroupsTrimmed         bool       `json:"groupsTrimmed"`
-	BrokerID              string     `json:"brokerId,omitempty"`
-	TimeUsedMs            int64      `json:"timeUsedMs"`
-	RequestID             string     `json:"requestId"`
-	ClientRequestID       string     `json:"clientRequestId,omitempty"`
-	TablesQueried         []string   `json:"tablesQueried"`
-
-	NumServersQueried           int   `json:"numServersQueried"`
-	NumServersResponded         int   `json:"numServersResponded"`
-	NumDocsScanned              int64 `json:"numDocsScanned"`
-	TotalDocs                   int64 `json:"totalDocs"`
-	NumEntriesScannedInFilter   int64 `json:"numEntriesScannedInFilter"`
-	NumEntriesScannedPostFilter int64 `json:"numEntriesScannedPostFilter"`
-
-	NumSegmentsQueried            int64 `json:"numSegmentsQueried"`
-	NumSegmentsProcessed          int64 `json:"numSegmentsProcessed"`
-	NumSegmentsMatched            int64 `json:"numSegmentsMatched"`
-	NumSegmentsPrunedByServer     int64 `json:"numSegmentsPrunedByServer"`
-	NumConsumingSegmentsQueried   int64 `json:"numConsumingSegmentsQueried"`
-	NumConsumingSegmentsProcessed int64 `json:"numConsumingSegmentsProcessed"`
-	NumConsumingSegmentsMatched   int64 `json:"numConsumingSegmentsMatched"`
-
-	// What the multi-stage engine adds. Its flags say that an answer was cut, so here they are never true.
-	MaxRowsInJoinReached   *bool       `json:"maxRowsInJoinReached,omitempty"`
-	MaxRowsInWindowReached *bool       `json:"maxRowsInWindowReached,omitempty"`
-	StageStats             *stageStats `json:"stageStats,omitempty"`
-}
-
-// stageStats is the root of Pinot's tree of operators. The rest is for EXPLAIN ANALYZE, so that no other query pays for it.
-type stageStats struct {
-	Type            string `json:"type"`
-	ExecutionTimeMs int64  `json:"executionTimeMs"`
-	EmittedRows     int64  `json:"emittedRows"`
-}
-
-func (r *Response) summary() summary {
-	s := summary{
-		Exceptions: []*failure{}, TablesQueried: append([]string{}, r.tables...), TimeUsedMs: r.elapsed.Milliseconds(),
-		RequestID: strconv.FormatInt(r.requestID, 10), ClientRequestID: r.clientID, BrokerID: r.brokerID,
-		NumServersQueried: r.servers, NumServersResponded: r.servers,
-	}
-	if r.multiStage {
-		s.MaxRowsInJoinReached, s.MaxRowsInWindowReached = new(false), new(false)
-	}
-	if r.failure != nil {
-		s.Exceptions, s.PartialResult = append(s.Exceptions, r.failure), true // Pinot sets the flag on any failure
-		return s
-	}
-	if r.multiStage {
-		s.StageStats = &stageStats{Type: "MAILBOX_RECEIVE", ExecutionTimeMs: s.TimeUsedMs, EmittedRows: r.result.Rows}
-	}
-	stats := r.result.Stats
-	sealed, consuming := stats.Sealed, stats.Consuming
-	s.NumRowsResultSet, s.NumDocsScanned, s.TotalDocs = r.result.Rows, stats.Rows, stats.TableRows
-	s.NumEntriesScannedInFilter, s.NumEntriesScannedPostFilter = stats.ValuesInFilter, stats.ValuesPostFilter
-	s.NumConsumingSegmentsQueried, s.NumSegmentsQueried = consuming.Queried, consuming.Queried+sealed.Queried
-	s.NumConsumingSegmentsProcessed, s.NumSegmentsProcessed = consuming.Processed, consuming.Processed+sealed.Processed
-	s.NumConsumingSegmentsMatched, s.NumSegmentsMatched = consuming.Matched, consuming.Matched+sealed.Matched
-	s.NumSegmentsPrunedByServer = s.NumSegmentsQueried - s.NumSegmentsProcessed
-	return s
 }

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -39,7 +38,10 @@ func localAddress(r *http.Request) netip.AddrPort {
 // and not when it listens on another interface.
 func (a *api) brokerFor(r *http.Request) instance {
 	local, asked := localAddress(r), url.URL{Host: r.Host}
-	host, port := cmp.Or(a.identity.Host, asked.Hostname(), local.Addr().Unmap().String()), local.Port()
+	host, port := cmp.Or(a.identity.Host, asked.Hostname()), local.Port()
+	if host == "" {
+		host = local.Addr().Unmap().String()
+	}
 	askedPort, _ := strconv.ParseUint(asked.Port(), 10, 16) // 0 if there is none
 	switch second := a.identity.Broker; {
 	case a.identity.Port != 0:
@@ -49,7 +51,7 @@ func (a *api) brokerFor(r *http.Request) instance {
 	case second.IsValid() && (second.Addr().Unmap().IsUnspecified() || second.Addr().Unmap() == local.Addr().Unmap()):
 		port = second.Port()
 	}
-	return instance{InstanceName: fmt.Sprintf("Broker_%s_%d", host, port), Host: host, Port: port, GRPCPort: -1}
+	return instance{InstanceName: "Broker_" + host + "_" + strconv.Itoa(int(port)), Host: host, Port: port, GRPCPort: -1}
 }
 
 // usualPort is the port of a request whose Host names none.

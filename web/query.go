@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gamay-db/gamay/broker"
+	"github.com/gamay-db/gamay/internal/jsonpath"
 )
 
 // badRequestCode is Pinot's error code for a request that holds no query.
@@ -44,9 +45,8 @@ func (a *api) query(route queryRoute) handler {
 		if strings.EqualFold(r.Header.Get("Pinot-Use-Http-Status-For-Errors"), "true") {
 			status = result.HTTPStatus()
 		}
-		w.Header().Set("Content-Type", "application/json")
-		w.Header().Set("Cache-Control", "no-store")
-		w.Header().Set("X-Pinot-Error-Code", strconv.Itoa(result.ErrorCode()))
+		header, values := w.Header(), []string{"application/json", "no-store", strconv.Itoa(result.ErrorCode())}
+		header["Content-Type"], header["Cache-Control"], header["X-Pinot-Error-Code"] = values[0:1:1], values[1:2:2], values[2:]
 		w.WriteHeader(status)
 		_, _ = result.WriteTo(w) // only a client that has gone can fail this
 		return nil
@@ -72,12 +72,19 @@ func (a *api) readQuery(r *http.Request) (broker.Request, error) {
 	if !utf8.Valid(text) { // the decoder would change the query's literals without a word
 		return broker.Request{}, errors.New("the request body is not UTF-8")
 	}
+	if request, ok := scanQuery(text); ok {
+		return request, nil
+	}
+	return decodeQuery(text)
+}
+
+func decodeQuery(text []byte) (broker.Request, error) {
 	var body struct {
 		SQL     *string `json:"sql"`
 		Options string  `json:"queryOptions"`
 	}
 	const shape = `expected {"sql": "SELECT ...", "queryOptions": "a=1;b=2"}`
-	err = json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &body)
+	err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &body)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return broker.Request{}, fmt.Errorf("the request body has a misplaced %s before byte %d; %s", wrong.Value, wrong.Offset, shape)
 	} else if err != nil {
@@ -87,4 +94,23 @@ func (a *api) readQuery(r *http.Request) (broker.Request, error) {
 		return broker.Request{}, fmt.Errorf(`the request body has no "sql"; %s`, shape)
 	}
 	return broker.Request{SQL: *body.SQL, Options: body.Options}, nil
+}
+
+// scanQuery is decodeQuery without reflection, for the bodies that clients send: an object whose members are spelled
+// plainly, and whose values are text. It reports false for any other.
+func scanQuery(text []byte) (request broker.Request, ok bool) {
+	if jsonpath.Validate(text) != nil || text[0] != '{' {
+		return request, false
+	}
+	for key, value := range jsonpath.Members(text) {
+		switch isText := value[0] == '"'; {
+		case string(key) == `"sql"` && isText:
+			request.SQL, ok = string(jsonpath.Unquote(value[:0:0], value)), true
+		case string(key) == `"queryOptions"` && isText:
+			request.Options = string(jsonpath.Unquote(value[:0:0], value))
+		case string(key) != `"trace"`:
+			return request, false
+		}
+	}
+	return request, ok
 }

@@ -33,9 +33,7 @@ func openBody(r *http.Request, limit int64) (io.Reader, error) {
 	default:
 		return nil, refuse(http.StatusUnsupportedMediaType, "Content-Encoding %s is not supported; use gzip or none", vector.Excerpt(encoding))
 	}
-	// Some clients label a plain body as a form. A real form has a boundary.
-	kind, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
-	if boundary := parameters["boundary"]; strings.HasPrefix(kind, "multipart/") && boundary != "" {
+	if boundary := formBoundary(r.Header.Get("Content-Type")); boundary != "" {
 		form := multipart.NewReader(body, boundary)
 		part, err := form.NextPart()
 		if err != nil {
@@ -44,6 +42,17 @@ func openBody(r *http.Request, limit int64) (io.Reader, error) {
 		body = &onlyPart{form: form, part: part}
 	}
 	return clientReader{body}, nil
+}
+
+// formBoundary returns "" unless the body is a form. Some clients label a plain body as one, but give no boundary.
+func formBoundary(contentType string) string {
+	if !strings.Contains(contentType, ";") {
+		return ""
+	}
+	if kind, parameters, _ := mime.ParseMediaType(contentType); strings.HasPrefix(kind, "multipart/") {
+		return parameters["boundary"]
+	}
+	return ""
 }
 
 func readBody(r *http.Request, limit int64) ([]byte, error) {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -96,6 +97,20 @@ func (a *api) newRouter() *mux.Router {
 	return router
 }
 
+type endpoint struct{ method, path string }
+
+// fixedRoutes asks the router in advance, since it tries a regular expression for each route in turn.
+func (a *api) fixedRoutes() map[endpoint]http.Handler {
+	fixed := map[endpoint]http.Handler{}
+	for _, route := range a.routes() {
+		probe, match := http.Request{Method: route.method, URL: &url.URL{Path: route.path}}, mux.RouteMatch{}
+		if !strings.Contains(route.path, "{") && a.router.Match(&probe, &match) && len(match.Vars) == 0 {
+			fixed[endpoint{route.method, route.path}] = match.Handler
+		}
+	}
+	return fixed
+}
+
 func withHead(method string) []string {
 	if method == http.MethodGet {
 		return []string{method, http.MethodHead}
@@ -114,6 +129,10 @@ func (a *api) adapt(handle handler) http.Handler {
 // normalize returns a copy of r without doubled and trailing slashes. It keeps the semicolons that separate query
 // options: net/url silently drops a parameter that holds one.
 func normalize(r *http.Request) *http.Request {
+	if path := r.URL.Path; r.URL.RawQuery+r.URL.RawPath == "" && strings.HasPrefix(path, "/") && !strings.HasSuffix(path, "/") &&
+		!strings.Contains(path, "//") && path+"/" != consolePrefix {
+		return new(*r)
+	}
 	url := *r.URL
 	url.Path = "/" + strings.Join(strings.FieldsFunc(url.Path, func(r rune) bool { return r == '/' }), "/")
 	if url.Path+"/" == consolePrefix {

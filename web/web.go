@@ -30,6 +30,7 @@ type api struct {
 	started  time.Time
 	log      *slog.Logger
 	router   *mux.Router
+	fixed    map[endpoint]http.Handler // the router's choices for paths without variables
 	origins  http.CrossOriginProtection
 	commits  commitJobs
 
@@ -42,6 +43,7 @@ func New(s *server.Server, b *broker.Broker, limits Limits, identity Identity, l
 		PushBody: cmp.Or(limits.PushBody, 1<<30), ConfigBody: cmp.Or(limits.ConfigBody, 4<<20), SQLText: cmp.Or(limits.SQLText, 4<<20),
 	}}
 	a.router = a.newRouter()
+	a.fixed = a.fixedRoutes()
 	return a
 }
 
@@ -57,7 +59,11 @@ func (a *api) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 	default:
 		routed := normalize(r)
 		routed.Body = &requestBody{ReadCloser: r.Body, response: w}
-		a.router.ServeHTTP(w, routed)
+		if handle := a.fixed[endpoint{routed.Method, routed.URL.Path}]; handle != nil {
+			handle.ServeHTTP(w, routed)
+		} else {
+			a.router.ServeHTTP(w, routed)
+		}
 	}
 }
 
@@ -70,5 +76,7 @@ func (a *api) finish(w *response, r *http.Request, began time.Time) {
 		}
 		writeJSON(w, http.StatusInternalServerError, errorReply{http.StatusInternalServerError, fmt.Sprint("Internal error: ", cause)})
 	}
-	a.log.Debug("request", "method", r.Method, "path", r.URL.Path, "status", w.status, "took", time.Since(began))
+	if a.log.Enabled(r.Context(), slog.LevelDebug) {
+		a.log.Debug("request", "method", r.Method, "path", r.URL.Path, "status", w.status, "took", time.Since(began))
+	}
 }
