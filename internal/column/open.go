@@ -115,7 +115,7 @@ func (c *Chunk) openScaled(h header, data []byte) bool {
 
 func (c *Chunk) openSymbols(offsets, table []byte) bool {
 	starts := openNarrow(offsets, c.rows+1)
-	if starts == nil || c.rows > MaxRows || len(table) != int(unsafe.Sizeof(*c.symbols)) || len(c.data) > math.MaxUint32/longestSymbol {
+	if starts == nil || starts.ints.step != 1 || c.rows > MaxRows || len(table) != int(unsafe.Sizeof(*c.symbols)) || len(c.data) > math.MaxUint32/longestSymbol {
 		return false
 	}
 	c.starts, c.symbols = starts.ints, (*symbolTable)(unsafe.Pointer(&table[0]))

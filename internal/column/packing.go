@@ -21,6 +21,7 @@ type packing struct {
 	least, most int64   // of numbers
 	base, slope int64
 	step        uint32
+	roomy       bool // take a width of 8, 16, 32 or 64, which is quicker to write
 
 	scratch, spare []int64
 	floats         []float64
@@ -31,7 +32,7 @@ var packings = sync.Pool{New: func() any { return new(packing) }}
 func newPacking() *packing { return packings.Get().(*packing) }
 
 func (p *packing) release() {
-	p.numbers = nil
+	p.numbers, p.roomy = nil, false
 	packings.Put(p)
 }
 
@@ -47,7 +48,7 @@ func encodeInts(dst []byte, h header, v *vector.Vector, effort Effort) []byte {
 	if h.rows > 1 && (nulls == h.rows || nulls == 0 && p.least == p.most) {
 		return encodeConstant(dst, h, v)
 	}
-	if effort != Quick {
+	if p.roomy = effort == Quick; !p.roomy {
 		p.divide()
 		p.tilt()
 	}
@@ -76,7 +77,13 @@ func (p *packing) start(values []int64) {
 	p.base = p.least
 }
 
-func (p *packing) width() uint { return simd.WidthFor(uint64(p.most - p.least)) }
+func (p *packing) width() uint {
+	width := simd.WidthFor(uint64(p.most - p.least))
+	if p.roomy {
+		return 1 << bits.Len(max(width, 8)-1)
+	}
+	return width
+}
 
 // divide takes out what all distances have in common, such as the 1,000 of milliseconds kept as microseconds.
 func (p *packing) divide() {

@@ -2,15 +2,15 @@ package column
 
 import (
 	"slices"
+	"unsafe"
 
+	"github.com/gamay-db/gamay/internal/simd"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
-const longestSymbol = 15
+const longestSymbol = simd.LongestSymbol
 
-// A symbol is a few bytes of text, then zeros, and their number in its last byte.
-// Decoding copies all 16 and moves on by that number, so it has no branch.
-type symbol [longestSymbol + 1]byte
+type symbol simd.Symbol
 
 func symbolOf(text []byte) (s symbol) {
 	s[longestSymbol] = byte(copy(s[:longestSymbol], text))
@@ -28,16 +28,10 @@ type symbolTable [256]symbol
 func (t *symbolTable) expand(dst, codes []byte, ends []uint32) []byte {
 	const piece = 1024 // codes; room is made for the most that they could come to
 	for len(codes) > 0 {
-		n, at := min(piece, len(codes)), len(dst)
+		n := min(piece, len(codes))
 		dst = slices.Grow(dst, n*len(symbol{}))
-		dst = dst[:cap(dst)]
-		some := ends[:n]
-		for i, code := range codes[:n] {
-			*(*symbol)(dst[at : at+len(symbol{})]) = t[code]
-			at += int(t[code][longestSymbol])
-			some[i] = uint32(at)
-		}
-		dst, codes, ends = dst[:at], codes[n:], ends[n:]
+		end := simd.Expand(dst[:cap(dst)], len(dst), codes[:n], (*[256]simd.Symbol)(unsafe.Pointer(t)), ends)
+		dst, codes, ends = dst[:end], codes[n:], ends[n:]
 	}
 	return dst
 }
@@ -49,13 +43,8 @@ func (r *Reader) offsetsOf(c *Chunk, from, to int) []uint32 {
 		return c.offsets[from : to+1]
 	}
 	r.narrow = unpack(r.narrow, n.Packed, Run(from, to+1))
-	offsets, base, step, slope := r.narrow, uint32(n.base), n.step, n.slope
-	point := int64(from) * slope
-	for i, x := range offsets {
-		offsets[i] = base + step*(x+uint32(point>>slopeBits))
-		point += slope
-	}
-	return offsets
+	simd.Tilt(r.narrow, uint32(n.base), from, n.slope)
+	return r.narrow
 }
 
 // codesOf returns one row of a symbol-coded chunk as it is stored.

@@ -81,6 +81,26 @@ func minMaxFast(values []int64) (done int, least, most int64) {
 	return done, least, most
 }
 
+func tiltFast(values []uint32, base uint32, first int, slope int64) int {
+	n := inEights(len(values))
+	if n > 0 { // a slope's whole part and its fraction each fit a lane
+		var lanes [2][8]uint32
+		whole, fraction := uint32(slope>>16), uint32(uint16(slope))
+		for i := range 8 {
+			lanes[0][i], lanes[1][i] = base+uint32(first+i)*whole, uint32(first+i)*fraction
+		}
+		tiltAVX2(&values[0], n, &lanes, 8*whole, 8*fraction)
+	}
+	return n
+}
+
+func expandFast(dst []byte, at int, codes []byte, symbols *[256]Symbol, ends []uint32) (done, end int) {
+	if done = len(codes) &^ 3; !useAVX2 || done == 0 {
+		return 0, at
+	}
+	return done, expandAVX(&dst[0], at, &codes[0], done, symbols, &ends[0])
+}
+
 func markPairsFast(marks []uint64, data []byte, f *PairFilter) int {
 	words := (len(data) - 1) / wordBits
 	if !useAVX2 || words <= 0 {
@@ -122,6 +142,12 @@ func divideAVX2(dst *float64, values *uint32, n int, base, step, divisor, recipr
 
 //go:noescape
 func minMaxAVX2(values *int64, n int, lanes *[16]int64)
+
+//go:noescape
+func tiltAVX2(values *uint32, n int, lanes *[2][8]uint32, whole, fraction uint32)
+
+//go:noescape
+func expandAVX(dst *byte, at int, codes *byte, n int, symbols *[256]Symbol, ends *uint32) int
 
 //go:noescape
 func markPairsAVX2(marks *uint64, data *byte, words int, f *PairFilter)

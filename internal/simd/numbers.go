@@ -15,6 +15,13 @@ func Stretch(values []int64, base int64, step uint32) {
 	}
 }
 
+// Tilt adds base + (row × slope >> 16) to each value, modulo 2^32. The rows count from first, and are at most 65,536.
+func Tilt(values []uint32, base uint32, first int, slope int64) {
+	for i := tiltFast(values, base, first, slope); i < len(values); i++ {
+		values[i] += base + uint32(int64(first+i)*slope>>16)
+	}
+}
+
 // Divide sets dst to (base + step × each value) / divisor, correctly rounded. The dividends and base are below 2^52
 // in size, and divisor is a whole number from 1 to 10^22.
 func Divide(dst []float64, values []uint32, base int64, step uint32, divisor float64) {

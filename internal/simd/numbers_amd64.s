@@ -145,3 +145,25 @@ next:
 	JNZ  word
 	VZEROUPPER
 	RET
+
+TEXT ·tiltAVX2(SB), NOSPLIT, $0-32
+	MOVQ         values+0(FP), DI
+	MOVQ         n+8(FP), CX
+	MOVQ         lanes+16(FP), SI
+	VBROADCASTSS whole+24(FP), Y15
+	VBROADCASTSS fraction+28(FP), Y14
+	VMOVDQU      (SI), Y1
+	VMOVDQU      32(SI), Y2
+
+eight:
+	VPSRLD  $16, Y2, Y0
+	VPADDD  Y1, Y0, Y0
+	VPADDD  (DI), Y0, Y0
+	VMOVDQU Y0, (DI)
+	VPADDD  Y15, Y1, Y1
+	VPADDD  Y14, Y2, Y2
+	ADDQ    $32, DI
+	SUBQ    $8, CX
+	JNZ     eight
+	VZEROUPPER
+	RET

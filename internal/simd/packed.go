@@ -3,6 +3,7 @@ package simd
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 )
 
 const (
@@ -38,19 +39,44 @@ func PackedSize(n int, width uint) int { return max(n-1, 0)*int(width)/8 + 8 }
 
 // Pack fills dst, of PackedSize bytes, with each value's distance from base, which must fit the width.
 func Pack[T uint16 | int64](dst []byte, values []T, base T, width uint) {
-	var word uint64
-	var used uint
-	for _, value := range values {
-		x := uint64(value - base)
-		word |= x << (used % wordBits)
-		if used += width; used >= wordBits {
-			binary.LittleEndian.PutUint64(dst, word)
-			used -= wordBits
-			dst, word = dst[8:], x>>1>>((width-used-1)%wordBits)
-		}
+	switch width {
+	case 8:
+		narrow[uint8](dst, values, base)
+	case 16:
+		narrow[uint16](dst, values, base)
+	case 32:
+		narrow[uint32](dst, values, base)
+	case 64:
+		narrow[uint64](dst, values, base)
+	default:
+		packBits(dst, values, base, width)
 	}
-	for i := range dst {
-		dst[i], word = byte(word), word>>8
+}
+
+func narrow[N uint8 | uint16 | uint32 | uint64, T uint16 | int64](dst []byte, values []T, base T) {
+	clear(dst[len(values)*int(unsafe.Sizeof(N(0))):])
+	out := unsafe.Slice((*N)(unsafe.Pointer(&dst[0])), len(values))
+	for i, x := range values {
+		out[i] = N(x - base)
+	}
+}
+
+// packBits stores eight bytes at each step and moves on by those that are full. A step takes two values if they fit.
+func packBits[T uint16 | int64](dst []byte, values []T, base T, width uint) {
+	clear(dst[len(dst)-8:])
+	var word uint64
+	var at, used uint
+	put := func(x uint64, size uint) {
+		word |= x << (used % wordBits)
+		binary.LittleEndian.PutUint64(dst[at:], word)
+		used += size
+		at, word, used = at+used/8, word>>(used&56), used%8
+	}
+	for second := uint64(1) << width; width <= 28 && len(values) >= 2; values = values[2:] {
+		put(uint64(values[0]-base)+uint64(values[1]-base)*second, 2*width)
+	}
+	for _, x := range values {
+		put(uint64(x-base), width)
 	}
 }
 

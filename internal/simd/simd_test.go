@@ -129,6 +129,13 @@ func TestArithmeticAgreesWithGo(t *testing.T) {
 				t.Fatalf("%d gave %d, %d and %v for %v", x, wide[i], stretched[i], floats[i], want)
 			}
 		}
+		tilted, first, slope := slices.Clone(narrow), pick(r, 0, 1<<16+1-rows), base>>20
+		Tilt(tilted, step, first, slope)
+		for i, x := range narrow {
+			if tilted[i] != x+step+uint32(int64(first+i)*slope>>16) {
+				t.Fatalf("row %d of slope %d is wrong", first+i, slope)
+			}
+		}
 		if least, most := MinMax(stretched); least != slices.Min(stretched) || most != slices.Max(stretched) {
 			t.Fatalf("wrong bounds %d and %d", least, most)
 		}
@@ -195,6 +202,33 @@ func TestTextIsMarked(t *testing.T) {
 	})
 }
 
+func randomSymbols(r *rand.Rand) *[256]Symbol {
+	var symbols [256]Symbol
+	for code := range symbols {
+		for ; r.IntN(5) > 0 && symbols[code][LongestSymbol] < LongestSymbol; symbols[code][LongestSymbol]++ {
+			symbols[code][symbols[code][LongestSymbol]] = byte(r.Uint32())
+		}
+	}
+	return &symbols
+}
+
+func TestSymbolsAreExpanded(t *testing.T) {
+	seeded(t, 50, func(t *testing.T, r *rand.Rand, rows int) {
+		symbols, want, ends := randomSymbols(r), make([]byte, 3), make([]uint32, rows)
+		codes, _ := randomPacked(r, rows, 8)
+		got := make([]byte, 3+16*rows)
+		got = got[:Expand(got, 3, codes.Data[:rows], symbols, ends)]
+		for i, code := range codes.Data[:rows] {
+			if want = append(want, symbols[code][:symbols[code][LongestSymbol]]...); int(ends[i]) != len(want) {
+				t.Fatalf("code %d ends at %d, want %d", i, ends[i], len(want))
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}
+
 func BenchmarkKernels(b *testing.B) {
 	const rows = 2048
 	r := rand.New(rand.NewPCG(1, 2))
@@ -204,6 +238,7 @@ func BenchmarkKernels(b *testing.B) {
 	most, members := maskOf(rows, func(int) bool { return r.IntN(10) > 0 }), append(randomMask(r, 1<<18), 0)
 	mask, nulls := slices.Clone(most), make([]bool, rows+Slack)
 	u32, u64, i64, f64 := make([]uint32, rows+Slack), make([]uint64, rows+Slack), make([]int64, rows), make([]float64, rows)
+	symbols, text := randomSymbols(r), make([]byte, 16*rows)
 	for name, kernel := range map[string]func(){
 		"unpack":      func() { Unpack(u32[:rows], narrow, 0) },
 		"select":      func() { Select(u32, narrow, 0, most) },
@@ -218,6 +253,8 @@ func BenchmarkKernels(b *testing.B) {
 		"widen":       func() { Widen(i64, u32, 5, 1000) },
 		"stretch":     func() { Stretch(i64, 5, 1000) },
 		"divide":      func() { Divide(f64, u32, 5, 1, 100) },
+		"tilt":        func() { Tilt(u32[:rows], 5, 0, 777_777) },
+		"expand":      func() { Expand(text, 0, wide.Data[:rows], symbols, u32) },
 		"bounds":      func() { MinMax(ints[:rows]) },
 		"ends":        func() { MarkEnds(mask, wide.Data[:rows], []byte("gift")) },
 		"pairs":       func() { new(PairFilter).Mark(mask, wide.Data[:rows]) },

@@ -1,5 +1,26 @@
 package simd
 
+// LongestSymbol is the most text that a Symbol holds.
+const LongestSymbol = 15
+
+// A Symbol is a few bytes of text, then zeros, and their number in its last byte.
+// Copying all 16 and moving on by that number needs no branch.
+type Symbol = [LongestSymbol + 1]byte
+
+// Expand writes the text of each code's symbol to dst from a place on, and the place after it to ends.
+// It returns the last place. dst has room for a whole Symbol for each code.
+func Expand(dst []byte, at int, codes []byte, symbols *[256]Symbol, ends []uint32) int {
+	dst, ends = dst[:at+len(codes)*len(Symbol{})], ends[:len(codes)]
+	done, at := expandFast(dst, at, codes, symbols, ends)
+	for i := done; i < len(codes); i++ {
+		symbol := &symbols[codes[i]]
+		*(*Symbol)(dst[at:]) = *symbol
+		at += int(symbol[LongestSymbol] & LongestSymbol)
+		ends[i] = uint32(at)
+	}
+	return at
+}
+
 // A ByteSet is a set of bytes, laid out for lookup by a byte's low four bits.
 type ByteSet [32]byte
 
