@@ -83,6 +83,16 @@ func (b *Block) Encode() *Block { return b.encode(column.Compact) }
 // EncodeThoroughly is Encode for a merge, which has the time to compress short text too.
 func (b *Block) EncodeThoroughly() *Block { return b.encode(column.Thorough) }
 
+// MayShrink reports whether EncodeThoroughly might store the same rows in less.
+func (b *Block) MayShrink() bool {
+	for i, f := range b.layout.fields {
+		if !f.Keyed && f.Type.Class() == vector.TextClass && column.MayShrink(b.chunks[i].data) {
+			return true
+		}
+	}
+	return false
+}
+
 func (b *Block) encode(effort column.Effort) *Block {
 	if len(b.chunks) == 0 || b.chunks[0].plain == nil {
 		return b

@@ -19,7 +19,7 @@ func eachChunk(t *testing.T, types []vector.Type, check func(r *rand.Rand, v *ve
 		for _, typ := range types {
 			rows := vectortest.Pick(r, 0, 1, 2, 63, 64, 130, 700)
 			v := vectortest.Random(r, typ, rows+3).Slice(3, rows+3)
-			if seed%2 == 0 {
+			if seed%3 == 0 {
 				v = cmp.Or(shaped(r, typ), v)
 			}
 			check(r, v, Wrap(v))

@@ -60,6 +60,7 @@ func encodeText(dst []byte, h header, v *vector.Vector, effort Effort) []byte {
 		if dst, ok = encodeSymbols(dst, h, v, (len(text)+4*h.rows)*3/4); ok {
 			return dst
 		}
+		h.base = symbolsFailed
 	}
 	h.encoding = textEncoding
 	w := beginVariable(dst, h, v)

@@ -91,4 +91,16 @@ func HasDictionary(data []byte) bool {
 	return len(data) >= headerSize && (encoding(data[1]) == dictionaryEncoding || encoding(data[1]) == constantEncoding)
 }
 
+// symbolsFailed is the base of a text chunk that symbols did not make smaller.
+const symbolsFailed = 1
+
+// MayShrink reports whether an encoded chunk is plain text that Thorough effort has not been tried on.
+func MayShrink(data []byte) bool {
+	if len(data) < symbolsFrom || encoding(data[1]) != textEncoding {
+		return false
+	}
+	h, buffers, err := splitChunk(data)
+	return err == nil && h.base != symbolsFailed && len(buffers[2]) >= symbolsFrom
+}
+
 func padded(n int) int { return (n + 7) &^ 7 }

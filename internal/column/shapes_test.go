@@ -2,6 +2,7 @@ package column
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -174,6 +175,16 @@ func BenchmarkChunks(b *testing.B) {
 				}
 				b.ReportMetric(float64(b.Elapsed())/float64(b.N)/MaxRows, "ns/row")
 			})
+		}
+	}
+}
+
+func TestTextIsTriedWithSymbolsOnce(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	noise := texts(3000, func() string { return string(binary.LittleEndian.AppendUint64(nil, r.Uint64())) })
+	for _, v := range []*vector.Vector{noise, texts(3000, func() string { return note(r) })} {
+		if before, after := MayShrink(Encode(nil, v, Compact)), MayShrink(Encode(nil, v, Thorough)); !before || after {
+			t.Errorf("may shrink: %v before, %v after", before, after)
 		}
 	}
 }

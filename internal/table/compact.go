@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -70,6 +71,12 @@ func (m *merger) mergeAll(ctx context.Context) error {
 	clear(m.shunned)
 	m.recounted = time.Time{}
 	all := m.candidates()
+	for _, v := range m.shelf.latest().Segments {
+		at := slices.IndexFunc(all, func(c candidate) bool { return c.sequence == v.sequence })
+		if at >= 0 && slices.ContainsFunc(v.Blocks, func(b BlockView) bool { return b.MayShrink() }) {
+			all[at].stale = true
+		}
+	}
 	for _, r := range m.limits.merge.chooseAll(all) {
 		if err := m.merge(ctx, r.sequences(all)); err != nil {
 			return err

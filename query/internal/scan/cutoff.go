@@ -21,15 +21,18 @@ type Cutoff struct {
 
 // Tighten records that enough rows sort no later than x does under key.
 func (c *Cutoff) Tighten(x vector.Value, key plan.SortKey) {
-	if x.Null || math.IsNaN(x.Float) {
+	if x.Null && !key.NullsFirst || math.IsNaN(x.Float) {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !c.known || (x.Compare(c.value) > 0) == key.Desc {
+	if !c.known || x.Null || !c.value.Null && (x.Compare(c.value) > 0) == key.Desc {
 		c.value, c.known = x, true
 	}
 }
+
+// onlyNulls is what is wanted once nulls, sorting first, fill the bound by themselves.
+var onlyNulls = &plan.Range{}
 
 // wanted returns the values that can still make the cut, ties included, or nil for all.
 func (c *Cutoff) wanted(key *plan.SortKey) *plan.Range {
@@ -39,6 +42,8 @@ func (c *Cutoff) wanted(key *plan.SortKey) *plan.Range {
 	switch {
 	case !c.known:
 		return nil
+	case c.value.Null:
+		return onlyNulls
 	case key.Desc:
 		return &plan.Range{Least: c.value, Most: open}
 	}

@@ -20,7 +20,8 @@ func (s *Scanner) applyCutoff() error {
 	if wanted == nil {
 		return nil
 	}
-	if stats := s.block.stats(s.plan, top.Column); disjoint(stats, wanted) && (stats.Nulls == 0 || !top.NullsFirst) {
+	stats := s.block.stats(s.plan, top.Column)
+	if (wanted == onlyNulls || disjoint(stats, wanted)) && (stats.Nulls == 0 || !top.NullsFirst) {
 		clear(s.mask)
 		return nil
 	}
@@ -35,15 +36,24 @@ func (s *Scanner) keepTop(wanted *plan.Range) error {
 		return err
 	}
 	if dict := chunk.Dictionary(); dict != nil {
-		last, sign := vector.Of(dict.Type, wanted.Most), 1
-		if top.Desc {
-			last, sign = vector.Of(dict.Type, wanted.Least), -1
-		}
 		s.accepted = vector.Resize(s.accepted, dict.Len())
+		last, sign := wanted.Most, 1
+		if top.Desc {
+			last, sign = wanted.Least, -1
+		}
+		bound := vector.Of(dict.Type, last)
 		for entry := range s.accepted {
-			s.accepted[entry] = dict.IsNull(entry) && top.NullsFirst || !dict.IsNull(entry) && sign*vector.Compare(dict, entry, last, 0) <= 0
+			if dict.IsNull(entry) {
+				s.accepted[entry] = top.NullsFirst
+			} else {
+				s.accepted[entry] = wanted != onlyNulls && sign*vector.Compare(dict, entry, bound, 0) <= 0
+			}
 		}
 		chunk.KeepEntries(s.mask, s.accepted)
+		return nil
+	}
+	if wanted == onlyNulls {
+		chunk.KeepNulls(s.mask, true)
 		return nil
 	}
 	s.spare = append(s.spare[:0], s.mask...)
