@@ -15,9 +15,9 @@ const (
 	symbolsFrom = 16 << 10
 	// longValueBytes is the average length from which symbols beat a dictionary of many entries.
 	longValueBytes = 48
-	// A table is learnt from about sampleBytes of a chunk, in so many rounds. Each can double a symbol's length.
-	sampleBytes    = 16 << 10
-	learningRounds = 6
+	// A table is learnt in rounds, each of which can double a symbol's length and reads sampleBytes more than the last.
+	sampleBytes    = 5 << 10
+	learningRounds = 10
 )
 
 // A symbolEncoder learns a table for a chunk, and replaces text with the longest symbols that fit. The idea is FSST's
@@ -91,21 +91,25 @@ func (e *symbolEncoder) learn(v *vector.Vector) bool {
 		return false
 	}
 	e.install(nil)
-	stride := len(text)/sampleBytes + 1
 	for round := range learningRounds {
+		stride := len(text)/(sampleBytes*(round+1)) + 1
 		e.install(e.propose(v, round%stride, stride))
 	}
 	return true
 }
 
-// propose encodes every stride'th row, and returns the symbols, and the joins of two, that cover the most of them.
+// propose encodes every stride'th row, and returns the symbols, and the joins of two, that save the most.
 func (e *symbolEncoder) propose(v *vector.Vector, from, stride int) []symbol {
 	const (
 		leastUses = 3
+		mostCodes = 1 << 15 // so that the counts of pairs fit
+		// A join saves a code at each use, and dropping a symbol costs at least one. Weighing them by length instead,
+		// as FSST does, filled the table with overlapping long ones and left documents a third larger.
+		joinWorth, keepWorth = 2, 3
 		longest   = 1 << 10 // codes of one row that count
 	)
 	var uses [256]int
-	for row, seen := from, 0; row < v.Len() && seen < 2*sampleBytes; row += stride {
+	for row, seen := from, 0; row < v.Len() && seen < mostCodes; row += stride {
 		e.codes = e.codes[:0]
 		e.encode(v, row)
 		codes := e.codes[:min(len(e.codes), longest)]
@@ -122,14 +126,14 @@ func (e *symbolEncoder) propose(v *vector.Vector, from, stride int) []symbol {
 	clear(e.gains)
 	for code := e.singles; code < len(e.table); code++ {
 		if uses[code] > 0 {
-			e.gains[e.table[code]] += uses[code] * len(e.table[code].text())
+			e.gains[e.table[code]] += uses[code] * keepWorth
 		}
 	}
 	for _, pair := range e.met {
 		if head := e.table[pair>>8].text(); e.pairs[pair] >= leastUses && len(head) < longestSymbol {
 			var both [2 * longestSymbol]byte
 			joined := symbolOf(append(append(both[:0], head...), e.table[byte(pair)].text()...))
-			e.gains[joined] += int(e.pairs[pair]) * len(joined.text())
+			e.gains[joined] += int(e.pairs[pair]) * joinWorth
 		}
 		e.pairs[pair] = 0
 	}
