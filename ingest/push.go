@@ -30,6 +30,9 @@ func (e *BodyError) Error() string {
 type PushOptions struct {
 	// Backfill makes each row lose to any streamed version of its key, whichever arrives first.
 	Backfill bool
+	// Recent vouches that a backfill's rows were read from their source in the last 7 days. A table that has forgotten
+	// older deletes then takes them for keys that it does not have.
+	Recent bool
 }
 
 // Push applies the messages in body: one object, an array, or a run of objects such as JSON Lines. It returns once
@@ -63,7 +66,7 @@ func (f *Feed) takeTurn(ctx context.Context, body io.Reader, o PushOptions) (pip
 		return p.read(ctx, body)
 	}
 	if o.Backfill {
-		return f.pipeline.Backfill(ctx, produce)
+		return f.pipeline.Backfill(ctx, o.Recent, produce)
 	}
 	return f.pipeline.Run(ctx, nil, produce)
 }

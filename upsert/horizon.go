@@ -8,8 +8,8 @@ import (
 	"github.com/gamay-db/gamay/segment"
 )
 
-var errForgotten = errors.New("the table has let go of old deletes, so it cannot tell whether this key was deleted; " +
-	"if the row is known to be current, push it without backfill=true")
+var errForgotten = errors.New("the table has let go of deletes that are over 7 days old, so it cannot tell whether this key was deleted; " +
+	"if the rows were read from their source in the last 7 days, push them again with backfill=true&recent=true")
 
 // A MarkerHorizon says which deletes no longer hold anything off.
 type MarkerHorizon struct {

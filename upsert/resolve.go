@@ -140,7 +140,7 @@ func (r *resolver) settle(i int, hash uint64, v *Version) error {
 			return nil
 		}
 	}
-	if stored == 0 && v.Backfill && r.Forgot {
+	if stored == 0 && v.Backfill && !v.Recent && r.Forgot {
 		r.refuse(i, errForgotten)
 		return nil
 	}

@@ -14,6 +14,8 @@ type Version struct {
 	// Backfill marks a row of a bulk load. It loses to every other version of its key, and to any truncate,
 	// whichever arrives first.
 	Backfill bool
+	// Recent marks a backfilled row that was current more lately than any delete that the table has forgotten.
+	Recent bool
 	// Unfloored marks a row of a repeated snapshot, which no earlier truncate drops.
 	Unfloored bool
 }

@@ -156,6 +156,7 @@ func TestBodies(t *testing.T) {
 	s.want("POST /ingest/orders", zipped(`{"id":3}`)[:20], 400, "unexpected EOF", gzipped)
 	s.want("POST /ingest/orders", `{"id":4}`, 415, "br", "Content-Encoding: br")
 	s.want("POST /ingest/orders", `[{"id":3},{"id"`, 400, `"accepted":1,`)
+	s.want("POST /ingest/orders?recent=true", `{"id":4}`, 400, "needs backfill=true")
 	s.want("POST /ingest/orders?backfill=maybe", `{"id":4}`, 400, "backfill: expected true or false")
 
 	long := strings.Repeat(`{"id":3}`+"\n", 300)

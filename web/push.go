@@ -20,12 +20,16 @@ func (a *api) push(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	recent, err := boolParameter(r, "recent", false)
+	if err != nil {
+		return err
+	}
 	body, err := openBody(r, a.limits.PushBody)
 	if err != nil {
 		return err
 	}
 	var counts pushReply
-	if counts.Accepted, counts.Rejected, err = t.Push(r.Context(), body, ingest.PushOptions{Backfill: backfill}); err != nil {
+	if counts.Accepted, counts.Rejected, err = t.Push(r.Context(), body, ingest.PushOptions{Backfill: backfill, Recent: recent}); err != nil {
 		return a.answerPartialPush(w, r, err, counts)
 	}
 	return answer(w, counts)

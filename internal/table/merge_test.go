@@ -357,10 +357,16 @@ func TestMarkersLastUntilTheirHorizon(t *testing.T) {
 		equal(t, "markers once it has passed", markers(), 2)
 		equal(t, "refused for a key that may have been deleted", backfill(1), 1)
 		equal(t, "refused for known keys", backfill(2)+backfill(3), 0)
+		recent := span(def, 2, 5, "recent") // a key with a marker, a live one and an unknown one
+		for i := range recent.Versions {
+			recent.Versions[i] = upsert.Version{Backfill: true, Recent: true}
+		}
+		check(commit(table, recent))
+		equal(t, "rows after a recent dump", look(table, rowsOf), `3 "x",4 "recent",5 "backfilled"`)
 		pass(markerLife)
 		check(commit(table, changes(def, 0, 2, 80, 3, 4, "x")))
 		equal(t, "the pushed marker", markers(), 1)
-		equal(t, "rows", look(table, rowsOf), `3 "x",5 "backfilled"`)
+		equal(t, "rows", look(table, rowsOf), `3 "x",4 "recent",5 "backfilled"`)
 	})
 }
 

@@ -99,7 +99,7 @@ func (s *sequencer) keep(j *job, i int) {
 	m, o := &j.messages[i], &j.decoder.Outcomes[i]
 	_, unfloored := slices.BinarySearch(s.unfloored, uint32(i))
 	s.batch.Versions = append(s.batch.Versions, upsert.Version{
-		Origin: originOf(m), Offset: m.Offset, Position: o.Position, Backfill: s.backfill, Unfloored: unfloored,
+		Origin: originOf(m), Offset: m.Offset, Position: o.Position, Backfill: s.backfill, Recent: s.recent, Unfloored: unfloored,
 		Event: o.Kind != debezium.Plain, Delete: o.Deletes(), Tombstone: o.Kind == debezium.Tombstone,
 	})
 }

@@ -89,20 +89,24 @@ type Run struct {
 // Run calls produce, and returns once all that it wrote has been applied, or the table has refused a batch.
 // cursors are where the source's partitions stand; a push has none. produce must stop when its context ends.
 func (p *Pipeline) Run(ctx context.Context, cursors []table.Cursor, produce func(context.Context, *Run) error) (Totals, error) {
-	return p.run(ctx, cursors, false, produce)
+	return p.run(ctx, cursors, ranking{}, produce)
 }
 
-// Backfill is Run for a push whose rows lose to every other version of their keys.
-func (p *Pipeline) Backfill(ctx context.Context, produce func(context.Context, *Run) error) (Totals, error) {
-	return p.run(ctx, nil, true, produce)
+// Backfill is Run for a push whose rows lose to every other version of their keys. recent vouches that no
+// forgotten delete came after them.
+func (p *Pipeline) Backfill(ctx context.Context, recent bool, produce func(context.Context, *Run) error) (Totals, error) {
+	return p.run(ctx, nil, ranking{backfill: true, recent: recent}, produce)
 }
 
-func (p *Pipeline) run(ctx context.Context, cursors []table.Cursor, backfill bool, produce func(context.Context, *Run) error) (Totals, error) {
+// A ranking is how the rows of a run stand against stored ones.
+type ranking struct{ backfill, recent bool }
+
+func (p *Pipeline) run(ctx context.Context, cursors []table.Cursor, rank ranking, produce func(context.Context, *Run) error) (Totals, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	r := &Run{pipeline: p, ctx: ctx, queue: make(chan *job, runtime.GOMAXPROCS(0)), rewinds: rewinds{held: map[int32]rewind{}}}
 	s := newSequencer(p, &r.rewinds, cursors)
-	if s.backfill = backfill; len(cursors) > 0 {
+	if s.ranking = rank; len(cursors) > 0 {
 		p.streaming.Store(&r.rewinds)
 		defer p.streaming.Store(nil)
 	}

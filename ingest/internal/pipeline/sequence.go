@@ -17,8 +17,8 @@ type sequencer struct {
 	rewinds    *rewinds
 	partitions map[int32]*partition
 	push       *partition // for messages that have none
-	backfill   bool
-	totals     Totals
+	ranking
+	totals Totals
 
 	top        peak   // of all partitions
 	resnapshot uint64 // likewise
