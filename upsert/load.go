@@ -9,6 +9,7 @@ import (
 	"github.com/RoaringBitmap/roaring"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/schema"
@@ -65,7 +66,7 @@ func (x *Index) Load(ctx context.Context, def *schema.Definition, blocks []Store
 				if err := ctx.Err(); err != nil {
 					return err
 				}
-				if err := l.sort(uint32(number), blocks[number]); err != nil {
+				if err := bug.Guard(func() error { return l.sort(uint32(number), blocks[number]) }); err != nil {
 					return err
 				}
 				l.insert(int(number))

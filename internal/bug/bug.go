@@ -28,3 +28,10 @@ func Contain(err *error) {
 	}
 	*err = &Error{Cause: cause, Stack: debug.Stack()}
 }
+
+// Guard runs work that reads mapped files, and returns a panic or a page that the disk cannot deliver as an *Error.
+func Guard(work func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer Contain(&err)
+	return work()
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime/debug"
 
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/table"
@@ -67,6 +68,7 @@ func (now *incarnation) read(work func(*table.Snapshot) error) error {
 		return err
 	}
 	defer snapshot.Release()
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // an unreadable page of a file fails this call, not the process
 	return work(snapshot)
 }
 
@@ -86,6 +88,9 @@ func (t *Table) Read(ctx context.Context, work func(context.Context, *table.Snap
 // Push ingests one JSON object, an array of them or JSON Lines, and returns once they are durable and visible.
 func (t *Table) Push(ctx context.Context, body io.Reader, options ingest.PushOptions) (accepted, rejected int64, err error) {
 	err = t.use(ctx, func(ctx context.Context, now *incarnation) (err error) {
+		if options.Recent && !options.Backfill {
+			return refuse(ErrInvalid, "recent=true needs backfill=true: without that, the rows would replace newer ones")
+		}
 		if options.Backfill && now.definition().Upsert == nil {
 			return refuse(ErrInvalid, "backfill=true needs an upsert table: in %s no row can take another's place", NameWithType(t.name))
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"runtime/debug"
 	"slices"
 	"sort"
 	"time"
@@ -56,6 +57,7 @@ func (t *Table) Apply(ctx context.Context, b *Batch) (Ticket, error) {
 // atomically does work, under the lock that the caller holds, for the committer to take whole. If the work fails,
 // writes stop: half of it must never be committed, even if a caller recovers from a panic in it.
 func (t *Table) atomically(work func() error) (Ticket, error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // an unreadable page of a file fails this call, not the process
 	unfinished := errInterrupted
 	defer func() {
 		if unfinished != nil {

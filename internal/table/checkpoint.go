@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
 	"github.com/gamay-db/gamay/segment"
@@ -71,6 +72,7 @@ func (d directory) checkpoint(m *manifest) (result checkpointResult) {
 
 func (d directory) writeSegment(s *manifestSegment, indexes []schema.Index) (segmentFile, error) {
 	err := vfs.WriteSynced(d.fs, d.numbered(s.sequence, segmentSuffix), func(w io.Writer) (err error) {
+		defer bug.Contain(&err) // it builds the indexes
 		s.fileSize, err = segment.Write(w, s.data(), indexes...)
 		return err
 	})

@@ -47,17 +47,24 @@ func (m *merger) compact(ctx context.Context) error {
 	defer cancel()
 	defer context.AfterFunc(m.life, cancel)()
 	// A commit first, so that the snapshot has all that was applied.
-	err := m.commitApplied(ctx)
-	if err == nil {
-		err = m.mergeAll(ctx)
-	}
-	for errors.Is(err, errOvertaken) {
-		err = m.mergeAll(ctx)
-	}
-	if err != nil {
+	if err := m.commitApplied(ctx); err != nil {
 		return err
 	}
-	return m.checkpointNow(ctx)
+	clear(m.shunned)
+	m.recounted = time.Time{}
+	var damage error
+	for {
+		failed, err := m.mergeAll(ctx)
+		switch {
+		case err == nil:
+			return errors.Join(damage, m.checkpointNow(ctx))
+		case m.shunDamaged(err, failed): // the others still give their space back
+			m.noteFailure(err, failed)
+			damage = errors.Join(damage, err)
+		case !errors.Is(err, errOvertaken):
+			return err
+		}
+	}
 }
 
 func (m *merger) commitApplied(ctx context.Context) error {
@@ -67,9 +74,8 @@ func (m *merger) commitApplied(ctx context.Context) error {
 	return m.AwaitVisible(ctx, applied)
 }
 
-func (m *merger) mergeAll(ctx context.Context) error {
-	clear(m.shunned)
-	m.recounted = time.Time{}
+// mergeAll stops at the first merge that fails, and returns its segments.
+func (m *merger) mergeAll(ctx context.Context) (failed []uint64, err error) {
 	all := m.candidates()
 	for _, v := range m.shelf.latest().Segments {
 		at := slices.IndexFunc(all, func(c candidate) bool { return c.sequence == v.sequence })
@@ -79,8 +85,8 @@ func (m *merger) mergeAll(ctx context.Context) error {
 	}
 	for _, r := range m.limits.merge.chooseAll(all) {
 		if err := m.merge(ctx, r.sequences(all)); err != nil {
-			return err
+			return r.sequences(all), err
 		}
 	}
-	return nil
+	return nil, nil
 }

@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/vector"
@@ -26,6 +27,7 @@ func (t *Table) Lookup(def *schema.Definition, keys []*vector.Vector) (rows *vec
 		return nil, nil, err
 	}
 	defer t.mu.Unlock()
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // an unreadable page of a file fails this call, not the process
 	if t.index == nil || len(keys) != len(t.Definition().Key) {
 		return nil, nil, errors.New("a lookup needs the columns of the table's primary key")
 	}

@@ -51,7 +51,7 @@ func (m *merger) merge(ctx context.Context, sequences []uint64) error {
 	if err := g.begin(ctx); err != nil {
 		return err
 	}
-	if err := g.copyRows(ctx); err != nil {
+	if err := g.readSources(ctx); err != nil {
 		return err
 	}
 	if err := g.writeFile(); err != nil {
@@ -220,8 +220,9 @@ func (g *merge) retire() error {
 	}
 	g.retired = append(g.retired, old)
 	g.reclaim()
+	g.clearProblem()
 	g.report(func(a *Activity) {
-		a.Merges, a.Problem = a.Merges+1, ""
+		a.Merges++
 		for _, b := range g.result.blocks {
 			a.Rows += int64(b.rows)
 		}

@@ -4,15 +4,12 @@ import (
 	"errors"
 	"runtime"
 	"time"
+
+	"github.com/gamay-db/gamay/internal/bug"
 )
 
-const (
-	// retryAfter is how long the segments of a merge that failed are left alone.
-	retryAfter = time.Minute
-
-	// recountAfter is how often an idle merger looks for markers that have passed the horizon.
-	recountAfter = time.Hour
-)
+// recountAfter is how often an idle merger looks for markers that have passed the horizon.
+const recountAfter = time.Hour
 
 // mergeSlots bounds the merges that all tables of the process run unasked, and so their memory.
 var mergeSlots = make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/4))
@@ -88,6 +85,7 @@ func (m *merger) step() time.Duration {
 		}
 		return limits.tick
 	}
+	m.clearProblem()
 	if m.tidy(now) {
 		return 0
 	}
@@ -115,11 +113,7 @@ func (m *merger) tryMerge(sequences []uint64) bool {
 		return false
 	}
 	if err := m.merge(m.life, sequences); err != nil && m.life.Err() == nil && !errors.Is(err, errOvertaken) && !errors.Is(err, ErrClosed) {
-		m.log.Error("a merge failed, and its segments stay as they are", "error", err)
-		m.report(func(a *Activity) { a.Problem = err.Error() })
-		for _, sequence := range sequences {
-			m.shunned[sequence] = time.Now().Add(retryAfter)
-		}
+		m.noteFailure(err, sequences)
 	}
 	return true
 }
@@ -179,9 +173,11 @@ func (m *merger) countOutlived(segments []*SegmentView) {
 	m.outlived, m.recounted = map[uint64]int{}, time.Now()
 	for _, v := range segments {
 		for _, b := range v.Blocks {
-			if rows, _ := horizon.Outlived(b.Block, b.markers); rows != nil { // a merge would report the damage
+			_ = bug.Guard(func() error { // a merge would report the damage
+				rows, err := horizon.Outlived(b.Block, b.markers)
 				m.outlived[v.sequence] += count(rows)
-			}
+				return err
+			})
 		}
 	}
 }

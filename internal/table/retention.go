@@ -6,6 +6,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring"
 
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/schema"
 )
@@ -133,11 +134,14 @@ func (b *block) mayExpire(def *schema.Definition, e *expiry) bool {
 // expire removes a block's expired rows. A delete's marker stays: its time may be invented, and it still has to hold
 // off older versions.
 func (t *Table) expire(b *block, def *schema.Definition, e *expiry) error {
-	chunk, err := b.data.Column(e.column)
-	if err != nil {
+	var times *vector.Vector
+	err := bug.Guard(func() error {
+		chunk, err := b.data.Column(e.column)
+		if err == nil {
+			times, err = chunk.Decode()
+		}
 		return err
-	}
-	times, err := chunk.Decode()
+	})
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"github.com/gamay-db/gamay/internal/column"
@@ -33,7 +34,8 @@ func (t *Table) Rewrite(ctx context.Context, def *schema.Definition, change func
 		return 0, err
 	}
 	defer t.endMoving()
-	pinned, err := t.Pin() // keeps files mapped while they are read without the lock
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // an unreadable page of a file fails this call, not the process
+	pinned, err := t.Pin()                                   // keeps files mapped while they are read without the lock
 	if err != nil {
 		return 0, err
 	}

@@ -38,6 +38,13 @@ func (s *shelf) keep(file segmentFile) {
 	s.mappings[file.sequence] = file.mapping
 }
 
+// bytes returns a mapped file, for the merger.
+func (s *shelf) bytes(sequence uint64) []byte {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.mappings[sequence].Bytes()
+}
+
 // drop unmaps files that nobody can be reading. That takes a while, which readers do not wait for.
 func (s *shelf) drop(sequences []uint64) (err error) {
 	for _, sequence := range sequences {
