@@ -59,7 +59,9 @@ func changes(def *schema.Definition, partition int32, offset, position, from, to
 func TestWhatLandsDuringAMergeIsCarriedOver(t *testing.T) {
 	for seed := range uint64(24) {
 		w, mem := newWorkload(400+seed, 12, 12), vfs.NewMem()
-		w.limits.merge.rows = 1 << 20
+		if w.limits.merge.rows = 1 << 20; seed%3 == 1 {
+			w.sorted()
+		}
 		fs := slowFiles{mem, new(atomic.Pointer[func() error])}
 		table := openTable(t, fs, w.def, w.limits)
 		run := func(steps []step) error {

@@ -15,6 +15,9 @@ func TestRandomWorkloadsMatchAPlainMap(t *testing.T) {
 			if seed%3 > 0 {
 				w.eager()
 			}
+			if seed%5 < 2 {
+				w.sorted()
+			}
 			table := openTable(t, fs, w.def, w.limits)
 			for i, s := range w.steps {
 				ticket := must(s.run(table))
@@ -36,6 +39,10 @@ func TestRandomWorkloadsMatchAPlainMap(t *testing.T) {
 			}
 			if keys, _ := table.IndexSize(); isKeyed(w.def) {
 				equal(t, "keys in the index", keys, len(w.states[len(w.steps)].latest))
+			}
+			check(table.Compact(t.Context()))
+			for _, v := range table.shelf.latest().Segments {
+				equal(t, "a compacted segment is due for another merge", v.unindexed(table.Definition()) || v.stale, false)
 			}
 		})
 	}

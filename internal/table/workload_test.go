@@ -102,6 +102,19 @@ func (w *workload) eager() *workload {
 	return w
 }
 
+// sorted makes merges put the rows in the order of a column, which may be one that is added on the way.
+func (w *workload) sorted() *workload {
+	columns := w.definitionAt(len(w.steps)).Columns
+	by := vectortest.Pick(w.r, columns[nameColumn], columns[rankColumn], columns[anyColumn], columns[len(columns)-1])
+	for done := range len(w.steps) + 1 {
+		def := w.definitionAt(done)
+		if !by.Type.IsList() && slices.ContainsFunc(def.Columns, func(c schema.Column) bool { return c.Name == by.Name }) {
+			def.Indexes = []schema.Index{{Column: by.Name, Type: by.Type, Kind: schema.SortedIndex}}
+		}
+	}
+	return w
+}
+
 func (w *workload) upsert(partial bool) *schema.Upsert {
 	r := w.r
 	u := &schema.Upsert{
