@@ -106,7 +106,7 @@ func (e *symbolEncoder) propose(v *vector.Vector, from, stride int) []symbol {
 		// A join saves a code at each use, and dropping a symbol costs at least one. Weighing them by length instead,
 		// as FSST does, filled the table with overlapping long ones and left documents a third larger.
 		joinWorth, keepWorth = 2, 3
-		longest   = 1 << 10 // codes of one row that count
+		longest              = 1 << 10 // codes of one row that count
 	)
 	var uses [256]int
 	for row, seen := from, 0; row < v.Len() && seen < mostCodes; row += stride {

@@ -94,13 +94,6 @@ func tiltFast(values []uint32, base uint32, first int, slope int64) int {
 	return n
 }
 
-func expandFast(dst []byte, at int, codes []byte, symbols *[256]Symbol, ends []uint32) (done, end int) {
-	if done = len(codes) &^ 3; !useAVX2 || done == 0 {
-		return 0, at
-	}
-	return done, expandAVX(&dst[0], at, &codes[0], done, symbols, &ends[0])
-}
-
 func markPairsFast(marks []uint64, data []byte, f *PairFilter) int {
 	words := (len(data) - 1) / wordBits
 	if !useAVX2 || words <= 0 {
@@ -145,9 +138,6 @@ func minMaxAVX2(values *int64, n int, lanes *[16]int64)
 
 //go:noescape
 func tiltAVX2(values *uint32, n int, lanes *[2][8]uint32, whole, fraction uint32)
-
-//go:noescape
-func expandAVX(dst *byte, at int, codes *byte, n int, symbols *[256]Symbol, ends *uint32) int
 
 //go:noescape
 func markPairsAVX2(marks *uint64, data *byte, words int, f *PairFilter)

@@ -1,5 +1,8 @@
 #include "textflag.h"
 
+// Times as quick as plain Go in BenchmarkKernels, on an AMD EPYC: widening, tilting and bounds 6, stretching 2.4,
+// dividing 5, float ranges 13.
+
 TEXT ·widenAVX2(SB), NOSPLIT, $0-40
 	MOVQ         dst+0(FP), DI
 	MOVQ         values+8(FP), SI

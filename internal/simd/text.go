@@ -8,12 +8,11 @@ const LongestSymbol = 15
 type Symbol = [LongestSymbol + 1]byte
 
 // Expand writes the text of each code's symbol to dst from a place on, and the place after it to ends.
-// It returns the last place. dst has room for a whole Symbol for each code.
+// It returns the last place. dst has room for a whole Symbol for each code. Assembly was under a tenth quicker.
 func Expand(dst []byte, at int, codes []byte, symbols *[256]Symbol, ends []uint32) int {
 	dst, ends = dst[:at+len(codes)*len(Symbol{})], ends[:len(codes)]
-	done, at := expandFast(dst, at, codes, symbols, ends)
-	for i := done; i < len(codes); i++ {
-		symbol := &symbols[codes[i]]
+	for i, code := range codes {
+		symbol := &symbols[code]
 		*(*Symbol)(dst[at:]) = *symbol
 		at += int(symbol[LongestSymbol] & LongestSymbol)
 		ends[i] = uint32(at)

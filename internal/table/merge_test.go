@@ -214,6 +214,26 @@ func TestWhatATableMergesByItself(t *testing.T) {
 	})
 }
 
+func TestCompactingCompressesTheTextOfACleanSegment(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		def := pairs(flushAt(3000))
+		table := openTable(t, vfs.NewMem(), def, defaultLimits)
+		batch := span(def, 0, 3000, "x")
+		texts := batch.Columns[1]
+		texts.Reset(texts.Type)
+		for i := range 3000 {
+			texts.AppendText(fmt.Sprint("leave parcel ", i, " at the front desk"))
+		}
+		check(commit(table, batch))
+		pass(time.Second)
+		size := func(s *Snapshot) int64 { return s.Segments[0].Bytes }
+		before, rows := look(table, size), look(table, sortedRows)
+		check(table.Compact(t.Context()))
+		equal(t, "halved", look(table, size) < before/2, true)
+		equal(t, "rows", fmt.Sprint(look(table, sortedRows)), fmt.Sprint(rows))
+	})
+}
+
 func TestAPauseRidsTheConsumingSegmentOfManyDeadRows(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		def, fs := pairs(flushAt(0)), vfs.NewMem()

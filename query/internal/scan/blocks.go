@@ -45,7 +45,7 @@ func Blocks(s *plan.Scan, snapshot *table.Snapshot, filters ...JoinFilter) []Blo
 	if keys == nil {
 		keys = joinedKeys(s, filters, snapshot.Rows)
 	}
-	if blocks, ok := lookUp(s, keys, snapshot); ok {
+	if blocks, ok := lookUp(keys, snapshot); ok {
 		return blocks
 	}
 	var blocks []Block

@@ -41,7 +41,7 @@ func joinedKeys(s *plan.Scan, filters []JoinFilter, rows int64) []*vector.Vector
 }
 
 // lookUp returns the rows of some primary keys, unless there are none or the index cannot tell.
-func lookUp(s *plan.Scan, keys []*vector.Vector, snapshot *table.Snapshot) ([]Block, bool) {
+func lookUp(keys []*vector.Vector, snapshot *table.Snapshot) ([]Block, bool) {
 	if keys == nil {
 		return nil, false
 	}

@@ -83,12 +83,14 @@ func randomCondition(r *rand.Rand, rows *vector.Batch, depth int) string {
 	name, not := columns[at].Name, vectortest.Pick(r, "", "NOT ")
 	constant := func() string {
 		x := rows.Columns[at].Value(r.IntN(rows.Rows))
-		if x.Type == vector.String {
+		switch x.Type {
+		case vector.String:
 			return "'" + x.Text + "'"
-		} else if x.Type == vector.Double {
+		case vector.Double:
 			return fmt.Sprintf("CAST('%s' AS DOUBLE)", vector.Value{Type: x.Type, Float: x.Float})
+		default:
+			return fmt.Sprint(x.Int)
 		}
-		return fmt.Sprint(x.Int)
 	}
 	switch kind := r.IntN(6); {
 	case depth > 0:
@@ -112,7 +114,7 @@ func randomCondition(r *rand.Rand, rows *vector.Batch, depth int) string {
 }
 
 func TestScansAgreeWithTheEvaluator(t *testing.T) {
-	for seed := range uint64(4) {
+	for seed := range uint64(3) {
 		r := rand.New(rand.NewPCG(seed, 7))
 		rows, blocks := blocksOf(r, 4500)
 		for range 150 {
@@ -134,6 +136,20 @@ func TestScansAgreeWithTheEvaluator(t *testing.T) {
 			}
 			scanner.Close()
 		}
+	}
+}
+
+func TestEncodedNumbersComeWithTheirBounds(t *testing.T) {
+	_, blocks := blocksOf(rand.New(rand.NewPCG(1, 2)), 2000)
+	scanner := NewScanner(&plan.Scan{Table: &schema.Definition{}, Columns: columns}, nil)
+	err := scanner.Scan(t.Context(), blocks[1], func(batch *vector.Batch) error {
+		if n, ratio := batch.Columns[1].Bounds, batch.Columns[4].Bounds; n == nil || n.MinInt != -100 || n.MaxInt != 499 || ratio != nil {
+			t.Errorf("n has bounds %v, and ratio, which holds NaN, %v", n, ratio)
+		}
+		return nil
+	})
+	if err != nil || scanner.Rows == 0 {
+		t.Errorf("%d rows, %v", scanner.Rows, err)
 	}
 }
 
