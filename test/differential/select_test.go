@@ -44,7 +44,7 @@ func (g *generator) selection(r request) query {
 		}
 	}
 	distinct, sorted := nothing(), r.oneRow && !total || !total && g.chance(pick(g.random, 10, 35))
-	isDistinct := g.chance(10)
+	isDistinct := g.chance(10) && (!total || r.outer == nil) // DuckDB 2.0.0 loses that row under DISTINCT too
 	if isDistinct {
 		distinct = optional(g.use("DISTINCT") + " ")
 	}
