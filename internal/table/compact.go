@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/gamay-db/gamay/internal/bug"
 )
 
 // A compaction is a call of Compact, on its way to the merger.
@@ -79,7 +81,7 @@ func (m *merger) mergeAll(ctx context.Context) (failed []uint64, err error) {
 	all := m.candidates()
 	for _, v := range m.shelf.latest().Segments {
 		at := slices.IndexFunc(all, func(c candidate) bool { return c.sequence == v.sequence })
-		if at >= 0 && slices.ContainsFunc(v.Blocks, func(b BlockView) bool { return b.MayShrink() }) {
+		if at >= 0 && v.mayShrink() {
 			all[at].stale = true
 		}
 	}
@@ -89,4 +91,13 @@ func (m *merger) mergeAll(ctx context.Context) (failed []uint64, err error) {
 		}
 	}
 	return nil, nil
+}
+
+// mayShrink is true for a segment that cannot be read too, so that its merge names the damage.
+func (v *SegmentView) mayShrink() (may bool) {
+	err := bug.Guard(func() error {
+		may = slices.ContainsFunc(v.Blocks, func(b BlockView) bool { return b.MayShrink() })
+		return nil
+	})
+	return may || err != nil
 }
