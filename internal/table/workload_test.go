@@ -103,7 +103,7 @@ func (w *workload) eager() *workload {
 }
 
 // sorted makes merges put the rows in the order of a column, which may be one that is added on the way.
-func (w *workload) sorted() *workload {
+func (w *workload) sorted() {
 	columns := w.definitionAt(len(w.steps)).Columns
 	by := vectortest.Pick(w.r, columns[nameColumn], columns[rankColumn], columns[anyColumn], columns[len(columns)-1])
 	for done := range len(w.steps) + 1 {
@@ -112,7 +112,6 @@ func (w *workload) sorted() *workload {
 			def.Indexes = []schema.Index{{Column: by.Name, Type: by.Type, Kind: schema.SortedIndex}}
 		}
 	}
-	return w
 }
 
 func (w *workload) upsert(partial bool) *schema.Upsert {
