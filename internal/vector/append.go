@@ -99,6 +99,9 @@ func (v *Vector) AppendRow(src *Vector, i int) {
 	}
 }
 
+// shortText is the length up to which copying that many bytes, in two moves, beats a call that copies exactly.
+const shortText = 32
+
 // AppendRows copies the given rows of src, in the given order, to the end of v.
 func (v *Vector) AppendRows(src *Vector, rows []uint32) {
 	class := v.Type.Class()
@@ -121,7 +124,14 @@ func (v *Vector) AppendRows(src *Vector, rows []uint32) {
 	default:
 		data, offsets := v.Data, slices.Grow(v.Offsets, len(rows))
 		for _, row := range rows {
-			data = append(data, src.Data[src.Offsets[row]:src.Offsets[row+1]]...)
+			from, end := int(src.Offsets[row]), len(data)
+			if size := int(src.Offsets[row+1]) - from; size <= shortText && from+shortText <= len(src.Data) && end+shortText <= cap(data) {
+				text := [shortText]byte(src.Data[from:])
+				*(*[shortText]byte)(data[end : end+shortText]) = text
+				data = data[:end+size]
+			} else {
+				data = append(data, src.Data[from:from+size]...)
+			}
 			offsets = append(offsets, offset(len(data)))
 		}
 		v.Data, v.Offsets = data, offsets

@@ -161,13 +161,20 @@ func (c *intake) sort(rows *vector.Batch, keys []*vector.Vector, newColumn func(
 	sortByShard(c.shardOf, c.order, &s.starts)
 	for _, column := range rows.Columns {
 		sorted := newColumn(column.Type)
-		if column.Type.Class() == vector.TextClass {
-			sorted.Data = slices.Grow(sorted.Data, len(column.Data))
-		}
+		sorted.Ints, sorted.Floats = withRoom(sorted.Ints, len(column.Ints)), withRoom(sorted.Floats, len(column.Floats))
+		sorted.Data = withRoom(sorted.Data, len(column.Data))
 		sorted.AppendRows(column, c.order)
 		s.Columns = append(s.Columns, sorted)
 	}
 	return s
+}
+
+// withRoom returns an empty slice with room for n, and if it is new for a little more, so that later slabs fit too.
+func withRoom[T any](empty []T, n int) []T {
+	if n > cap(empty) {
+		return make([]T, 0, n+n/16)
+	}
+	return empty
 }
 
 func sortByShard(shardOf []uint8, order []uint32, starts *[group.Shards + 1]uint32) {

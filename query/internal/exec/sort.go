@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/gamay-db/gamay/internal/vector"
@@ -14,6 +15,9 @@ import (
 // slackRows is how many rows beyond its bound a sort takes, at least, before it cuts back.
 const slackRows = 256
 
+// manyTies is how many rows of a batch must lose a tie before the second key is ranked for all.
+const manyTies = 32
+
 // A sorter holds the rows of one goroutine that can still be among the first of a bounded sort.
 // It grows with what it is given, never with the bound.
 type sorter struct {
@@ -25,10 +29,11 @@ type sorter struct {
 	charge memory.Charge
 
 	// full says that rows begins with Count rows in order. Only what sorts before the last of them is taken.
-	full     bool
-	lastRank uint64
-	selected []uint32
-	taken    picker
+	full      bool
+	lastRank  uint64
+	selected  []uint32
+	taken     picker
+	tieRanker order.Ranker
 }
 
 func (r *Run) sort(ctx context.Context, n *plan.Sort) ([]Piece, error) {
@@ -81,13 +86,7 @@ func handOver(ctx context.Context, cores []*sorter, open opener) error {
 
 func (s *sorter) add(ctx context.Context, in *vector.Batch) error {
 	if s.full {
-		s.selected = s.selected[:0]
-		for row, rank := range s.ranker.Ranks(in, s.order.Keys[0]) {
-			if rank < s.lastRank || rank == s.lastRank && order.Compare(s.order.Keys, in, row, s.rows, int(s.node.Count-1)) < 0 {
-				s.selected = append(s.selected, uint32(row))
-			}
-		}
-		in = s.taken.pick(in, s.selected)
+		in = s.taken.pick(in, s.beforeLast(in))
 	}
 	if err := s.charge.Add(in.Size()); err != nil {
 		return err
@@ -97,6 +96,28 @@ func (s *sorter) add(ctx context.Context, in *vector.Batch) error {
 		return s.cut(ctx)
 	}
 	return s.charge.Set(s.rows.Size())
+}
+
+// beforeLast returns the rows that sort before the last one kept.
+func (s *sorter) beforeLast(in *vector.Batch) []uint32 {
+	s.selected = s.selected[:0]
+	keys, ties := s.order.Keys, 0
+	// Counts tie all the time. Where equal ranks mean equal values, the second key's ranks settle most ties cheaply.
+	exact := len(keys) > 1 && in.Columns[keys[0].Column].Type.Class() < vector.TextClass && s.lastRank != 0 && s.lastRank != math.MaxUint64
+	var seconds []uint64
+	var lastSecond uint64
+	for row, rank := range s.ranker.Ranks(in, keys[0]) {
+		if rank > s.lastRank || rank == s.lastRank && seconds != nil && seconds[row] > lastSecond {
+			continue
+		}
+		if rank < s.lastRank || order.Compare(keys, in, row, s.rows, int(s.node.Count-1)) < 0 {
+			s.selected = append(s.selected, uint32(row))
+		} else if ties++; ties == manyTies && exact {
+			lastSecond = s.tieRanker.Ranks(s.rows.Slice(int(s.node.Count-1), int(s.node.Count)), keys[1])[0]
+			seconds = s.tieRanker.Ranks(in, keys[1])
+		}
+	}
+	return s.selected
 }
 
 // cut puts the rows in order and drops those past the bound.

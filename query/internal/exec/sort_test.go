@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/order"
 	"github.com/gamay-db/gamay/query/internal/plan"
 )
@@ -35,6 +36,27 @@ func TestSortAgreesWithComparing(t *testing.T) {
 				if order.Compare(sortKeys(n.Keys), got, i, in, row) != 0 || n.Count == plan.Unlimited && id != row {
 					t.Fatalf("seed %d, keys %v, count %d: place %d has row %d, want %d", seed, n.Keys, n.Count, i, id, row)
 				}
+			}
+		}
+	}
+}
+
+func TestTheSecondKeySettlesManyTies(t *testing.T) {
+	for seed := range uint64(40) {
+		r := rand.New(rand.NewPCG(seed, 2))
+		in, counts := mixedRows(r, 7000), vector.New(vector.Long)
+		for range in.Rows {
+			counts.AppendInt(1 + r.Int64N(3000)/2999)
+		}
+		in.Columns = append(in.Columns, counts)
+		keys := append([]plan.SortKey{{Column: len(in.Columns) - 1, Desc: true}}, mixedKeys(r, 2)...)
+		got, err := collectAsOne(t, &plan.Sort{Input: inPieces(in), Keys: keys, Count: 20})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, row := range sortedPlainly(in, sortKeys(keys))[:20] {
+			if order.Compare(sortKeys(keys), got, i, in, row) != 0 {
+				t.Fatalf("seed %d, keys %v: place %d differs", seed, keys, i)
 			}
 		}
 	}

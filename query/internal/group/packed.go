@@ -8,7 +8,7 @@ import (
 // A packedTable numbers rows of several integers that each fit an equal share of one word, with one look where the
 // chain of a Table takes one for each column and one for each pair.
 type packedTable struct {
-	ints  intTable
+	rows  wordTable
 	bits  int // for each column
 	words []int64
 	keys  []*vector.Vector
@@ -44,7 +44,7 @@ func (t *packedTable) number(keys []*vector.Vector, ids []uint32) bool {
 			words[i] = words[i]<<bits | (x + half)
 		}
 	}
-	t.ints.number(words, ids)
+	t.rows.number(words, ids)
 	return true
 }
 
@@ -52,9 +52,9 @@ func (t *packedTable) number(keys []*vector.Vector, ids []uint32) bool {
 func (t *packedTable) unpack() []*vector.Vector {
 	mask, half := int64(1)<<t.bits-1, int64(1)<<(t.bits-1)
 	for column, key := range t.keys {
-		key.Ints = vector.Resize(key.Ints, len(t.ints.keys))
+		key.Ints = vector.Resize(key.Ints, len(t.rows.keys))
 		ints, shift := key.Ints, (len(t.keys)-1-column)*t.bits&63
-		for id, word := range t.ints.keys[:len(ints)] {
+		for id, word := range t.rows.keys[:len(ints)] {
 			ints[id] = word>>shift&mask - half
 		}
 	}

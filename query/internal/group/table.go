@@ -108,7 +108,7 @@ func (t *Table) Number(keys []*vector.Vector) []uint32 {
 // Reset empties the table, and keeps its size for keys like those that it had. Flat results of Keys are then invalid.
 func (t *Table) Reset() {
 	if t.packed != nil {
-		t.packed.ints.reset()
+		t.packed.rows.reset()
 		return
 	}
 	for _, column := range t.columns {
@@ -122,7 +122,7 @@ func (t *Table) Reset() {
 // Len returns how many numbers were given out.
 func (t *Table) Len() int {
 	if t.packed != nil {
-		return len(t.packed.ints.keys)
+		return len(t.packed.rows.keys)
 	} else if len(t.pairs) == 0 {
 		return t.columns[0].Len()
 	}
@@ -132,7 +132,7 @@ func (t *Table) Len() int {
 // Size returns the bytes that the table holds.
 func (t *Table) Size() int {
 	if t.packed != nil {
-		return t.packed.ints.size()
+		return t.packed.rows.size()
 	}
 	size := t.columns[0].Size()
 	for i := range t.pairs {
