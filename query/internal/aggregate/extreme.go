@@ -101,6 +101,7 @@ func (e *numberExtreme) Update(rows Rows, args []*vector.Vector) {
 	}
 }
 
+// updateFloats ranks only the rows that may be a group's best. Merge, which ranks them all, is its plain twin.
 func (e *numberExtreme) updateFloats(rows Rows, floats []float64) {
 	sign := float64(1 | e.invert)
 	for i := 0; ; i++ {

@@ -199,7 +199,7 @@ func (c *intake) clearBacklog(ctx context.Context) error {
 			return err
 		}
 	}
-	c.backlog.release()
+	c.release()
 	c.backlogBytes = 0
 	return c.charge.Set(0)
 }

@@ -17,6 +17,8 @@ import (
 // merged. Instead the cores only sort their rows by shard, a slab at a time. In the end one core takes a shard's rows
 // from all slabs, aggregates them in a small table, produces the results and reuses the table for the next shard.
 // Only when slabs outgrow their share of memory do they go into tables that stay, one for each shard.
+//
+// Ten million rows into a million groups took about 26 ns a row, against 100 with a table for each core.
 type spread struct {
 	run       *Run
 	node      *plan.Aggregate

@@ -45,9 +45,10 @@ func randomGrouping(t *testing.T, r *rand.Rand) *plan.Aggregate {
 	for _, name := range []string{"sum", "max", "distinctCount", "percentileDisc"} {
 		call := plan.Call{Args: []expr.Expr{pickOne(r, number, text)}, Filter: pickOne(r, nil, filter)}
 		spec := aggregate.Spec{Name: name}
-		if name == "sum" {
+		switch name {
+		case "sum":
 			call.Args[0] = number
-		} else if name == "percentileDisc" {
+		case "percentileDisc":
 			spec.Constants = []vector.Value{{Type: vector.Double, Float: 0.5}}
 		}
 		spec.Args = []vector.Type{call.Args[0].Type()}

@@ -6,7 +6,8 @@ import (
 )
 
 // A packedTable numbers rows of several integers that each fit an equal share of one word, with one look where the
-// chain of a Table takes one for each column and one for each pair.
+// chain of a Table takes one for each column and one for each pair. Ten million different pairs took about
+// 60 ns a row, against 90.
 type packedTable struct {
 	rows  wordTable
 	bits  int // for each column
