@@ -62,7 +62,24 @@ func Reopen(block *Block) (*Builder, error) {
 func (b *Builder) Layout() *Layout { return b.layout }
 
 // Append copies rows, which have a column for each field.
-func (b *Builder) Append(rows *vector.Batch) { b.batch.AppendAll(rows) }
+func (b *Builder) Append(rows *vector.Batch) {
+	for i, v := range b.batch.Columns {
+		more := rows.Columns[i]
+		v.Ints, v.Floats, v.Offsets = doubled(v.Ints, rows.Rows), doubled(v.Floats, rows.Rows), doubled(v.Offsets, rows.Rows)
+		if v.Type.Class() == vector.TextClass {
+			v.Data = doubled(v.Data, more.FlatSize()-4*rows.Rows)
+		}
+	}
+	b.batch.AppendAll(rows)
+}
+
+// doubled makes room in a slice that is in use. Growing by a quarter, as append does, would copy each value five times.
+func doubled[T any](s []T, more int) []T {
+	if len(s) == 0 || len(s)+more <= cap(s) {
+		return s
+	}
+	return slices.Grow(s, max(len(s), more))
+}
 
 // View returns the rows so far, without copying them. Later appends leave it as it is.
 func (b *Builder) View() *Block {

@@ -6,9 +6,11 @@ import (
 )
 
 const (
-	// syncPace is the least time between syncs that nobody waits for. A sync and a publish cost about the same for
-	// one batch as for twenty: at half this pace, syncs took 4% of a catching-up server's processor time.
-	syncPace = 20 * time.Millisecond
+	// syncPace is the least time between syncs that nobody waits for, and so what a row may wait to become visible.
+	// A sync and a publish cost about the same for one batch as for twenty: at this pace they took 4% of a catching-up
+	// server's processor time, whose rows are late anyway.
+	syncPace        = 10 * time.Millisecond
+	backlogSyncPace = 100 * time.Millisecond
 
 	// quietAfter is how long a table goes without a commit before it gives its buffers back.
 	quietAfter = time.Minute
@@ -54,7 +56,11 @@ func (c *committer) run() {
 
 // pace lets more batches join the next commit, unless the last one is long ago or someone waits.
 func (c *committer) pace() {
-	if wait := syncPace - time.Since(c.lastCommit); wait > 0 {
+	pace := syncPace
+	if c.hasBacklog() {
+		pace = backlogSyncPace
+	}
+	if wait := pace - time.Since(c.lastCommit); wait > 0 {
 		select {
 		case <-time.After(wait):
 		case <-c.hurry:

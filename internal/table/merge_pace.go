@@ -8,6 +8,21 @@ import (
 // catchingUpRate is the rows a second above which ingest is taken to want the processor for itself.
 const catchingUpRate = 100_000
 
+// NoteBacklog tells the table whether its source holds more than it could fetch at once. If so it counts as catching
+// up, however few rows a second a slow machine or large messages allow. That lapses unless it is said again.
+func (t *Table) NoteBacklog(more bool) {
+	var until *time.Time
+	if more {
+		until = new(time.Now().Add(t.limits.merge.still))
+	}
+	t.backlogUntil.Store(until)
+}
+
+func (t *Table) hasBacklog() bool {
+	until := t.backlogUntil.Load()
+	return until != nil && time.Now().Before(*until)
+}
+
 // A pacer watches how fast rows arrive, and keeps the merger to its share of a core.
 type pacer struct {
 	table *Table
@@ -26,7 +41,7 @@ func (p *pacer) load() load {
 		if stored != p.stored {
 			p.lastRow = now
 		}
-		p.fast = float64(stored-p.stored) > catchingUpRate*since.Seconds()
+		p.fast = float64(stored-p.stored) > catchingUpRate*since.Seconds() || p.table.hasBacklog()
 		p.stored, p.looked = stored, now
 		p.table.catchingUp.Store(p.fast)
 	}

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/vector"
@@ -70,6 +71,8 @@ type Table struct {
 	activity    atomic.Pointer[Activity]
 	stored      atomic.Int64 // rows, since the table was opened
 	logBytes    atomic.Int64 // that a start would replay
+
+	backlogUntil atomic.Pointer[time.Time]
 
 	checkpointsAsked, checkpointsDone atomic.Int64
 

@@ -35,6 +35,7 @@ type fetcher struct {
 	partitions []int32 // rotated, since a broker fills its response from the first
 	next       map[int32]int64
 	unpacker   *unpacker
+	early      *earlyFetch // nil unless one is under way
 }
 
 func newFetcher(s *Source, l *layout, broker int32, w *pipeline.Writer) *fetcher {
@@ -48,6 +49,7 @@ func (f *fetcher) add(partition int32, next int64) {
 // run retries whatever fails. A gap, or a table that refuses a batch, ends its context.
 func (f *fetcher) run(ctx context.Context) (err error) {
 	defer bug.Contain(&err)
+	defer f.awaitEarly()
 	for retry, failures := (backoff{}), 0; ctx.Err() == nil; {
 		moved, err := f.fetch(ctx)
 		if err == nil {
@@ -73,7 +75,7 @@ func (f *fetcher) fetch(ctx context.Context) (moved bool, err error) {
 		time.Sleep(holdingWait)
 		return false, f.unpacker.writer.Flush()
 	}
-	answer, err := f.ask(ctx, f.layout, f.broker, request)
+	answer, early, err := f.send(ctx, request)
 	if err != nil {
 		return false, err
 	}
@@ -81,6 +83,7 @@ func (f *fetcher) fetch(ctx context.Context) (moved bool, err error) {
 	if err := kerr.ErrorForCode(response.ErrorCode); err != nil {
 		return false, fmt.Errorf("cannot fetch from Kafka's broker %d: %w", f.broker, err)
 	}
+	f.fetchEarly(ctx, request, response)
 	for _, topic := range response.Topics {
 		for i := range topic.Partitions {
 			p := &topic.Partitions[i]
@@ -88,7 +91,7 @@ func (f *fetcher) fetch(ctx context.Context) (moved bool, err error) {
 			if !asked {
 				continue
 			}
-			if fault := f.take(ctx, p, from); ctx.Err() != nil {
+			if fault := f.take(ctx, p, from, early); ctx.Err() != nil {
 				return moved, context.Cause(ctx)
 			} else if fault != nil {
 				err = cmp.Or(err, fmt.Errorf("cannot read partition %d of the topic %q at offset %d: %w", p.Partition, f.stream.Topic, f.next[p.Partition], fault))
@@ -122,21 +125,26 @@ func (f *fetcher) request() *kmsg.FetchRequest {
 	return request
 }
 
-func (f *fetcher) take(ctx context.Context, p *kmsg.FetchResponseTopicPartition, from int64) (err error) {
+func (f *fetcher) take(ctx context.Context, p *kmsg.FetchResponseTopicPartition, from int64, early bool) (err error) {
 	switch err = kerr.ErrorForCode(p.ErrorCode); {
 	case errors.Is(err, kerr.OffsetOutOfRange):
 		return cmp.Or(f.outOfRange(ctx, f.layout, p.Partition, from), err)
 	case err != nil:
 		return err
 	}
-	end := p.LastStableOffset
-	if f.stream.ReadUncommitted {
-		end = p.HighWatermark
-	}
+	end := f.endOf(p)
 	f.health.sawEnd(p.Partition, end)
 	f.next[p.Partition], err = f.unpacker.unpack(p, from)
-	if w := f.unpacker.writer; err == nil && f.next[p.Partition] >= end && w.IsHolding() {
+	// An early answer is too old to say that the partition has no more now.
+	if w := f.unpacker.writer; err == nil && !early && f.next[p.Partition] >= end && w.IsHolding() {
 		w.Reached(p.Partition)
 	}
 	return err
+}
+
+func (f *fetcher) endOf(p *kmsg.FetchResponseTopicPartition) int64 {
+	if f.stream.ReadUncommitted {
+		return p.HighWatermark
+	}
+	return p.LastStableOffset
 }

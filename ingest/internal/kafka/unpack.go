@@ -3,6 +3,7 @@ package kafka
 import (
 	"encoding/binary"
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -58,16 +59,12 @@ func (u *unpacker) unpack(p *kmsg.FetchResponseTopicPartition, next int64) (int6
 	for _, firsts := range u.aborted {
 		slices.Sort(firsts)
 	}
-	for rest := p.RecordBatches; len(rest) > magicAt; {
-		size := lengthEnd + int64(binary.BigEndian.Uint32(rest[lengthAt:]))
-		if size > int64(len(rest)) {
-			break // a broker cuts its response off anywhere after the first batch
-		}
-		after, err := u.unpackBatch(p.Partition, rest[:size], next)
+	for batch := range wholeBatches(p.RecordBatches) {
+		after, err := u.unpackBatch(p.Partition, batch, next)
 		if err != nil {
 			return next, err
 		}
-		next, rest = after, rest[size:]
+		next = after
 		if u.writer.Advance(p.Partition, next); u.writer.IsFull() {
 			if err := u.writer.Flush(); err != nil {
 				return next, err
@@ -77,11 +74,25 @@ func (u *unpacker) unpack(p *kmsg.FetchResponseTopicPartition, next int64) (int6
 	return next, nil
 }
 
+// wholeBatches leaves out the last if it is cut off, which a broker may do anywhere after the first.
+func wholeBatches(batches []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for rest := batches; len(rest) > magicAt; {
+			size := lengthEnd + int64(binary.BigEndian.Uint32(rest[lengthAt:]))
+			if size > int64(len(rest)) || !yield(rest[:size]) {
+				return
+			}
+			rest = rest[size:]
+		}
+	}
+}
+
+func hasHeader(batch []byte) bool { return len(batch) >= headerBytes && batch[magicAt] == 2 }
+
 func (u *unpacker) unpackBatch(partition int32, batch []byte, next int64) (int64, error) {
 	one := kmsg.FetchResponseTopicPartition{Partition: partition, RecordBatches: batch}
-	last, producer := int64(binary.BigEndian.Uint64(batch)), int64(-1)
-	if len(batch) >= headerBytes && batch[magicAt] == 2 {
-		last += int64(binary.BigEndian.Uint32(batch[lastDeltaAt:]))
+	last, producer := lastOffsetOf(batch), int64(-1)
+	if hasHeader(batch) {
 		producer = int64(binary.BigEndian.Uint64(batch[producerIDAt:]))
 	}
 	aborted := u.aborted[producer]
