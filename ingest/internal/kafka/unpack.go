@@ -12,6 +12,7 @@ import (
 	"github.com/gamay-db/gamay/ingest/internal/debezium"
 	"github.com/gamay-db/gamay/ingest/internal/decode"
 	"github.com/gamay-db/gamay/ingest/internal/pipeline"
+	"github.com/gamay-db/gamay/ingest/internal/unsnap"
 	"github.com/gamay-db/gamay/schema"
 )
 
@@ -134,6 +135,13 @@ func isAbortMarker(key []byte) bool { return len(key) >= 4 && binary.BigEndian.U
 
 // Decompress keeps what it returns from being written over.
 func (u *unpacker) Decompress(src []byte, codec kgo.CompressionCodecType) ([]byte, error) {
+	if buffer := u.writer.Buffer(); codec == kgo.CodecSnappy {
+		room := (*buffer)[len(*buffer):cap(*buffer)]
+		if n, ok := unsnap.Decode(room, src); ok {
+			*buffer = (*buffer)[:len(*buffer)+n]
+			return room[:n], nil
+		}
+	}
 	out, err := u.inflater.Decompress(src, codec)
 	switch buffer := u.writer.Buffer(); {
 	case err != nil || len(out) == 0:
