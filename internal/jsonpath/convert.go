@@ -2,6 +2,7 @@ package jsonpath
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -40,6 +41,11 @@ func AppendAs(dst *vector.Vector, raw []byte) error {
 			dst.AppendBytes(raw[1 : len(raw)-1])
 			return nil
 		}
+	case t == vector.Double && IsNumber(raw):
+		if x, err := parseFloat(raw, t); err == nil {
+			dst.AppendFloat(x)
+			return nil
+		}
 	case t.IsList() && !IsNull(raw):
 		return appendList(dst, raw)
 	}
@@ -55,6 +61,11 @@ func AppendAs(dst *vector.Vector, raw []byte) error {
 func isPlainASCII(raw []byte) bool {
 	if len(raw) > 32 {
 		return false
+	}
+	for ; len(raw) >= 8; raw = raw[8:] {
+		if w := binary.LittleEndian.Uint64(raw); (w|(w^lowBits*'\\'-lowBits))&highBits != 0 {
+			return false
+		}
 	}
 	for _, c := range raw {
 		if c >= utf8.RuneSelf || c == '\\' {

@@ -66,14 +66,11 @@ func ParseInt(raw []byte) (int64, error) {
 func parseDigits(raw []byte) (x int64, ok bool) {
 	rest := raw
 	for ; len(rest) >= 8; rest = rest[8:] { // times and log positions are long
-		w := binary.LittleEndian.Uint64(rest) ^ lowBits*'0'
-		if (w+lowBits*(0x80-10)|w)&highBits != 0 {
+		w := binary.LittleEndian.Uint64(rest)
+		if otherThanDigits(w) != 0 {
 			return 0, false
 		}
-		// Neighbours join into pairs, fours and then all eight.
-		w = (w*10 + w>>8) & 0x00FF00FF00FF00FF
-		w = (w*100 + w>>16) & 0x0000FFFF0000FFFF
-		x = x*1e8 + int64(uint32(w*10000+w>>32))
+		x = x*1e8 + int64(joinDigits(w))
 	}
 	for _, c := range rest {
 		if c -= '0'; c > 9 {
@@ -82,6 +79,22 @@ func parseDigits(raw []byte) (x int64, ok bool) {
 		x = x*10 + int64(c)
 	}
 	return x, uint(len(raw)-1) < 18
+}
+
+// EightDigits reads the first eight bytes of text, if they are all digits.
+func EightDigits(text []byte) (n uint64, ok bool) {
+	if w := binary.LittleEndian.Uint64(text); otherThanDigits(w) == 0 {
+		return joinDigits(w), true
+	}
+	return 0, false
+}
+
+// joinDigits joins neighbours into pairs, fours and then all eight.
+func joinDigits(w uint64) uint64 {
+	w ^= lowBits * '0'
+	w = (w*10 + w>>8) & 0x00FF00FF00FF00FF
+	w = (w*100 + w>>16) & 0x0000FFFF0000FFFF
+	return uint64(uint32(w*10000 + w>>32))
 }
 
 func parseMillis(raw []byte) (int64, error) {

@@ -39,6 +39,7 @@ type guess struct {
 	text       []byte // from the opening quote to the colon; empty if that was too long to keep
 	slot       Slot
 	deep       bool // skipping the slot's value is not enough
+	plain      bool // plainMembers may take it
 	otherCases []Slot
 
 	words, masks [2]uint64 // the first 16 bytes of text, which are all of most names
@@ -146,6 +147,10 @@ func (s *Scanner) object(i int, slot Slot, room int) int {
 		return i + 1
 	}
 	for place := 0; ; place++ {
+		if place < len(guesses) && guesses[place].plain {
+			next, taken := plainMembers(doc, i, guesses[place:], s.spans)
+			i, place = skipSpace(doc, next), place+taken
+		}
 		var g *guess
 		if rest := doc[i:]; place < len(guesses) && (guesses[place].matchesShort(rest) || guesses[place].matches(rest)) {
 			g = &guesses[place]
@@ -209,6 +214,7 @@ func (s *Scanner) learn(i int, slot Slot, place int) (*guess, int) {
 	if g.text = g.text[:0]; end-i <= maxGuessBytes {
 		g.remember(s.doc[i:end])
 	}
+	g.plain = !g.deep && len(g.otherCases) == 0 && end-i <= shortName
 	return g, end
 }
 

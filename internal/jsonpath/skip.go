@@ -172,10 +172,7 @@ const (
 func skipString(doc []byte, i int) int {
 	for i++; ; {
 		for i+8 <= len(doc) {
-			w := binary.LittleEndian.Uint64(doc[i:])
-			// Flipping bit 1 moves the quote to 0x20, next to the control characters, so one test finds both.
-			special := ((w ^ lowBits*0x02 - lowBits*0x21) | (w ^ lowBits*'\\' - lowBits)) &^ w & highBits
-			if special != 0 {
+			if special := specialBytes(binary.LittleEndian.Uint64(doc[i:])); special != 0 {
 				i += bits.TrailingZeros64(special) >> 3
 				break
 			}
@@ -252,8 +249,7 @@ func skipDigits(doc []byte, i int) int {
 // skipDigitRun tests eight bytes at a time, which spares a mispredicted branch at the end of every number.
 func skipDigitRun(doc []byte, i int) int {
 	for ; i+8 <= len(doc); i += 8 {
-		w := binary.LittleEndian.Uint64(doc[i:]) ^ lowBits*'0'
-		if other := (w + lowBits*(0x80-10) | w) & highBits; other != 0 {
+		if other := otherThanDigits(binary.LittleEndian.Uint64(doc[i:])); other != 0 {
 			return i + bits.TrailingZeros64(other)>>3
 		}
 	}

@@ -144,7 +144,13 @@ func lastNumber(text []byte) (n uint64, found bool) {
 	for i >= 0 && text[i]-'0' > 9 {
 		i--
 	}
-	for weight := uint64(1); i >= 0 && text[i]-'0' <= 9; i, weight = i-1, weight*10 {
+	weight := uint64(1)
+	if i >= 7 { // times and log positions are long
+		if n, found = jsonpath.EightDigits(text[i-7:]); found {
+			i, weight = i-8, 1e8
+		}
+	}
+	for ; i >= 0 && text[i]-'0' <= 9; i, weight = i-1, weight*10 {
 		n, found = n+uint64(text[i]-'0')*weight, true
 	}
 	return n, found

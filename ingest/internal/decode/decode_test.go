@@ -66,7 +66,11 @@ func TestFoldedPathsAgreeWithTheFunctions(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			decoders[i] = plan.NewDecoder(limits)
+			if decoders[i] = plan.NewDecoder(limits); i == 1 {
+				for _, slots := range decoders[i].likeliest {
+					clear(slots)
+				}
+			}
 			if fault, panicked := errors.AsType[*bug.Error](decoders[i].try(messages, nil)); panicked {
 				t.Fatalf("%s: %v\n%s", transforms, fault, fault.Stack)
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gamay-db/gamay/ingest/internal/debezium"
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/jsonpath"
 	"github.com/gamay-db/gamay/internal/sql/expr"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/upsert"
@@ -64,6 +65,7 @@ type Decoder struct {
 	message    *debezium.Reader
 	overlay    *debezium.Reader
 	key        *debezium.Key
+	likeliest  [debezium.Shapes][]jsonpath.Slot
 	translator debezium.Translator
 
 	registers  vector.Batch
@@ -82,7 +84,7 @@ type Decoder struct {
 func (p *Plan) NewDecoder(limits Limits) *Decoder {
 	d := &Decoder{
 		plan: p, limits: limits, placeholder: p.placeholder, key: debezium.NewKey(limits.JSONNesting), spare: &vector.Vector{},
-		message: p.layout.NewReader(limits.JSONNesting),
+		message: p.layout.NewReader(limits.JSONNesting), likeliest: likeliestSlots(p.direct),
 		overlay: p.layout.NewReader(limits.JSONNesting + 2), // a key moves down, into payload and after
 	}
 	for _, column := range p.def.Columns {

@@ -34,10 +34,15 @@ func (d *Decoder) read(m *Message, o *Outcome) {
 		}
 	}
 	var tally keyTally
+	likeliest, typed := d.likeliest[message.shape], message.types != nil || message.declared != nil
 	for i := range d.plan.direct {
 		switch c := &d.plan.direct[i]; {
 		case !o.deletes:
-			d.readColumn(c, &message, o)
+			// Most values are where they are looked for first, and need nothing but converting.
+			raw := message.Value(likeliest[i])
+			if raw == nil || typed && c.decodes || d.placeholder.In(raw) || jsonpath.AppendAs(d.Columns[c.column], raw) != nil {
+				d.readColumn(c, &message, o)
+			}
 		case c.use == forKey:
 			tally.add(&key, c.field, d.readColumn(c, &key, o))
 		default:
@@ -55,6 +60,19 @@ func (d *Decoder) read(m *Message, o *Outcome) {
 	if tally.wanted && !tally.found && o.Err == nil {
 		o.Err = errNoKey
 	}
+}
+
+// likeliestSlots returns, by shape, each direct column's first place, if all there is to know about it is its value.
+func likeliestSlots(direct []directColumn) (slots [debezium.Shapes][]jsonpath.Slot) {
+	for shape := range slots {
+		slots[shape] = make([]jsonpath.Slot, len(direct))
+		for i, c := range direct {
+			if places := c.field.places[shape]; len(places) > 0 && places[0].outer == jsonpath.Absent {
+				slots[shape][i] = places[0].whole
+			}
+		}
+	}
+	return slots
 }
 
 // A keyTally tells whether a delete names its row at all. The source block does not: it is there for every row.
