@@ -10,7 +10,7 @@
 // times over; here one batch at a time goes into a reused buffer. And a new partition does not have to wait for
 // the long poll that is under way.
 //
-// source.go has the life of a source, place.go how a partition becomes ready, fetch.go the reading, gap.go what stops
-// it and how it goes on, and ledger.go what it stores. Under it, cluster.go asks the brokers, over the connections of
-// connect.go and security.go. peek.go reads a few records with no table.
+// source.go has the life of a source, place.go how a partition becomes ready, fetch.go and ahead.go the reading,
+// gap.go what stops it and how it goes on, and ledger.go what it stores. Under it, cluster.go asks the brokers, over
+// the connections of connect.go and security.go. peek.go reads a few records with no table.
 package kafka

@@ -17,7 +17,7 @@ import (
 // A response holds at most this much, compressed, except that a broker always sends one whole batch.
 const (
 	fetchBytes     = 16 << 20
-	partitionBytes = 2 << 20
+	partitionBytes = 1 << 20
 	fetchWait      = 500 * time.Millisecond // a broker answers sooner as soon as it has a record
 )
 
