@@ -39,7 +39,7 @@ type resolved struct {
 type target struct{ view, realtime, offline string }
 
 func (b *Broker) newCatalog(prepare func(context.Context, *schema.Definition) error) *catalog {
-	return &catalog{broker: b, prepare: prepare, tables: b.server.TableNames(), views: b.views.Views(), statistics: map[string]*query.Statistics{}}
+	return &catalog{broker: b, prepare: prepare, tables: b.server.TableNames(), views: b.views.Views()}
 }
 
 // defaultDatabase holds the views, and the tables whose names have no dot. Any other table is named DATABASE.TABLE.
@@ -178,6 +178,9 @@ func (c *catalog) Statistics(ctx context.Context, table string) *query.Statistic
 	measured, known := c.statistics[table]
 	if !known {
 		measured = c.broker.server.Statistics(ctx, table)
+		if c.statistics == nil {
+			c.statistics = map[string]*query.Statistics{}
+		}
 		c.statistics[table] = measured
 	}
 	return measured

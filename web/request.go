@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -60,7 +61,15 @@ func readBody(r *http.Request, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return io.ReadAll(body)
+	// Most bodies are short and say so. One byte more lets the first read see the end.
+	text := make([]byte, min(max(r.ContentLength, 0), 4096)+1)
+	n, err := body.Read(text)
+	if err == io.EOF { //nolint:errorlint // only the bare EOF is a proper end
+		return text[:n], nil
+	} else if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.MultiReader(bytes.NewReader(text[:n]), body))
 }
 
 func unreadable(err error) error {

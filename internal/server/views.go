@@ -2,6 +2,7 @@ package server
 
 import (
 	"regexp"
+	"unicode/utf8"
 
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/sql"
@@ -10,13 +11,16 @@ import (
 
 var (
 	// A view's name becomes part of URL paths, as a table's does.
-	viewName   = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_-]{0,199}$`)
+	viewName   = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_-]*$`) // a bound on the length would take 8 MB to compile
 	typeSuffix = regexp.MustCompile(`(?i)_(realtime|offline)$`)
 )
 
 // Views returns the statement that made each view, by name.
 func (s *Server) Views() map[string]string {
 	stored := s.catalog.State().Views
+	if len(stored) == 0 {
+		return nil
+	}
 	views := make(map[string]string, len(stored))
 	for name, view := range stored {
 		views[name] = view.Statement
@@ -26,7 +30,7 @@ func (s *Server) Views() map[string]string {
 
 // PutView stores a view whose query a broker has checked. Its refusals are SQL's errors, since a statement asked.
 func (s *Server) PutView(name, statement string) error {
-	if !viewName.MatchString(name) || typeSuffix.MatchString(name) {
+	if !viewName.MatchString(name) || utf8.RuneCountInString(name) > 200 || typeSuffix.MatchString(name) {
 		return &sql.Error{
 			Code: sql.Invalid, Msg: vector.Excerpt(name) + " is not a valid name for a view",
 			Hint: "use up to 200 letters, digits, '_' and inner '-', and do not end in _REALTIME or _OFFLINE",

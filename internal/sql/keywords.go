@@ -1,7 +1,6 @@
 package sql
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/gamay-db/gamay/internal/vector"
@@ -54,7 +53,14 @@ func TypeNamed(name string) (vector.Type, bool) {
 	return t, ok
 }
 
-func (t token) isAny(words []string) bool { return slices.ContainsFunc(words, t.is) }
+func (t token) isAny(words []string) bool {
+	for _, word := range words {
+		if len(word) == len(t.text) && word[0]|0x20 == t.text[0]|0x20 && t.is(word) { // every name meets dozens
+			return true
+		}
+	}
+	return false
+}
 
 // isName reports whether t can be the name of a column or table.
 func (t token) isName() bool {

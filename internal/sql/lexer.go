@@ -27,7 +27,7 @@ type token struct {
 
 // is reports whether t is the given symbol, or the given keyword in any letter case.
 func (t token) is(text string) bool {
-	return (t.kind == wordToken || t.kind == symbolToken) && len(t.text) == len(text) && strings.EqualFold(t.text, text)
+	return len(t.text) == len(text) && (t.kind == wordToken || t.kind == symbolToken) && strings.EqualFold(t.text, text)
 }
 
 // scan returns the first token of text that starts at or after the given offset.
@@ -66,6 +66,12 @@ func scan(text string, at int) token {
 // skipBlanks passes over white space, comments and hints. It stops at a comment that is not closed.
 func skipBlanks(text string, at int) (next int, closed bool) {
 	for {
+		for at < len(text) && text[at] == ' ' {
+			at++
+		}
+		if at < len(text) && ' ' < text[at] && text[at] < utf8.RuneSelf && text[at] != '-' && text[at] != '/' {
+			return at, true // as nearly always
+		}
 		rest := strings.TrimLeftFunc(text[at:], unicode.IsSpace)
 		at = len(text) - len(rest)
 		switch {
@@ -131,7 +137,16 @@ func digitsAt(s string, at int) int {
 	return n
 }
 
-func wordLength(s string) int { return len(s) - len(strings.TrimLeftFunc(s, isWordRune)) }
+func wordLength(s string) int {
+	n := 0
+	for n < len(s) && (s[n]|0x20-'a' < 26 || s[n]-'0' <= 9 || s[n] == '_' || s[n] == '$') {
+		n++
+	}
+	if n == len(s) || s[n] < utf8.RuneSelf {
+		return n
+	}
+	return len(s) - len(strings.TrimLeftFunc(s[n:], isWordRune))
+}
 
 func isWordRune(r rune) bool {
 	return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r)

@@ -49,7 +49,7 @@ func (p *parser) exprAbove(floor precedence) Expr {
 	p.descend()
 	from := p.token.span.From
 	left := p.prefixed()
-	for p.token.kind == wordToken || p.token.kind == symbolToken {
+	for p.token.kind == wordToken || p.token.kind == symbolToken && p.token.text != "," {
 		op := infixes[strings.ToUpper(p.token.text)]
 		if op.precedence <= floor || p.atOperatorLookalike() {
 			break

@@ -50,15 +50,15 @@ func (p *parser) selectItem() SelectItem {
 
 // star reads * or table.* if that is next.
 func (p *parser) star() Expr {
-	from, star := p.token.span.From, &Star{}
+	from, table := p.token.span.From, ""
 	if dot := p.peek(); dot.is(".") && p.token.isName() && scan(p.text, dot.span.To).is("*") {
-		star.Table = p.advance().text
+		table = p.advance().text
 		p.advance()
 	}
 	if !p.accept("*") {
 		return nil
 	}
-	return p.finish(star, from)
+	return p.finish(&Star{Table: table}, from)
 }
 
 func (p *parser) alias() string {

@@ -111,7 +111,7 @@ func (p *parser) acceptAll(texts ...string) bool {
 
 // commaList reads one item or more.
 func commaList[T any](p *parser, item func() T) []T {
-	list := []T{item()}
+	list := append(make([]T, 0, 4), item())
 	for p.accept(",") {
 		list = append(list, item())
 	}

@@ -90,12 +90,25 @@ func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 // formatTimestamp follows java.sql.Timestamp: the fraction has no trailing zeros, but at least one digit.
 func formatTimestamp(dst []byte, micros int64) []byte {
-	dst = time.UnixMicro(micros).UTC().AppendFormat(dst, "2006-01-02 15:04:05.999999")
-	if micros%1_000_000 == 0 {
-		dst = append(dst, ".0"...)
+	at := time.UnixMicro(micros).UTC()
+	year, month, day := at.Date()
+	if year < 0 || year > 9999 {
+		dst = at.AppendFormat(dst, time.DateTime)
+	} else { // which spares reading the layout for each value
+		hour, minute, second := at.Clock()
+		dst = appendPair(appendPair(dst, year/100), year%100)
+		dst = appendPair(append(appendPair(append(dst, '-'), int(month)), '-'), day)
+		dst = appendPair(append(appendPair(append(appendPair(append(dst, ' '), hour), ':'), minute), ':'), second)
+	}
+	fraction := at.Nanosecond() / 1000
+	dst = appendPair(appendPair(appendPair(append(dst, '.'), fraction/10000), fraction/100%100), fraction%100)
+	for dst[len(dst)-1] == '0' && dst[len(dst)-2] != '.' {
+		dst = dst[:len(dst)-1]
 	}
 	return dst
 }
+
+func appendPair(dst []byte, n int) []byte { return append(dst, '0'+byte(n/10), '0'+byte(n%10)) }
 
 // formatFloat follows Java: 5.0, 1.7E12, Infinity.
 func formatFloat(dst []byte, x float64, bits int) []byte {
