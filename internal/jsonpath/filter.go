@@ -37,8 +37,14 @@ func ParsePattern(text string) (Pattern, error) {
 	if !ok {
 		return nil, fmt.Errorf("the JSON path %s can have only names, positions from 0 and [*] here", vector.Excerpt(text))
 	}
+	if len(pattern)-1 > MostWildcards {
+		return nil, fmt.Errorf("the limit is %d different arrays with [*]", MostWildcards)
+	}
 	return pattern, nil
 }
+
+// MostWildcards bounds the different arrays that a pattern or a filter looks into, since each may nest a loop.
+const MostWildcards = 64
 
 // A FilterOp says what a Filter tests.
 type FilterOp uint8

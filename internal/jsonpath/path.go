@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/ohler55/ojg/jp"
+
+	"github.com/gamay-db/gamay/internal/vector"
 )
 
 // A Step leads from an object to one member, or from an array to one element.
@@ -24,8 +26,14 @@ type Path struct {
 	definite bool
 }
 
+// longestPath bounds the depth of a filter too, which ojg reads and runs by recursion.
+const longestPath = 16 << 10
+
 // Compile parses a path such as $.items[0]['unit price']. The leading "$." may be left out.
 func Compile(text string) (*Path, error) {
+	if len(text) > longestPath {
+		return nil, fmt.Errorf("bad JSON path %s: it is longer than %d bytes", vector.Excerpt(text), longestPath)
+	}
 	p := &Path{text: text, definite: true}
 	body := strings.TrimSpace(text)
 	for _, function := range []string{".length()", ".size()"} {
@@ -155,8 +163,8 @@ func (p *Path) Definite() bool { return p.definite }
 // Steps returns the start of the path that a Trie can follow. Resolve does the rest.
 func (p *Path) Steps() []Step { return p.steps }
 
-// Expr returns the path, less a final length(), for ojg to follow through a tree.
-func (p *Path) Expr() jp.Expr {
+// expr returns the path, less a final length(), for ojg to follow through a tree.
+func (p *Path) expr() jp.Expr {
 	frags := jp.R()
 	for _, step := range p.steps {
 		if step.InArray {

@@ -54,4 +54,25 @@ func TestRepeatedDescentIsBounded(t *testing.T) {
 	if _, err := p.Find([]byte(doc)); err == nil {
 		t.Error("no error")
 	}
+	if _, err := p.Locate([]byte(doc)); err == nil {
+		t.Error("no error from Locate")
+	}
+}
+
+func TestRepeatedUnionsAreBounded(t *testing.T) {
+	p, _ := Compile("$" + strings.Repeat("[0,0]", 12) + ".missing")
+	r := resolver{budget: 1000}
+	if r.match([]byte(strings.Repeat("[", 12)+strings.Repeat("]", 12)), p.rest, false); r.budget >= 0 {
+		t.Error("thousands of steps that match nothing were free")
+	}
+}
+
+func TestLongPathsAreRefused(t *testing.T) {
+	deep := "$[?(" + strings.Repeat("(", 1<<20) + "@" + strings.Repeat(")", 1<<20) + ")]"
+	if _, err := Compile(deep); err == nil || len(err.Error()) > 500 {
+		t.Errorf("a deep filter: %.100v", err)
+	}
+	if _, err := ParsePattern("$" + strings.Repeat("[*]", MostWildcards+1)); err == nil {
+		t.Error("too many wildcards: no error")
+	}
 }

@@ -46,6 +46,43 @@ func (p *Path) Resolve(start []byte) ([]byte, error) {
 	return append(list, ']'), nil
 }
 
+// Locate validates doc and returns the path to each value that p matches, in no order.
+func (p *Path) Locate(doc []byte) ([]jp.Expr, error) {
+	const mostRepeated = 1 << 20
+	if err := Validate(doc); err != nil {
+		return nil, err
+	}
+	most := 0 // all
+	if p.multiplies() {
+		// ojg has no bound on its work, so the search that has one goes first.
+		if _, err := p.Find(doc); err != nil {
+			return nil, err
+		}
+		most = mostRepeated + 1
+	}
+	tree, err := oj.Parse(doc)
+	if err != nil {
+		return nil, err
+	}
+	found := p.expr().Locate(tree, most)
+	if most > 0 && len(found) >= most {
+		return nil, fmt.Errorf("the JSON path %q matches more than %d values", p.text, mostRepeated)
+	}
+	return found, nil
+}
+
+// multiplies reports whether the path has several fragments that can each lead to one value more than once.
+func (p *Path) multiplies() bool {
+	count := 0
+	for _, frag := range p.rest {
+		switch frag.(type) {
+		case jp.Descent, jp.Union:
+			count++
+		}
+	}
+	return count > 1
+}
+
 func lengthOf(raw []byte) []byte {
 	if !IsArray(raw) && !IsObject(raw) {
 		return []byte("null")
@@ -114,6 +151,10 @@ func (r *resolver) pick(value []byte, frag jp.Frag, descending bool) (picked [][
 		return children(value)
 	case jp.Union:
 		for _, choice := range f {
+			// Unions multiply as descents do: [0,0][0,0] visits one value four times.
+			if r.budget -= len(value)/16 + 16; r.budget < 0 {
+				return nil
+			}
 			switch c := choice.(type) {
 			case string:
 				picked = append(picked, r.pick(value, jp.Child(c), false)...)

@@ -12,9 +12,6 @@ import (
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
-// mostWildcards bounds the different arrays that a filter looks into, since each may nest a loop.
-const mostWildcards = 64
-
 // ParseJSONFilter reads the second argument of jsonMatch. Its errors say where in that text they are.
 func ParseJSONFilter(text string) (*jsonpath.Filter, error) {
 	var filter *jsonpath.Filter
@@ -150,8 +147,8 @@ func (r filterReader) path(e sql.Expr) (jsonpath.Pattern, error) {
 		return nil, sql.Errorf(sql.Invalid, e.Span(), "%v", err)
 	}
 	for i := 1; i < len(pattern); i++ {
-		if r.arrays[fmt.Sprint(pattern[:i])] = true; len(r.arrays) > mostWildcards {
-			return nil, sql.Errorf(sql.Invalid, e.Span(), "the limit is %d different arrays with [*]", mostWildcards)
+		if r.arrays[fmt.Sprint(pattern[:i])] = true; len(r.arrays) > jsonpath.MostWildcards {
+			return nil, sql.Errorf(sql.Invalid, e.Span(), "the limit is %d different arrays with [*]", jsonpath.MostWildcards)
 		}
 	}
 	return pattern, nil

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/ohler55/ojg/jp"
-	"github.com/ohler55/ojg/oj"
 
 	"github.com/gamay-db/gamay/internal/jsonpath"
 	"github.com/gamay-db/gamay/internal/vector"
@@ -64,22 +63,16 @@ func prepareExtractKey(settings []vector.Value) (Kernel, error) {
 	if source == "$..**" || source == "$.." {
 		source = "$..*"
 	}
-	compiled, err := jsonpath.Compile(source)
+	path, err := jsonpath.Compile(source)
 	if err != nil {
 		return nil, err
 	}
-	path := compiled.Expr()
 	options, err := parseKeyOptions(settings[2].Text)
 	return perRow(func(f *Frame) error {
-		doc := f.document()
-		if err := jsonpath.Validate(doc); err != nil {
-			return err
-		}
-		tree, err := oj.Parse(doc)
+		found, err := path.Locate(f.document())
 		if err != nil {
 			return err
 		}
-		found := path.Locate(tree, 0)
 		slices.SortFunc(found, func(a, b jp.Expr) int { return slices.CompareFunc(a, b, compareSteps) })
 		for _, steps := range found {
 			steps = slices.DeleteFunc(steps, func(step jp.Frag) bool { _, isRoot := step.(jp.Root); return isRoot })
