@@ -37,7 +37,7 @@ var typeWords = map[string]vector.Type{
 	"FLOAT": vector.Float, "REAL": vector.Float, "DOUBLE": vector.Double,
 	"BIG_DECIMAL": vector.Decimal, "BIGDECIMAL": vector.Decimal, "DECIMAL": vector.Decimal, "NUMERIC": vector.Decimal,
 	"TIMESTAMP": vector.Timestamp,
-	"STRING":    vector.String, "VARCHAR": vector.String, "CHAR": vector.String, "TEXT": vector.String,
+	"STRING":    vector.String, "VARCHAR": vector.String, "CHAR": vector.String, "CHARACTER": vector.String, "TEXT": vector.String,
 	"JSON":  vector.JSON,
 	"BYTES": vector.Bytes, "VARBINARY": vector.Bytes, "BINARY": vector.Bytes,
 	"UUID": vector.UUID,

@@ -43,8 +43,11 @@ func (p *parser) castTo(from int, arg Expr, try bool) Expr {
 		hint := suggest.Hint(p.token.text, slices.Sorted(maps.Keys(typeWords)))
 		p.failWithHint(p.token.span, hint, "there is no type %s", vector.Excerpt(p.token.text))
 	}
-	if p.advance().is("DOUBLE") {
+	switch word := p.advance(); {
+	case word.is("DOUBLE"):
 		p.accept("PRECISION")
+	case word.isAny([]string{"CHARACTER", "CHAR", "BINARY"}):
+		p.accept("VARYING")
 	}
 	cast := &Cast{Arg: arg, Type: t, Try: try}
 	if p.token.is("(") {

@@ -18,8 +18,9 @@ import (
 type interval []intervalPart
 
 type intervalPart struct {
-	count Expr
-	unit  string
+	count    Expr
+	unit     string
+	computed bool // the count may turn out to have a fraction
 }
 
 const mostIntervalParts = 10
@@ -29,6 +30,7 @@ var (
 		"MICROSECOND": time.Microsecond, "MILLISECOND": time.Millisecond, "SECOND": time.Second,
 		"MINUTE": time.Minute, "HOUR": time.Hour, "DAY": 24 * time.Hour, "WEEK": 7 * 24 * time.Hour,
 	}
+	monthUnits = map[string]string{"MONTH": "1", "QUARTER": "3", "YEAR": "12"}
 	// fieldUnits are the units that the standard's form, such as '1 02:30' DAY TO MINUTE, runs over.
 	fieldUnits     = [][]string{{"YEAR", "MONTH"}, {"DAY", "HOUR", "MINUTE", "SECOND"}}
 	fieldSeparator = regexp.MustCompile(`[-: ]`)
@@ -53,7 +55,7 @@ func (p *parser) intervalLiteral() Expr {
 	from := p.advance().span.From
 	if p.token.is("(") {
 		count := p.operand()
-		return p.placeholder(from, interval{{count, p.timeUnit()}})
+		return p.placeholder(from, interval{{count, p.timeUnit(), true}})
 	}
 	negative := p.accept("-")
 	text := strings.TrimSpace(p.advance().text)
@@ -87,7 +89,7 @@ func (p *parser) intervalPart(from int, amount, unit string) intervalPart {
 			amount, unit = strconv.FormatFloat(x*float64(length.Microseconds()), 'f', 0, 64), "MICROSECOND"
 		}
 	}
-	return intervalPart{p.typedLiteral(from, vector.Long, amount), unit}
+	return intervalPart{p.typedLiteral(from, vector.Long, amount), unit, false}
 }
 
 // unitRange reads a unit, or two around TO, and returns all from the first to the last.
@@ -161,7 +163,7 @@ func (p *parser) arithmetic(from int, op string, left, right Expr) Expr {
 	case op == OpTimes && len(span) > 1:
 		p.fail(right.Span(), "only an INTERVAL of one unit can be multiplied")
 	case op == OpTimes:
-		return p.placeholder(from, interval{{p.call(from, OpTimes, left, span[0].count), span[0].unit}})
+		return p.placeholder(from, interval{{p.call(from, OpTimes, left, span[0].count), span[0].unit, true}})
 	case op == OpMinus:
 		span = p.negated(from, span)
 	}
@@ -169,10 +171,39 @@ func (p *parser) arithmetic(from int, op string, left, right Expr) Expr {
 		p.reach(len(first) + len(span))
 		return p.placeholder(from, append(first, span...))
 	}
-	for _, part := range span {
-		left = p.call(from, "timestampAdd", p.stringLiteral(from, part.unit), part.count, left)
+	for _, part := range p.monthsFirst(from, span) {
+		add := "timestampAdd"
+		if part.computed {
+			add = "intervalAdd"
+		}
+		left = p.call(from, add, p.stringLiteral(from, part.unit), part.count, left)
 	}
 	return left
+}
+
+// monthsFirst puts all of an interval's months into one leading part. Each step in months may land on a day that
+// its month lacks, and in two steps 29 February plus a year and six months would be 28 August.
+func (p *parser) monthsFirst(from int, span interval) interval {
+	var months, rest interval
+	for _, part := range span {
+		if monthUnits[singular(part.unit)] != "" {
+			months = append(months, part)
+		} else {
+			rest = append(rest, part)
+		}
+	}
+	if len(months) < 2 {
+		return append(months, rest...)
+	}
+	sum := intervalPart{unit: "MONTH"}
+	for _, part := range months {
+		count := p.call(from, OpTimes, part.count, p.typedLiteral(from, vector.Long, monthUnits[singular(part.unit)]))
+		if sum.count != nil {
+			count = p.call(from, OpPlus, sum.count, count)
+		}
+		sum.count, sum.computed = count, sum.computed || part.computed
+	}
+	return append(interval{sum}, rest...)
 }
 
 func (p *parser) negate(from int, e Expr) Expr {

@@ -2,6 +2,7 @@ package function
 
 import (
 	"errors"
+	"math"
 
 	"github.com/gamay-db/gamay/internal/vector"
 )
@@ -12,16 +13,14 @@ var _ = declare(Time,
 		Doc: "A time moved by n units, from microsecond to year, in UTC. A day that the new month lacks becomes its last. " +
 			"A TIMESTAMP stays one; anything else gives milliseconds. `time + INTERVAL '3' DAY` means the same.",
 		Example: Example{"timestampAdd(MONTH, 1, TIMESTAMP '2024-01-31 12:00:00')", "2024-02-29 12:00:00.0"},
-		Forms: []Form{{
-			Params: []Param{setting("unit"), long("n"), timeParam}, Result: vector.Long,
-			Prepare: withUnit(addUnits),
-			Refine: func(form *Form, args []Argument) error {
-				if args[2].Type == vector.Timestamp {
-					form.Params[2], form.Result = param("time", vector.Timestamp), vector.Timestamp
-				}
-				return nil
-			},
-		}},
+		Forms:   []Form{{Params: []Param{setting("unit"), long("n"), timeParam}, Result: vector.Long, Refine: refineAddUnits}},
+	},
+	&Scalar{
+		Name: "intervalAdd",
+		Doc: "`time + n * INTERVAL '1' unit`. Unlike `timestampAdd` it keeps a fraction of `n`, to the microsecond. " +
+			"A fraction of a month is an error.",
+		Example: Example{"TIMESTAMP '2024-01-31 00:00:00' + 1.5 * INTERVAL '1' DAY", "2024-02-01 12:00:00.0"},
+		Forms:   []Form{{Params: []Param{setting("unit"), double("n"), timeParam}, Result: vector.Long, Refine: refineAddUnits}},
 	},
 	&Scalar{
 		Name: "timestampDiff", Aliases: []string{"dateDiff"},
@@ -50,12 +49,43 @@ func withUnit(compute func(*Frame, calendarUnit) error) func([]vector.Value) (Ke
 	}
 }
 
-func addUnits(f *Frame, unit calendarUnit) error {
+func refineAddUnits(form *Form, args []Argument) error {
+	if args[2].Type == vector.Timestamp {
+		form.Params[2], form.Result = param("time", vector.Timestamp), vector.Timestamp
+	}
+	form.Prepare = withUnit(addFraction)
+	if form.Params[1].Type == vector.Long || args[1].Type.IsInteger() {
+		form.Params[1] = long("n")
+		form.Prepare = withUnit(func(f *Frame, unit calendarUnit) error { return addUnits(f, unit, f.int(1)) })
+	}
+	return nil
+}
+
+var errMonthFraction = errors.New("a fraction of a month has no length")
+
+func addFraction(f *Frame, unit calendarUnit) error {
+	n := f.float(1)
+	switch {
+	case unit >= month:
+		n, unit = n*float64(unitMonths[unit]), month
+	case n != math.Trunc(n):
+		n, unit = math.Round(n*float64(unitMicros[unit])), microsecond
+	}
+	switch {
+	case math.IsNaN(n) || math.Abs(n) >= 1<<63:
+		return errTimeRange
+	case n != math.Trunc(n):
+		return errMonthFraction
+	}
+	return addUnits(f, unit, int64(n))
+}
+
+func addUnits(f *Frame, unit calendarUnit, n int64) error {
 	microsPerTick := int64(1000)
 	if f.Out.Type == vector.Timestamp {
 		microsPerTick = 1
 	}
-	moved, fits := moveTime(f.int(2), microsPerTick, unit, f.int(1))
+	moved, fits := moveTime(f.int(2), microsPerTick, unit, n)
 	if !fits {
 		return errTimeRange
 	}

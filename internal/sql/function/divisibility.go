@@ -11,19 +11,11 @@ import (
 var _ = declare(Math,
 	&Scalar{
 		Name: "positiveModulo", Doc: "`a % b`, moved up by the size of `b` if it is negative.", Example: Example{"positiveModulo(-7, 3)", "2"},
-		Forms: []Form{rowForm(vector.Long, positiveModulo, long("a"), long("b")), twoFloatsForm(positiveFloatModulo, "a", "b")},
+		Forms: remainderForms(positiveModulo, positiveDecimalModulo, positiveFloatModulo),
 	},
 	&Scalar{
 		Name: "moduloOrZero", Doc: "`a % b`, but 0 when `b` is zero.", Example: Example{"moduloOrZero(7, 0)", "0"},
-		Forms: []Form{
-			rowForm(vector.Long, func(f *Frame) error { return f.putInt(f.int(0) % (f.int(1) | Bit(f.int(1) == 0))) }, long("a"), long("b")),
-			twoFloatsForm(func(a, b float64) float64 {
-				if b == 0 {
-					return 0
-				}
-				return math.Mod(a, b)
-			}, "a", "b"),
-		},
+		Forms: remainderForms(moduloOrZero, decimalModuloOrZero, floatModuloOrZero),
 	},
 	&Scalar{
 		Name: "gcd", Doc: "The greatest common divisor.", Example: Example{"gcd(12, -18)", "6"},
@@ -56,6 +48,46 @@ func gcd(a, b uint64) uint64 {
 		a, b = b, a%b
 	}
 	return a
+}
+
+// remainderForms computes in the operands' common type, as % does, so that neither loses a fraction or a digit.
+func remainderForms(ints, decimals func(*Frame) error, floats func(a, b float64) float64) []Form {
+	refine := func(form *Form, args []Argument) error {
+		switch t, _ := CommonType([]Argument{args[0].asNumber(), args[1].asNumber()}); { // if there is none, they are read as DOUBLEs
+		case t.Class() == vector.IntClass && t != vector.Null:
+			*form = rowForm(vector.Long, ints, long("a"), long("b"))
+		case t == vector.Decimal || t == vector.Variant:
+			*form = rowForm(vector.Decimal, decimals, param("a", vector.Decimal), param("b", vector.Decimal))
+		default:
+			*form = twoFloatsForm(floats, "a", "b")
+		}
+		return nil
+	}
+	return []Form{{Params: []Param{anything("a"), anything("b")}, Refine: refine}}
+}
+
+func moduloOrZero(f *Frame) error { return f.putInt(f.int(0) % (f.int(1) | Bit(f.int(1) == 0))) }
+
+func decimalModuloOrZero(f *Frame) error {
+	if f.decimalSign(1) == 0 {
+		return f.putWholeDecimal(0)
+	}
+	return decimalMod.compute(f)
+}
+
+func floatModuloOrZero(a, b float64) float64 {
+	if b == 0 {
+		return 0
+	}
+	return math.Mod(a, b)
+}
+
+func positiveDecimalModulo(f *Frame) error {
+	if f.decimalSign(0) >= 0 || f.decimalSign(1) == 0 {
+		return decimalMod.compute(f)
+	}
+	size := f.decimal(1).Abs()
+	return f.putDecimal(f.decimal(0).Mod(size).Add(size).Mod(size))
 }
 
 func positiveModulo(f *Frame) error {
