@@ -46,7 +46,7 @@ func similarSource(pattern, escape string) (string, error) {
 			c, pattern = strings.ReplaceAll(regexp.QuoteMeta(pattern[:size]), "-", `\-`), pattern[size:]
 		case c == escape: // as in LIKE, one at the end stands for itself
 			c = regexp.QuoteMeta(c)
-		case c == `\` || !inClass && strings.Contains(".^$", c):
+		case c == `\` || !inClass && strings.ContainsAny(c, ".^$"):
 			c = `\` + c
 		case inClass && c == "[":
 			name := namedClass.FindString(pattern)
