@@ -27,16 +27,6 @@ type Vector struct {
 	// Dict is flat and never changes, so work done on its entries may be cached by pointer.
 	// It can hold entries that no row uses.
 	Dict *Vector
-
-	// Bounds, if set, enclose the numbers of a flat vector. Only a read-only view has them, and only while it is lent.
-	Bounds *Bounds
-}
-
-// Bounds enclose every value that is not null, not always tightly. They use the pair of the type's class.
-// Floats that have bounds hold no NaN.
-type Bounds struct {
-	MinInt, MaxInt     int64
-	MinFloat, MaxFloat float64
 }
 
 // New returns an empty flat vector.
@@ -48,7 +38,7 @@ func New(t Type) *Vector {
 
 // Reset empties v and makes it flat, keeping its memory for reuse. v must own that memory.
 func (v *Vector) Reset(t Type) {
-	v.Type, v.Dict, v.Bounds = t, nil, nil
+	v.Type, v.Dict = t, nil
 	v.Nulls, v.Ints, v.Floats, v.Data, v.Codes = v.Nulls[:0], v.Ints[:0], v.Floats[:0], v.Data[:0], v.Codes[:0]
 	v.Offsets = v.Offsets[:0]
 	if t.Class() >= TextClass {

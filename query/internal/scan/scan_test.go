@@ -139,20 +139,6 @@ func TestScansAgreeWithTheEvaluator(t *testing.T) {
 	}
 }
 
-func TestEncodedNumbersComeWithTheirBounds(t *testing.T) {
-	_, blocks := blocksOf(rand.New(rand.NewPCG(1, 2)), 2000)
-	scanner := NewScanner(&plan.Scan{Table: &schema.Definition{}, Columns: columns}, nil)
-	err := scanner.Scan(t.Context(), blocks[1], func(batch *vector.Batch) error {
-		if n, ratio := batch.Columns[1].Bounds, batch.Columns[4].Bounds; n == nil || n.MinInt != -100 || n.MaxInt != 499 || ratio != nil {
-			t.Errorf("n has bounds %v, and ratio, which holds NaN, %v", n, ratio)
-		}
-		return nil
-	})
-	if err != nil || scanner.Rows == 0 {
-		t.Errorf("%d rows, %v", scanner.Rows, err)
-	}
-}
-
 func TestATopFetchesItsFirstRowsAndFewOthers(t *testing.T) {
 	const count, slack = 20, 276
 	rows, blocks := blocksOf(rand.New(rand.NewPCG(1, 2)), 12_000)

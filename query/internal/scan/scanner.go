@@ -31,15 +31,7 @@ type Scanner struct {
 	block  Block
 	chunks []*column.Chunk // of the block, each opened when it is first needed
 	batch  vector.Batch
-	bounds []columnBounds
 	faults []fault // the first of each row
-}
-
-// columnBounds are those of a column in one block.
-type columnBounds struct {
-	of    *column.Chunk
-	known bool
-	vector.Bounds
 }
 
 // NewScanner returns a scanner that shares a cutoff with the others of its scan.
@@ -47,8 +39,8 @@ func NewScanner(p *plan.Scan, cutoff *Cutoff, filters ...JoinFilter) *Scanner {
 	columns := len(p.Columns)
 	s := &Scanner{
 		plan: p, cutoff: cutoff, predicates: newPredicates(p), workspace: newWorkspace(columns),
-		chunks: make([]*column.Chunk, columns), bounds: make([]columnBounds, columns),
-		batch: vector.Batch{Columns: make([]*vector.Vector, columns)},
+		chunks: make([]*column.Chunk, columns),
+		batch:  vector.Batch{Columns: make([]*vector.Vector, columns)},
 	}
 	for _, f := range filters {
 		s.joinFilters = append(s.joinFilters, joinFilter{JoinFilter: f})
@@ -142,24 +134,6 @@ func (s *Scanner) read(columns []int, rows column.Rows) error {
 		if s.batch.Columns[at], err = s.readers[at].Read(chunk, rows); err != nil {
 			return err
 		}
-		if v := s.batch.Columns[at]; rows.Len() >= boundedRows && v.Dict == nil && v.Type.Class() < vector.TextClass {
-			v.Bounds = s.boundsOf(at, chunk)
-		}
 	}
 	return nil
-}
-
-// boundedRows is the size of batch from which looking up its bounds can pay.
-const boundedRows = 256
-
-func (s *Scanner) boundsOf(at int, chunk *column.Chunk) *vector.Bounds {
-	b := &s.bounds[at]
-	if b.of != chunk {
-		stats := s.block.stats(s.plan, at)
-		*b = columnBounds{chunk, stats.Bounded, vector.Bounds{MinInt: stats.Min.Int, MaxInt: stats.Max.Int, MinFloat: stats.Min.Float, MaxFloat: stats.Max.Float}}
-	}
-	if !b.known {
-		return nil
-	}
-	return &b.Bounds
 }
