@@ -1,9 +1,11 @@
 package index
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -192,5 +194,51 @@ func TestTheCacheCountsWorkAndStaysWithinItsLimit(t *testing.T) {
 	}
 	if kept > limit/size || kept < limit/size/2 || c.size != 0 || len(c.byBlock) != 0 {
 		t.Errorf("%d were kept, and %d bytes are left", kept, c.size)
+	}
+}
+
+func TestPathsThatDoNotFitTheirPatternsAreRefused(t *testing.T) {
+	var leaves []*jsonpath.Filter
+	var patterns []jsonpath.Pattern
+	for _, text := range []string{"$.items[*].sku", "$.items[*].qty", "$.kind", "$.kind[*]"} {
+		pattern, _ := jsonpath.ParsePattern(text)
+		patterns, leaves = append(patterns, pattern), append(leaves, &jsonpath.Filter{Op: jsonpath.Present, Path: pattern})
+	}
+	paths, err := Extract(t.Context(), column.Wrap(documents(600)), patterns)
+	if err != nil {
+		t.Fatal(err)
+	}
+	sku, qty, kind, shorter := paths[0], paths[1], paths[2], paths[3]
+	both := &jsonpath.Filter{Op: jsonpath.All, Args: leaves[:2]}
+	for i, c := range []struct {
+		filter *jsonpath.Filter
+		paths  []*Path
+		want   error
+	}{
+		{both, []*Path{sku, qty}, nil},
+		{both, []*Path{sku, shorter}, errMisfit},
+		{leaves[0], []*Path{kind}, errMisfit},
+		{leaves[2], []*Path{sku}, errMisfit},
+	} {
+		if err := NewMatch(c.filter).Keep(column.NewMask(nil, 600), c.paths); !errors.Is(err, c.want) {
+			t.Errorf("case %d: got %v, want %v", i, err, c.want)
+		}
+	}
+}
+
+func TestRunsAreCheckedBeforeTheirKeysAreDecoded(t *testing.T) {
+	keys := column.Encode(nil, fill(vector.Long, 2, func(int) string { return "7" }), column.Quick)
+	keys[7] = 1 // a constant takes no room for its rows, which are now 16 million
+	data := codec.AppendBool(codec.AppendUint(nil, 64), true)
+	for _, buffer := range [][]byte{keys, nil, nil, nil, nil} {
+		data = appendBuffer(data, buffer)
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	r := codec.NewReader("index", data, 0, len(data))
+	Open(RunsForm, r, vector.Long, 600)
+	runtime.ReadMemStats(&after)
+	if taken := after.TotalAlloc - before.TotalAlloc; r.Err() == nil || taken > 1<<20 {
+		t.Errorf("took %d bytes to find %v", taken, r.Err())
 	}
 }

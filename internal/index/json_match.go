@@ -1,12 +1,15 @@
 package index
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/jsonpath"
 	"github.com/gamay-db/gamay/internal/vector"
 )
+
+var errMisfit = errors.New("a JSON index is malformed: a path's values do not fit its arrays")
 
 // A Match answers a JSON_MATCH filter from the Paths that it reads, without the documents. It serves one goroutine.
 type Match struct {
@@ -146,8 +149,18 @@ func (m *Match) overValues(f *jsonpath.Filter) *test {
 // Keep narrows a mask to the rows that match, given a Path for each of Patterns. It takes a document that is NULL or
 // not JSON for an empty one.
 func (m *Match) Keep(mask column.Mask, paths []*Path) error {
+	for i, pattern := range m.Patterns {
+		if (len(pattern) > 1) != (paths[i].firsts != nil) {
+			return errMisfit
+		}
+	}
 	m.paths = paths
 	return m.keep(m.root, mask)
+}
+
+// linesUp reports whether every path below t has so many values.
+func (m *Match) linesUp(t *test, values int) bool {
+	return m.paths[t.path].Values.Rows() == values && !slices.ContainsFunc(t.args, func(arg *test) bool { return !m.linesUp(arg, values) })
 }
 
 func (m *Match) keep(t *test, mask column.Mask) (err error) {
@@ -170,6 +183,9 @@ func (m *Match) keep(t *test, mask column.Mask) (err error) {
 	clear(t.passed)
 	if t.op == someElement {
 		path := m.paths[t.path]
+		if !m.linesUp(t, path.Values.Rows()) {
+			return errMisfit
+		}
 		t.tried = column.NewMask(t.tried, path.Values.Rows())
 		err = m.keep(t.args[0], t.tried)
 		path.addOwners(t.passed, t.tried)

@@ -50,18 +50,21 @@ func openRuns(r *codec.Reader, t vector.Type, rows int) *Runs {
 	if r.Err() != nil {
 		return nil
 	}
-	var err error
-	x.keys, err = new(column.Reader).Read(keys, column.Run(0, keys.Rows()))
 	listed := len(x.rows.lows)
 	if x.inOrder {
 		listed = rows
 	}
-	if n := keys.Rows(); err != nil || n == 0 || len(x.kinds) != n || len(x.ends) != n || !slices.IsSorted(x.ends) ||
+	if n := keys.Rows(); n == 0 || len(x.kinds) != n || len(x.ends) != n || !slices.IsSorted(x.ends) ||
 		int(x.ends[n-1]) > listed || !x.inOrder && len(x.rows.highs) != wordsFor(n*x.rows.zones+listed) {
 		r.Fail("an index's runs are malformed")
 		return nil
 	}
-	x.keys = x.keys.Flat(new(vector.Vector))
+	values, err := new(column.Reader).Read(keys, column.Run(0, keys.Rows())) // only now is their number known to be sane
+	if err != nil {
+		r.Fail("an index's keys are malformed")
+		return nil
+	}
+	x.keys = values.Flat(new(vector.Vector))
 	return x
 }
 
