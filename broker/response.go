@@ -55,7 +55,8 @@ func (r *Response) Release() {
 // WriteTo writes Pinot's JSON.
 func (r *Response) WriteTo(w io.Writer) (written int64, err error) {
 	buffer := buffers.Get().(*[]byte)
-	text := append((*buffer)[:0], '{')
+	text := (*buffer)[:0]
+	text = append(text, '{')
 	defer func() {
 		if *buffer = text; cap(text) <= 2*flushBytes {
 			buffers.Put(buffer)

@@ -91,7 +91,7 @@ func describeResult(result *Result, err error) string {
 		rows = append(rows, rowsOf(batch, len(result.Names))...)
 	}
 	s := result.Stats
-	return fmt.Sprint(result.Names, result.Types, result.Rows, rows, s.Rows, s.TableRows, s.Sealed.Queried, s.Sealed.Matched, s.Consuming.Queried, s.Consuming.Matched)
+	return fmt.Sprintf("%v %v %v %v", result.Names, result.Types, rows, []int64{result.Rows, s.Rows, s.TableRows, s.Sealed.Queried, s.Sealed.Matched, s.Consuming.Queried, s.Consuming.Matched})
 }
 
 func TestALookupAnswersAsItsPlanDoes(t *testing.T) {

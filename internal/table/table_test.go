@@ -174,7 +174,13 @@ func TestSyncsArePacedUnlessSomeoneWaits(t *testing.T) {
 			}
 			pass(time.Millisecond)
 		}
-		equal(t, "syncs in 95 ms", syncs.Load(), 5)
+		equal(t, "syncs in 95 ms", syncs.Load(), 10)
+		table.NoteBacklog(true)
+		for i := range 200 {
+			must(table.Apply(t.Context(), span(def, i, i+1, "y")))
+			pass(time.Millisecond)
+		}
+		equal(t, "syncs after 200 ms more, of a backlog", syncs.Load(), 12)
 		start := time.Now()
 		check(commit(table, span(def, 0, 1, "x")))
 		must(table.Apply(t.Context(), &Batch{Cursors: []Cursor{{Partition: 2, Next: 5}}}))
