@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -126,12 +127,43 @@ func compareRecords(a, b record) int {
 	})
 }
 
+func compareExactly(a, b record) int {
+	return cmp.Or(strings.Compare(a.exact, b.exact), slices.Compare(a.floats, b.floats))
+}
+
 // difference describes the first place where two answers differ, or is empty. Unless their order counts, it sorts them.
-func difference(got, want []record, ordered bool) string {
-	if !ordered {
-		slices.SortFunc(got, compareRecords)
-		slices.SortFunc(want, compareRecords)
+func difference(got, want []record, ordered bool) (found string) {
+	if ordered {
+		return firstDifference(got, want)
 	}
+	// Either order may pair the wrong rows: the exact one where rounding differs, the tolerant one where numbers
+	// lie closer together than the tolerance. Any pairing that agrees shows that the answers do.
+	for _, compare := range []func(a, b record) int{compareExactly, compareRecords} {
+		slices.SortFunc(got, compare)
+		slices.SortFunc(want, compare)
+		if found = firstDifference(got, want); found == "" {
+			break
+		}
+	}
+	return found
+}
+
+func TestRowsArePairedThoughTheirNumbersLieClose(t *testing.T) {
+	answer := func(offsets ...float64) (rows []record) {
+		for _, offset := range offsets {
+			rows = append(rows, record{exact: "~ ", floats: []float64{2e9 + offset}})
+		}
+		return rows
+	}
+	if found := difference(answer(3, 1.5, 0), answer(0, 1.5, 3), false); found != "" {
+		t.Errorf("the same rows differ %s", found)
+	}
+	if difference(answer(0, 1.5, 9), answer(0, 1.5, 3), false) == "" {
+		t.Error("different rows agree")
+	}
+}
+
+func firstDifference(got, want []record) string {
 	at := 0
 	for at < min(len(got), len(want)) && compareRecords(got[at], want[at]) == 0 {
 		at++
