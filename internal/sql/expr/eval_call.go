@@ -25,11 +25,16 @@ type callNode struct {
 
 func (c *compiler) call(e Expr, slot int, kernel function.Kernel, seesNulls bool) *callNode {
 	n := &callNode{register: c.register(slot), kernel: kernel, result: e.Type(), seesNulls: seesNulls}
-	for _, arg := range operands(e) {
-		if !isConst(arg) {
+	_, isFunction := e.(*Call)
+	for i, arg := range operands(e) {
+		// The planner builds operators without folding them, and their kernels take no constant but a second
+		// operand that is not null.
+		if isConst(arg) && (isFunction || i > 0 && !anyIsNull(arg)) {
+			n.args = append(n.args, c.operand(arg, slot))
+		} else {
 			slot++
+			n.args = append(n.args, c.column(arg, slot))
 		}
-		n.args = append(n.args, c.operand(arg, slot))
 	}
 	n.frame = function.Frame{Args: make([]function.Operand, len(n.args)), Out: &n.out}
 	return n

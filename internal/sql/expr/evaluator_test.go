@@ -139,3 +139,30 @@ func FuzzBindAndEval(f *testing.F) {
 		}
 	})
 }
+
+func TestOperatorsThatWereNotFoldedAnswerEveryRow(t *testing.T) {
+	const rows = 20
+	tb := &table{}
+	tb.add("s", texts(slices.Repeat([]string{"a"}, rows)...))
+	unknown, no, s := tb.mustBind(t, "CAST(NULL AS BOOLEAN)"), tb.mustBind(t, "false"), tb.mustBind(t, "s")
+	a, noText := tb.mustBind(t, "'a'"), tb.mustBind(t, "CAST(NULL AS STRING)")
+	for _, c := range []struct {
+		unfolded Expr
+		want     string
+	}{
+		{&Not{Arg: no}, "true"},
+		{&Not{Arg: unknown}, "CAST(NULL AS BOOLEAN)"},
+		{&Not{Arg: &Case{Arms: []Arm{{Then: &Not{Arg: unknown}}, {Then: no}}, Typ: vector.Bool}}, "true"},
+		{&IsNull{Arg: unknown}, "true"},
+		{&IsNull{Arg: unknown, Not: true}, "false"},
+		{&Compare{Op: Eq, Left: a, Right: a}, "true"},
+		{&Compare{Op: Eq, Left: a, Right: s}, "true"},
+		{&Compare{Op: Ne, Left: s, Right: noText}, "CAST(NULL AS BOOLEAN)"},
+		{&In{Arg: a, Values: []vector.Value{a.(*Const).Value}}, "true"},
+	} {
+		got, want := outcomes(t, NewEvaluator(c.unfolded), &tb.batch), outcomes(t, NewEvaluator(tb.mustBind(t, c.want)), &tb.batch)
+		if len(got) != rows || !slices.Equal(got, want) {
+			t.Errorf("%s gives %q, want %s in each row", c.unfolded, got, c.want)
+		}
+	}
+}
