@@ -10,7 +10,7 @@ type dialect int
 const (
 	gamaySQL dialect = iota
 	duckSQL
-	speltOutSQL // DuckDB's, with IN, ANY and ALL replaced by their definitions
+	speltOutSQL // DuckDB's, with IN, ANY, ALL and a frame's end at 0 PRECEDING replaced by their definitions
 )
 
 // A node is a piece of SQL. One node may stand in several places of a query, as a GROUP BY key does.

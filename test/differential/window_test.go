@@ -3,6 +3,7 @@ package differential
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // windowing is what the window functions of one SELECT share.
@@ -134,7 +135,9 @@ func (g *generator) frame(unit string, offset func() string) *node {
 	if g.chance(20) {
 		exclusion = optional(" " + g.use("EXCLUDE") + g.oneOf(" CURRENT ROW", " GROUP", " TIES"))
 	}
-	return optional(" "+g.use(unit)+" BETWEEN "+bound(from)+" AND "+bound(g.between(max(from, 1), len(bounds)-1))+"{0}", exclusion)
+	n := optional(" "+g.use(unit)+" BETWEEN "+bound(from)+" AND "+bound(g.between(max(from, 1), len(bounds)-1))+"{0}", exclusion)
+	n.templates[speltOutSQL] = strings.ReplaceAll(n.templates[speltOutSQL], " AND 0 PRECEDING", " AND CURRENT ROW") // DuckDB can miss its peers
+	return n
 }
 
 func (g *generator) over(s scope, spec, frame *node) *node {
