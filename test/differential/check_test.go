@@ -56,7 +56,8 @@ func (s systems) askAgain(ctx context.Context, q query, got []record, brokeBefor
 	want, err := s.askPlainDuckDB(ctx, q.text(duckSQL))
 	agrees := func(want []record, err error) bool { return err == nil && difference(got, want, q.ordered()) == "" }
 	switch {
-	case agrees(want, err) || agrees(askDuckDB(ctx, s.duck, q.text(speltOutSQL))):
+	case agrees(want, err) || agrees(askDuckDB(ctx, s.duck, q.text(speltOutSQL))) ||
+		agrees(askDuckDB(ctx, s.duck, q.text(inlinedSQL))):
 		o.fault, o.secondOpinion = "", true
 	case brokeBefore && isInternal(err):
 		o.fault, o.unanswered, o.rows = "", true, 0

@@ -8,7 +8,7 @@
 //
 // A query is a tree that prints in both dialects (node_test.go). Where they differ on purpose, the form that is
 // printed for DuckDB spells out what Gamay documents. A query on which the two disagree is shrunk, and reported
-// with the flags that repeat it. DuckDB has bugs too, so it is first asked again in two other ways; queries that agree
+// with the flags that repeat it. DuckDB has bugs too, so it is first asked again in three other ways; queries that agree
 // only then, or that end in an internal error of its own, are counted, and the run fails if they are 1 in 200.
 //
 // Start with main_test.go. tables_test.go makes the data; query_test.go and the files it leads to make the queries.

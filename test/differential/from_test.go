@@ -74,7 +74,11 @@ func (g *generator) read(n namedQuery) relation {
 	g.use("read " + n.name)
 	g.use(n.feature)
 	alias := g.name("a")
-	return aliased(sql(n.name+" "+alias), alias, n.names, n.kinds, n.rows)
+	source := sql(n.name + " " + alias)
+	if n.feature == "WITH" { // DuckDB can misread one that lies two subqueries deep
+		source.templates[inlinedSQL], source.kids = "({0}) "+alias, []*node{n.node}
+	}
+	return aliased(source, alias, n.names, n.kinds, n.rows)
 }
 
 // derived puts a query in FROM. If first is given, it renames the first column.

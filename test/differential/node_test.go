@@ -11,11 +11,12 @@ const (
 	gamaySQL dialect = iota
 	duckSQL
 	speltOutSQL // DuckDB's, with IN, ANY, ALL and a frame's end at 0 PRECEDING replaced by their definitions
+	inlinedSQL  // DuckDB's, with the query of a WITH wherever its name is read
 )
 
 // A node is a piece of SQL. One node may stand in several places of a query, as a GROUP BY key does.
 type node struct {
-	templates [3]string // by dialect; {0} to {9} stand for the kids
+	templates [4]string // by dialect; {0} to {9} stand for the kids
 	kids      []*node
 
 	separator string // if set, the kids are joined by it and there is no template
@@ -29,7 +30,8 @@ func sql(template string, kids ...*node) *node { return translated(template, "",
 
 // translated returns a node that DuckDB is given in other words. If those are empty, the words are the same.
 func translated(gamay, duck string, kids ...*node) *node {
-	return &node{templates: [3]string{gamay, cmp.Or(duck, gamay), cmp.Or(duck, gamay)}, kids: kids}
+	duck = cmp.Or(duck, gamay)
+	return &node{templates: [4]string{gamay, duck, duck, duck}, kids: kids}
 }
 
 func commas(kids ...*node) *node { return &node{separator: ", ", kids: kids} }

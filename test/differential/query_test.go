@@ -57,7 +57,9 @@ func (g *generator) with() *node {
 		entries = append(entries, sql(name+" AS ({0})", q.node))
 		g.named = append(slices.Clip(g.named), namedQuery{name, "WITH", q})
 	}
-	return optional("WITH {0} ", droppable(", ", entries...))
+	with := optional("WITH {0} ", droppable(", ", entries...))
+	with.templates[inlinedSQL] = "" // see read
+	return with
 }
 
 func (g *generator) setOperation(r request) query {
