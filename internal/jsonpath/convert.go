@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -136,10 +137,19 @@ func appendOnlyValue(dst *vector.Vector, raw []byte) (present bool, err error) {
 }
 
 func appendString(dst *vector.Vector, raw []byte) error {
-	if dst.Type == vector.String {
+	if dst.Type == vector.String || dst.Type == vector.JSON {
 		data, paired := unquote(dst.Data, raw)
-		if !paired || !utf8.Valid(data[len(dst.Data):]) {
+		text := data[len(dst.Data):]
+		if !paired || !utf8.Valid(text) {
 			return cannotRead(raw, dst.Type, errNotUTF8)
+		}
+		if dst.Type == vector.JSON {
+			if Validate(text) != nil { // or only nested deeply
+				return dst.AppendParsed(string(text))
+			}
+			if hasSpace(text) {
+				data = Compact(data[:len(dst.Data)], text) // in place: it never writes ahead of what it has read
+			}
 		}
 		dst.Data = data
 		dst.EndText()
@@ -153,6 +163,16 @@ func appendString(dst *vector.Vector, raw []byte) error {
 		return cannotRead(raw, dst.Type, errNotUTF8)
 	}
 	return dst.AppendParsed(view(text))
+}
+
+// hasSpace reports whether text has a byte that Compact could drop.
+func hasSpace(text []byte) bool {
+	for ; len(text) >= 8; text = text[8:] {
+		if w := binary.LittleEndian.Uint64(text); (w-lowBits*0x21)&^w&highBits != 0 {
+			return true
+		}
+	}
+	return slices.ContainsFunc(text, IsSpace)
 }
 
 var zeroAndOne = []byte("01")

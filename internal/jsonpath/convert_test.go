@@ -2,6 +2,7 @@ package jsonpath
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/big"
 	"math/rand/v2"
@@ -70,16 +71,34 @@ func TestNumbersAgreeWithTheStandardLibrary(t *testing.T) {
 
 func TestUnquoteAgreesWithTheStandardLibrary(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
-	parts := []string{"a", "é", `\\`, `\"`, `\b`, `\f`, `\n`, `\r`, `\t`, `\/`, `\u0000`, `\u00E9`, `\ud83d`, `\ude00`, `\ufffd`}
+	parts := []string{"a", "plain text", "]", "é", `\\`, `\"`, `\b`, `\f`, `\n`, `\r`, `\t`, `\/`, `\u0000`, `\u00E9`, `\ud83d`, `\ude00`, `\ufffd`}
 	for range 2000 {
 		raw := `"`
-		for range r.IntN(6) {
+		for range r.IntN(1 << r.IntN(6)) {
 			raw += parts[r.IntN(len(parts))]
 		}
 		raw += `"`
 		var want string
 		if err := json.Unmarshal([]byte(raw), &want); err != nil || string(Unquote(nil, []byte(raw))) != want || !StringEquals([]byte(raw), want) {
 			t.Fatalf("%s: got %q, want %q, %v", raw, Unquote(nil, []byte(raw)), want, err)
+		}
+	}
+}
+
+// The plain twin is AppendParsed, which leaves the judging and compacting to encoding/json.
+func TestDocumentsInStringsAgreeWithAppendParsed(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 4))
+	parts := []string{"", " ", "\n", "\t", "{", "}", "[", "]", ",", ":", `"a b"`, `"\" \\"`, "1.5", "null", "é", `{"key" : [1, {"b":"<c d>"}], "e":2}`, `["abcdefgh","ijklmnop"]`}
+	texts := []string{strings.Repeat("[ ", DefaultNesting+1) + strings.Repeat("]", DefaultNesting+1)}
+	for range 5000 {
+		texts = append(texts, parts[r.IntN(4)]+parts[r.IntN(len(parts))]+parts[r.IntN(len(parts))]+parts[r.IntN(4)])
+	}
+	got, want := vector.New(vector.JSON), vector.New(vector.JSON)
+	for i, text := range texts {
+		if err := errors.Join(AppendAs(got, vector.AppendJSONString(nil, text)), want.AppendParsed(text)); err != nil {
+			t.Fatalf("%q: %v", text, err)
+		} else if got.Value(i).String() != want.Value(i).String() {
+			t.Fatalf("%q: got %s, want %s", text, got.Value(i), want.Value(i))
 		}
 	}
 }

@@ -2,8 +2,10 @@ package jsonpath
 
 import (
 	"bytes"
+	"encoding/binary"
 	"iter"
 	"math"
+	"slices"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -96,6 +98,10 @@ func unquote(dst, raw []byte) (text []byte, paired bool) {
 		if at < 0 {
 			return append(dst, rest...), paired
 		}
+		if len(rest)-at > 16 && rest[at+1] != 'u' {
+			dst, rest = unquoteRun(append(dst, rest[:at]...), rest[at:])
+			continue
+		}
 		dst = append(dst, rest[:at]...)
 		c := rest[at+1]
 		if rest = rest[at+2:]; c != 'u' {
@@ -116,6 +122,26 @@ func unquote(dst, raw []byte) (text []byte, paired bool) {
 		}
 		dst = utf8.AppendRune(dst, r)
 	}
+}
+
+// unquoteRun unescapes the start of text eight bytes at a time, which spares two calls for each quote of a document that
+// is held in a string. It leaves \u and the last bytes to unquote. dst may have been written to past its new end.
+func unquoteRun(dst, text []byte) (_, rest []byte) {
+	at := len(dst)
+	out := slices.Grow(dst, len(text))[:at+len(text)]
+	for len(text) > 8 {
+		w := binary.LittleEndian.Uint64(text)
+		binary.LittleEndian.PutUint64(out[at:], w)
+		plain := firstMarked((w ^ lowBits*'\\' - lowBits) &^ w & highBits)
+		if at, text = at+int(plain), text[plain:]; plain == 8 {
+			continue
+		} else if text[1] == 'u' {
+			break
+		}
+		out[at] = unescaped[text[1]]
+		at, text = at+1, text[2:]
+	}
+	return out[:at], text
 }
 
 var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
