@@ -7,6 +7,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/column"
+	"github.com/gamay-db/gamay/internal/turn"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -117,7 +118,9 @@ func (b *Block) encode(effort column.Effort) *Block {
 	buffer := scratch.Get().(*[]byte)
 	defer scratch.Put(buffer)
 	encoded := &Block{layout: b.layout, rows: b.rows, chunks: make([]chunk, len(b.chunks))}
+	share := turn.Begin()
 	for i, f := range b.layout.fields {
+		share.GiveWay()
 		plain, c := b.chunks[i].plain, &encoded.chunks[i]
 		*buffer = column.Encode((*buffer)[:0], plain, f.effort(effort))
 		c.data, c.checksum, c.stats = bytes.Clone(*buffer), codec.Checksum(*buffer), statsOf(plain, *buffer)

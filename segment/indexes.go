@@ -9,6 +9,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/index"
+	"github.com/gamay-db/gamay/internal/turn"
 	"github.com/gamay-db/gamay/schema"
 )
 
@@ -113,7 +114,9 @@ func (b *Block) CacheKey() uint64 {
 func (b *Block) buildIndexes(footer []byte, wanted []schema.Index, write func([]byte) int) ([]byte, error) {
 	var names []indexName
 	var entries []byte
+	share := turn.Begin()
 	for i := range wanted {
+		share.GiveWay()
 		name, ok := b.nameOf(&wanted[i])
 		if !ok || slices.Contains(names, name) {
 			continue

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/jsonpath"
+	"github.com/gamay-db/gamay/internal/turn"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -81,8 +82,9 @@ func Extract(ctx context.Context, docs *column.Chunk, patterns []jsonpath.Patter
 	}
 	var reader column.Reader
 	var nulls, invalid column.Mask
-	scanner, rows := trie.NewScanner(0), docs.Rows()
+	scanner, rows, share := trie.NewScanner(0), docs.Rows(), turn.Begin()
 	for from := 0; from < rows; from += vector.BatchRows {
+		share.GiveWay()
 		batch, err := reader.Read(docs, column.Run(from, min(from+vector.BatchRows, rows)))
 		if err != nil {
 			return nil, err
@@ -109,6 +111,7 @@ func Extract(ctx context.Context, docs *column.Chunk, patterns []jsonpath.Patter
 	}
 	paths := make([]*Path, len(patterns))
 	for i := range builders {
+		share.GiveWay()
 		p, err := Results(builders[i].values, invalid)
 		if err != nil {
 			return nil, err

@@ -38,7 +38,7 @@ var layers = [][]string{
 	{"internal/jsonpath"},
 	{"schema/..."},
 	{"internal/column/..."},
-	{"internal/vector/...", "internal/simd", "internal/vfs/...", "internal/codec", "internal/suggest", "internal/bug"},
+	{"internal/vector/...", "internal/simd", "internal/vfs/...", "internal/codec", "internal/suggest", "internal/bug", "internal/turn"},
 }
 
 var moduleRoot = os.DirFS("../..")

@@ -7,14 +7,10 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/turn"
 )
-
-// turn is how long a worker keeps its core before it lets others run. Go alone would leave it 10 ms, which a row on its
-// way in, or a small query, would wait at each step from one goroutine to the next.
-const turn = time.Millisecond
 
 // A worker does one of several tasks, numbered from 0.
 type worker func(ctx context.Context, task int) error
@@ -32,12 +28,9 @@ func inParallel(ctx context.Context, tasks int, newWorker func() worker) error {
 	drain := func(work worker) (err error) {
 		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 		defer bug.Contain(&err)
-		since := time.Now()
+		share := turn.Begin()
 		for task := int(next.Add(1) - 1); task < tasks && err == nil; task = int(next.Add(1) - 1) {
-			if time.Since(since) >= turn {
-				runtime.Gosched()
-				since = time.Now()
-			}
+			share.GiveWay()
 			if err = context.Cause(ctx); err == nil {
 				err = work(ctx, task)
 			}
