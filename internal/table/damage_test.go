@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/RoaringBitmap/roaring"
+
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
@@ -162,4 +164,17 @@ func TestSenselessRecordsAreDamageNotPanics(t *testing.T) {
 		}
 	}
 	equal(t, "some were refused", refused > 0, true)
+}
+
+func TestSenselessBitmapsAreDamageNotPanics(t *testing.T) {
+	for name, data := range map[string]string{
+		"a run container without runs": "\x3B\x30\x00\x00\x01\x00\x00\x00\x00\x00\x00",
+		"rows out of order":            "\x3A\x30\x00\x00\x01\x00\x00\x00\x00\x00\x01\x00\x10\x00\x00\x00\x09\x00\x01\x00",
+	} {
+		check(roaring.New().UnmarshalBinary([]byte(data)))
+		stored := codec.AppendBytes(nil, data)
+		r := codec.NewReader("log", stored, 0, len(stored))
+		readBitmap(r, 3)
+		wantDamage(t, name, r.Err(), "log")
+	}
 }

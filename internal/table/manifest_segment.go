@@ -118,10 +118,23 @@ func readBitmap(r *codec.Reader, rows int) *roaring.Bitmap {
 	if len(data) == 0 {
 		return nil
 	}
-	bitmap := roaring.New()
-	if err := bitmap.UnmarshalBinary(data); err != nil || bitmap.IsEmpty() || int(bitmap.Maximum()) >= rows {
+	listed := listRows(data, rows)
+	if len(listed) == 0 || int(slices.Max(listed)) >= rows {
 		r.Fail("a bitmap is malformed")
 		return nil
 	}
+	bitmap := roaring.BitmapOf(listed...)
+	bitmap.RunOptimize()
 	return bitmap
+}
+
+// listRows returns nil for a bitmap that is malformed or too large. roaring takes the counts and the order in what it
+// reads on trust, and panics later if they are wrong, so its bitmap is used for nothing else.
+func listRows(data []byte, most int) []uint32 {
+	defer func() { _ = recover() }()
+	stored := roaring.New()
+	if stored.UnmarshalBinary(data) != nil || stored.GetCardinality() > uint64(most) {
+		return nil
+	}
+	return stored.ToArray()
 }
