@@ -214,7 +214,7 @@ func (t *Table) store(rows *vector.Batch, changes []upsert.Change) error {
 
 // closeIfFull ends the consuming segment or its open block, if that has no room left.
 func (t *Table) closeIfFull() {
-	if _, inSegment := t.room(); inSegment.exhausted() {
+	if _, inSegment := t.room(); inSegment.bytes <= 0 && inSegment.rows > 0 {
 		t.state.awaitEncodings() // which may make room
 	}
 	if inBlock, inSegment := t.room(); inSegment.exhausted() {

@@ -11,6 +11,8 @@ const (
 	// server's processor time, whose rows are late anyway.
 	syncPace        = 10 * time.Millisecond
 	backlogSyncPace = 100 * time.Millisecond
+	// longBacklog tells catching up from a hiccup, whose rows the slower pace would only make later still.
+	longBacklog = time.Second
 
 	// quietAfter is how long a table goes without a commit before it gives its buffers back.
 	quietAfter = time.Minute
@@ -57,7 +59,7 @@ func (c *committer) run() {
 // pace lets more batches join the next commit, unless the last one is long ago or someone waits.
 func (c *committer) pace() {
 	pace := syncPace
-	if c.hasBacklog() {
+	if c.backlogAge() >= longBacklog {
 		pace = backlogSyncPace
 	}
 	if wait := pace - time.Since(c.lastCommit); wait > 0 {
@@ -82,10 +84,14 @@ func (c *committer) commit(final bool) time.Duration {
 	if time.Since(c.lastCommit) >= quietAfter {
 		c.spare, c.hidden, c.state.model = nil, nil, nil
 	}
+	due := c.checkpointDue(len(c.pending.data)-frameHeaderSize, final)
+	for due && c.state.encodingClosed() {
+		c.state.awaitOldestEncoding()
+	}
 	frame, cut := c.pending, c.state.cut()
 	c.pending, cut.snapshot.ticket = newFrame(c.spare), c.applied
 	var m *manifest
-	if c.checkpointDue(len(frame.data)-frameHeaderSize, final) {
+	if due {
 		m, c.asked = c.state.manifest(keyOf(c.Definition())), c.checkpointsAsked.Load()
 		if !c.catchingUp.Load() { // else a merge adds them, once ingest can spare the processor
 			m.indexes = c.Definition().Indexes
@@ -136,7 +142,9 @@ func (c *committer) checkpointDue(pendingBytes int, final bool) bool {
 	if final {
 		logLimit, obsoleteLimit = c.limits.logBytesAtExit, 0
 	}
-	return c.checkpoint == nil && (c.state.closed > c.state.sealed || c.writer.sinceCheckpoint+pendingBytes > logLimit ||
+	// Waiting here for a segment's last block would hold up ingest. Its encoder wakes the committer.
+	sealable := c.state.closed > c.state.sealed && (final || !c.state.encodingClosed())
+	return c.checkpoint == nil && (sealable || c.writer.sinceCheckpoint+pendingBytes > logLimit ||
 		c.state.obsoleteBytes() > obsoleteLimit || c.checkpointsAsked.Load() > c.asked)
 }
 

@@ -53,6 +53,11 @@ func (s *state) awaitEncodings() {
 	}
 }
 
+// encodingClosed reports whether a closed segment has a block that is not ready to be written.
+func (s *state) encodingClosed() bool {
+	return len(s.encodings) > 0 && s.encodings[0].block.part != s.consuming()
+}
+
 func (s *state) awaitOldestEncoding() {
 	oldest := s.encodings[0]
 	s.encodings = slices.Delete(s.encodings, 0, 1)

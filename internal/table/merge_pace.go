@@ -11,16 +11,22 @@ const catchingUpRate = 100_000
 // NoteBacklog tells the table whether its source holds more than it could fetch at once. If so it counts as catching
 // up, however few rows a second a slow machine or large messages allow. That lapses unless it is said again.
 func (t *Table) NoteBacklog(more bool) {
-	var until *time.Time
-	if more {
-		until = new(time.Now().Add(t.limits.merge.still))
+	if !more {
+		t.backlog.Store(nil)
+		return
 	}
-	t.backlogUntil.Store(until)
+	now := time.Now()
+	t.backlog.Store(&backlog{since: now.Add(-max(t.backlogAge(), 0)), until: now.Add(t.limits.merge.still)})
 }
 
-func (t *Table) hasBacklog() bool {
-	until := t.backlogUntil.Load()
-	return until != nil && time.Now().Before(*until)
+type backlog struct{ since, until time.Time }
+
+// backlogAge returns how long the source has had a backlog, or -1 if it has none.
+func (t *Table) backlogAge() time.Duration {
+	if b := t.backlog.Load(); b != nil && time.Now().Before(b.until) {
+		return time.Since(b.since)
+	}
+	return -1
 }
 
 // A pacer watches how fast rows arrive, and keeps the merger to its share of a core.
@@ -41,7 +47,7 @@ func (p *pacer) load() load {
 		if stored != p.stored {
 			p.lastRow = now
 		}
-		p.fast = float64(stored-p.stored) > catchingUpRate*since.Seconds() || p.table.hasBacklog()
+		p.fast = float64(stored-p.stored) > catchingUpRate*since.Seconds() || p.table.backlogAge() >= 0
 		p.stored, p.looked = stored, now
 		p.table.catchingUp.Store(p.fast)
 	}

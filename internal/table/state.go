@@ -212,7 +212,6 @@ func (s *state) endSegment() {
 	if s.builder != nil {
 		s.endBlock()
 	}
-	s.awaitEncodings()
 	s.closed, s.last = s.closed+1, nil
 }
 

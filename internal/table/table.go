@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/vector"
@@ -72,7 +71,7 @@ type Table struct {
 	stored      atomic.Int64 // rows, since the table was opened
 	logBytes    atomic.Int64 // that a start would replay
 
-	backlogUntil atomic.Pointer[time.Time]
+	backlog atomic.Pointer[backlog]
 
 	checkpointsAsked, checkpointsDone atomic.Int64
 

@@ -175,12 +175,18 @@ func TestSyncsArePacedUnlessSomeoneWaits(t *testing.T) {
 			pass(time.Millisecond)
 		}
 		equal(t, "syncs in 95 ms", syncs.Load(), 10)
-		table.NoteBacklog(true)
-		for i := range 200 {
-			must(table.Apply(t.Context(), span(def, i, i+1, "y")))
-			pass(time.Millisecond)
+		syncsOfABacklog := func(millis int) int64 {
+			before := syncs.Load()
+			for i := range millis {
+				table.NoteBacklog(true)
+				must(table.Apply(t.Context(), span(def, i%200, i%200+1, "y")))
+				pass(time.Millisecond)
+			}
+			return syncs.Load() - before
 		}
-		equal(t, "syncs after 200 ms more, of a backlog", syncs.Load(), 12)
+		equal(t, "syncs in the first second of a backlog", syncsOfABacklog(1000), 100)
+		syncsOfABacklog(50)
+		equal(t, "syncs in 200 ms of a long backlog", syncsOfABacklog(200), 2)
 		start := time.Now()
 		check(commit(table, span(def, 0, 1, "x")))
 		must(table.Apply(t.Context(), &Batch{Cursors: []Cursor{{Partition: 2, Next: 5}}}))
