@@ -85,7 +85,9 @@ type broker struct {
 }
 
 func startBroker() (*broker, error) {
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(partitions, topic))
+	// kfake keeps a log segment in one slice, and stalls while it copies a large one to grow it.
+	smallSegments := kfake.BrokerConfigs(map[string]string{"log.segment.bytes": "2097152"})
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(partitions, topic), smallSegments)
 	if err != nil {
 		return nil, err
 	}

@@ -2,8 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -15,67 +19,69 @@ const (
 	probePause = 2 * time.Millisecond
 	// The stream is paced, so its length is a time: a second for each million rows of the shop.
 	streamTimePerRow = time.Microsecond
+	// harnessBytesPerEvent is room for the broker's copy of the stream, and for garbage.
+	harnessBytesPerEvent = 1000
 )
 
-// An arrival is when a batch was acknowledged, fetched by the bare consumer, and seen by a query.
-type arrival struct{ acknowledged, fetched, visible time.Time }
+// An arrival is when a batch was acknowledged, and when it was seen: by the bare consumer, or by a query.
+type arrival struct{ acknowledged, seen time.Time }
 
-// freshness produces at half the top rate to a topic that Gamay and a bare consumer both read, while one client sends
-// the dashboard's queries without a pause.
+// freshness produces at half the top rate, first to a bare consumer, and then to Gamay while one client sends it the
+// dashboard's queries without a pause. Side by side, the bare consumer would take a fifth of the machine from Gamay, and
+// its own delays would be Gamay's doing.
 func (b *bench) freshness(ctx context.Context) error {
 	if err := b.findTopRate(ctx); err != nil {
 		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
+	defer cancel()
 	rate := b.topRate / 2
 	events := max(int64(rate*(time.Duration(b.rows)*streamTimePerRow).Seconds()), 4*partitions*batchEvents)
 	h := newHistory(events/2, events)
 	stream, _ := batches(h)
-	k, err := startBroker()
-	if err != nil {
-		return err
-	}
-	defer k.close()
-	arrivals := make([]arrival, len(stream))
-	var answered int
-	err = b.withEmpty(ctx, threads, func(g *gamayServer) error {
-		schema, config := streamedOrders(k.address)
-		if err := g.CreateTable(ctx, schema, config); err != nil {
-			return err
-		}
-		if err := g.settle(ctx, b.quiet/6); err != nil {
-			return err
-		}
-		ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
-		defer cancel()
+	defer warmHeap(events * harnessBytesPerEvent)()
+
+	fetched, arrivals := make([]arrival, len(stream)), make([]arrival, len(stream))
+	err := withBroker(func(k *broker) error {
 		group, running := errgroup.WithContext(ctx)
-		seen := make(chan struct{})
-		group.Go(func() error { return producePaced(running, k, stream, rate, arrivals) })
-		group.Go(func() error { return watchBare(running, k, stream, events, arrivals) })
-		group.Go(func() error {
-			defer close(seen)
-			return g.watch(running, stream, arrivals)
-		})
-		group.Go(func() (err error) {
-			answered, err = g.keepBusy(running, dashboard(h), seen)
-			return err
-		})
-		if err := g.profiled(ctx, group.Wait); err != nil {
-			return err
-		}
-		if err := g.awaitEvents(ctx, events); err != nil {
-			return err
-		}
-		return g.holds(ctx, h)
+		group.Go(func() error { return producePaced(running, k, stream, rate, fetched) })
+		group.Go(func() error { return watchBare(running, k, stream, events, fetched) })
+		return group.Wait()
 	})
 	if err != nil {
 		return err
 	}
-	var bare, visible []time.Duration
-	for i, a := range arrivals {
-		if stream[i].marker != 0 { // a consumer can have a batch before the producer has its acknowledgement
-			bare, visible = append(bare, max(0, a.fetched.Sub(a.acknowledged))), append(visible, max(0, a.visible.Sub(a.acknowledged)))
-		}
+	var answered int
+	err = withBroker(func(k *broker) error {
+		return b.withEmpty(ctx, threads, func(g *gamayServer) error {
+			schema, config := streamedOrders(k.address)
+			if err := errors.Join(g.CreateTable(ctx, schema, config), g.settle(ctx, b.quiet/6)); err != nil {
+				return err
+			}
+			group, running := errgroup.WithContext(ctx)
+			seen := make(chan struct{})
+			group.Go(func() error { return producePaced(running, k, stream, rate, arrivals) })
+			group.Go(func() error {
+				defer close(seen)
+				return g.watch(running, stream, arrivals)
+			})
+			group.Go(func() (err error) {
+				answered, err = g.keepBusy(running, dashboard(h), seen)
+				return err
+			})
+			if err := g.profiled(ctx, group.Wait); err != nil {
+				return err
+			}
+			if err := g.awaitEvents(ctx, events); err != nil {
+				return err
+			}
+			return g.holds(ctx, h)
+		})
+	})
+	if err != nil {
+		return err
 	}
+	bare, visible := delays(stream, fetched), delays(stream, arrivals)
 	row := func(name string, delays []time.Duration) []string {
 		return []string{name, milliseconds(percentile(delays, 0.5)), milliseconds(percentile(delays, 0.99)), milliseconds(percentile(delays, 1))}
 	}
@@ -85,6 +91,44 @@ func (b *bench) freshness(ctx context.Context) error {
 	}, fmt.Sprintf("%s batches at %s events a second, while %s queries were answered.", count(float64(len(bare))), count(reached), count(float64(answered))))
 	b.report.atMost("Freshness: p99 beyond a bare consumer's, in ms", 50, (percentile(visible, 0.99)-percentile(bare, 0.99)).Seconds()*1000)
 	return nil
+}
+
+func withBroker(use func(*broker) error) error {
+	runtime.GC()
+	k, err := startBroker()
+	if err != nil {
+		return err
+	}
+	defer k.close()
+	return use(k)
+}
+
+func delays(stream []batch, arrivals []arrival) (all []time.Duration) {
+	for i, a := range arrivals {
+		if stream[i].marker != 0 { // a consumer can have a batch before the producer has its acknowledgement
+			all = append(all, max(0, a.seen.Sub(a.acknowledged)))
+		}
+	}
+	return all
+}
+
+// warmHeap has this process touch spare memory now and keep it until release. On a virtual machine the first touch of a
+// page can be so slow that the broker and the bare consumer, which share this process, stall for hundreds of ms.
+func warmHeap(spare int64) (release func()) {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	const leeway = 256 << 20 // the collector aims below its limit
+	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(int64(stats.HeapInuse)+spare+leeway)
+	pages := make([]byte, spare+leeway/2)
+	for i := 0; i < len(pages); i += os.Getpagesize() {
+		pages[i] = 1
+	}
+	runtime.GC()
+	return func() {
+		debug.SetGCPercent(percent)
+		debug.SetMemoryLimit(limit)
+	}
 }
 
 func (b *bench) findTopRate(ctx context.Context) error {
@@ -128,7 +172,7 @@ func watchBare(ctx context.Context, k *broker, stream []batch, events int64, arr
 		now := time.Now()
 		for record := range fetches.RecordsAll() {
 			if i, last := endingAt[[2]int64{int64(record.Partition), record.Offset}]; last {
-				arrivals[i].fetched = now
+				arrivals[i].seen = now
 			}
 		}
 	})
@@ -145,12 +189,12 @@ func (g *gamayServer) watch(ctx context.Context, stream []batch, arrivals []arri
 		now := time.Now()
 		for _, row := range got.answer {
 			for i := oldest; i < len(stream) && stream[i].marker <= row[1].integer; i++ {
-				if int64(stream[i].partition) == row[0].integer && arrivals[i].visible.IsZero() {
-					arrivals[i].visible = now
+				if int64(stream[i].partition) == row[0].integer && arrivals[i].seen.IsZero() {
+					arrivals[i].seen = now
 				}
 			}
 		}
-		for oldest < len(stream) && !arrivals[oldest].visible.IsZero() {
+		for oldest < len(stream) && !arrivals[oldest].seen.IsZero() {
 			oldest++
 		}
 	}
