@@ -23,21 +23,21 @@ func (a *api) discoveryRoutes() []route {
 		brokerLists(a, "/v2/brokers", func(broker instance) instance { return broker }),
 		brokerLists(a, "/brokers", func(broker instance) string { return broker.InstanceName }),
 		[]route{
-			{get, "/tables/livebrokers", a.liveBrokers},
-			{get, "/tenants", a.listTenants},
-			{get, "/tenants/{tenant}", a.getTenant},
-			{get, "/tenants/{tenant}/tables", a.listTenantTables},
-			{get, "/instances", a.listInstances},
-			{get, "/instances/{broker}", a.getInstance},
-			{get, "/databases", a.listDatabases},
-			{get, "/version", always(map[string]string{"gamay": a.identity.Version})},
-			{get, "/cluster/info", always(map[string]string{"clusterName": "Gamay"})},
-			{get, "/cluster/configs", always(struct{}{})},
-			{get, "/auth/info", always(map[string]string{"workflow": "NONE"})},
-			{get, "/auth/verify", always(true)},
-			{get, "/pinot-controller/admin", plainText(func() string { return "GOOD" })},
-			{get, "/start-time", plainText(func() string { return a.started.UTC().Format(time.RFC3339) })},
-			{get, "/uptime", plainText(func() string { return strconv.Itoa(int(time.Since(a.started).Seconds())) })},
+			{get, "/tables/livebrokers", reader, a.liveBrokers},
+			{get, "/tenants", reader, a.listTenants},
+			{get, "/tenants/{tenant}", reader, a.getTenant},
+			{get, "/tenants/{tenant}/tables", reader, a.listTenantTables},
+			{get, "/instances", reader, a.listInstances},
+			{get, "/instances/{broker}", reader, a.getInstance},
+			{get, "/databases", reader, a.listDatabases},
+			{get, "/version", reader, always(map[string]string{"gamay": a.identity.Version})},
+			{get, "/cluster/info", reader, always(map[string]string{"clusterName": "Gamay"})},
+			{get, "/cluster/configs", reader, always(struct{}{})},
+			{get, "/auth/info", reader, always(map[string]string{"workflow": "NONE"})},
+			{get, "/auth/verify", reader, always(true)},
+			{get, "/pinot-controller/admin", reader, plainText(func() string { return "GOOD" })},
+			{get, "/start-time", reader, plainText(func() string { return a.started.UTC().Format(time.RFC3339) })},
+			{get, "/uptime", reader, plainText(func() string { return strconv.Itoa(int(time.Since(a.started).Seconds())) })},
 		})
 }
 
@@ -60,18 +60,18 @@ func brokerLists[B instance | string](a *api, prefix string, show func(instance)
 	byTable := func(r *http.Request) map[string][]B { return servedBy(inDatabase(r, a.queryableNames()), brokers(r)) }
 	byTenant := func(r *http.Request) map[string][]B { return servedBy(a.tenants(), brokers(r)) }
 	return []route{
-		{http.MethodGet, prefix, func(w http.ResponseWriter, r *http.Request) error {
+		{http.MethodGet, prefix, reader, func(w http.ResponseWriter, r *http.Request) error {
 			return answer(w, map[string]map[string][]B{"tenants": byTenant(r), "tables": byTable(r)})
 		}},
-		{http.MethodGet, prefix + "/tables", func(w http.ResponseWriter, r *http.Request) error { return answer(w, byTable(r)) }},
-		{http.MethodGet, prefix + "/tenants", func(w http.ResponseWriter, r *http.Request) error { return answer(w, byTenant(r)) }},
-		{http.MethodGet, prefix + "/tables/{table}", func(w http.ResponseWriter, r *http.Request) error {
+		{http.MethodGet, prefix + "/tables", reader, func(w http.ResponseWriter, r *http.Request) error { return answer(w, byTable(r)) }},
+		{http.MethodGet, prefix + "/tenants", reader, func(w http.ResponseWriter, r *http.Request) error { return answer(w, byTenant(r)) }},
+		{http.MethodGet, prefix + "/tables/{table}", reader, func(w http.ResponseWriter, r *http.Request) error {
 			if _, err := a.tables(r); err != nil && !a.isView(pathName(r, "table")) {
 				return err
 			}
 			return answer(w, brokers(r))
 		}},
-		{http.MethodGet, prefix + "/tenants/{tenant}", func(w http.ResponseWriter, r *http.Request) error {
+		{http.MethodGet, prefix + "/tenants/{tenant}", reader, func(w http.ResponseWriter, r *http.Request) error {
 			if _, err := a.tenant(r); err != nil {
 				return err
 			}

@@ -35,5 +35,6 @@ Every flag can also be set by a variable: GAMAY_DATA_DIR for --data-dir.`,
 	root.SetVersionTemplate("gamay {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(newServeCommand(), newQuickstartCommand(), newMirrorCommand(), newApplyCommand(), newRebuildCommand(), newVersionCommand())
+	root.AddCommand(storageCommands()...)
 	return root
 }

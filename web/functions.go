@@ -1,0 +1,3 @@
+package web
+
+func (a *api) functionRoutes() []route { return nil }

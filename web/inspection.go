@@ -1,0 +1,3 @@
+package web
+
+func (a *api) inspectionRoutes() []route { return nil }

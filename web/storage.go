@@ -1,0 +1,3 @@
+package web
+
+func (a *api) storageRoutes() []route { return nil }
