@@ -21,12 +21,14 @@ const module = "github.com/gamay-db/gamay/"
 // strangers. "dir/..." stands for dir and everything under it, and those may import each other.
 var layers = [][]string{
 	{"cmd/gamay", "internal/layout"},
-	{"internal/quickstart", "internal/mirror"},
+	{"internal/quickstart", "internal/mirror", "internal/shell", "internal/load"},
 	{"internal/client"},
 	{"web", "examples"},
 	{"web/console"},
+	{"internal/access", "internal/metrics"},
 	{"broker/..."},
 	{"internal/server/..."},
+	{"internal/backup"},
 	{"internal/catalog"},
 	{"ingest/...", "query/..."},
 	{"internal/table/..."},
