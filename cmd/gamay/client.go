@@ -17,27 +17,41 @@ type session struct {
 	out, log *printer // standard output takes results, and standard error progress and warnings
 }
 
-// asClient gives cmd the --server flag, and has it call run.
+var errInterrupted = errors.New("interrupted")
+
+// asClient gives cmd the flags that reach a server, and has it call run.
 func asClient(cmd *cobra.Command, run func(ctx context.Context, s *session, args []string) error) *cobra.Command {
 	cmd.Flags().SortFlags = false
-	address := cmd.Flags().String("server", "http://127.0.0.1:9000", "the server's `URL`")
+	o := addConnectFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		server, err := client.New(*address)
+		if err := o.askForPassword(cmd); err != nil {
+			return err
+		}
+		server, err := o.connect(cmd)
 		if err != nil {
-			return fmt.Errorf("--server: %w", err)
+			return err
 		}
 		s := &session{server: server, out: &printer{to: cmd.OutOrStdout()}, log: &printer{to: cmd.ErrOrStderr()}}
 		switch err := run(cmd.Context(), s, args); {
 		case errors.Is(err, context.Canceled):
-			return errors.New("interrupted")
+			return errInterrupted
 		case err != nil:
 			// It may quote a message, and the server knows --force as a parameter.
-			return errors.New(printable(strings.ReplaceAll(err.Error(), "force=true", "--force")))
+			return &reworded{printable(strings.ReplaceAll(err.Error(), "force=true", "--force")), err}
 		}
 		return s.out.err
 	}
 	return cmd
 }
+
+// A reworded is an error under another text.
+type reworded struct {
+	text  string
+	cause error
+}
+
+func (r *reworded) Error() string { return r.text }
+func (r *reworded) Unwrap() error { return r.cause }
 
 // expectArgs wants from one to most arguments. It repeats none of them, since a stray one may be a password.
 func expectArgs(most int, what string) cobra.PositionalArgs {
