@@ -18,7 +18,6 @@ import (
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/sql"
-	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query"
 	"github.com/gamay-db/gamay/schema"
 )
@@ -54,6 +53,7 @@ type Settings struct {
 	Memory     int64         // of all queries together; 40% of what the process may use
 	SQLText    int           // bytes; 4 MiB
 	SQLNesting int           // 512
+	SlowQuery  time.Duration // a statement that takes this long is logged; none is
 	// PinotDefaults reads nulls as their columns' defaults, and cuts an answer at ten rows where Pinot would.
 	PinotDefaults bool
 }
@@ -96,6 +96,8 @@ type Request struct {
 	Database   string // in which names are looked up; empty for the default one
 	BrokerID   string // the name by which the client knows this broker
 	ReadOnly   bool   // a statement that changes something is refused
+	Restricted bool   // likewise, but because its sender lacks the right
+	User       string // who sent it, if the server knows callers by name
 }
 
 // Query answers a request. A failure is inside the response, which the caller releases once it is written.
@@ -104,10 +106,12 @@ func (b *Broker) Query(ctx context.Context, request Request) *Response {
 	if err := b.answer(ctx, request, response); err != nil {
 		response.failure = failureOf(sql.Locate(err, request.SQL))
 		if panicked, ok := errors.AsType[*bug.Error](err); ok {
-			b.log.Error("query failed", "error", err, "sql", vector.Excerpt(request.SQL), "stack", string(panicked.Stack))
+			b.log.Error("query failed", "error", err, "sql", sql.Redact(request.SQL, loggedSQL), "stack", string(panicked.Stack))
 		}
 	}
-	response.elapsed = time.Since(start)
+	if response.elapsed = time.Since(start); b.settings.SlowQuery > 0 && response.elapsed >= b.settings.SlowQuery {
+		b.logSlow(request, response)
+	}
 	return response
 }
 
@@ -125,7 +129,7 @@ func (b *Broker) answer(ctx context.Context, request Request, response *Response
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer b.running.add(RunningQuery{ID: response.requestID, ClientID: options.clientID, SQL: request.SQL}, cancel)()
+	defer b.running.add(RunningQuery{ID: response.requestID, ClientID: options.clientID, User: request.User, SQL: request.SQL}, cancel)()
 	c := b.newCall(request, options, cancel)
 	defer c.deadline.stop()
 	response.result, err = c.run(ctx, statement.Command)

@@ -15,19 +15,25 @@ type failure struct {
 	Code    int    `json:"errorCode"`
 	Message string `json:"message"`
 	status  int
+	kind    string
 }
 
-const internalErrorCode = 450
+const (
+	deniedCode        = 180
+	internalErrorCode = 450
+)
+
+var errDenied = errors.New("the sender may not change views")
 
 var failures = map[sql.Code]failure{
-	sql.Syntax:        {Code: 150, status: http.StatusBadRequest},
-	sql.UnknownTable:  {Code: 190, status: http.StatusNotFound},
-	sql.Runtime:       {Code: 200, status: http.StatusInternalServerError},
-	sql.ResourceLimit: {Code: 245, status: http.StatusServiceUnavailable},
-	sql.Timeout:       {Code: 250, status: http.StatusRequestTimeout},
-	sql.Cancelled:     {Code: 503, status: http.StatusServiceUnavailable},
-	sql.Invalid:       {Code: 700, status: http.StatusBadRequest},
-	sql.UnknownColumn: {Code: 710, status: http.StatusBadRequest},
+	sql.Syntax:        {Code: 150, kind: "syntax", status: http.StatusBadRequest},
+	sql.UnknownTable:  {Code: 190, kind: "unknown_table", status: http.StatusNotFound},
+	sql.Runtime:       {Code: 200, kind: "runtime", status: http.StatusInternalServerError},
+	sql.ResourceLimit: {Code: 245, kind: "limit", status: http.StatusServiceUnavailable},
+	sql.Timeout:       {Code: 250, kind: "timeout", status: http.StatusRequestTimeout},
+	sql.Cancelled:     {Code: 503, kind: "cancelled", status: http.StatusServiceUnavailable},
+	sql.Invalid:       {Code: 700, kind: "invalid", status: http.StatusBadRequest},
+	sql.UnknownColumn: {Code: 710, kind: "unknown_column", status: http.StatusBadRequest},
 }
 
 func failureOf(err error) *failure {
@@ -39,8 +45,10 @@ func failureOf(err error) *failure {
 		code, message = sql.Cancelled, "the query was cancelled"
 	case errors.Is(err, vector.ErrTooLarge):
 		code, message = sql.ResourceLimit, "the query is over a limit: "+vector.ErrTooLarge.Error()
+	case errors.Is(err, errDenied):
+		return &failure{Code: deniedCode, kind: "denied", Message: message, status: http.StatusForbidden}
 	case errors.As(err, new(*bug.Error)):
-		return &failure{Code: internalErrorCode, Message: message, status: http.StatusInternalServerError}
+		return &failure{Code: internalErrorCode, kind: "internal", Message: message, status: http.StatusInternalServerError}
 	}
 	f := failures[code]
 	f.Message = message
@@ -49,5 +57,14 @@ func failureOf(err error) *failure {
 
 // Refusal returns the response to a request that never reached the broker, with one of Pinot's error codes.
 func Refusal(code int, message string) *Response {
-	return &Response{failure: &failure{Code: code, Message: message, status: http.StatusBadRequest}}
+	return &Response{failure: &failure{Code: code, kind: "request", Message: message, status: http.StatusBadRequest}}
+}
+
+// FailureKinds returns every word that [Response.FailureKind] can give.
+func FailureKinds() []string {
+	kinds := []string{"request", "denied", "internal"}
+	for _, f := range failures {
+		kinds = append(kinds, f.kind)
+	}
+	return kinds
 }

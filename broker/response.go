@@ -37,6 +37,17 @@ func (r *Response) ErrorCode() int {
 	return r.failure.Code
 }
 
+// FailureKind returns a word for the failure's code, such as timeout, or "" if there is none.
+func (r *Response) FailureKind() string {
+	if r.failure == nil {
+		return ""
+	}
+	return r.failure.kind
+}
+
+// Elapsed returns how long the statement took.
+func (r *Response) Elapsed() time.Duration { return r.elapsed }
+
 // HTTPStatus returns the status for a client that asks for failures as HTTP statuses. Others get 200.
 func (r *Response) HTTPStatus() int {
 	if r.failure == nil {

@@ -14,6 +14,7 @@ import (
 type RunningQuery struct {
 	ID       int64  // the requestId of its response
 	ClientID string // its clientQueryId option; may be empty
+	User     string // as in its request
 	SQL      string
 }
 

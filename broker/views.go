@@ -16,6 +16,9 @@ import (
 
 // beginDefining lets a statement change the views, and shows it the latest ones. If it succeeds, the caller unlocks.
 func (c *call) beginDefining() error {
+	if c.request.Restricted {
+		return errDenied
+	}
 	if c.request.ReadOnly {
 		return sql.Errorf(sql.Invalid, sql.Span{}, "this statement changes a view, so it must be sent with POST")
 	}

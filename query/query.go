@@ -31,6 +31,9 @@ func NewEngine(memoryBytes, resultRows int64) *Engine {
 	return &Engine{pool: memory.NewPool(memoryBytes), resultRows: min(resultRows, math.MaxInt64-1)}
 }
 
+// Memory returns the bytes that the engine's queries hold now, and the most that they may.
+func (e *Engine) Memory() (used, limit int64) { return e.pool.Used(), e.pool.Limit() }
+
 // Options change what a query means.
 type Options struct {
 	MultiStage     bool // integer division, and the names that Pinot's multi-stage engine gives

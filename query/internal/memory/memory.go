@@ -24,6 +24,9 @@ func NewPool(limit int64) *Pool { return &Pool{limit: limit} }
 // Used returns the bytes that running queries hold.
 func (p *Pool) Used() int64 { return p.used.Load() }
 
+// Limit returns the bytes that they may hold.
+func (p *Pool) Limit() int64 { return p.limit }
+
 // An Account is one query's part of a pool.
 type Account struct {
 	pool  *Pool
