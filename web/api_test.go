@@ -104,14 +104,6 @@ func TestRouting(t *testing.T) {
 	s.want("GET /tables", "", 200, "orders", "Database: default")
 }
 
-func TestCrossSiteWritesAreRefused(t *testing.T) {
-	s := startWithOrders(t, Limits{})
-	s.want("DELETE /tables/orders", "", 403, "another site", "Sec-Fetch-Site: cross-site")
-	s.want("POST /ingest/orders", `{"id":1}`, 403, "another site", "Origin: https://other.example")
-	s.want("POST /ingest/orders", `{"id":2}`, 200, "", "Origin: "+s.http.URL, "Sec-Fetch-Site: same-origin")
-	s.wantRows("SELECT id FROM orders", "[[2]]")
-}
-
 func TestAPanicFailsOneRequest(t *testing.T) {
 	handler := New(nil, nil, Limits{}, Identity{}, slog.New(slog.DiscardHandler)) // with no server to ask, a listing panics
 	s := &site{T: t, http: httptest.NewServer(handler)}
@@ -170,10 +162,10 @@ func TestBodies(t *testing.T) {
 
 func TestAStalledPushGivesWay(t *testing.T) {
 	s := startWithOrders(t, Limits{})
-	s.http.Config.Handler.(*api).patience = 500 * time.Millisecond
+	s.http.Config.Handler.(*Handler).patience = 500 * time.Millisecond
 	conn := must(net.Dial("tcp", s.http.Listener.Addr().String()))
 	defer conn.Close()
-	must(io.WriteString(conn, "POST /ingest/orders HTTP/1.1\r\nHost: gamay\r\nContent-Length: 99\r\n\r\n{\"id\":"))
+	must(io.WriteString(conn, "POST /ingest/orders HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n{\"id\":"))
 	if got := string(must(io.ReadAll(conn))); !strings.Contains(got, `{"code":408,"error":"The request body stopped arriving"`) {
 		t.Errorf("got %s", got)
 	}

@@ -33,9 +33,6 @@ func (a *api) discoveryRoutes() []route {
 			{get, "/version", reader, always(map[string]string{"gamay": a.identity.Version})},
 			{get, "/cluster/info", reader, always(map[string]string{"clusterName": "Gamay"})},
 			{get, "/cluster/configs", reader, always(struct{}{})},
-			{get, "/auth/info", reader, always(map[string]string{"workflow": "NONE"})},
-			{get, "/auth/verify", reader, always(true)},
-			{get, "/pinot-controller/admin", reader, plainText(func() string { return "GOOD" })},
 			{get, "/start-time", reader, plainText(func() string { return a.started.UTC().Format(time.RFC3339) })},
 			{get, "/uptime", reader, plainText(func() string { return strconv.Itoa(int(time.Since(a.started).Seconds())) })},
 		})

@@ -4,5 +4,6 @@
 // Pinot's {"code", "error"}. Queries are the exception, since Pinot's clients look for their failures inside a
 // query response. No route asks for a content type, because curl sends the wrong one unless it is told.
 //
-// docs/api.md describes the routes.
+// web.go takes a request through what all share: the checks of browser.go, the router, and the role that guard.go
+// enforces. docs/api.md and the fragments in openapi/ describe the routes.
 package web

@@ -56,7 +56,7 @@ func (a *api) brokerFor(r *http.Request) instance {
 
 // usualPort is the port of a request whose Host names none.
 func usualPort(r *http.Request) uint16 {
-	if r.Header.Get("X-Forwarded-Proto") == "https" {
+	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
 		return 443
 	}
 	return 80

@@ -39,9 +39,14 @@ func (a *api) query(route queryRoute) handler {
 		} else {
 			request.MultiStage, request.ReadOnly = route.multiStage, r.Method != http.MethodPost
 			request.Database, request.BrokerID = r.Header.Get(databaseHeader), a.brokerFor(r).InstanceName
+			caller := callerOf(w)
+			request.User, request.Restricted = caller.Name, caller.Role < admin
 			result = a.broker.Query(r.Context(), request)
 		}
 		defer result.Release()
+		if a.Metrics.CountQuery(result); result.HTTPStatus() == http.StatusForbidden {
+			return tooLowly(callerOf(w), admin, "Changing a view")
+		}
 		if strings.EqualFold(r.Header.Get("Pinot-Use-Http-Status-For-Errors"), "true") {
 			status = result.HTTPStatus()
 		}

@@ -58,8 +58,17 @@ func (a *api) explain(r *http.Request, err error) errorReply {
 }
 
 func (a *api) writeError(w http.ResponseWriter, r *http.Request, err error) {
-	reply := a.explain(r, err)
-	writeJSON(w, reply.Code, reply)
+	switch reply := a.explain(r, err); r.URL.Path {
+	case "/query/sql", "/query", "/sql":
+		// Without these two, pinotdb reports a timeout in place of the cause.
+		writeJSON(w, reply.Code, struct {
+			errorReply
+			Queried   int `json:"numServersQueried"`
+			Responded int `json:"numServersResponded"`
+		}{errorReply: reply})
+	default:
+		writeJSON(w, reply.Code, reply)
+	}
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, value T) {

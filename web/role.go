@@ -1,11 +1,13 @@
 package web
 
+import "github.com/gamay-db/gamay/internal/access"
+
 // A role is what a caller may do. Each includes those before it.
-type role int
+type role = access.Role
 
 const (
-	anyone role = iota
-	reader
-	writer
-	admin
+	anyone = access.None
+	reader = access.Read
+	writer = access.Write
+	admin  = access.Admin
 )

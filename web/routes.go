@@ -26,18 +26,19 @@ type route struct {
 
 func (a *api) routes() []route {
 	const get, post, put, remove = http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete
-	return slices.Concat(a.discoveryRoutes(), a.functionRoutes(), a.inspectionRoutes(), a.storageRoutes(), []route{
+	return slices.Concat(a.earlyRoutes(), a.discoveryRoutes(), a.functionRoutes(), a.inspectionRoutes(), a.storageRoutes(), []route{
 		{post, "/query/sql", reader, a.query(brokerRoute)},
 		{get, "/query/sql", reader, a.query(brokerRoute)},
 		{post, "/query", reader, a.query(multiStageRoute)},
 		{get, "/query", reader, a.query(multiStageRoute)},
 		{post, "/sql", reader, a.query(controllerRoute)},
 		{get, "/sql", reader, a.query(controllerRoute)},
+		// Only an admin sees and cancels the queries of others.
 		{get, "/queries", reader, a.listQueries},
-		{remove, "/query/{query}", admin, a.cancelQuery},
-		{remove, "/query/{broker}/{query}", admin, a.cancelQuery},
-		{remove, "/clientQuery/{query}", admin, a.cancelClientQuery},
-		{remove, "/clientQuery/{broker}/{query}", admin, a.cancelClientQuery},
+		{remove, "/query/{query}", reader, a.cancelQuery},
+		{remove, "/query/{broker}/{query}", reader, a.cancelQuery},
+		{remove, "/clientQuery/{query}", reader, a.cancelClientQuery},
+		{remove, "/clientQuery/{broker}/{query}", reader, a.cancelClientQuery},
 		{post, "/ingest/{table}", writer, a.push},
 		{post, "/ingestFromFile", writer, a.ingestFromFile},
 
@@ -57,7 +58,7 @@ func (a *api) routes() []route {
 		{remove, "/tables/{table}", admin, a.deleteTable},
 		{get, "/tables/{table}/schema", reader, a.getTableSchema},
 		{get, "/tables/{table}/status", reader, a.status},
-		{get, "/tables/{table}/rejected", reader, a.rejected},
+		{get, "/tables/{table}/rejected", writer, a.rejected}, // raw messages may hold fields that no column does
 		{post, "/tables/{table}/forceCommit", admin, a.forceCommit},
 		{get, "/tables/forceCommitStatus/{job}", reader, a.forceCommitStatus},
 		{post, "/tables/{table}/compact", admin, a.compact},
@@ -80,20 +81,31 @@ func (a *api) routes() []route {
 		{put, "/tableConfigs/{schema}", admin, a.updateConfigs},
 		{remove, "/tableConfigs/{schema}", admin, a.deleteConfigs},
 
-		{get, "/health", anyone, health},
+		{get, "/openapi.json", reader, a.describeAPI},
 	})
 }
 
 func (a *api) newRouter() *mux.Router {
 	// mux would clean a path by a redirect, which turns a POST into a GET.
 	router := mux.NewRouter().SkipClean(true)
-	for _, route := range a.routes() {
-		router.Handle(route.path, a.adapt(route.handle)).Methods(withHead(route.method)...)
+	routes, otherwise := a.routes(), route{needs: reader, handle: a.noRoute}
+	if a.opening {
+		routes, otherwise = a.earlyRoutes(), route{needs: anyone, handle: a.readiness}
 	}
-	pages := console.Handler()
-	router.Handle("/", pages).Methods(withHead(http.MethodGet)...)
-	router.PathPrefix(consolePrefix).Handler(pages).Methods(withHead(http.MethodGet)...)
-	router.NotFoundHandler = a.adapt(a.noRoute)
+	for _, route := range routes {
+		router.Handle(route.path, a.guard(route)).Methods(withHead(route.method)...)
+	}
+	if !a.opening {
+		// The page itself needs a credential, so that a browser asks for one once, and sends it with every request.
+		files := console.Handler()
+		pages := a.guard(route{http.MethodGet, "/", reader, func(w http.ResponseWriter, r *http.Request) error {
+			files.ServeHTTP(w, r)
+			return nil
+		}})
+		router.Handle("/", pages).Methods(withHead(http.MethodGet)...)
+		router.PathPrefix(consolePrefix).Handler(pages).Methods(withHead(http.MethodGet)...)
+	}
+	router.NotFoundHandler = a.guard(otherwise)
 	router.MethodNotAllowedHandler = router.NotFoundHandler
 	return router
 }
@@ -117,14 +129,6 @@ func withHead(method string) []string {
 		return []string{method, http.MethodHead}
 	}
 	return []string{method}
-}
-
-func (a *api) adapt(handle handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := handle(w, r); err != nil {
-			a.writeError(w, r, err)
-		}
-	})
 }
 
 // normalize returns a copy of r without doubled and trailing slashes. It keeps the semicolons that separate query
@@ -177,9 +181,4 @@ func (a *api) pathsLike(requested string) (paths []string) {
 		paths = append(paths, strings.Join(parts, "/"))
 	}
 	return slices.Compact(paths)
-}
-
-// health needs no test: there is a handler only once the tables are open.
-func health(w http.ResponseWriter, _ *http.Request) error {
-	return answerText(w, "OK")
 }

@@ -10,11 +10,19 @@ import (
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
+// mayManage reports whether the caller may see a query and cancel it. Its text can say what its sender knows.
+func mayManage(w http.ResponseWriter, q broker.RunningQuery) bool {
+	caller := callerOf(w)
+	return caller.Role == admin || caller.Name == q.User
+}
+
 // listQueries is the one route whose answer depends on the address: Pinot's controller groups the queries by broker.
 func (a *api) listQueries(w http.ResponseWriter, r *http.Request) error {
 	texts := map[int64]string{}
 	for _, q := range a.broker.Running() {
-		texts[q.ID] = q.SQL
+		if mayManage(w, q) {
+			texts[q.ID] = q.SQL
+		}
 	}
 	if a.cameToBroker(r) {
 		return answer(w, texts)
@@ -48,7 +56,7 @@ func (a *api) cancel(w http.ResponseWriter, r *http.Request, matches func(broker
 		return err
 	}
 	id := mux.Vars(r)["query"]
-	if !a.broker.Cancel(matches) {
+	if !a.broker.Cancel(func(q broker.RunningQuery) bool { return matches(q) && mayManage(w, q) }) {
 		return refuse(http.StatusNotFound, "No query %s is running", vector.Excerpt(id))
 	}
 	return answerText(w, "Cancelled query: "+id)

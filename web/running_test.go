@@ -11,10 +11,10 @@ import (
 )
 
 // awaitQuery returns the broker and the id of the one query that is running.
-func (s *site) awaitQuery(text string) (broker, id string) {
+func (s *site) awaitQuery(text string, headers ...string) (broker, id string) {
 	for began := time.Now(); time.Since(began) < 20*time.Second; time.Sleep(time.Millisecond) {
 		var listed map[string]map[string]string
-		if err := json.Unmarshal([]byte(s.send("GET /queries", "").body), &listed); err != nil {
+		if err := json.Unmarshal([]byte(s.send("GET /queries", "", headers...).body), &listed); err != nil {
 			s.Fatal(err)
 		}
 		for broker, queries := range listed {

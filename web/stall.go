@@ -5,6 +5,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/gamay-db/gamay/internal/access"
 )
 
 // A response remembers its status, and gives up on a client that has stopped reading: an unread answer holds
@@ -13,17 +15,37 @@ type response struct {
 	http.ResponseWriter
 	patience time.Duration
 	status   int
+	route    *guarded      // nil until one is found
+	caller   access.Caller // once the route has needed one
 }
+
+// mostPerDeadline keeps a long write from having to end within one deadline.
+const mostPerDeadline = 256 << 10
 
 func (w *response) WriteHeader(status int) {
 	w.status = status
 	w.ResponseWriter.WriteHeader(status)
 }
 
-func (w *response) Write(data []byte) (int, error) {
+func (w *response) Write(data []byte) (written int, err error) {
+	for {
+		w.beginWrite()
+		n, err := w.ResponseWriter.Write(data[written:min(len(data), written+mostPerDeadline)])
+		if written += n; err != nil || written == len(data) {
+			return written, err
+		}
+	}
+}
+
+// FlushError serves http.ResponseController.
+func (w *response) FlushError() error {
+	w.beginWrite()
+	return http.NewResponseController(w.ResponseWriter).Flush()
+}
+
+func (w *response) beginWrite() {
 	w.status = cmp.Or(w.status, http.StatusOK)
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(w.patience)) // not every writer has one
-	return w.ResponseWriter.Write(data)
 }
 
 // Unwrap serves http.ResponseController.

@@ -7,11 +7,14 @@ import (
 	"net/http"
 	"runtime/debug"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/mux"
 
 	"github.com/gamay-db/gamay/broker"
+	"github.com/gamay-db/gamay/internal/access"
+	"github.com/gamay-db/gamay/internal/metrics"
 	"github.com/gamay-db/gamay/internal/server"
 )
 
@@ -22,39 +25,100 @@ type Limits struct {
 	SQLText    int64 // 4 MiB; a query's body may be larger by what JSON needs to carry the text
 }
 
+// Options say who may use a handler, and how it is watched. Every field may be left out.
+type Options struct {
+	Credentials *access.Watched[access.Keyring] // without them, every caller is an admin
+	Hosts       access.Hosts
+	Metrics     *metrics.Metrics
+	Profiling   bool
+}
+
+// A Handler serves every route once it is open. Until then it serves the probes, the metrics and the profiles, and
+// answers 503 to the rest.
+type Handler struct {
+	shared
+	api atomic.Pointer[api]
+}
+
+// shared is what lasts from before the tables are open.
+type shared struct {
+	Options
+	log         *slog.Logger
+	origins     http.CrossOriginProtection
+	unrouted    *metrics.Route
+	stopping    atomic.Bool
+	lastRefusal atomic.Int64  // the second in which a wrong credential was last logged
+	patience    time.Duration // with a client that neither sends nor reads
+}
+
 type api struct {
+	*shared
+	opening  bool // there is no server or broker yet
 	server   *server.Server
 	broker   *broker.Broker
 	limits   Limits
 	identity Identity
 	started  time.Time
-	log      *slog.Logger
 	router   *mux.Router
 	fixed    map[endpoint]http.Handler // the router's choices for paths without variables
-	origins  http.CrossOriginProtection
 	commits  commitJobs
-
-	patience time.Duration // with a client that neither sends nor reads
 }
 
-// New returns the handler of every route.
-func New(s *server.Server, b *broker.Broker, limits Limits, identity Identity, log *slog.Logger) http.Handler {
-	a := &api{server: s, broker: b, identity: identity, started: time.Now(), log: log, patience: 30 * time.Second, limits: Limits{
+// New returns a handler that is open, and has no options.
+func New(s *server.Server, b *broker.Broker, limits Limits, identity Identity, log *slog.Logger) *Handler {
+	h := Prepare(Options{}, log)
+	h.Open(s, b, limits, identity)
+	return h
+}
+
+// Prepare returns a handler that is not open yet.
+func Prepare(options Options, log *slog.Logger) *Handler {
+	if options.Metrics == nil {
+		options.Metrics = metrics.New("")
+	}
+	h := &Handler{shared: shared{Options: options, log: log, unrouted: options.Metrics.Route("", ""), patience: 30 * time.Second}}
+	h.use(&api{opening: true})
+	options.Metrics.WatchReadiness(func() bool { return !h.api.Load().opening && !h.stopping.Load() })
+	return h
+}
+
+// Open makes the handler ready. It is called once.
+func (h *Handler) Open(s *server.Server, b *broker.Broker, limits Limits, identity Identity) {
+	h.Metrics.WatchTables(s)
+	h.Metrics.WatchQueries(b)
+	h.use(&api{server: s, broker: b, identity: identity, started: time.Now(), limits: Limits{
 		PushBody: cmp.Or(limits.PushBody, 1<<30), ConfigBody: cmp.Or(limits.ConfigBody, 4<<20), SQLText: cmp.Or(limits.SQLText, 4<<20),
-	}}
+	}})
+}
+
+// Drain makes the handler say that it is not ready. It goes on serving.
+func (h *Handler) Drain() { h.stopping.Store(true) }
+
+func (h *Handler) use(a *api) {
+	a.shared = &h.shared
 	a.router = a.newRouter()
 	a.fixed = a.fixedRoutes()
-	return a
+	h.api.Store(a)
 }
 
-func (a *api) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
-	w := &response{ResponseWriter: rw, patience: a.patience}
+func (h *Handler) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
+	h.api.Load().serve(&response{ResponseWriter: rw, patience: h.patience}, r)
+}
+
+// AsAdmin returns a handler for this process's own requests, which need no credential.
+func (h *Handler) AsAdmin() http.Handler {
+	return http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		h.api.Load().serve(&response{ResponseWriter: rw, patience: h.patience, caller: access.Caller{Role: admin}}, r)
+	})
+}
+
+func (a *api) serve(w *response, r *http.Request) {
 	defer a.finish(w, r, time.Now())
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	switch database := databaseOf(r); {
-	case a.origins.Check(r) != nil:
-		a.writeError(w, r, refuse(http.StatusForbidden, "Refused a request that a page of another site sent through a browser"))
-	case strings.Contains(database, "."):
+	instructBrowser(w.Header())
+	switch err := a.checkSender(r); {
+	case err != nil:
+		a.writeError(w, r, err)
+	case strings.Contains(databaseOf(r), "."):
 		a.writeError(w, r, refuse(http.StatusBadRequest, "The database header must not hold a dot"))
 	default:
 		routed := normalize(r)
@@ -67,16 +131,30 @@ func (a *api) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// finish logs a request, and keeps a panic from failing any other.
+// finish counts and logs a request, and keeps a panic from failing any other.
 func (a *api) finish(w *response, r *http.Request, began time.Time) {
-	if cause := recover(); cause != nil {
+	cause := recover()
+	aborted := cause == http.ErrAbortHandler //nolint:errorlint // as net/http compares it
+	if cause != nil && !aborted {
 		a.log.Error("a request panicked", "method", r.Method, "path", r.URL.Path, "panic", cause, "stack", string(debug.Stack()))
-		if w.status != 0 {
-			panic(http.ErrAbortHandler) // only a broken connection can tell the client that its answer is not whole
+		if aborted = w.status != 0; !aborted {
+			writeJSON(w, http.StatusInternalServerError, errorReply{http.StatusInternalServerError, fmt.Sprint("Internal error: ", cause)})
 		}
-		writeJSON(w, http.StatusInternalServerError, errorReply{http.StatusInternalServerError, fmt.Sprint("Internal error: ", cause)})
 	}
-	if a.log.Enabled(r.Context(), slog.LevelDebug) {
-		a.log.Debug("request", "method", r.Method, "path", r.URL.Path, "status", w.status, "took", time.Since(began))
+	status, counter, level := cmp.Or(w.status, http.StatusOK), a.unrouted, slog.LevelDebug
+	if aborted {
+		status = http.StatusInternalServerError
+	}
+	if w.route != nil {
+		if counter = w.route.counter; w.route.needs == admin && w.caller.Name != "" {
+			level = slog.LevelInfo // who changed what
+		}
+	}
+	if counter.Count(status); a.log.Enabled(r.Context(), level) {
+		a.log.Log(r.Context(), level, "request", "method", r.Method, "path", r.URL.Path, "status", status,
+			"took", time.Since(began), "user", w.caller.Name, "from", r.RemoteAddr)
+	}
+	if aborted {
+		panic(http.ErrAbortHandler) // only a broken connection can tell the client that its answer is not whole
 	}
 }

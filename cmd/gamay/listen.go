@@ -2,9 +2,10 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
+	stdlog "log"
 	"log/slog"
 	"net"
 	"net/http"
@@ -12,83 +13,99 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/gamay-db/gamay/internal/access"
 )
 
-// gracePeriod is how long running requests get to finish at a shutdown.
-const gracePeriod = 5 * time.Second
+// An address is where a flag says to listen.
+type address struct {
+	flag, given string
+	*net.TCPAddr
+}
 
-// A frontDoor serves one handler on all of a server's addresses, and answers 503 until it has one.
+// addresses resolves the one or two addresses, so that what is checked is what is bound.
+func (o *serveOptions) addresses() (addresses []address, err error) {
+	addresses = []address{{flag: "--listen", given: o.listen}}
+	if o.brokerListen != "" && o.brokerListen != "none" && (o.brokerListen != o.listen || strings.HasSuffix(o.listen, ":0")) {
+		addresses = append(addresses, address{flag: "--broker-listen", given: o.brokerListen})
+	}
+	for i, a := range addresses {
+		if _, _, err := net.SplitHostPort(a.given); err != nil {
+			return nil, fmt.Errorf("%s: expected host:port, such as 127.0.0.1:9000, found %q", a.flag, a.given)
+		}
+		if addresses[i].TCPAddr, err = net.ResolveTCPAddr("tcp", a.given); err != nil {
+			return nil, fmt.Errorf("%s: %w", a.flag, err)
+		}
+	}
+	return addresses, nil
+}
+
+func (a address) bind() (net.Listener, error) {
+	listener, err := net.ListenTCP("tcp", a.TCPAddr)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("the address %s is already in use; stop what listens there, or choose another with %s", a.given, a.flag)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", a.flag, err)
+	}
+	return listener, nil
+}
+
+// A frontDoor serves one handler on all of a server's addresses.
 type frontDoor struct {
 	urls    []string
 	broker  netip.AddrPort // the second address, if there is one
 	failed  chan error     // why an address stopped accepting
-	handler atomic.Pointer[http.Handler]
 	server  *http.Server
 	serving sync.WaitGroup
 	unused  sync.Map // the connections that have not sent a request yet
 }
 
-func listen(o *serveOptions, log *slog.Logger) (*frontDoor, error) {
-	addresses := [][2]string{{"--listen", o.listen}}
-	if o.brokerListen != "" && o.brokerListen != "none" && (o.brokerListen != o.listen || strings.HasSuffix(o.listen, ":0")) {
-		addresses = append(addresses, [2]string{"--broker-listen", o.brokerListen})
-	}
+// listen serves HTTPS if there is a certificate. No time bounds a whole request or answer, since a push or a backup
+// may take hours: the handler gives up on a client that stalls.
+func listen(addresses []address, certificate *access.Watched[tls.Certificate], handler http.Handler, log *slog.Logger) (*frontDoor, error) {
 	f := &frontDoor{failed: make(chan error, len(addresses))}
 	f.server = &http.Server{
-		Handler: f, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn), ConnState: f.track,
+		Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute,
+		ErrorLog: stdlog.New(connectionLog{log}, "", 0), ConnState: f.track,
 	}
 	f.server.RegisterOnShutdown(f.dropUnused)
 	for i, address := range addresses {
-		listener, err := bind(address[0], address[1])
+		listener, err := address.bind()
 		if err != nil {
-			f.close()
+			f.close(0)
 			return nil, err
 		}
 		bound := listener.Addr().(*net.TCPAddr)
 		if i > 0 {
 			f.broker = bound.AddrPort()
 		}
-		host := bound.IP.String()
+		scheme, host := "http://", bound.IP.String()
 		if bound.IP.IsUnspecified() {
 			host = "localhost"
 		}
-		if !bound.IP.IsLoopback() {
-			log.Warn("the API has no authentication, and is open to whoever can reach this address", "address", bound)
+		if certificate != nil {
+			scheme, listener = "https://", tls.NewListener(listener, access.ServerTLS(certificate))
 		}
-		f.urls = append(f.urls, "http://"+net.JoinHostPort(host, strconv.Itoa(bound.Port)))
+		f.urls = append(f.urls, scheme+net.JoinHostPort(host, strconv.Itoa(bound.Port)))
 		f.serving.Go(func() { f.failed <- f.server.Serve(listener) })
 	}
 	return f, nil
 }
 
-func bind(flag, address string) (net.Listener, error) {
-	if _, _, err := net.SplitHostPort(address); err != nil {
-		return nil, fmt.Errorf("%s: expected host:port, such as 127.0.0.1:9000, found %q", flag, address)
-	}
-	listener, err := net.Listen("tcp", address)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("the address %s is already in use; stop what listens there, or choose another with %s", address, flag)
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", flag, err)
-	}
-	return listener, nil
-}
+// A connectionLog takes what net/http has to say. A probe that only opens a connection is no cause for a warning.
+type connectionLog struct{ *slog.Logger }
 
-func (f *frontDoor) open(handler http.Handler) { f.handler.Store(&handler) }
-
-func (f *frontDoor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if handler := f.handler.Load(); handler != nil {
-		(*handler).ServeHTTP(w, r)
-		return
+func (c connectionLog) Write(line []byte) (int, error) {
+	text, level := strings.TrimSpace(string(line)), slog.LevelWarn
+	for _, ending := range []string{": EOF", syscall.ECONNRESET.Error(), net.ErrClosed.Error()} {
+		if strings.HasSuffix(text, ending) {
+			level = slog.LevelDebug
+		}
 	}
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Retry-After", "1")
-	w.WriteHeader(http.StatusServiceUnavailable)
-	_, _ = io.WriteString(w, `{"code":503,"error":"The server is opening its tables"}`+"\n") // only a client that has gone can fail this
+	c.Log(context.Background(), level, "a connection failed", "cause", text)
+	return len(line), nil
 }
 
 func (f *frontDoor) track(conn net.Conn, state http.ConnState) {
@@ -106,12 +123,13 @@ func (f *frontDoor) dropUnused() {
 	}
 }
 
-// close stops accepting, and cuts the requests that outlast the grace period.
-func (f *frontDoor) close() {
-	ctx, cancel := context.WithTimeout(context.Background(), gracePeriod)
+// close stops accepting, and cuts the requests that outlast the grace period. It reports whether there were any.
+func (f *frontDoor) close(grace time.Duration) (cut bool) {
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()
-	if f.server.Shutdown(ctx) != nil {
+	if cut = f.server.Shutdown(ctx) != nil; cut {
 		_ = f.server.Close()
 	}
 	f.serving.Wait()
+	return cut
 }

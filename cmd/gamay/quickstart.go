@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gamay-db/gamay/internal/quickstart"
+	"github.com/gamay-db/gamay/web"
 )
 
 const quickstartWelcome = `
@@ -24,7 +25,7 @@ Gamay is following a live shop: the tables customers, products and orders.
 
 Run this twice, and see the answer change:
 
-  curl %[1]s/query/sql -H 'Content-Type: application/json' -d '{"sql": "SELECT status, count(*), sum(amount) FROM orders GROUP BY status ORDER BY status"}'
+  curl %[3]s%[1]s/query/sql -H 'Content-Type: application/json' -d '{"sql": "SELECT status, count(*), sum(amount) FROM orders GROUP BY status ORDER BY status"}'
 
 Ctrl-C stops the demo and discards its data. For data that stays, use gamay serve.
 `
@@ -72,14 +73,18 @@ func runQuickstart(ctx context.Context, options *serveOptions, out io.Writer) er
 	}
 	defer demo.Close()
 
+	login := ""
+	options.setUp = func(ctx context.Context, handler *web.Handler) error {
+		if handler.Credentials != nil {
+			login = "-u NAME "
+		}
+		return demo.CreateTables(ctx, handler.AsAdmin())
+	}
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error { return demo.Run(ctx) })
 	tasks.Go(func() error {
 		return serve(ctx, options, func(ctx context.Context, url string) error {
-			if err := demo.CreateTables(ctx, url); err != nil {
-				return err
-			}
-			_, err := fmt.Fprintf(out, quickstartWelcome, url, demo.Broker())
+			_, err := fmt.Fprintf(out, quickstartWelcome, url, demo.Broker(), login)
 			return err
 		})
 	})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gamay-db/gamay/broker"
 	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/metrics"
 	"github.com/gamay-db/gamay/internal/server"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/web"
@@ -25,10 +26,16 @@ type serveOptions struct {
 	pinotDefaults                 bool
 	logLevel                      slog.Level
 	logFormat                     string
+	pprof                         bool
+	slowQuery, shutdownDelay      optionalPeriod
+	shutdownTimeout               period
+	securityOptions
 
 	messageSize, pushSize, configSize, sqlSize, queryMemory size
 	jsonNesting, sqlNesting, resultRows                     count
 	queryTimeout                                            period
+
+	setUp func(context.Context, *web.Handler) error // fills the server once it is open; may be nil
 }
 
 func newServeCommand() *cobra.Command {
@@ -37,6 +44,8 @@ func newServeCommand() *cobra.Command {
 		Short: "Run a server on a data folder",
 		Long: `Run a server: the admin API, queries and the console, on each of two addresses, so that
 clients set up for Pinot's controller and for its broker both find it.
+
+It listens on loopback, where anyone may do anything. To listen wider, give it credentials.
 
 Every flag can also be set by a variable: GAMAY_DATA_DIR for --data-dir.`,
 		Args: cobra.NoArgs,
@@ -50,12 +59,14 @@ func addServeFlags(cmd *cobra.Command) *serveOptions {
 	o := &serveOptions{
 		messageSize: 64 * sizes.MiB, pushSize: sizes.GiB, configSize: 4 * sizes.MiB, sqlSize: 4 * sizes.MiB,
 		jsonNesting: nesting(512), sqlNesting: nesting(512), resultRows: rowCount(1_000_000), queryTimeout: period(10 * time.Second),
+		slowQuery: optionalPeriod(time.Second), shutdownTimeout: period(5 * time.Second),
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&o.dataDir, "data-dir", "gamay-data", "the `folder` that holds the tables; made if need be")
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:9000", "the `address` of the API and the console")
 	flags.StringVar(&o.brokerListen, "broker-listen", "127.0.0.1:8099", "a second `address` with the same routes, or none")
+	o.addFlags(flags)
 	flags.Var(&o.advertise, "advertise", "the `host`, or host:port, that the discovery routes give to clients (default the one that each request names)")
 	flags.BoolVar(&o.pinotDefaults, "pinot-defaults", false, "as in Pinot, cut a query without LIMIT at 10 rows, and read nulls as their columns' defaults")
 	flags.Var(&o.kafkaRewrite, "kafka-rewrite", "connect to another Kafka address than a config or a broker names, as in kafka:9092=localhost:29092")
@@ -70,7 +81,31 @@ func addServeFlags(cmd *cobra.Command) *serveOptions {
 	flags.Var(&o.configSize, "max-config-size", "the largest schema or table config")
 	flags.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "the least `level` that is logged: debug, info, warn or error")
 	flags.StringVar(&o.logFormat, "log-format", "text", "the `format` of the log on standard error: text or json")
+	flags.Var(&o.slowQuery, "slow-query", "log the queries that take this long, or with 0 none")
+	flags.BoolVar(&o.pprof, "pprof", false, "serve profiles to admins under /debug/pprof")
+	flags.Var(&o.shutdownDelay, "shutdown-delay", "how long to go on serving after a signal while not ready, for a load balancer to notice")
+	flags.Var(&o.shutdownTimeout, "shutdown-timeout", "how long running requests then get to finish")
 	return o
+}
+
+// An optionalPeriod is a period that may be zero.
+type optionalPeriod time.Duration
+
+func (p *optionalPeriod) Type() string { return "duration" }
+
+func (p *optionalPeriod) String() string {
+	if *p == 0 {
+		return ""
+	}
+	return (*period)(p).String()
+}
+
+func (p *optionalPeriod) Set(text string) error {
+	if duration, err := time.ParseDuration(text); err == nil && duration == 0 {
+		*p = 0
+		return nil
+	}
+	return (*period)(p).Set(text)
 }
 
 func (o *serveOptions) logger() (*slog.Logger, error) {
@@ -92,36 +127,54 @@ func serve(ctx context.Context, o *serveOptions, ready func(ctx context.Context,
 	if o.dataDir == "" {
 		return errors.New("--data-dir must not be empty")
 	}
-	// The ports come first: one that is taken should not be found out after a long recovery.
-	front, err := listen(o, log)
+	addresses, err := o.addresses()
+	if err != nil {
+		return err
+	}
+	secure, err := o.load()
+	if err != nil {
+		return err
+	}
+	hosts, err := secure.admit(o, addresses, log)
+	if err != nil {
+		return err
+	}
+	figures := metrics.New(version())
+	figures.WatchDisk(o.dataDir)
+	defer secure.follow(figures, log)()
+	handler := web.Prepare(web.Options{Credentials: secure.credentials, Hosts: hosts, Metrics: figures, Profiling: o.pprof}, log)
+	// The ports come first: one that is taken should not be found out after a long recovery, and probes need them.
+	front, err := listen(addresses, secure.certificate, handler, log)
 	if err != nil {
 		return err
 	}
 	limits := ingest.Limits{MessageBytes: int(o.messageSize), JSONNesting: o.jsonNesting.value}
 	tables, err := server.Open(vfs.OS, o.dataDir, ingest.Options{Limits: limits, Rewrite: o.kafkaRewrite}, log)
 	if err != nil {
-		front.close()
+		front.close(0)
 		return err
 	}
-	defer func() {
-		log.Info("stopping")
-		front.close()
-		err = errors.Join(err, tables.Close())
-	}()
+	defer func() { err = errors.Join(err, o.stop(front, handler, tables, log)) }()
+	if ctx.Err() != nil {
+		return nil
+	}
 
 	queries := broker.New(tables, tables, broker.Settings{
 		Timeout: time.Duration(o.queryTimeout), ResultRows: o.resultRows.value, Memory: int64(o.queryMemory),
-		SQLText: int(o.sqlSize), SQLNesting: o.sqlNesting.value, PinotDefaults: o.pinotDefaults,
+		SQLText: int(o.sqlSize), SQLNesting: o.sqlNesting.value, SlowQuery: time.Duration(o.slowQuery), PinotDefaults: o.pinotDefaults,
 	}, log)
 	bodies := web.Limits{PushBody: int64(o.pushSize), ConfigBody: int64(o.configSize), SQLText: int64(o.sqlSize)}
-	identity := web.Identity{Version: version(), Host: o.advertise.host, Port: o.advertise.port, Broker: front.broker}
-	front.open(web.New(tables, queries, bodies, identity, log))
+	handler.Open(tables, queries, bodies, web.Identity{Version: version(), Host: o.advertise.host, Port: o.advertise.port, Broker: front.broker})
 	log.Info("ready", "url", front.urls[0], "brokerUrl", front.urls[len(front.urls)-1], "dataDir", o.dataDir,
 		"tables", len(tables.TableNames()), "version", version())
-	if ready != nil {
-		if err := ready(ctx, front.urls[0]); err != nil {
-			return err
-		}
+	if o.setUp != nil {
+		err = o.setUp(ctx, handler)
+	}
+	if err == nil && ready != nil {
+		err = ready(ctx, front.urls[0])
+	}
+	if err != nil {
+		return err
 	}
 	select {
 	case <-ctx.Done():
@@ -129,4 +182,22 @@ func serve(ctx context.Context, o *serveOptions, ready func(ctx context.Context,
 	case err := <-front.failed:
 		return err
 	}
+}
+
+// stop drains the requests before it closes the tables, so that a push under way is acknowledged and not just kept.
+func (o *serveOptions) stop(front *frontDoor, handler *web.Handler, tables *server.Server, log *slog.Logger) error {
+	began := time.Now()
+	handler.Drain()
+	front.server.SetKeepAlivesEnabled(false)
+	log.Info("stopping")
+	time.Sleep(time.Duration(o.shutdownDelay))
+	if front.close(time.Duration(o.shutdownTimeout)) {
+		log.Warn("cut the requests that outlasted --shutdown-timeout")
+	}
+	log.Info("closing the tables")
+	if err := tables.Close(); err != nil {
+		return err
+	}
+	log.Info("stopped", "took", time.Since(began).Round(time.Millisecond))
+	return nil
 }

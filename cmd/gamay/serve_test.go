@@ -38,6 +38,7 @@ func program(t *testing.T, dir string, args ...string) *exec.Cmd {
 
 type process struct {
 	*exec.Cmd
+	log                 *bufio.Scanner
 	Msg, URL, BrokerURL string
 }
 
@@ -52,12 +53,18 @@ func startProgram(t *testing.T, dir string, args ...string) *process {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = p.Wait() }) // the test's context has killed it
-	for lines := bufio.NewScanner(log); p.Msg != "ready"; {
-		if !lines.Scan() || json.Unmarshal(lines.Bytes(), p) != nil {
-			t.Fatalf("the server did not start: %s", lines.Text())
+	p.log = bufio.NewScanner(log)
+	p.awaitLog(t, "ready")
+	return p
+}
+
+func (p *process) awaitLog(t *testing.T, message string) {
+	t.Helper()
+	for p.Msg = ""; p.Msg != message; {
+		if !p.log.Scan() || json.Unmarshal(p.log.Bytes(), p) != nil {
+			t.Fatalf("the server did not log %q: %s", message, p.log.Text())
 		}
 	}
-	return p
 }
 
 func wantAnswer(t *testing.T, method, url, body string, status int, text string) {
@@ -111,30 +118,64 @@ func TestKillAndRecover(t *testing.T) {
 	}
 }
 
-func TestFrontDoorWaitsForTablesAndForRequests(t *testing.T) {
-	front, err := listen(&serveOptions{listen: "127.0.0.1:0", brokerListen: "none"}, slog.New(slog.DiscardHandler))
-	if err != nil {
-		t.Fatal(err)
+func TestFrontDoorWaitsForRequests(t *testing.T) {
+	var front *frontDoor
+	var silent net.Conn
+	dialled, cut := make(chan struct{}), make(chan bool)
+	addresses, err := (&serveOptions{listen: "127.0.0.1:0", brokerListen: "none"}).addresses()
+	if err == nil {
+		front, err = listen(addresses, nil, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			<-dialled
+			go func() { cut <- front.close(time.Minute) }()
+			_, _ = silent.Read(make([]byte, 1)) // returns once the shutdown has begun
+			_, _ = io.WriteString(w, "whole")
+		}), slog.New(slog.DiscardHandler))
 	}
-	wantAnswer(t, "GET", front.urls[0]+"/health", "", 503, "opening its tables")
-
-	silent, err := net.Dial("tcp", strings.TrimPrefix(front.urls[0], "http://"))
+	if err == nil {
+		silent, err = net.Dial("tcp", strings.TrimPrefix(front.urls[0], "http://"))
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer silent.Close()
-	http.DefaultClient.CloseIdleConnections() // so that the request below is accepted after the silent connection
-	closed := make(chan struct{})
-	front.open(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		go func() {
-			front.close()
-			close(closed)
-		}()
-		_, _ = silent.Read(make([]byte, 1)) // returns once the shutdown has begun
-		_, _ = io.WriteString(w, "whole")
-	}))
-	wantAnswer(t, "GET", front.urls[0], "", 200, "whole")
-	<-closed
+	close(dialled)
+	if wantAnswer(t, "GET", front.urls[0], "", 200, "whole"); <-cut {
+		t.Error("a request was cut")
+	}
+}
+
+func TestAStoppingServerIsNotReadyButServes(t *testing.T) {
+	p := startProgram(t, t.TempDir(), "--shutdown-delay", "1m")
+	wantAnswer(t, "GET", p.URL+"/health/readiness", "", 200, "OK")
+	if err := p.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	p.awaitLog(t, "stopping")
+	wantAnswer(t, "GET", p.BrokerURL+"/health/readiness", "", 503, "stopping")
+	wantAnswer(t, "GET", p.URL+"/health/liveness", "", 200, "OK")
+	wantAnswer(t, "GET", p.URL+"/sql?sql=SELECT+42", "", 200, "[[42]]")
+}
+
+func TestAShutdownCutsWhatOutlastsItsTimeout(t *testing.T) {
+	p := startProgram(t, t.TempDir(), "--shutdown-timeout", "50ms")
+	conn, err := net.Dial("tcp", strings.TrimPrefix(p.URL, "http://"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	_, _ = io.WriteString(conn, "POST /schemas HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: 9\r\n\r\n")
+	if _, err = conn.Read(make([]byte, 1)); err == nil { // the handler now waits for the body
+		err = p.Process.Signal(syscall.SIGTERM)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, message := range []string{"stopping", "cut the requests that outlasted --shutdown-timeout", "closing the tables", "stopped"} {
+		p.awaitLog(t, message)
+	}
+	if err := p.Wait(); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestFlagsAndVariables(t *testing.T) {

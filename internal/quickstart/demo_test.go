@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"maps"
 	"math/big"
-	"net/http/httptest"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -28,8 +28,8 @@ func TestTablesEqualTheShop(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(demo.Close)
-	url := follow(t, demo)
-	checkTables(t, demo.shop, url)
+	api := follow(t, demo)
+	checkTables(t, demo.shop, api)
 
 	room, lastCustomer := maxCustomers-len(demo.shop.customers), demo.shop.lastCustomer
 	if err := demo.trade(t.Context(), time.Now(), 3000); err != nil {
@@ -38,7 +38,7 @@ func TestTablesEqualTheShop(t *testing.T) {
 	if signUps := int(demo.shop.lastCustomer - lastCustomer); signUps <= room {
 		t.Fatal("no account was closed, so no delete is tried")
 	}
-	checkTables(t, demo.shop, url)
+	checkTables(t, demo.shop, api)
 
 	t.Run("made after the topics were compacted", func(t *testing.T) {
 		demo.cluster.Compact()
@@ -46,33 +46,32 @@ func TestTablesEqualTheShop(t *testing.T) {
 	})
 }
 
-// follow starts a server that has the demo's tables, and returns its URL.
-func follow(t *testing.T, demo *Demo) string {
+// follow starts a server that has the demo's tables, and returns its routes.
+func follow(t *testing.T, demo *Demo) http.Handler {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
 	tables, err := server.Open(vfs.OS, t.TempDir(), ingest.Options{}, log)
 	if err != nil {
 		t.Fatal(err)
 	}
-	api := httptest.NewServer(web.New(tables, broker.New(tables, tables, broker.Settings{}, log), web.Limits{}, web.Identity{}, log))
+	api := web.New(tables, broker.New(tables, tables, broker.Settings{}, log), web.Limits{}, web.Identity{}, log)
 	t.Cleanup(func() {
-		api.Close()
 		if err := tables.Close(); err != nil {
 			t.Error(err)
 		}
 	})
-	if err := demo.CreateTables(t.Context(), api.URL); err != nil {
+	if err := demo.CreateTables(t.Context(), api); err != nil {
 		t.Fatal(err)
 	}
-	return api.URL
+	return api
 }
 
 // checkTables compares every column of every row with the shop's own, which has not been through JSON or Kafka.
-func checkTables(t *testing.T, s *shop, url string) {
+func checkTables(t *testing.T, s *shop, api http.Handler) {
 	t.Helper()
-	checkTable(t, url, "SELECT id, account, country, tier, CAST(created_at AS LONG) FROM customers", s.customers,
+	checkTable(t, api, "SELECT id, account, country, tier, CAST(created_at AS LONG) FROM customers", s.customers,
 		func(c customer) []any { return []any{c.ID, c.Account, c.Country, c.Tier, c.CreatedAt} })
-	checkTable(t, url, "SELECT id, name, category, price, material, jsonExtractScalar(attributes, '$.material', 'STRING'), "+
+	checkTable(t, api, "SELECT id, name, category, price, material, jsonExtractScalar(attributes, '$.material', 'STRING'), "+
 		"changed_at IS NOT NULL FROM products", s.products,
 		func(p product) []any {
 			material := strings.Fields(p.Name)[0]
@@ -82,22 +81,22 @@ func checkTables(t *testing.T, s *shop, url string) {
 	for _, id := range slices.Sorted(maps.Keys(s.orders)) {
 		byID = append(byID, s.orders[id])
 	}
-	checkTable(t, url, "SELECT id, customer_id, product_id, status, country, coupon, quantity, amount, "+
+	checkTable(t, api, "SELECT id, customer_id, product_id, status, country, coupon, quantity, amount, "+
 		"CAST(created_at AS LONG), CAST(updated_at AS LONG) FROM orders", byID,
 		func(o order) []any {
 			return []any{o.ID, o.CustomerID, o.ProductID, o.Status, o.Country, o.Coupon, o.Quantity, o.Amount, o.CreatedAt, o.UpdatedAt}
 		})
-	checkExamples(t, s, url)
+	checkExamples(t, s, api)
 }
 
-func checkTable[Row any](t *testing.T, url, sql string, want []Row, cells func(Row) []any) {
+func checkTable[Row any](t *testing.T, api http.Handler, sql string, want []Row, cells func(Row) []any) {
 	t.Helper()
-	checkRows(t, url, sql+" ORDER BY id", want, cells)
+	checkRows(t, api, sql+" ORDER BY id", want, cells)
 }
 
-func checkRows[Row any](t *testing.T, url, sql string, want []Row, cells func(Row) []any) {
+func checkRows[Row any](t *testing.T, api http.Handler, sql string, want []Row, cells func(Row) []any) {
 	t.Helper()
-	got, err := queryCaughtUp(t.Context(), url, sql)
+	got, err := queryCaughtUp(t.Context(), api, sql)
 	if err != nil {
 		t.Fatal(err)
 	}

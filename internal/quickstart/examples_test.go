@@ -3,6 +3,7 @@ package quickstart
 import (
 	"encoding/json"
 	"maps"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ func readExample(t *testing.T, path string) string {
 }
 
 // checkExamples holds the queries in examples/ to what the shop itself knows.
-func checkExamples(t *testing.T, s *shop, url string) {
+func checkExamples(t *testing.T, s *shop, api http.Handler) {
 	t.Helper()
 	ordersOf := map[int64][]order{}
 	for _, id := range slices.Sorted(maps.Keys(s.orders)) {
@@ -36,15 +37,15 @@ func checkExamples(t *testing.T, s *shop, url string) {
 			joined = append(joined, []any{c.ID, c.Account, o.ID, o.Status, o.Amount})
 		}
 	}
-	checkRows(t, url, readExample(t, "examples/orders-by-customer.sql"), joined, func(row []any) []any { return row })
+	checkRows(t, api, readExample(t, "examples/orders-by-customer.sql"), joined, func(row []any) []any { return row })
 
-	checkRows(t, url, readExample(t, "examples/customers-with-orders.sql"), s.customers,
+	checkRows(t, api, readExample(t, "examples/customers-with-orders.sql"), s.customers,
 		func(c customer) []any { return []any{c.ID, c.Account, orderList(ordersOf[c.ID])} })
 
-	if _, err := queryCaughtUp(t.Context(), url, readExample(t, "examples/customer-totals.sql")); err != nil {
+	if _, err := queryCaughtUp(t.Context(), api, readExample(t, "examples/customer-totals.sql")); err != nil {
 		t.Fatal(err)
 	}
-	checkTable(t, url, "SELECT * FROM customer_totals", s.customers, func(c customer) []any {
+	checkTable(t, api, "SELECT * FROM customer_totals", s.customers, func(c customer) []any {
 		var spent cents
 		for _, o := range ordersOf[c.ID] {
 			spent += o.Amount

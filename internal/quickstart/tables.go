@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 
 	"github.com/gamay-db/gamay/examples"
@@ -14,43 +13,43 @@ import (
 // exampleBroker is the address that the files in examples name.
 const exampleBroker = "localhost:9092"
 
-// CreateTables posts the example schemas and table configs to the server at url, and waits until the tables hold
-// what the shop has written so far.
-func (d *Demo) CreateTables(ctx context.Context, url string) error {
+// CreateTables posts the example schemas and table configs to a server, and waits until the tables hold what
+// the shop has written so far.
+func (d *Demo) CreateTables(ctx context.Context, api http.Handler) error {
 	for _, table := range relations {
-		if err := d.postExample(ctx, url+"/schemas", table.name+"-schema.json"); err != nil {
+		if err := d.postExample(ctx, api, "/schemas", table.name+"-schema.json"); err != nil {
 			return err
 		}
-		if err := d.postExample(ctx, url+"/tables", table.name+"-table.json"); err != nil {
+		if err := d.postExample(ctx, api, "/tables", table.name+"-table.json"); err != nil {
 			return err
 		}
 	}
 	for _, table := range relations {
-		if _, err := queryCaughtUp(ctx, url, "SELECT count(*) FROM "+table.name); err != nil {
+		if _, err := queryCaughtUp(ctx, api, "SELECT count(*) FROM "+table.name); err != nil {
 			return fmt.Errorf("wait for table %s: %w", table.name, err)
 		}
 	}
 	return nil
 }
 
-func (d *Demo) postExample(ctx context.Context, url, name string) error {
+func (d *Demo) postExample(ctx context.Context, api http.Handler, path, name string) error {
 	config, err := examples.Files.ReadFile(name)
 	if err != nil {
 		return err
 	}
-	if _, err := post(ctx, url, bytes.ReplaceAll(config, []byte(exampleBroker), []byte(d.Broker()))); err != nil {
+	if _, err := post(ctx, api, path, bytes.ReplaceAll(config, []byte(exampleBroker), []byte(d.Broker()))); err != nil {
 		return fmt.Errorf("post examples/%s: %w", name, err)
 	}
 	return nil
 }
 
 // queryCaughtUp returns the rows of a query that runs once its table holds everything in its topic.
-func queryCaughtUp(ctx context.Context, url, sql string) ([][]json.RawMessage, error) {
+func queryCaughtUp(ctx context.Context, api http.Handler, sql string) ([][]json.RawMessage, error) {
 	request, err := json.Marshal(map[string]string{"sql": sql, "queryOptions": "waitForSource=true;timeoutMs=60000"})
 	if err != nil {
 		return nil, err
 	}
-	body, err := post(ctx, url+"/query/sql", request)
+	body, err := post(ctx, api, "/query/sql", request)
 	if err != nil {
 		return nil, err
 	}
@@ -67,26 +66,28 @@ func queryCaughtUp(ctx context.Context, url, sql string) ([][]json.RawMessage, e
 	return answer.ResultTable.Rows, nil
 }
 
-// client has no proxy, since the server is this process, and leaves no connection open.
-var client = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-
-func post(ctx context.Context, url string, body []byte) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
+// post calls the server in this process, so that its TLS and its credentials are not in the way.
+func post(ctx context.Context, api http.Handler, path string, body []byte) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://localhost"+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Content-Type", "application/json")
-	response, err := client.Do(request)
-	if err != nil {
+	answer := recording{header: http.Header{}, status: http.StatusOK}
+	api.ServeHTTP(&answer, request)
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	if err != nil {
-		return nil, err
+	if answer.status != http.StatusOK {
+		return nil, fmt.Errorf("status %d: %s", answer.status, bytes.TrimSpace(answer.Bytes()))
 	}
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s: %s", response.Status, bytes.TrimSpace(answer))
-	}
-	return answer, nil
+	return answer.Bytes(), nil
 }
+
+type recording struct {
+	bytes.Buffer
+	header http.Header
+	status int
+}
+
+func (r *recording) Header() http.Header    { return r.header }
+func (r *recording) WriteHeader(status int) { r.status = status }

@@ -54,6 +54,11 @@ func (s *sequencer) commit(ctx context.Context, j *job, from, to int, needs []ne
 	}
 	refused := int64(len(b.Rejections) + b.Refused)
 	s.totals = Totals{s.totals.Accepted + int64(records) - refused, s.totals.Rejected + refused, ticket}
+	if records > 0 && j.record(from).Partition < 0 {
+		s.pushed.Add(int64(records))
+	} else {
+		s.streamed.Add(int64(records))
+	}
 	return nil
 }
 

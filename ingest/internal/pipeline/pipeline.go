@@ -26,6 +26,8 @@ type Pipeline struct {
 
 	streaming atomic.Pointer[rewinds] // of the run that has partitions, while it lasts
 
+	streamed, pushed atomic.Int64 // messages, rejected ones included
+
 	mu       sync.Mutex
 	compiled *program
 }
@@ -77,6 +79,9 @@ func (p *Pipeline) program() (*program, error) {
 	}
 	return p.compiled, nil
 }
+
+// Messages returns how many the pipeline has applied or rejected, of a stream and of pushes.
+func (p *Pipeline) Messages() (streamed, pushed int64) { return p.streamed.Load(), p.pushed.Load() }
 
 // A Run is one source's use of a pipeline.
 type Run struct {

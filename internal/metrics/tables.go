@@ -1,0 +1,135 @@
+package metrics
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/gamay-db/gamay/internal/server"
+)
+
+// statusTimeout keeps a table that is being changed from holding a scrape up. Kafka gets a second of it.
+const statusTimeout = 3 * time.Second
+
+// WatchTables adds the figures of each of a server's tables.
+func (m *Metrics) WatchTables(s *server.Server) { m.registry.MustRegister(&tables{server: s}) }
+
+type tables struct {
+	server *server.Server
+
+	mu    sync.Mutex // held for a whole scrape
+	clock map[*server.Table]*freshness
+}
+
+// Describe says nothing, as the series differ from one scrape to the next.
+func (*tables) Describe(chan<- *prometheus.Desc) {}
+
+func (c *tables) Collect(out chan<- prometheus.Metric) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	ctx, cancel := context.WithTimeout(context.Background(), statusTimeout)
+	defer cancel()
+	before := c.clock
+	c.clock = map[*server.Table]*freshness{}
+	var asking sync.WaitGroup // side by side, since each may wait for Kafka
+	for _, name := range c.server.TableNames() {
+		t, err := c.server.Table(name)
+		if err != nil {
+			continue
+		}
+		fresh := before[t]
+		if fresh == nil {
+			fresh = newFreshness(time.Now())
+		}
+		c.clock[t] = fresh
+		asking.Go(func() { series{out, name}.collect(ctx, t, fresh) })
+	}
+	asking.Wait()
+}
+
+// A series writes the metrics of one table.
+type series struct {
+	out   chan<- prometheus.Metric
+	table string
+}
+
+// put takes at most one more label, as its name and its value.
+func (s series) put(kind prometheus.ValueType, name, help string, value float64, label ...string) {
+	labels := prometheus.Labels{"table": s.table}
+	if len(label) > 0 {
+		labels[label[0]] = label[1]
+	}
+	s.out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, labels), kind, value)
+}
+
+func (s series) gauge(name, help string, value int64, label ...string) {
+	s.put(prometheus.GaugeValue, name, help, float64(value), label...)
+}
+
+func (s series) counter(name, help string, value int64, label ...string) {
+	s.put(prometheus.CounterValue, name, help, float64(value), label...)
+}
+
+var states = []string{"healthy", "paused", "stalled", "stopped", "failed"}
+
+func stateOf(t *server.Table, status *server.Status) string {
+	switch {
+	case t.Fault() != nil:
+		return "failed"
+	case status.Stopped:
+		return "stopped"
+	case status.Paused:
+		return "paused"
+	case status.Problem != "":
+		return "stalled"
+	}
+	return "healthy"
+}
+
+func (s series) collect(ctx context.Context, t *server.Table, fresh *freshness) {
+	asked, status := time.Now(), t.Status(ctx)
+	state := stateOf(t, &status)
+	for _, each := range states {
+		s.put(prometheus.GaugeValue, "table_state", "1 for the state that the table is in.", oneIf(each == state), "state", each)
+	}
+	if state == "failed" && status.Sealed+status.Consuming == 0 {
+		return // its figures are unknown, and zeros would say that it is empty
+	}
+	s.storage(&status)
+	const messagesHelp = "Messages taken in, rejected ones included."
+	streamed, pushed := t.Messages()
+	s.counter("ingest_messages_total", messagesHelp, streamed, "source", "kafka")
+	s.counter("ingest_messages_total", messagesHelp, pushed, "source", "push")
+	s.counter("ingest_rejected_total", "Messages that did not become rows.", status.Rejected)
+	s.counter("ingest_unresolved_values_total", "Unchanged TOAST values that were stored as NULL.", status.Unresolved)
+	if def := t.Definition(); def == nil || def.Stream == nil {
+		return
+	}
+	s.gauge("ingest_lag_offsets", "Offsets still to read, over all partitions.", status.Lag)
+	s.put(prometheus.GaugeValue, "ingest_staleness_seconds", "How far the table may be behind its topic.", fresh.staleness(asked, status.Status).Seconds())
+	var newest time.Time
+	for _, p := range status.Partitions {
+		newest = later(newest, p.LastRecord)
+	}
+	if !newest.IsZero() {
+		s.gauge("ingest_last_record_timestamp_seconds", "Timestamp of the newest record that was read.", newest.Unix())
+	}
+}
+
+func (s series) storage(status *server.Status) {
+	const segmentsHelp = "Segments that hold rows."
+	s.gauge("table_rows", "Rows that a query sees.", status.Rows)
+	s.gauge("table_dead_rows", "Replaced, truncated and expired rows that wait for a merge.", status.Dead)
+	s.gauge("table_delete_markers", "Deletes that are remembered.", status.Markers)
+	s.gauge("table_bytes", "Size of the segments.", status.Bytes)
+	s.gauge("table_segments", segmentsHelp, int64(status.Sealed), "kind", "sealed")
+	s.gauge("table_segments", segmentsHelp, int64(status.Consuming), "kind", "consuming")
+	s.counter("table_merges_total", "Merges that have finished.", status.Merger.Merges)
+	s.put(prometheus.GaugeValue, "table_merge_failed", "1 if the latest merge failed.", oneIf(status.Merger.Problem != ""))
+	if status.Keyed {
+		s.gauge("key_index_keys", "Keys in memory, deleted ones included.", int64(status.Keys))
+		s.gauge("key_index_bytes", "Memory of the key index.", status.IndexBytes)
+	}
+}
