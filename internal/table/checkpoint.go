@@ -24,14 +24,13 @@ func (t *Table) checkpointNow(ctx context.Context) error {
 	return t.await(ctx, func() bool { return t.checkpointsDone.Load() >= asked })
 }
 
-// manifest captures the state, and takes over its obsolete files. It copies no rows, and no bitmap that has not changed.
+// manifest captures the state. It copies no rows, and no bitmap that has not changed.
 func (s *state) manifest(key *segment.Layout) *manifest {
 	m := &manifest{
 		key: key, nextSequence: s.nextSequence, consuming: s.consuming() != nil, blockOpen: s.builder != nil,
 		cursors: slices.Clone(s.cursors), rejected: s.rejected, rejections: s.rejections,
-		floor: s.floor, unresolved: s.unresolved, milestones: s.milestones, forgot: s.forgot, obsolete: s.obsolete,
+		floor: s.floor, unresolved: s.unresolved, milestones: s.milestones, forgot: s.forgot,
 	}
-	s.obsolete = nil
 	for _, p := range s.parts {
 		stored := manifestSegment{sequence: p.sequence, begun: p.begun, fileSize: p.fileSize}
 		for _, b := range p.blocks {

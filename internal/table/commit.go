@@ -93,6 +93,7 @@ func (c *committer) commit(final bool) time.Duration {
 	var m *manifest
 	if due {
 		m, c.asked = c.state.manifest(keyOf(c.Definition())), c.checkpointsAsked.Load()
+		m.obsolete, c.state.obsolete = c.state.obsolete, nil
 		if !c.catchingUp.Load() { // else a merge adds them, once ingest can spare the processor
 			m.indexes = c.Definition().Indexes
 		}

@@ -9,9 +9,10 @@ import (
 	"github.com/gamay-db/gamay/internal/bug"
 )
 
-// A compaction is a call of Compact, on its way to the merger.
-type compaction struct {
+// An errand is work that a caller waits for, on its way to the merger.
+type errand struct {
 	ctx  context.Context
+	work func(context.Context, *merger) error
 	done chan error
 }
 
@@ -26,28 +27,37 @@ func (t *Table) Compact(ctx context.Context) error {
 		return err
 	}
 	defer t.endMoving()
+	return t.askMerger(ctx, func(ctx context.Context, m *merger) error { return m.compact(ctx, nil) })
+}
+
+// askMerger has the merger do work, without resting. The work's context also ends when the table closes.
+func (t *Table) askMerger(ctx context.Context, work func(context.Context, *merger) error) error {
 	t.urgent.Add(1)
 	defer t.urgent.Add(-1)
-	c := compaction{ctx: ctx, done: make(chan error, 1)}
+	e := errand{ctx: ctx, work: work, done: make(chan error, 1)}
 	select {
-	case t.compactions <- c:
+	case t.errands <- e:
 	case <-t.stop:
 		return ErrClosed
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	err := <-c.done
+	err := <-e.done
 	if err != nil && t.life.Err() != nil {
 		return ErrClosed
 	}
 	return err
 }
 
-// compact runs while its caller holds the token for moving rows.
-func (m *merger) compact(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
+func (m *merger) runErrand(e errand) {
+	ctx, cancel := context.WithCancel(e.ctx)
 	defer cancel()
 	defer context.AfterFunc(m.life, cancel)()
+	e.done <- e.work(ctx, m)
+}
+
+// compact runs while its caller holds the token for moving rows. p is nil unless it serves a purge.
+func (m *merger) compact(ctx context.Context, p *purge) error {
 	// A commit first, so that the snapshot has all that was applied.
 	if err := m.commitApplied(ctx); err != nil {
 		return err
@@ -56,7 +66,7 @@ func (m *merger) compact(ctx context.Context) error {
 	m.recounted = time.Time{}
 	var damage error
 	for {
-		failed, err := m.mergeAll(ctx)
+		failed, err := m.mergeAll(ctx, p)
 		switch {
 		case err == nil:
 			return errors.Join(damage, m.checkpointNow(ctx))
@@ -77,16 +87,19 @@ func (m *merger) commitApplied(ctx context.Context) error {
 }
 
 // mergeAll stops at the first merge that fails, and returns its segments.
-func (m *merger) mergeAll(ctx context.Context) (failed []uint64, err error) {
+func (m *merger) mergeAll(ctx context.Context, p *purge) (failed []uint64, err error) {
 	all := m.candidates()
 	for _, v := range m.shelf.latest().Segments {
 		at := slices.IndexFunc(all, func(c candidate) bool { return c.sequence == v.sequence })
-		if at >= 0 && v.mayShrink() {
+		if at >= 0 && (p == nil && v.mayShrink() || p != nil && p.leavesTraces(v, m.Definition())) {
 			all[at].stale = true
 		}
 	}
+	if p != nil {
+		p.InTransit = 0 // their segments are merged in every round
+	}
 	for _, r := range m.limits.merge.chooseAll(all) {
-		if err := m.merge(ctx, r.sequences(all)); err != nil {
+		if err := m.merge(ctx, r.sequences(all), p); err != nil {
 			return r.sequences(all), err
 		}
 	}

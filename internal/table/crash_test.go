@@ -114,10 +114,13 @@ func visibleIn(current *atomic.Pointer[Table]) func() int {
 
 func TestACrashAtEveryOperationLeavesAPrefix(t *testing.T) {
 	total := 0
-	for seed := range uint64(5) {
+	for seed := range uint64(7) {
 		w, fs := newWorkload(200+seed, 10, 6), vfs.NewMem()
 		if seed%2 == 0 {
 			w.eager()
+		}
+		if seed >= 5 {
+			w.purging().steps[9].purge = true
 		}
 		luck := rand.New(rand.NewPCG(seed, 2))
 		var current atomic.Pointer[Table]
@@ -148,6 +151,9 @@ func TestACrashAtEveryOperationLeavesAPrefix(t *testing.T) {
 func TestAnErrorAtEveryOperationStopsWritesAndLosesNothing(t *testing.T) {
 	for seed := range uint64(3) {
 		w := newWorkload(300+seed, 10, 6)
+		if seed == 1 {
+			w.purging().steps[9].purge = true
+		}
 		for failAt := int64(1); ; failAt++ {
 			fs := vfs.NewMem()
 			var count atomic.Int64

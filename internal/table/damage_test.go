@@ -124,7 +124,7 @@ func TestALogThatEndsBeforeTheNextBeginsIsDamage(t *testing.T) {
 
 func TestANewerFormatIsRefusedByName(t *testing.T) {
 	fs, def, _ := smallTable(t)
-	for _, name := range []string{manifestName, "0000000000000000" + segmentSuffix} {
+	for _, name := range []string{ManifestName, "0000000000000000" + segmentSuffix} {
 		path, newer := filepath.Join(testDir, name), fs.Kill()
 		data := must(fs.ReadFile(path))
 		binary.LittleEndian.PutUint32(data[8:], codec.Version+1)

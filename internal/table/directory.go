@@ -13,8 +13,10 @@ import (
 	"github.com/gamay-db/gamay/segment"
 )
 
+// ManifestName is the one file that every table has.
+const ManifestName = "manifest"
+
 const (
-	manifestName  = "manifest"
 	logSuffix     = ".log"
 	segmentSuffix = ".segment"
 )
@@ -25,10 +27,18 @@ type directory struct {
 	path string
 }
 
-func (d directory) manifestPath() string { return filepath.Join(d.path, manifestName) }
+func (d directory) manifestPath() string { return filepath.Join(d.path, ManifestName) }
 
 func (d directory) numbered(number uint64, suffix string) string {
-	return filepath.Join(d.path, fmt.Sprintf("%016d%s", number, suffix))
+	return filepath.Join(d.path, numberedName(number, suffix))
+}
+
+func numberedName(number uint64, suffix string) string { return fmt.Sprintf("%016d%s", number, suffix) }
+
+// numberOf undoes numberedName, and reports false for any other name.
+func numberOf(name, suffix string) (uint64, bool) {
+	number, err := strconv.ParseUint(strings.TrimSuffix(name, suffix), 10, 64)
+	return number, err == nil && numberedName(number, suffix) == name
 }
 
 // list returns the numbers of the files that have a suffix, in rising order.
@@ -36,8 +46,7 @@ func (d directory) list(suffix string) ([]uint64, error) {
 	names, err := d.fs.List(d.path)
 	var numbers []uint64
 	for _, name := range names {
-		number, err := strconv.ParseUint(strings.TrimSuffix(name, suffix), 10, 64)
-		if err == nil && filepath.Base(d.numbered(number, suffix)) == name {
+		if number, ok := numberOf(name, suffix); ok {
 			numbers = append(numbers, number)
 		}
 	}

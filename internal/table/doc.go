@@ -19,6 +19,9 @@
 // (merge_pace.go), carries over what changed meanwhile, and logs the replacement like a batch (merge.go, replace.go).
 // The shelf tells it when no reader can see the old files and block numbers any more.
 //
+// [Table.Purge] is a seal, merges that also cut markers down (merge_markers.go), and a checkpoint (purge.go).
+// [Table.Image] is what a checkpoint would write, for a backup (image.go).
+//
 // [Open] reads the manifest and replays the log through the same methods of state that Apply uses (recover.go,
 // replay.go); the key index follows (load.go). The first I/O error outside a merge's own file stops writes for good,
 // and queries go on with the last snapshot.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring"
 
+	"github.com/gamay-db/gamay/schema"
 	"github.com/gamay-db/gamay/segment"
 	"github.com/gamay-db/gamay/upsert"
 )
@@ -22,11 +23,16 @@ var errOvertaken = errors.New("a column was dropped during the merge")
 type merge struct {
 	*merger
 	replacement
+	def     *schema.Definition
 	layout  *segment.Layout
 	horizon upsert.MarkerHorizon
 	voided  int
 
+	purge     *purge  // nil unless it serves one
+	inTransit KeyTest // of the purge, for the markers that there are at the start
+
 	from    []*mergeSource
+	dead    int64 // the rows of from that are neither live nor markers at the start
 	written []*mergedBlock
 	result  manifestSegment
 }
@@ -43,9 +49,9 @@ type mergedBlock struct {
 	hidden, markers, removed rowSet
 }
 
-// merge runs one merge to its end. The caller holds the token for moving rows.
-func (m *merger) merge(ctx context.Context, sequences []uint64) error {
-	g := &merge{merger: m, replacement: replacement{sources: sequences}}
+// merge runs one merge to its end. The caller holds the token for moving rows. p is nil unless it serves a purge.
+func (m *merger) merge(ctx context.Context, sequences []uint64, p *purge) error {
+	g := &merge{merger: m, purge: p, replacement: replacement{sources: sequences}}
 	m.report(func(a *Activity) { a.Merging = true })
 	defer m.report(func(a *Activity) { a.Merging = false })
 	if err := g.begin(ctx); err != nil {
@@ -61,6 +67,9 @@ func (m *merger) merge(ctx context.Context, sequences []uint64) error {
 	ticket, err := g.swap(ctx)
 	if err != nil {
 		return errors.Join(err, g.discardFile())
+	}
+	if p != nil {
+		p.Rows += g.dead
 	}
 	// From here on the index needs the merge to finish, whoever asked for it.
 	if err := m.AwaitVisible(m.life, ticket); err != nil {
@@ -82,9 +91,13 @@ func (g *merge) begin(ctx context.Context) error {
 	for _, p := range s.parts[place : place+len(g.sources)] {
 		for _, b := range p.blocks {
 			g.from = append(g.from, &mergeSource{frozenBlock: b.freeze(), block: b})
+			g.dead += int64(count(b.hidden.freeze()) - count(b.markers.freeze()))
 		}
 	}
-	g.layout, g.horizon, g.voided = g.Table.layout, s.markerHorizon(), s.voided
+	g.def, g.layout, g.horizon, g.voided = g.Definition(), g.Table.layout, s.markerHorizon(), s.voided
+	if g.purge != nil && g.purge.options.InTransit != nil {
+		g.inTransit = g.purge.options.InTransit(g.def, s.cursors)
+	}
 	g.result = manifestSegment{sequence: s.nextSequence, begun: s.parts[place].begun}
 	s.nextSequence++
 	g.pace.resume()

@@ -17,7 +17,8 @@ import (
 // A copier fills a merge's blocks. It may be given rows in any order, and notes where each one went.
 type copier struct {
 	*merge
-	markers        bool // what is being copied are
+	layout         *segment.Layout // the fields to copy
+	markers        bool            // what is being copied are
 	builder, model *segment.Builder
 	filled         extent // of builder
 	readers        []column.Reader
@@ -26,21 +27,13 @@ type copier struct {
 // copyRows copies the live rows. The markers follow in blocks of their own, which queries skip whole, and whose
 // invented values widen no live block's bounds.
 func (g *merge) copyRows(ctx context.Context) error {
-	c := &copier{merge: g, readers: make([]column.Reader, len(g.layout.Fields()))}
+	c := &copier{merge: g, layout: g.layout, readers: make([]column.Reader, len(g.layout.Fields()))}
 	if err := c.copyLive(ctx); err != nil {
 		return err
 	}
 	c.endBlock()
-	c.markers = true
-	for _, source := range g.from {
-		outlived, err := g.horizon.Outlived(source.data, source.markers)
-		if err != nil {
-			return err
-		}
-		g.forgot = g.forgot || outlived != nil
-		if err := c.copy(ctx, source, difference(source.markers, outlived)); err != nil {
-			return err
-		}
+	if err := c.copyMarkers(ctx); err != nil {
+		return err
 	}
 	if c.endBlock(); len(g.written) > upsert.MaxMergedBlocks {
 		return errors.New("the merged segment would have too many blocks")
@@ -88,7 +81,7 @@ func (c *copier) copy(ctx context.Context, source *mergeSource, set *roaring.Bit
 	return ctx.Err()
 }
 
-// layoutOf returns the table's fields that a block has. One that it lacks stays absent, and follows its column's default.
+// layoutOf returns the fields to copy that a block has. One that it lacks stays absent, and follows its column's default.
 func (c *copier) layoutOf(data *segment.Block) *segment.Layout {
 	lacks := func(f segment.Field) bool { return !data.Has(&schema.Column{Name: f.Name, Type: f.Type}) }
 	fields := c.layout.Fields()

@@ -53,7 +53,7 @@ type candidate struct {
 	sequence            uint64
 	rows, dead, removed int // dead includes removed, and markers that are behind the horizon
 	bytes               int
-	stale               bool // it stores a column that was dropped, or text that a merge would compress
+	stale               bool // it stores a column that was dropped, text that a merge would compress, or what a purge erases
 	unindexed           bool // its indexes, or the order of its rows, are not those of the config
 	shunned             bool // a merge of it failed lately
 }

@@ -61,8 +61,8 @@ func (m *merger) run() {
 		select {
 		case <-m.stop:
 			return
-		case c := <-m.compactions:
-			c.done <- m.compact(c.ctx)
+		case e := <-m.errands:
+			m.runErrand(e)
 			wait = tick
 		case <-changed:
 			wait = tick
@@ -100,8 +100,8 @@ func (m *merger) tryMerge(sequences []uint64) bool {
 	select { // which serves tables in the order in which they came
 	case mergeSlots <- struct{}{}:
 		defer func() { <-mergeSlots }()
-	case c := <-m.compactions:
-		c.done <- m.compact(c.ctx)
+	case e := <-m.errands:
+		m.runErrand(e)
 		return false
 	case <-m.stop:
 		return false
@@ -112,7 +112,7 @@ func (m *merger) tryMerge(sequences []uint64) bool {
 	default:
 		return false
 	}
-	if err := m.merge(m.life, sequences); err != nil && m.life.Err() == nil && !errors.Is(err, errOvertaken) && !errors.Is(err, ErrClosed) {
+	if err := m.merge(m.life, sequences, nil); err != nil && m.life.Err() == nil && !errors.Is(err, errOvertaken) && !errors.Is(err, ErrClosed) {
 		m.noteFailure(err, sequences)
 	}
 	return true

@@ -38,7 +38,7 @@ func (s *shelf) keep(file segmentFile) {
 	s.mappings[file.sequence] = file.mapping
 }
 
-// bytes returns a mapped file, for the merger.
+// bytes returns a mapped file, for the merger or the holder of a pin.
 func (s *shelf) bytes(sequence uint64) []byte {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -62,14 +62,14 @@ type Table struct {
 	loaded      chan struct{}  // closed once the key index is loaded, or never will be
 	indexed     atomic.Bool    // it is
 
-	moving      chan struct{} // holds a token while a Rewrite or a merge runs
-	urgent      atomic.Int32  // the callers that wait for the merger, which then takes no rest
-	catchingUp  atomic.Bool   // as the merger last saw it
-	changed     chan struct{} // to the merger: there is a new snapshot
-	compactions chan compaction
-	activity    atomic.Pointer[Activity]
-	stored      atomic.Int64 // rows, since the table was opened
-	logBytes    atomic.Int64 // that a start would replay
+	moving     chan struct{} // holds a token while a Rewrite or a merge runs
+	urgent     atomic.Int32  // the callers that wait for the merger, which then takes no rest
+	catchingUp atomic.Bool   // as the merger last saw it
+	changed    chan struct{} // to the merger: there is a new snapshot
+	errands    chan errand
+	activity   atomic.Pointer[Activity]
+	stored     atomic.Int64 // rows, since the table was opened
+	logBytes   atomic.Int64 // that a start would replay
 
 	backlog atomic.Pointer[backlog]
 
@@ -98,7 +98,7 @@ func open(dir directory, def *schema.Definition, log *slog.Logger, limits limits
 	t := &Table{
 		dir: dir, log: log.With("table", def.Name), limits: limits, shelf: newShelf(), pending: newFrame(nil),
 		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), done: make(chan struct{}),
-		loaded: make(chan struct{}), moving: make(chan struct{}, 1), changed: make(chan struct{}, 1), compactions: make(chan compaction),
+		loaded: make(chan struct{}), moving: make(chan struct{}, 1), changed: make(chan struct{}, 1), errands: make(chan errand),
 	}
 	t.life, t.end = context.WithCancel(context.Background())
 	t.stop = t.life.Done()

@@ -23,6 +23,7 @@ type workload struct {
 	steps  []step
 	keys   int
 	states []model // after 0, 1, 2... steps
+	purges bool    // so markers may have lost their values, and rejections may be gone
 }
 
 type step struct {
@@ -31,6 +32,7 @@ type step struct {
 	stamp   string // if not empty, a Rewrite before the batch writes it into some rows
 	seal    bool
 	compact bool
+	purge   bool
 	wait    bool
 }
 
@@ -99,6 +101,15 @@ func newWorkload(seed uint64, steps, batchRows int) *workload {
 // eager makes the table merge by itself, at every chance.
 func (w *workload) eager() *workload {
 	w.limits.merge.tick, w.limits.merge.settled = 200*time.Microsecond, time.Millisecond
+	return w
+}
+
+// purging has the table purged after about every fourth step.
+func (w *workload) purging() *workload {
+	for i := range w.steps {
+		w.steps[i].purge = w.r.IntN(4) == 0
+	}
+	w.purges = true
 	return w
 }
 
@@ -239,6 +250,9 @@ func (s step) run(table *Table) (Ticket, error) {
 	if err == nil && s.compact {
 		err = table.Compact(ctx)
 	}
+	if err == nil && s.purge {
+		_, err = table.Purge(ctx, PurgeOptions{})
+	}
 	if err == nil && s.wait {
 		err = table.AwaitVisible(ctx, ticket)
 	}
@@ -287,7 +301,11 @@ func (w *workload) verify(s *Snapshot) error {
 			rejections[i] = Rejection{Partition: r.Partition, Offset: r.Offset}
 		}
 	}
-	if int(s.Rejected) != len(m.rejections) || fmt.Sprint(rejections) != fmt.Sprint(m.rejections[max(0, len(m.rejections)-keptRejections):]) {
+	kept := keptRejections
+	if w.purges {
+		kept = len(rejections)
+	}
+	if int(s.Rejected) != len(m.rejections) || fmt.Sprint(rejections) != fmt.Sprint(m.rejections[max(0, len(m.rejections)-kept):]) {
 		return fmt.Errorf("after %d steps %d are rejected: %v, want %v", done, s.Rejected, rejections, m.rejections)
 	}
 	if s.Unresolved != m.unresolved {
@@ -375,7 +393,7 @@ func (w *workload) holds(table *Table) (int, error) {
 				}
 			}
 			got := rowOf(rows.Columns, 0).text(s.Definition)
-			if found[0] != want || want.Exists && !slices.Contains(w.texts(row, done, s.Definition), got) {
+			if hasValues := want.Exists && (!w.purges || !row.deleted); found[0] != want || hasValues && !slices.Contains(w.texts(row, done, s.Definition), got) {
 				return done, fmt.Errorf("after %d steps key %s is looked up as %v %s, want %v %s", done, key, found[0], got, want, row.text(s.Definition))
 			}
 		}
