@@ -21,7 +21,7 @@ type State struct {
 	Schemas map[string]json.RawMessage `json:"schemas"`
 	Tables  map[string]Table           `json:"tables"`
 	Views   map[string]View            `json:"views,omitempty"`
-	// Discarded lists the folders to remove: those of deleted tables, and of tables whose creation or rebuild has not finished.
+	// Discarded lists the folders to remove: those of deleted tables, and of tables whose creation, rebuild or restore has not finished.
 	Discarded []string `json:"discarded,omitempty"`
 }
 
@@ -59,7 +59,8 @@ func (s *State) Undiscard(folder string) {
 	s.Discarded = slices.DeleteFunc(s.Discarded, func(listed string) bool { return listed == folder })
 }
 
-func (s *State) clone() *State {
+// Clone returns a copy that the caller may change.
+func (s *State) Clone() *State {
 	next := &State{Schemas: map[string]json.RawMessage{}, Tables: map[string]Table{}, Views: maps.Clone(s.Views), Discarded: slices.Clone(s.Discarded)}
 	maps.Copy(next.Schemas, s.Schemas)
 	maps.Copy(next.Tables, s.Tables)

@@ -36,7 +36,7 @@ type File struct {
 // CreateFile writes an empty catalog.
 func CreateFile(fs vfs.FS, path string) (*File, error) {
 	f := &File{fs: fs, path: path}
-	f.state.Store(new(State).clone())
+	f.state.Store(new(State).Clone())
 	if err := f.write(f.State()); err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (f *File) State() *State { return f.state.Load() }
 func (f *File) Update(change func(*State)) error {
 	f.writing.Lock()
 	defer f.writing.Unlock()
-	next := f.State().clone()
+	next := f.State().Clone()
 	change(next)
 	if err := f.write(next); err != nil {
 		// The new file may be in place though not synced. If this fails too, the next update mends it.

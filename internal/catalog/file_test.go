@@ -29,7 +29,7 @@ func fill(s *State) {
 }
 
 func filled() *State {
-	state := new(State).clone()
+	state := new(State).Clone()
 	fill(state)
 	return state
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"strings"
 
+	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/schema"
 )
 
@@ -35,13 +36,17 @@ func answersTo(table, name string) bool {
 }
 
 func (s *Server) checkNameIsFree(schemaName string) error {
-	for table := range s.hosted() {
+	return checkNameIsFreeIn(s.catalog.State(), schemaName)
+}
+
+func checkNameIsFreeIn(state *catalog.State, schemaName string) error {
+	for table := range state.Tables {
 		if other := SchemaName(table); other != schemaName && (answersTo(other, schemaName) || answersTo(schemaName, other)) {
 			return refuse(ErrConflict, "Table %s already exists, and queries could not tell the two apart: "+
 				"they match names in any letter case, with or without _REALTIME, _OFFLINE and default.", NameWithType(table))
 		}
 	}
-	for view := range s.catalog.State().Views {
+	for view := range state.Views {
 		if answersTo(view, schemaName) || answersTo(schemaName, view) {
 			return refuse(ErrConflict, "A view named %s exists, and queries could not tell the two apart; DROP VIEW removes it", view)
 		}

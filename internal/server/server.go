@@ -37,15 +37,29 @@ type Server struct {
 
 	reloads reloads
 
-	changing chan struct{} // holds a token for the whole of a change
-	closed   bool
-	tables   atomic.Pointer[map[string]*Table] // replaced while changing is held, and never edited
+	changing  chan struct{} // holds a token for the whole of a change
+	closed    bool
+	restoring map[string]bool                   // the folders that restores are filling
+	tables    atomic.Pointer[map[string]*Table] // replaced while changing is held, and never edited
 }
 
 // Open locks a data folder, which it makes if need be, and opens its tables. Of the options, it sets Paused and
 // AddColumns itself, table by table.
 func Open(fs vfs.FS, dir string, options ingest.Options, log *slog.Logger) (*Server, error) {
-	s := &Server{fs: fs, dir: dir, options: options, log: log, changing: make(chan struct{}, 1)}
+	s, err := openFolder(fs, dir, options, log)
+	if err != nil {
+		return nil, err
+	}
+	s.changing <- struct{}{} // a table that is open may ask for columns before the others are
+	defer s.endChange()
+	s.removeDiscarded()
+	s.openTables()
+	return s, nil
+}
+
+// openFolder locks a data folder and reads its catalog. The server hosts no table yet.
+func openFolder(fs vfs.FS, dir string, options ingest.Options, log *slog.Logger) (*Server, error) {
+	s := &Server{fs: fs, dir: dir, options: options, log: log, changing: make(chan struct{}, 1), restoring: map[string]bool{}}
 	s.tables.Store(&map[string]*Table{})
 	if err := fs.MkdirAll(s.folderPath("")); err != nil {
 		return nil, fmt.Errorf("cannot use %s as the data folder: %w", dir, err)
@@ -59,10 +73,6 @@ func Open(fs vfs.FS, dir string, options ingest.Options, log *slog.Logger) (*Ser
 	if err := s.openCatalog(); err != nil {
 		return nil, errors.Join(err, s.lock.Close())
 	}
-	s.changing <- struct{}{} // a table that is open may ask for columns before the others are
-	defer s.endChange()
-	s.removeDiscarded()
-	s.openTables()
 	return s, nil
 }
 
@@ -100,7 +110,7 @@ func (s *Server) openCatalog() error {
 // removeDiscarded removes the folders that the catalog lists for it. One that resists stays listed for the next time.
 func (s *Server) removeDiscarded() {
 	for _, folder := range s.catalog.State().Discarded {
-		if s.isRebuilding(folder) {
+		if s.isRebuilding(folder) || s.restoring[folder] {
 			continue
 		}
 		err := s.fs.RemoveAll(s.folderPath(folder))

@@ -94,8 +94,20 @@ func (s *Server) drop(tables []*Table, also func(*catalog.State)) error {
 
 // reserveFolder returns the name of a new folder for a table, which the catalog lists as discarded for now.
 func (s *Server) reserveFolder(name string) (string, error) {
-	folder := name + "-" + strings.ToLower(rand.Text()[:12])
+	folder := newFolderName(name)
 	return folder, s.catalog.Update(func(state *catalog.State) { state.Discard(folder) })
+}
+
+const folderIDLength = 12
+
+func newFolderName(table string) string {
+	return table + "-" + strings.ToLower(rand.Text()[:folderIDLength])
+}
+
+// isFolderOf reports whether newFolderName could have given a table a folder.
+func isFolderOf(folder, table string) bool {
+	id, found := strings.CutPrefix(folder, table+"-")
+	return found && len(id) == folderIDLength
 }
 
 // editEntry changes a table's entry in a state of the catalog.

@@ -28,22 +28,37 @@ func (s *Server) Views() map[string]string {
 	return views
 }
 
-// PutView stores a view whose query a broker has checked. Its refusals are SQL's errors, since a statement asked.
-func (s *Server) PutView(name, statement string) error {
+func checkViewName(name string) error {
 	if !viewName.MatchString(name) || utf8.RuneCountInString(name) > 200 || typeSuffix.MatchString(name) {
 		return &sql.Error{
 			Code: sql.Invalid, Msg: vector.Excerpt(name) + " is not a valid name for a view",
 			Hint: "use up to 200 letters, digits, '_' and inner '-', and do not end in _REALTIME or _OFFLINE",
 		}
 	}
+	return nil
+}
+
+// tableLike returns the raw name of a table that queries could not tell from a view.
+func tableLike(view string, state *catalog.State) (string, bool) {
+	for table := range state.Tables {
+		if raw := SchemaName(table); answersTo(raw, view) || answersTo(view, raw) {
+			return raw, true
+		}
+	}
+	return "", false
+}
+
+// PutView stores a view whose query a broker has checked. Its refusals are SQL's errors, since a statement asked.
+func (s *Server) PutView(name, statement string) error {
+	if err := checkViewName(name); err != nil {
+		return err
+	}
 	if err := s.beginChange(); err != nil {
 		return err
 	}
 	defer s.endChange()
-	for table := range s.hosted() {
-		if raw := SchemaName(table); answersTo(raw, name) || answersTo(name, raw) {
-			return sql.Errorf(sql.Invalid, sql.Span{}, "a table named %s exists", raw)
-		}
+	if table, found := tableLike(name, s.catalog.State()); found {
+		return sql.Errorf(sql.Invalid, sql.Span{}, "a table named %s exists", table)
 	}
 	err := s.catalog.Update(func(state *catalog.State) { state.SetView(name, catalog.View{Statement: statement}) })
 	if err == nil {
