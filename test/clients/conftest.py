@@ -18,14 +18,14 @@ os.environ["no_proxy"] = os.environ["NO_PROXY"] = "127.0.0.1,localhost"
 
 
 @contextmanager
-def serve(folder: Path, *flags: str) -> Iterator[Server]:
+def serve(folder: Path, *flags: str, admin: tuple[str, str] | None = None) -> Iterator[Server]:
     command = [str(BIN / "gamay"), "serve", "--data-dir", str(folder), "--log-format", "json"]
     command += ["--listen", "127.0.0.1:0", "--broker-listen", "127.0.0.1:0", *flags]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert process.stderr is not None
             ready = next(line for line in map(json.loads, process.stderr) if line["msg"] == "ready")
-            server = Server(controller=ready["url"], broker=ready["brokerUrl"])
+            server = Server(controller=ready["url"], broker=ready["brokerUrl"], admin=admin)
             fill(server)
             yield server
         finally:
@@ -43,6 +43,15 @@ def server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
 @pytest.fixture(scope="session")
 def pinot_like_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
     with serve(tmp_path_factory.mktemp("data"), "--pinot-defaults", "--advertise", "localhost") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def guarded_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
+    credentials = tmp_path_factory.mktemp("secrets") / "credentials"
+    # In base64, "ana:sesame" ends in padding, which the JDBC driver leaves out.
+    credentials.write_text("user root admin open\nuser ana read sesame\ntoken dashboard read 0123456789abcdef\n")
+    with serve(tmp_path_factory.mktemp("data"), "--credentials-file", str(credentials), admin=("root", "open")) as running:
         yield running
 
 

@@ -16,6 +16,7 @@ BIN = Path(__file__).resolve().parents[2] / "bin"
 class Server:
     controller: str
     broker: str
+    admin: tuple[str, str] | None = None
 
     @property
     def broker_port(self) -> int:
@@ -28,7 +29,7 @@ class Server:
         return f"pinot://127.0.0.1:{self.broker_port}/query/sql?controller={self.controller}/"
 
     def post(self, path: str, body: str, database: str) -> str:
-        response = requests.post(self.controller + path, data=body.encode(), headers={"database": database}, timeout=30)
+        response = requests.post(self.controller + path, data=body.encode(), headers={"database": database}, auth=self.admin, timeout=30)
         assert response.ok, response.text
         return response.text
 
