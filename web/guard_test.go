@@ -2,6 +2,7 @@ package web
 
 import (
 	"encoding/base64"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/gamay-db/gamay/internal/access"
 	"github.com/gamay-db/gamay/internal/vfs"
@@ -94,6 +96,18 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestARefusedRequestCannotHoldItsConnection(t *testing.T) {
+	s, _ := startGuarded(t)
+	s.api().patience = time.Second
+	conn := must(net.Dial("tcp", s.http.Listener.Addr().String()))
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(20 * time.Second))
+	must(io.WriteString(conn, "POST /tables HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n{"))
+	if got, err := io.ReadAll(conn); err != nil || !strings.Contains(string(got), "401") {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
 

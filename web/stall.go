@@ -15,6 +15,7 @@ type response struct {
 	http.ResponseWriter
 	patience time.Duration
 	status   int
+	bodyOver bool          // the request's body has ended, or failed
 	route    *guarded      // nil until one is found
 	caller   access.Caller // once the route has needed one
 }
@@ -61,8 +62,17 @@ func (b *requestBody) Read(dst []byte) (int, error) {
 	conn := http.NewResponseController(b.response)
 	_ = conn.SetReadDeadline(time.Now().Add(b.response.patience)) // not every writer has one
 	n, err := b.ReadCloser.Read(dst)
+	b.response.bodyOver = err != nil
 	if err == nil || err == io.EOF {
 		_ = conn.SetReadDeadline(time.Time{}) // past the body, a deadline would cancel the request
 	}
 	return n, err
+}
+
+// abandonBody bounds the wait for the rest of a body that was refused, which net/http reads before it answers. It
+// leaves time for that answer.
+func (w *response) abandonBody(r *http.Request) {
+	if r.ContentLength != 0 && !w.bodyOver {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(w.patience / 2)) // not every writer has one
+	}
 }

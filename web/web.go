@@ -133,6 +133,7 @@ func (a *api) serve(w *response, r *http.Request) {
 
 // finish counts and logs a request, and keeps a panic from failing any other.
 func (a *api) finish(w *response, r *http.Request, began time.Time) {
+	w.abandonBody(r)
 	cause := recover()
 	aborted := cause == http.ErrAbortHandler //nolint:errorlint // as net/http compares it
 	if cause != nil && !aborted {
