@@ -1,10 +1,10 @@
-# build, run and test need only Go. The comment on each target says what else it needs.
+# build, run, test and dist need only Go. The comment on each target says what else it needs.
 
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= $(CURDIR)/bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 NODE_MODULES := web/console/node_modules/.package-lock.json
 
-.PHONY: build run test test-race test-e2e test-clients test-live bench lint cross console check-console clean help
+.PHONY: build run test test-race test-e2e test-clients test-live bench lint dist cross console check-console clean help
 
 build: ## Build bin/gamay
 	CGO_ENABLED=0 go build -o bin/gamay ./cmd/gamay
@@ -18,8 +18,8 @@ test: ## Run the tests
 test-race: ## Run the tests under the race detector (needs a C compiler)
 	CGO_ENABLED=1 go test -race -timeout 20m ./...
 
-test-e2e: build ## Test the binary from outside, in a browser and against DuckDB (needs Chromium, curl and a C++ compiler)
-	go -C test test -count=1 . ./bench ./differential
+test-e2e: build ## Test the binary from outside, in a browser and against DuckDB (needs Chromium, curl, git and a C++ compiler)
+	go -C test test -count=1 -timeout 20m . ./bench ./differential
 
 test-clients: build ## Test with Pinot's Python and JDBC clients (installs them into bin; needs Python 3.11, a JDK and Maven, which it installs on Debian)
 	test/clients/install.sh
@@ -42,6 +42,10 @@ lint: $(GOLANGCI_LINT) ## Vet and lint both Go modules, and check that they are 
 	go mod tidy -diff
 	go -C test mod tidy -diff
 
+dist: ## Build the archives for Linux and macOS into dist, with their checksums
+	rm -rf dist
+	go run ./internal/dist $(ARGS)
+
 cross: ## Check that the binary builds for macOS on arm64
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/gamay
 
@@ -55,7 +59,7 @@ check-console: $(NODE_MODULES) ## Type-check the console, and check that dist is
 	@diff -rq bin/console web/console/dist || { echo 'web/console/dist is out of date: run make console'; exit 1; }
 
 clean: ## Remove what the other targets built or installed
-	rm -rf bin web/console/node_modules
+	rm -rf bin dist web/console/node_modules
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-14s %s\n", $$1, $$2 }' Makefile
