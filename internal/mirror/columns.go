@@ -2,120 +2,94 @@ package mirror
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/gamay-db/gamay/internal/infer"
-	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/internal/server/propose"
 )
 
-// addColumns fills the topic's table from its survey.
-func (o *Options) addColumns(topic *Topic, s *survey) error {
-	t := topic.Table
-	for _, f := range s.fields {
-		t.fields = append(t.fields, f.name)
-	}
-	for _, name := range s.key {
-		if s.find(name) == nil {
-			t.fields = append(t.fields, name)
-		}
-	}
+// choices applies the options' patterns to the fields of a topic's table.
+func (o *Options) choices(topic *Topic) propose.Choices {
+	c := propose.Choices{Name: topic.Table.Name, Types: map[string]string{}}
 	for _, pattern := range o.Exclude {
 		if glob, applies := columnGlob(pattern, topic); applies && glob != "" {
-			t.excluded = append(t.excluded, glob)
+			c.ExcludedLater = append(c.ExcludedLater, glob)
 		}
 	}
-	names := columnNames(t.fields)
-	var onlyNull, lists []string
-	for _, name := range t.fields {
-		f, inKey := s.find(name), slices.Contains(s.key, name)
-		if slices.ContainsFunc(o.Exclude, func(pattern string) bool { return matchesColumn(pattern, topic, name) }) {
-			if inKey {
-				return fmt.Errorf("%s is part of its key, and cannot be excluded", name)
-			}
-			t.Excluded = append(t.Excluded, name)
-			t.exclude(name)
+	for _, field := range topic.Table.fields {
+		if slices.ContainsFunc(o.Exclude, func(pattern string) bool { return matchesColumn(pattern, topic, field) }) {
+			c.Excluded = append(c.Excluded, field)
 			continue
 		}
-		if infer.IsHidden(name) {
-			if inKey {
-				return fmt.Errorf("its key has the field %q, which no column can read", name)
+		for _, setting := range o.ColumnTypes {
+			if pattern, choice, _ := strings.Cut(setting, "="); matchesColumn(pattern, topic, field) {
+				c.Types[field] = choice
 			}
-			topic.warn("the field %q is left out, since no column can read one of that name", name)
-			continue
-		}
-		c := Column{Name: names[name]}
-		if f == nil { // as a router adds one, to keep the rows of several tables apart
-			c.Type, c.transform = vector.String, keyField(name, s.keyWrapped)
-		} else if c.Type = o.typeOf(topic, f); c.Type == vector.Null {
-			onlyNull = append(onlyNull, name)
-			continue
-		} else if c.Name != name {
-			c.transform = `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
-			if specialColumn.MatchString(name) { // the server skips the other bad names by itself
-				t.exclude(name)
-			}
-			topic.warn("a column cannot be named %q here, so it is %s", name, c.Name)
-		}
-		if t.Columns = append(t.Columns, c); c.Type.IsList() {
-			lists = append(lists, name)
 		}
 	}
-	for _, name := range s.key {
-		t.Key = append(t.Key, names[name])
+	return c
+}
+
+// columnGlob returns what a pattern says of one topic's fields. A pattern is COLUMN or TABLE.COLUMN, where TABLE is
+// the table's name or any end of its topic's, so that Debezium's public.customers.email works too.
+func columnGlob(pattern string, topic *Topic) (glob string, applies bool) {
+	pattern = strings.ToLower(strings.TrimSpace(pattern))
+	dot := strings.LastIndex(pattern, ".")
+	if dot < 0 {
+		return pattern, true
 	}
-	if s.keyChanged {
-		topic.warn("its messages have different keys; the newest counts, which is %s", strings.Join(s.key, ", "))
+	names := []string{topic.Table.Name, topic.Table.source}
+	for rest, more := topic.Name, true; more; _, rest, more = strings.Cut(rest, ".") {
+		names = append(names, rest)
 	}
-	if len(onlyNull) > 0 {
-		topic.warn("no sampled message has a value for %s; each becomes a column when one does", strings.Join(onlyNull, ", "))
+	for _, name := range names {
+		if matches(pattern[:dot], strings.ToLower(name)) {
+			return pattern[dot+1:], true
+		}
 	}
-	if len(lists) > 0 {
+	return "", false
+}
+
+// matchesColumn ignores letter case, as columns do.
+func matchesColumn(pattern string, topic *Topic, field string) bool {
+	glob, applies := columnGlob(pattern, topic)
+	return strings.EqualFold(pattern, field) || applies && matches(glob, strings.ToLower(field))
+}
+
+func warnOfLists(topic *Topic) {
+	var lists []string
+	for _, c := range topic.Table.Columns {
+		if c.Type.IsList() {
+			lists = append(lists, c.Field)
+		}
+	}
+	if name := topic.Table.Name; len(lists) > 0 {
 		topic.warn("null elements are dropped from the arrays in %s; to keep them, create the table with --column-type %s",
-			strings.Join(lists, ", "), shellQuoted(t.Name+"."+strings.Join(lists, "=JSON,"+t.Name+".")+"=JSON"))
+			strings.Join(lists, ", "), shellQuoted(name+"."+strings.Join(lists, "=JSON,"+name+".")+"=JSON"))
 	}
-	suggestTypes(topic, s)
-	return nil
 }
 
-// typeOf also records the field's encoding, if an option gives one.
-func (o *Options) typeOf(topic *Topic, f *field) vector.Type {
-	for _, setting := range slices.Backward(o.ColumnTypes) {
-		pattern, choice, _ := strings.Cut(setting, "=")
-		if !matchesColumn(pattern, topic, f.name) {
-			continue
+// suggestTypes leaves the decision to someone who can see the source.
+func suggestTypes(topic *Topic, s *propose.Survey) {
+	var settings, choices []string
+	for _, likely := range topic.Table.Suggestions {
+		choices = append(choices, topic.Table.Name+"."+likely.Column.Field+"="+likely.Choice)
+		if _, isEncoding := propose.ParseType(likely.Choice); isEncoding {
+			settings = append(settings, fmt.Sprintf("%q: %q", likely.Column.Field, likely.Choice))
 		}
-		t, isEncoding := parseType(choice)
-		if isEncoding {
-			topic.Table.columnTypes[f.name] = choice
+	}
+	if s.Untyped() && (len(settings) > 0 || !topic.Table.retyped) {
+		example := `such as "columnTypes": {"price": "decimal(2)"}`
+		if len(settings) > 0 {
+			example = `probably "columnTypes": {` + strings.Join(settings, ", ") + "}"
 		}
-		topic.Table.retyped = append(topic.Table.retyped, f.name)
-		if f.columnType().IsList() && t != vector.JSON {
-			return vector.ListOf(t)
-		}
-		return t
+		topic.warn("its messages have no schemas, so decimals and times cannot be known, and stay as they are sent. "+
+			"To decode them the table needs %s, which --column-type writes", example)
 	}
-	if len(f.declared) > 1 {
-		topic.warn("%s has the types %v in different messages, so its column is %s", f.name, f.declared, f.columnType())
-	}
-	return f.columnType()
-}
-
-func keyField(name string, wrapped bool) string {
-	path := "$"
-	if wrapped {
-		path += ".payload"
-	}
-	path += "['" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(name) + "']"
-	return "jsonPathString(__key, '" + strings.ReplaceAll(path, "'", "''") + "')"
-}
-
-var globMarks = regexp.MustCompile(`[*?\[\\]`)
-
-// exclude keeps autoAddColumns from adding a field.
-func (t *Table) exclude(field string) {
-	if !slices.ContainsFunc(t.excluded, func(glob string) bool { return matches(glob, strings.ToLower(field)) }) {
-		t.excluded = append(t.excluded, globMarks.ReplaceAllString(field, `\$0`))
+	if len(choices) > 0 {
+		topic.warn("these types look likely: --column-type %s. To change a table's types, first delete it and its schema",
+			shellQuoted(strings.Join(choices, ",")))
 	}
 }
+
+func shellQuoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

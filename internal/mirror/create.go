@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gamay-db/gamay/internal/client"
+	"github.com/gamay-db/gamay/internal/server/propose"
 )
 
 // Create stores the Planned tables that the server lacks, and gives each topic its outcome. An error means that the
@@ -44,9 +45,9 @@ func leaveAlone(ctx context.Context, server *client.Client, topic *Topic, name s
 	if err != nil {
 		return err
 	}
-	if bytes.Contains(config, []byte(`"`+topicKey+`":"`+topic.Name+`"`)) {
+	if bytes.Contains(config, []byte(`"`+propose.TopicKey+`":"`+topic.Name+`"`)) {
 		topic.Outcome, topic.Reason, topic.Warnings = Existing, "", nil
-		if len(topic.Table.Excluded) > 0 || len(topic.Table.retyped) > 0 {
+		if len(topic.Table.Excluded) > 0 || topic.Table.retyped {
 			topic.warn("--exclude-columns and --column-type do not change a table that exists")
 		}
 	} else {
@@ -57,7 +58,7 @@ func leaveAlone(ctx context.Context, server *client.Client, topic *Topic, name s
 
 func create(ctx context.Context, server *client.Client, topic *Topic) error {
 	t := topic.Table
-	schema := client.Config{Kind: client.Schema, Name: t.Name, JSON: t.schema.JSON()}
+	schema := client.Config{Kind: client.Schema, Name: t.Name, JSON: t.Schema.JSON()}
 	_, err := server.Create(ctx, schema)
 	isNew := err == nil
 	if client.HasStatus(err, http.StatusConflict) {
@@ -72,7 +73,7 @@ func create(ctx context.Context, server *client.Client, topic *Topic) error {
 	if err != nil {
 		return err
 	}
-	notes, err := server.Create(ctx, client.Config{Kind: client.Table, Name: t.Name, JSON: t.config.JSON()})
+	notes, err := server.Create(ctx, client.Config{Kind: client.Table, Name: t.Name, JSON: t.Config.JSON()})
 	if err != nil {
 		if isNew {
 			_ = server.Delete(ctx, schema) // if it stays, the next run uses it

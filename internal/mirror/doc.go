@@ -4,5 +4,5 @@
 // tables that the server lacks, and never changes one that it has. Whatever a person should know on the way is kept
 // in the [Topic], for the command to print.
 //
-// Start with plan.go. survey.go reads the samples, columns.go and config.go make a table of them.
+// Start with plan.go. Package propose makes a table of the samples, and columns.go applies the options to it.
 package mirror

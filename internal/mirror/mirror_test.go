@@ -19,8 +19,7 @@ func planRows(o Options, key string, rows ...string) *Topic {
 	for _, row := range rows {
 		records = append(records, ingest.Record{Key: []byte(key), Value: []byte(row)})
 	}
-	o.Source.Brokers = "localhost:9092"
-	o.planFrom(topic, records, o.Source.settings(topic.Name))
+	o.planFrom(topic, records, map[string]string{"stream.kafka.broker.list": "localhost:9092", "stream.kafka.topic.name": topic.Name})
 	return topic
 }
 
@@ -56,7 +55,7 @@ func TestColumnPatterns(t *testing.T) {
 		if got := strings.Join(topic.Table.Excluded, " "); got != want {
 			t.Errorf("%q excludes %q, want %q", pattern, got, want)
 		}
-		def, err := topic.Table.define()
+		def, err := topic.Table.Define()
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -76,18 +75,5 @@ func TestWarnsThatArraysLoseTheirNulls(t *testing.T) {
 	topic := planRows(Options{ColumnTypes: strings.Split(advice, ",")}, `{"id":1}`, row)
 	if topic.Outcome != Planned || len(topic.Warnings) > 0 || topic.Table.Columns[1].Type.String() != "JSON" {
 		t.Errorf("with that advice: %+v, %+v", topic, topic.Table.Columns)
-	}
-}
-
-func TestLikelyTypes(t *testing.T) {
-	for row, want := range map[string]string{
-		`{"x":"B88="}`: "decimal(SCALE)", `{"total":"AIAA"}`: "decimal(SCALE)", `{"x":{"scale":2,"value":"B88="}}`: "decimal(0)",
-		`{"x":1700000000000}`: "timestamp(ms)", `{"x":1700000000000000}`: "timestamp(us)", `{"x":1700000000000000000}`: "timestamp(ns)",
-		`{"birth_date":19782}`: "date", `{"x":19782}`: "", `{"status":"PAID"}`: "", `{"x":"19.99"}`: "BIG_DECIMAL", `{"x":{"scale":2}}`: "",
-		`{"x":"2024-02-29T08:30:00.25Z"}`: "TIMESTAMP", `{"x":"01234"}`: "", `{"x":null}`: "",
-	} {
-		if got := likelyType(surveyOf([]ingest.Record{{Value: []byte(row)}}).fields[0]); got != want {
-			t.Errorf("%s: got %q, want %q", row, got, want)
-		}
 	}
 }

@@ -11,16 +11,23 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/server/propose"
 	"github.com/gamay-db/gamay/internal/suggest"
 	"github.com/gamay-db/gamay/internal/vector"
 )
+
+// A Source is a Kafka cluster, and how to reach it.
+type Source = propose.Source
+
+// A Document is a table's two configs, as gamay apply takes them.
+type Document = propose.Document
 
 // Options say which topics to mirror, and how.
 type Options struct {
 	Source      Source
 	Topics      []string // globs
 	Exclude     []string // column patterns: see matchesColumn
-	ColumnTypes []string // PATTERN=TYPE: see parseType
+	ColumnTypes []string // PATTERN=TYPE: see propose.ParseType
 	TablePrefix string
 	Sample      int // the records to read from each topic
 }
@@ -46,6 +53,16 @@ type Topic struct {
 	Warnings []string
 }
 
+// A Table is the upsert table of one topic.
+type Table struct {
+	propose.Table
+	Excluded []string // the sampled fields that were left out
+
+	source  string   // the source table's own name
+	fields  []string // all that were sampled
+	retyped bool     // an option chose the type of one
+}
+
 func (t *Topic) fail(format string, args ...any) {
 	t.Outcome, t.Reason = Failed, fmt.Sprintf(format, args...)
 }
@@ -62,11 +79,10 @@ func Plan(ctx context.Context, o Options) (topics []*Topic, warnings []string, e
 	if err := o.check(); err != nil {
 		return nil, nil, err
 	}
-	names, err := o.Source.topics(ctx)
+	names, err := o.Source.Topics(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	slices.Sort(names)
 	for _, name := range names {
 		if slices.ContainsFunc(o.Topics, func(glob string) bool { return matches(glob, name) }) {
 			topics = append(topics, &Topic{Name: name})
@@ -94,7 +110,7 @@ func (o *Options) check() error {
 	patterns := slices.Concat(o.Topics, o.Exclude)
 	for _, setting := range o.ColumnTypes {
 		pattern, choice, _ := strings.Cut(setting, "=")
-		if t, _ := parseType(choice); t == vector.Null {
+		if t, _ := propose.ParseType(choice); t == vector.Null {
 			return fmt.Errorf("--column-type: expected COLUMN=TYPE with a type such as decimal(2), date, timestamp(us) or BIG_DECIMAL, found %q", setting)
 		}
 		patterns = append(patterns, pattern)
@@ -118,7 +134,7 @@ func noTopic(globs, names []string) error {
 		return errors.New(text + "; " + hint)
 	}
 	const most = 8
-	switch names = slices.DeleteFunc(names, func(name string) bool { return internalTopic(name) != "" }); {
+	switch names = slices.DeleteFunc(names, func(name string) bool { return propose.InternalTopic(name) != "" }); {
 	case len(names) == 0:
 		return errors.New(text + ": Kafka has none yet, or lets this user see none")
 	case len(names) > most:
@@ -128,11 +144,14 @@ func noTopic(globs, names []string) error {
 }
 
 func (o *Options) plan(ctx context.Context, topic *Topic) {
-	if topic.Reason = internalTopic(topic.Name); topic.Reason != "" {
+	if topic.Reason = propose.InternalTopic(topic.Name); topic.Reason != "" {
 		topic.Outcome = Skipped
 		return
 	}
-	records, settings, err := o.Source.sample(ctx, topic.Name, o.Sample)
+	records, settings, err := o.Source.Sample(ctx, topic.Name, o.Sample)
+	if errors.Is(err, propose.ErrNoRegistry) {
+		err = fmt.Errorf("%w; name it with --schema-registry", err)
+	}
 	if err != nil {
 		topic.fail("%v", err)
 		return
@@ -141,24 +160,25 @@ func (o *Options) plan(ctx context.Context, topic *Topic) {
 }
 
 func (o *Options) planFrom(topic *Topic, records []ingest.Record, settings map[string]string) {
-	s := surveyOf(records)
-	if topic.Reason = s.whyNoTable(topic.Name); topic.Reason != "" {
+	s := propose.SurveyOf(records)
+	if topic.Reason = s.WhyNoUpserts(topic.Name); topic.Reason != "" {
 		topic.Outcome = Skipped
 		return
 	}
-	if s.unreadable > 0 {
-		topic.warn("%d of the %d sampled messages will be rejected: %v", s.unreadable, len(records), s.firstError)
+	t := &Table{source: s.SourceTable(topic.Name), fields: s.Fields()}
+	if topic.Table, t.Name = t, propose.TableName(o.TablePrefix+t.source); t.Name != o.TablePrefix+t.source {
+		topic.warn("a table cannot be named %q, so it is %s", o.TablePrefix+t.source, t.Name)
 	}
-	source := s.sourceTable(topic.Name)
-	topic.Table = &Table{Name: tableName(o.TablePrefix + source), source: source, stream: settings, columnTypes: map[string]string{}}
-	if topic.Table.Name != o.TablePrefix+source {
-		topic.warn("a table cannot be named %q, so it is %s", o.TablePrefix+source, topic.Table.Name)
-	}
-	if err := o.addColumns(topic, s); err != nil {
+	choices := o.choices(topic)
+	choices.Stream, t.Excluded, t.retyped = settings, choices.Excluded, len(choices.Types) > 0
+	var err error
+	if t.Table, err = s.Table(choices); err != nil {
 		topic.fail("%v", err)
-	} else if _, err := topic.Table.define(); err != nil {
-		topic.fail("%v", err)
+		return
 	}
+	topic.Warnings = append(topic.Warnings, t.Warnings...)
+	warnOfLists(topic)
+	suggestTypes(topic, s)
 }
 
 // refuseSharedNames ignores letter case, as queries do.

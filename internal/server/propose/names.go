@@ -1,4 +1,4 @@
-package mirror
+package propose
 
 import (
 	"cmp"
@@ -25,8 +25,8 @@ func plainName(name, fallback string) string {
 	return cmp.Or(strings.ToValidUTF8(name[:min(len(name), longestName)], ""), fallback)
 }
 
-// tableName returns name itself if a table can have it.
-func tableName(name string) string {
+// TableName returns name itself if a table can have it.
+func TableName(name string) string {
 	if !allowedName.MatchString(name) || strings.Contains(name, "__") || len(name) > longestName {
 		name = plainName(name, "unnamed")
 	}
@@ -62,30 +62,4 @@ func columnNames(fields []string) map[string]string {
 		names[field], taken[strings.ToLower(name)] = name, true
 	}
 	return names
-}
-
-// columnGlob returns what a pattern says of one topic's fields. A pattern is COLUMN or TABLE.COLUMN, where TABLE is
-// the table's name or any end of its topic's, so that Debezium's public.customers.email works too.
-func columnGlob(pattern string, topic *Topic) (glob string, applies bool) {
-	pattern = strings.ToLower(strings.TrimSpace(pattern))
-	dot := strings.LastIndex(pattern, ".")
-	if dot < 0 {
-		return pattern, true
-	}
-	names := []string{topic.Table.Name, topic.Table.source}
-	for rest, more := topic.Name, true; more; _, rest, more = strings.Cut(rest, ".") {
-		names = append(names, rest)
-	}
-	for _, name := range names {
-		if matches(pattern[:dot], strings.ToLower(name)) {
-			return pattern[dot+1:], true
-		}
-	}
-	return "", false
-}
-
-// matchesColumn ignores letter case, as columns do.
-func matchesColumn(pattern string, topic *Topic, field string) bool {
-	glob, applies := columnGlob(pattern, topic)
-	return strings.EqualFold(pattern, field) || applies && matches(glob, strings.ToLower(field))
 }

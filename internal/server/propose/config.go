@@ -1,4 +1,4 @@
-package mirror
+package propose
 
 import (
 	"encoding/json"
@@ -8,27 +8,26 @@ import (
 	"github.com/gamay-db/gamay/schema"
 )
 
-// A Table is the upsert table of one topic.
+// A Table is the table that a survey calls for.
 type Table struct {
-	Name     string
-	Columns  []Column
-	Key      []string
-	Excluded []string // the sampled fields that were left out
+	Name        string
+	Columns     []Column
+	Key         []string // none in a table that appends
+	Warnings    []string
+	Suggestions []Suggestion
 
-	source      string   // the source table's own name
-	fields      []string // all that were sampled
+	Schema *schema.Schema // set by Define, as Config is
+	Config *schema.Table
+
 	excluded    []string // globs of the fields that autoAddColumns must leave alone
-	retyped     []string // the fields whose type an option chose
 	columnTypes map[string]string
 	stream      map[string]string
-
-	schema *schema.Schema // set by define, as config is
-	config *schema.Table
 }
 
 // A Column is one of a Table's.
 type Column struct {
 	Name      string
+	Field     string // of the message or its key
 	Type      vector.Type
 	transform string // empty if the column reads the field of its name
 }
@@ -60,7 +59,7 @@ type tableJSON struct {
 	Type   string `json:"tableType"`
 	Upsert struct {
 		Mode string `json:"mode"`
-	} `json:"upsertConfig"`
+	} `json:"upsertConfig,omitzero"`
 	Ingestion struct {
 		Debezium struct {
 			AutoAddColumns bool              `json:"autoAddColumns"`
@@ -70,7 +69,7 @@ type tableJSON struct {
 		Transforms []transformJSON `json:"transformConfigs,omitempty"`
 		Stream     struct {
 			Maps []map[string]string `json:"streamConfigMaps"`
-		} `json:"streamIngestionConfig"`
+		} `json:"streamIngestionConfig,omitzero"`
 	} `json:"ingestionConfig"`
 }
 
@@ -94,10 +93,14 @@ func (t *Table) schemaJSON() schemaJSON {
 
 func (t *Table) tableJSON() tableJSON {
 	config := tableJSON{Name: t.Name, Type: "REALTIME"}
-	config.Upsert.Mode = "FULL"
+	if len(t.Key) > 0 {
+		config.Upsert.Mode = "FULL"
+	}
 	ingestion := &config.Ingestion
 	ingestion.Debezium.AutoAddColumns, ingestion.Debezium.ExcludeColumns, ingestion.Debezium.ColumnTypes = true, t.excluded, t.columnTypes
-	ingestion.Stream.Maps = []map[string]string{t.stream}
+	if t.stream != nil {
+		ingestion.Stream.Maps = []map[string]string{t.stream}
+	}
 	for _, c := range t.Columns {
 		if c.transform != "" {
 			ingestion.Transforms = append(ingestion.Transforms, transformJSON{c.Name, c.transform})
@@ -106,15 +109,15 @@ func (t *Table) tableJSON() tableJSON {
 	return config
 }
 
-// define writes the table's two configs, and checks them as a server would.
-func (t *Table) define() (def *schema.Definition, err error) {
-	if t.schema, err = parseAs(schema.ParseSchema, t.schemaJSON()); err != nil {
+// Define writes the table's two configs, and checks them as a server would.
+func (t *Table) Define() (def *schema.Definition, err error) {
+	if t.Schema, err = parseAs(schema.ParseSchema, t.schemaJSON()); err != nil {
 		return nil, err
 	}
-	if t.config, err = parseAs(schema.ParseTable, t.tableJSON()); err != nil {
+	if t.Config, err = parseAs(schema.ParseTable, t.tableJSON()); err != nil {
 		return nil, err
 	}
-	if def, err = schema.Resolve(t.schema, t.config); err != nil {
+	if def, err = schema.Resolve(t.Schema, t.Config); err != nil {
 		return nil, err
 	}
 	return def, ingest.Check(def)
@@ -135,5 +138,5 @@ type Document struct {
 	Realtime json.RawMessage `json:"realtime"`
 }
 
-// Document returns the configs of a Planned topic's table for showing, with secrets masked.
-func (t *Table) Document() Document { return Document{t.Name, t.schema.JSON(), t.config.MaskedJSON()} }
+// Document returns the configs of a table that is defined, for showing, with secrets masked.
+func (t *Table) Document() Document { return Document{t.Name, t.Schema.JSON(), t.Config.MaskedJSON()} }

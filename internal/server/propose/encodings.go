@@ -1,9 +1,8 @@
-package mirror
+package propose
 
 import (
 	"bytes"
 	"encoding/base64"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,9 +19,9 @@ var encodedTypes = map[string]vector.Type{
 
 var plainTypes = []vector.Type{vector.Bool, vector.Int, vector.Long, vector.Float, vector.Double, vector.Decimal, vector.Timestamp, vector.String, vector.UUID}
 
-// parseType reads the TYPE of --column-type: a column's type, or a value of columnTypes such as decimal(2), which is
+// ParseType reads the choice of a type: a column's type, or a value of columnTypes such as decimal(2), which is
 // an encoding. It gives vector.Null for anything else.
-func parseType(text string) (t vector.Type, isEncoding bool) {
+func ParseType(text string) (t vector.Type, isEncoding bool) {
 	if at := slices.IndexFunc(plainTypes, func(t vector.Type) bool { return strings.EqualFold(t.String(), text) }); at >= 0 {
 		return plainTypes[at], false
 	}
@@ -31,34 +30,11 @@ func parseType(text string) (t vector.Type, isEncoding bool) {
 	return t, isEncoding
 }
 
-// suggestTypes leaves the decision to someone who can see the source.
-func suggestTypes(topic *Topic, s *survey) {
-	var settings, choices []string
-	for _, f := range s.fields {
-		likely := likelyType(f)
-		if likely == "" || slices.Contains(topic.Table.retyped, f.name) || slices.Contains(topic.Table.Excluded, f.name) {
-			continue
-		}
-		choices = append(choices, topic.Table.Name+"."+f.name+"="+likely)
-		if _, isEncoding := parseType(likely); isEncoding {
-			settings = append(settings, fmt.Sprintf("%q: %q", f.name, likely))
-		}
-	}
-	if s.untyped > 0 && (len(settings) > 0 || len(topic.Table.retyped) == 0) {
-		example := `such as "columnTypes": {"price": "decimal(2)"}`
-		if len(settings) > 0 {
-			example = `probably "columnTypes": {` + strings.Join(settings, ", ") + "}"
-		}
-		topic.warn("its messages have no schemas, so decimals and times cannot be known, and stay as they are sent. "+
-			"To decode them the table needs %s, which --column-type writes", example)
-	}
-	if len(choices) > 0 {
-		topic.warn("these types look likely: --column-type %s. To change a table's types, first delete it and its schema",
-			shellQuoted(strings.Join(choices, ",")))
-	}
+// A Suggestion is a type that would probably suit a column better. Only someone who can see the source can decide.
+type Suggestion struct {
+	Column Column
+	Choice string // for ParseType; decimal(SCALE) where the scale is not known
 }
-
-func shellQuoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 var (
 	moneyName = regexp.MustCompile(`(?i)price|amount|total|cost|balance|fee|tax`)
@@ -74,7 +50,7 @@ var epochUnits = []struct {
 	least, most int64
 }{{"ms", 1e11, 4e12}, {"us", 1e14, 4e15}, {"ns", 1e17, 4e18}}
 
-// likelyType returns a TYPE for --column-type that would suit a field better than its own, or "".
+// likelyType returns a choice for ParseType that would suit a field better than its own, or "".
 func likelyType(f *field) string {
 	all := func(test func([]byte) bool) bool {
 		return len(f.values) > 0 && !slices.ContainsFunc(f.values, func(raw []byte) bool { return !test(raw) })

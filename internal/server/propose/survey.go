@@ -1,4 +1,4 @@
-package mirror
+package propose
 
 import (
 	"bytes"
@@ -13,8 +13,8 @@ import (
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
-// A survey is what the sampled records of one topic have in common.
-type survey struct {
+// A Survey is what the sampled records of one topic have in common.
+type Survey struct {
 	records    int
 	kinds      map[infer.Kind]int
 	unreadable int
@@ -51,8 +51,9 @@ func (f *field) columnType() vector.Type {
 	return t
 }
 
-func surveyOf(records []ingest.Record) *survey {
-	s := &survey{records: len(records), kinds: map[infer.Kind]int{}}
+// SurveyOf reads records, of which a later one counts as newer.
+func SurveyOf(records []ingest.Record) *Survey {
+	s := &Survey{records: len(records), kinds: map[infer.Kind]int{}}
 	for _, record := range records {
 		message, err := infer.Describe(record.Value)
 		if err != nil {
@@ -70,14 +71,33 @@ func surveyOf(records []ingest.Record) *survey {
 	return s
 }
 
-func (s *survey) find(name string) *field {
+// Fields returns the names of the rows' fields, and then of those that only the key has.
+func (s *Survey) Fields() (names []string) {
+	for _, f := range s.fields {
+		names = append(names, f.name)
+	}
+	for _, name := range s.key {
+		if s.find(name) == nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// HasRows reports whether any message held a row with a field.
+func (s *Survey) HasRows() bool { return len(s.fields) > 0 }
+
+// Untyped reports whether any row came without a schema, which leaves its decimals and times unknown.
+func (s *Survey) Untyped() bool { return s.untyped > 0 }
+
+func (s *Survey) find(name string) *field {
 	if at := slices.IndexFunc(s.fields, func(f *field) bool { return f.name == name }); at >= 0 {
 		return s.fields[at]
 	}
 	return nil
 }
 
-func (s *survey) addRow(m infer.Message) {
+func (s *Survey) addRow(m infer.Message) {
 	if m.Table != "" && !slices.Contains(s.tables, m.Table) {
 		s.tables = append(s.tables, m.Table)
 	}
@@ -104,7 +124,7 @@ func (s *survey) addRow(m infer.Message) {
 	}
 }
 
-func (s *survey) addKey(key []byte) {
+func (s *Survey) addKey(key []byte) {
 	s.keyed = s.keyed || len(key) > 0
 	if names := infer.KeyNames(key); len(names) > 0 {
 		s.keyChanged = s.keyChanged || s.key != nil && !slices.Equal(s.key, names)
@@ -112,16 +132,17 @@ func (s *survey) addKey(key []byte) {
 	}
 }
 
-// sourceTable goes by the topic's name where a router has put several tables into it.
-func (s *survey) sourceTable(topic string) string {
+// SourceTable returns the name of the table that the rows come from. It goes by the topic's name where a
+// router has put several tables into it.
+func (s *Survey) SourceTable(topic string) string {
 	if len(s.tables) == 1 {
 		return s.tables[0]
 	}
 	return topic[strings.LastIndex(topic, ".")+1:]
 }
 
-// internalTopic gives the reason to skip a topic whose name alone is enough, or "".
-func internalTopic(name string) string {
+// InternalTopic gives the reason to skip a topic whose name alone is enough, or "".
+func InternalTopic(name string) string {
 	switch {
 	case strings.HasPrefix(name, "__debezium-heartbeat"):
 		return "heartbeats"
@@ -138,9 +159,9 @@ var (
 	signalType   = regexp.MustCompile(`^"((execute|stop|pause|resume)-snapshot|snapshot-window-(open|close))"$`)
 )
 
-// whyNoTable gives the reason to skip a topic, or "". It goes by the messages before the name, since a shop may well
-// have a table called transaction.
-func (s *survey) whyNoTable(topic string) string {
+// WhyNoUpserts gives the reason why a topic makes no upsert table, or "". It goes by the messages before the name,
+// since a shop may well have a table called transaction.
+func (s *Survey) WhyNoUpserts(topic string) string {
 	switch {
 	case s.isSignals(topic):
 		return "signals to the connector"
@@ -169,9 +190,9 @@ func (s *survey) whyNoTable(topic string) string {
 }
 
 // isSignals knows the signal table and the signal topic by their fields, together with their name or their values.
-func (s *survey) isSignals(topic string) bool {
+func (s *Survey) isSignals(topic string) bool {
 	if s.find("type") == nil || s.find("data") == nil || len(s.fields) > 3 || len(s.fields) == 3 && s.find("id") == nil {
 		return false
 	}
-	return strings.Contains(strings.ToLower(s.sourceTable(topic)), "signal") || s.signalled
+	return strings.Contains(strings.ToLower(s.SourceTable(topic)), "signal") || s.signalled
 }
