@@ -12,7 +12,7 @@ import (
 // The hidden columns that hold a row's Version. They are cut so that each is narrow, or constant, within a block.
 const (
 	sourceColumn = iota // the origin above four flags
-	offsetColumn        // of a delete, to tell its age; else 0
+	offsetColumn        // in its Kafka partition; 0 for a push
 	epochColumn         // the epoch above 8 bits of phase
 	highColumn
 	lowColumn
@@ -71,7 +71,7 @@ func Columns(dst []*vector.Vector, versions []Version) []*vector.Vector {
 	for i := range versions {
 		v := &versions[i]
 		source[i] = int64(v.Origin)<<flagBits | flag(v.Delete, flagDelete) | flag(v.Event, flagEvent) | flag(v.Backfill, flagBackfill)
-		offset[i] = flag(v.Delete, v.Offset)
+		offset[i] = flag(v.Origin > 0, v.Offset)
 		if p := &v.Position; p.Known && !v.Backfill {
 			source[i] |= flagKnown
 			epoch[i], high[i], low[i] = int64(p.Epoch)<<8|int64(p.Phase), int64(p.High), int64(p.Low)

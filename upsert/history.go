@@ -1,0 +1,48 @@
+package upsert
+
+import (
+	"slices"
+
+	"github.com/gamay-db/gamay/internal/column"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/segment"
+)
+
+// RowsOfKey returns the rows of an upsert table's block that have a key, hidden or not, in order. The index cannot
+// tell, since it knows only a key's latest version. key has a value for each key column, of that column's type.
+func RowsOfKey(def *schema.Definition, block *segment.Block, key []vector.Value) ([]uint32, error) {
+	for k, place := range def.Key {
+		if stats := block.Stats(&def.Columns[place]); stats.Bounded && (key[k].Compare(stats.Min) < 0 || key[k].Compare(stats.Max) > 0) {
+			return nil, nil
+		}
+	}
+	mask := column.NewMask(nil, block.Rows())
+	chunks := make([]*column.Chunk, len(key))
+	for k, place := range def.Key {
+		var err error
+		if chunks[k], err = block.Keyed(&def.Columns[place]); err != nil {
+			return nil, err
+		}
+		if chunks[k].Type().Class() == vector.IntClass && chunks[k].Dictionary() == nil {
+			chunks[k].KeepInts(mask, key[k].Int, key[k].Int)
+		}
+	}
+	rows := mask.Picks(nil, 0)
+	for k, chunk := range chunks {
+		wanted := vector.Of(key[k].Type, key[k])
+		rows = slices.DeleteFunc(rows, func(row uint32) bool { return compareCells(wanted, 0, chunk, int(row)) != 0 })
+	}
+	return rows, nil
+}
+
+// VersionOf returns what an upsert table's block stores of a row's version.
+func VersionOf(block *segment.Block, row int) (Version, error) {
+	stored, err := openVersions(block)
+	if err != nil {
+		return Version{}, err
+	}
+	v := sourceOf(stored.version[sourceColumn].Int(row))
+	v.Offset, v.Position = stored.version[offsetColumn].Int(row), stored.position(row)
+	return v, nil
+}
