@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/gamay-db/gamay/ingest/internal/convert"
 	"github.com/gamay-db/gamay/ingest/internal/decode"
@@ -123,27 +124,41 @@ func Preview(ctx context.Context, def *schema.Definition, o Options, n int) (*ta
 	if err != nil {
 		return nil, 0, err
 	}
+	var cursors []table.Cursor
+	for _, m := range slices.CompactFunc(slices.Clone(messages), func(a, b decode.Message) bool { return a.Partition == b.Partition }) {
+		cursors = append(cursors, table.Cursor{Topic: def.Stream.Topic, Partition: m.Partition, Next: m.Offset})
+	}
+	t, err := preview(ctx, def, o, cursors, messages)
+	return t, len(messages), err
+}
+
+// PreviewPush is Preview for the values of some records, as the messages of one push.
+func PreviewPush(ctx context.Context, def *schema.Definition, o Options, records []Record) (*table.Table, error) {
+	messages := make([]decode.Message, len(records))
+	for i, r := range records {
+		messages[i] = decode.Message{Value: r.Value, Partition: -1, Offset: int64(i), Millis: time.Now().UnixMilli()}
+	}
+	return preview(ctx, def, o, nil, messages)
+}
+
+func preview(ctx context.Context, def *schema.Definition, o Options, cursors []table.Cursor, messages []decode.Message) (*table.Table, error) {
 	silent := slog.New(slog.DiscardHandler)
 	t, err := table.Open(vfs.NewMem(), "preview", def, silent)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	p, err := pipeline.New(t, pipeline.Options{Limits: o.limits()}, silent)
 	if err == nil {
-		err = replay(ctx, t, p, messages)
+		err = replay(ctx, t, p, cursors, messages)
 	}
 	if err != nil {
-		return nil, 0, errors.Join(err, t.Close())
+		return nil, errors.Join(err, t.Close())
 	}
-	return t, len(messages), nil
+	return t, nil
 }
 
-// replay applies messages, which are sorted by partition, as if they came from the table's topic.
-func replay(ctx context.Context, t *table.Table, p *pipeline.Pipeline, messages []decode.Message) error {
-	var cursors []table.Cursor
-	for _, m := range slices.CompactFunc(slices.Clone(messages), func(a, b decode.Message) bool { return a.Partition == b.Partition }) {
-		cursors = append(cursors, table.Cursor{Topic: t.Definition().Stream.Topic, Partition: m.Partition, Next: m.Offset})
-	}
+// replay applies messages as if they came from the partitions of the cursors, or without any from a push.
+func replay(ctx context.Context, t *table.Table, p *pipeline.Pipeline, cursors []table.Cursor, messages []decode.Message) error {
 	totals, err := p.Run(ctx, cursors, func(_ context.Context, run *pipeline.Run) error {
 		w := run.NewWriter()
 		for i := range messages {

@@ -2,18 +2,15 @@ package web
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/gamay-db/gamay/broker"
 	"github.com/gamay-db/gamay/internal/server"
-	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/schema"
 )
 
@@ -22,6 +19,7 @@ const mostPreviewMessages = 10_000
 type previewRequest struct {
 	Schema json.RawMessage `json:"schema"`
 	Table  json.RawMessage `json:"table"`
+	Sample *string         `json:"sample"` // pasted messages, in place of the topic's
 }
 
 type previewReply struct {
@@ -39,10 +37,9 @@ type columnReply struct {
 
 func (a *api) preview(w http.ResponseWriter, r *http.Request) error {
 	const shape = `{"schema": {...}, "table": {...}}, without the schema if it is stored`
-	asked := cmp.Or(r.URL.Query().Get("messages"), "100")
-	messages, err := strconv.Atoi(asked)
-	if err != nil || messages < 1 || messages > mostPreviewMessages {
-		return refuse(http.StatusBadRequest, "messages: expected a whole number from 1 to %d, found %s", mostPreviewMessages, vector.Excerpt(asked))
+	messages, err := countParameter(r, "messages", 100, mostPreviewMessages)
+	if err != nil {
+		return err
 	}
 	given, err := readParts[previewRequest](r, a.limits.ConfigBody, shape)
 	if err != nil {
@@ -50,6 +47,12 @@ func (a *api) preview(w http.ResponseWriter, r *http.Request) error {
 	}
 	if !isGiven(given.Table) {
 		return refuse(http.StatusBadRequest, "The request has no table config; expected %s", shape)
+	}
+	var pasted server.Sample
+	if given.Sample != nil {
+		if pasted, err = splitSample(*given.Sample, messages); err != nil {
+			return err
+		}
 	}
 	var columns *schema.Schema
 	var notes notesReply
@@ -68,11 +71,8 @@ func (a *api) preview(w http.ResponseWriter, r *http.Request) error {
 	for _, pointer := range slices.Sorted(maps.Keys(notes.Unrecognized)) {
 		reply.Warnings = append(reply.Warnings, pointer+" is not recognized")
 	}
-	err = a.server.Preview(r.Context(), columns, config, messages, func(p *server.Preview) (err error) {
-		reply.Messages, reply.Rejected = p.Messages, rejectedIn(p.Snapshot)
-		for _, column := range p.Snapshot.Definition.Columns {
-			reply.Columns = append(reply.Columns, columnReply{column.Name, column.Type.String()})
-		}
+	err = a.server.Preview(r.Context(), columns, config, pasted.Records, messages, func(p *server.Preview) (err error) {
+		reply.Messages, reply.Columns, reply.Rejected = p.Messages, columnsOf(p.Snapshot.Definition), rejectedIn(p.Snapshot)
 		reply.Rows, err = a.rowsOf(r.Context(), p)
 		return err
 	})

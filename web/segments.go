@@ -45,6 +45,34 @@ func (a *api) listSegments(w http.ResponseWriter, r *http.Request) error {
 	return answer(w, reply)
 }
 
+type segmentReply struct {
+	Name    string `json:"name"`
+	Sealed  bool   `json:"sealed"`
+	Bytes   int64  `json:"bytes"`
+	Live    int    `json:"liveRows"`
+	Dead    int    `json:"deadRows"`
+	Markers int    `json:"deleteMarkers"`
+}
+
+func (a *api) describeSegments(w http.ResponseWriter, r *http.Request) error {
+	t, err := a.table(r)
+	if err != nil {
+		return err
+	}
+	segments := []segmentReply{}
+	err = t.Read(r.Context(), func(_ context.Context, snapshot *table.Snapshot) error {
+		for _, segment := range snapshot.Segments {
+			dead, markers := segment.Dead()
+			segments = append(segments, segmentReply{segment.Name, segment.Sealed, segment.Bytes, segment.Live(), dead, markers})
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return answer(w, map[string][]segmentReply{"segments": segments})
+}
+
 // A commitJob is a forceCommit. It is over before its request is answered, but Pinot's clients poll it.
 type commitJob struct {
 	ID           string   `json:"jobId"`

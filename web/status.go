@@ -7,6 +7,10 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/server"
 	"github.com/gamay-db/gamay/internal/table"
 )
 
@@ -15,7 +19,10 @@ type tableStatusReply struct {
 		State   string `json:"ingestionState"`
 		Message string `json:"errorMessage"`
 	} `json:"ingestionStatus"`
+	Topic      string   `json:"topic,omitempty"`
+	UpsertKey  []string `json:"upsertKey,omitempty"`
 	Rows       int64    `json:"rows"`
+	Ingested   int64    `json:"ingestedRows"`
 	Bytes      int64    `json:"bytes"`
 	Rejected   int64    `json:"rejected"`
 	Lag        int64    `json:"lag"`
@@ -51,12 +58,50 @@ func (a *api) status(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	status := t.Status(r.Context())
+	return answer(w, statusOf(r.Context(), t))
+}
+
+// statusesAtOnce is large because a table whose Kafka is away takes a second to say so.
+const statusesAtOnce = 64
+
+type namedStatusReply struct {
+	Name string `json:"tableName"`
+	tableStatusReply
+}
+
+func (a *api) statusOfAll(w http.ResponseWriter, r *http.Request) error {
+	var tables []*server.Table
+	for _, name := range inDatabase(r, a.server.TableNames()) {
+		if t, err := a.server.Table(name); err == nil { // else it has just been deleted
+			tables = append(tables, t)
+		}
+	}
+	statuses := make([]namedStatusReply, len(tables))
+	var asking errgroup.Group
+	asking.SetLimit(statusesAtOnce)
+	for i, t := range tables {
+		asking.Go(func() (err error) {
+			defer bug.Contain(&err)
+			statuses[i] = namedStatusReply{t.Name(), statusOf(r.Context(), t)}
+			return nil
+		})
+	}
+	if err := asking.Wait(); err != nil {
+		return err
+	}
+	return answer(w, map[string][]namedStatusReply{"tables": statuses})
+}
+
+func statusOf(ctx context.Context, t *server.Table) tableStatusReply {
+	status, def := t.Status(ctx), t.Definition()
 	reply := tableStatusReply{Rows: status.Rows, Bytes: status.Bytes, Rejected: status.Rejected, Lag: status.Lag, Partitions: []partitionReply{}}
 	if reply.Ingestion.State = "HEALTHY"; status.Problem != "" {
 		reply.Ingestion.State, reply.Ingestion.Message = "UNHEALTHY", status.Problem
 	}
-	reply.Paused, reply.Stopped = status.Paused, status.Stopped
+	if reply.UpsertKey = server.UpsertKey(def); def.Stream != nil {
+		reply.Topic = def.Stream.Topic
+	}
+	reply.Ingested, reply.Paused, reply.Stopped = status.Stored, status.Paused, status.Stopped
 	if reply.Unresolved = status.Unresolved; status.Unresolved > 0 {
 		reply.Warnings = append(reply.Warnings, "some unchanged large (TOAST) values could not be restored from earlier rows and were stored as NULL; "+
 			"set REPLICA IDENTITY FULL on the source table, and snapshot it again")
@@ -71,7 +116,7 @@ func (a *api) status(w http.ResponseWriter, r *http.Request) error {
 	if status.Keyed {
 		reply.KeyIndex = &keyIndexReply{status.Keys, status.IndexBytes}
 	}
-	return answer(w, reply)
+	return reply
 }
 
 type rejectedReply struct {

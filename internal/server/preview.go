@@ -19,9 +19,9 @@ type Preview struct {
 	Snapshot *table.Snapshot
 }
 
-// Preview lends work what a table config would make of its topic's first messages. It stores nothing. A nil
-// schema stands for the stored one.
-func (s *Server) Preview(ctx context.Context, columns *schema.Schema, config *schema.Table, messages int, work func(*Preview) error) error {
+// Preview lends work what a table config would make of some pasted messages, or without any of its topic's first ones.
+// It stores nothing. A nil schema stands for the stored one.
+func (s *Server) Preview(ctx context.Context, columns *schema.Schema, config *schema.Table, pasted []ingest.Record, messages int, work func(*Preview) error) error {
 	state := s.catalog.State()
 	columns, err := schemaFor(Configs{columns, []*schema.Table{config}}, state)
 	if err != nil {
@@ -31,14 +31,9 @@ func (s *Server) Preview(ctx context.Context, columns *schema.Schema, config *sc
 	if err != nil {
 		return err
 	}
-	if def.Stream == nil {
-		return errNoStream(def.Name)
-	}
-	ctx, cancel := context.WithTimeout(ctx, previewPatience)
-	defer cancel()
-	store, read, err := ingest.Preview(ctx, def, s.options, messages)
+	store, read, err := s.fillPreview(ctx, def, pasted, messages)
 	if err != nil {
-		return refuse(ErrUnavailable, "Cannot read topic %q: %w", def.Stream.Topic, err)
+		return err
 	}
 	defer store.Close()
 	snapshot, err := store.Pin()
@@ -47,6 +42,22 @@ func (s *Server) Preview(ctx context.Context, columns *schema.Schema, config *sc
 	}
 	defer snapshot.Release()
 	return work(&Preview{read, snapshot})
+}
+
+func (s *Server) fillPreview(ctx context.Context, def *schema.Definition, pasted []ingest.Record, messages int) (store *table.Table, read int, err error) {
+	ctx, cancel := context.WithTimeout(ctx, previewPatience)
+	defer cancel()
+	if len(pasted) > 0 {
+		store, err = ingest.PreviewPush(ctx, def, s.options, pasted)
+		return store, len(pasted), err
+	}
+	if def.Stream == nil {
+		return nil, 0, errNoStream(def.Name)
+	}
+	if store, read, err = ingest.Preview(ctx, def, s.options, messages); err != nil {
+		err = refuse(ErrUnavailable, "Cannot read topic %q: %w", def.Stream.Topic, err)
+	}
+	return store, read, err
 }
 
 // TableNames returns the name of the one table.

@@ -13,6 +13,7 @@ type Status struct {
 	Paused            bool
 	Rows, Rejected    int64
 	Unresolved        int64 // unchanged large values that were stored as null
+	Stored            int64 // the rows and deletes that it has taken since it was opened
 	Bytes             int64
 	Sealed, Consuming int
 	Dead, Markers     int64 // the stored rows that no query sees: those that a merge would drop, and deletes
@@ -29,7 +30,7 @@ func (t *Table) Status(ctx context.Context) (status Status) {
 		// The source comes first, so that no lag means that the rows below include all that it had.
 		status = Status{Status: now.feed.Status(ctx), Paused: now.paused, Keyed: now.definition().Key != nil}
 		status.Keys, status.IndexBytes = now.store.IndexSize()
-		status.Merger = now.store.Activity()
+		status.Merger, status.Stored = now.store.Activity(), now.store.RowsStored()
 		if err := now.read(status.count); err != nil {
 			return err
 		}

@@ -1,0 +1,86 @@
+package web
+
+import (
+	"encoding/json"
+	"net/http"
+
+	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/schema"
+)
+
+type versionsReply struct {
+	Key      []string       `json:"key"`
+	Columns  []columnReply  `json:"columns"`
+	Versions []versionReply `json:"versions"`
+	Complete bool           `json:"complete"`
+}
+
+type versionReply struct {
+	State    table.Standing    `json:"state"`
+	Delete   bool              `json:"delete"`
+	Segment  string            `json:"segment"`
+	Source   sourceReply       `json:"source"`
+	Position *positionReply    `json:"position,omitempty"`
+	Row      []json.RawMessage `json:"row"`
+}
+
+type sourceReply struct {
+	Type      string `json:"type"`
+	Partition *int32 `json:"partition,omitempty"`
+	Offset    *int64 `json:"offset,omitempty"`
+}
+
+// A positionReply's numbers are strings, since they fill 64 bits.
+type positionReply struct {
+	Epoch    uint32 `json:"epoch"`
+	Snapshot bool   `json:"snapshot"`
+	High     uint64 `json:"high,string"`
+	Low      uint64 `json:"low,string"`
+}
+
+func (a *api) versions(w http.ResponseWriter, r *http.Request) error {
+	t, err := a.table(r)
+	if err != nil {
+		return err
+	}
+	limit, err := countParameter(r, "limit", 100, 1000)
+	if err != nil {
+		return err
+	}
+	def, history, err := t.History(r.Context(), r.URL.Query()["key"], limit)
+	if err != nil {
+		return err
+	}
+	reply := versionsReply{Key: server.UpsertKey(def), Columns: columnsOf(def), Versions: []versionReply{}, Complete: history.Complete}
+	for _, v := range history.Versions {
+		reply.Versions = append(reply.Versions, describeVersion(v))
+	}
+	return answer(w, reply)
+}
+
+func describeVersion(v table.StoredVersion) versionReply {
+	reply := versionReply{State: v.Standing, Delete: v.Delete || v.Standing == table.Deleted, Segment: v.Segment}
+	switch {
+	case v.Origin > 0:
+		reply.Source = sourceReply{"KAFKA", new(int32(v.Origin) - 1), new(v.Offset)}
+	case v.Backfill:
+		reply.Source.Type = "BACKFILL"
+	default:
+		reply.Source.Type = "PUSH"
+	}
+	if p := v.Position; p.Known {
+		reply.Position = &positionReply{p.Epoch, p.Phase == 0, p.High, p.Low}
+	}
+	for _, cell := range v.Row {
+		reply.Row = append(reply.Row, cell.FormatJSON(nil, 0))
+	}
+	return reply
+}
+
+func columnsOf(def *schema.Definition) (columns []columnReply) {
+	for _, column := range def.Columns {
+		columns = append(columns, columnReply{column.Name, column.Type.String()})
+	}
+	return columns
+}
