@@ -10,10 +10,11 @@ import (
 )
 
 // RowsOfKey returns the rows of an upsert table's block that have a key, hidden or not, in order. The index cannot
-// tell, since it knows only a key's latest version. key has a value for each key column, of that column's type.
-func RowsOfKey(def *schema.Definition, block *segment.Block, key []vector.Value) ([]uint32, error) {
+// tell, since it knows only a key's latest version. key has a vector of one value for each key column.
+func RowsOfKey(def *schema.Definition, block *segment.Block, key []*vector.Vector) ([]uint32, error) {
 	for k, place := range def.Key {
-		if stats := block.Stats(&def.Columns[place]); stats.Bounded && (key[k].Compare(stats.Min) < 0 || key[k].Compare(stats.Max) > 0) {
+		value, stats := key[k].Value(0), block.Stats(&def.Columns[place])
+		if stats.Bounded && (value.Compare(stats.Min) < 0 || value.Compare(stats.Max) > 0) {
 			return nil, nil
 		}
 	}
@@ -25,13 +26,12 @@ func RowsOfKey(def *schema.Definition, block *segment.Block, key []vector.Value)
 			return nil, err
 		}
 		if chunks[k].Type().Class() == vector.IntClass && chunks[k].Dictionary() == nil {
-			chunks[k].KeepInts(mask, key[k].Int, key[k].Int)
+			chunks[k].KeepInts(mask, key[k].Ints[0], key[k].Ints[0])
 		}
 	}
 	rows := mask.Picks(nil, 0)
 	for k, chunk := range chunks {
-		wanted := vector.Of(key[k].Type, key[k])
-		rows = slices.DeleteFunc(rows, func(row uint32) bool { return compareCells(wanted, 0, chunk, int(row)) != 0 })
+		rows = slices.DeleteFunc(rows, func(row uint32) bool { return compareCells(key[k], 0, chunk, int(row)) != 0 })
 	}
 	return rows, nil
 }

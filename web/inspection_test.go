@@ -49,7 +49,7 @@ func TestVersionsSayWhereEachRowCameFrom(t *testing.T) {
 
 	s.want("GET /tables/orders/segments", "", 200, `"liveRows":0,"deadRows":3,"deleteMarkers":1}]`)
 	s.want("GET /tableStatus", "", 200, `"tableName":"orders"`)
-	s.want("GET /tableStatus", "", 200, `"topic":"shop.orders","upsertKey":["id"],"rows":0,"ingestedRows":4`)
+	s.want("GET /tableStatus", "", 200, `"ingestedRows":4,"topic":"shop.orders","upsertKey":["id"]`)
 	s.want("GET /tableStatus", "", 200, `{"tables":[]}`, "Database: other")
 }
 
@@ -101,7 +101,7 @@ func TestATableIsInferredFromATopic(t *testing.T) {
 	s.want("POST /tables/infer", topic, 400, "name it in the stream setting stream.kafka.decoder.prop.schema.registry.rest.url")
 
 	s.want("POST /kafka/topics", `{}`, 400, "stream.kafka.broker.list")
-	s.want("POST /kafka/topics", `{"stream":`+with(brokers, `"sasl.mechansim":"PLAIN"`)+"}", 400, "is not recognized")
+	s.want("POST /kafka/topics", `{"stream":`+with(brokers, `"securty.protocol":"PLAIN"`)+"}", 400, "is not recognized")
 	s.want("POST /kafka/messages", `{"stream":`+brokers+"}", 400, "stream.kafka.topic.name")
 	s.want("POST /kafka/messages", strings.Replace(topic, "shop.orders", "other", 1), 503, "does not exist")
 }

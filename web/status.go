@@ -19,10 +19,7 @@ type tableStatusReply struct {
 		State   string `json:"ingestionState"`
 		Message string `json:"errorMessage"`
 	} `json:"ingestionStatus"`
-	Topic      string   `json:"topic,omitempty"`
-	UpsertKey  []string `json:"upsertKey,omitempty"`
 	Rows       int64    `json:"rows"`
-	Ingested   int64    `json:"ingestedRows"`
 	Bytes      int64    `json:"bytes"`
 	Rejected   int64    `json:"rejected"`
 	Lag        int64    `json:"lag"`
@@ -37,6 +34,9 @@ type tableStatusReply struct {
 	Partitions []partitionReply `json:"partitions"`
 	KeyIndex   *keyIndexReply   `json:"keyIndex,omitempty"`
 	Storage    storageReply     `json:"storage"`
+	Ingested   int64            `json:"ingestedRows"`
+	Topic      string           `json:"topic,omitempty"`
+	UpsertKey  []string         `json:"upsertKey,omitempty"`
 }
 
 type partitionReply struct {

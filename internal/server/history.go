@@ -41,7 +41,7 @@ func UpsertKey(def *schema.Definition) (names []string) {
 	return names
 }
 
-func parseKey(def *schema.Definition, texts []string) ([]vector.Value, error) {
+func parseKey(def *schema.Definition, texts []string) ([]*vector.Vector, error) {
 	names := UpsertKey(def)
 	if names == nil {
 		return nil, refuse(ErrInvalid, "%s is no upsert table, so its rows have no versions", NameWithType(def.Name))
@@ -49,10 +49,10 @@ func parseKey(def *schema.Definition, texts []string) ([]vector.Value, error) {
 	if len(texts) != len(names) {
 		return nil, refuse(ErrInvalid, "key: expected it once for each key column (%s), found %d", strings.Join(names, ", "), len(texts))
 	}
-	values := make([]vector.Value, len(texts))
+	values := make([]*vector.Vector, len(texts))
 	for k, place := range def.Key {
-		var err error
-		if values[k], err = vector.Parse(def.Columns[place].Type, texts[k]); err != nil {
+		values[k] = vector.New(def.Columns[place].Type)
+		if err := values[k].AppendParsed(texts[k]); err != nil {
 			return nil, refuse(ErrInvalid, "key: column %q: %w", names[k], err)
 		}
 	}

@@ -47,8 +47,8 @@ type HistoryLimits struct {
 }
 
 // History reads the key columns of an upsert table, from its end, for the versions that no merge has dropped.
-// key has a value for each key column, of that column's type.
-func (s *Snapshot) History(ctx context.Context, key []vector.Value, limits HistoryLimits) (History, error) {
+// key has a flat vector of one value for each key column, of that column's type.
+func (s *Snapshot) History(ctx context.Context, key []*vector.Vector, limits HistoryLimits) (History, error) {
 	search := historySearch{Snapshot: s, limits: limits}
 	complete, err := search.scan(ctx, key)
 	if err == nil && !complete && search.latest() < 0 {
@@ -70,7 +70,7 @@ type historySearch struct {
 	reader column.Reader
 }
 
-func (h *historySearch) scan(ctx context.Context, key []vector.Value) (complete bool, err error) {
+func (h *historySearch) scan(ctx context.Context, key []*vector.Vector) (complete bool, err error) {
 	deadline, taker := time.Now().Add(h.limits.Time), turn.Begin()
 	for i, segment := range slices.Backward(h.Segments) {
 		for j, block := range slices.Backward(segment.Blocks) {
@@ -99,12 +99,8 @@ func (h *historySearch) latest() int {
 	return slices.IndexFunc(h.found, func(v StoredVersion) bool { return v.Standing == Live || v.Standing == Deleted })
 }
 
-func (h *historySearch) addLatest(key []vector.Value) error {
-	var keys []*vector.Vector
-	for _, value := range key {
-		keys = append(keys, vector.Of(value.Type, value))
-	}
-	if at, found, _ := h.Find(keys, 0); found {
+func (h *historySearch) addLatest(key []*vector.Vector) error {
+	if at, found, _ := h.Find(key, 0); found {
 		return h.add(at)
 	}
 	return nil

@@ -19,7 +19,7 @@ var roomyHistory = HistoryLimits{Versions: 1000, Bytes: 1 << 20, Time: time.Hour
 
 func historyOf(table *Table, id int, limits HistoryLimits) string {
 	return look(table, func(s *Snapshot) string {
-		history := must(s.History(context.Background(), []vector.Value{scalar(vector.Long, id)}, limits))
+		history := must(s.History(context.Background(), []*vector.Vector{vector.Of(vector.Long, scalar(vector.Long, id))}, limits))
 		var lines []string
 		for _, v := range history.Versions {
 			lines = append(lines, fmt.Sprintf("%s %s %d:%d@%d", v.Standing, v.Row[1].Text(0), v.Origin, v.Offset, v.Position.Low))
@@ -78,15 +78,16 @@ func TestHistoryFindsEveryVersionOfAnyKey(t *testing.T) {
 		small.blockRows = 16
 		table, random := openTable(t, vfs.NewMem(), def, small), rand.New(rand.NewPCG(uint64(seed), 0))
 		check(table.beginMoving(t.Context())) // which holds merges off
-		b, keys, offsets := &Batch{Definition: def, Columns: vector.NewBatch(types).Columns}, map[string][]vector.Value{}, map[string][]int64{}
+		b, keys, offsets := &Batch{Definition: def, Columns: vector.NewBatch(types).Columns}, map[string][]*vector.Vector{}, map[string][]int64{}
 		for offset := range int64(200) {
-			var key []vector.Value
+			var key []*vector.Vector
+			var name string
 			for i, typ := range types {
-				key = append(key, valueOf(typ, int(offset)/40+random.IntN(3)))
-				b.Columns[i].AppendValue(key[i])
+				key = append(key, vector.Of(typ, valueOf(typ, int(offset)/40+random.IntN(3))))
+				b.Columns[i].AppendAll(key[i])
+				name += key[i].Value(0).String() + ","
 			}
 			b.Versions = append(b.Versions, upsert.Version{Origin: 1, Offset: offset})
-			name := fmt.Sprint(key)
 			keys[name], offsets[name] = key, slices.Insert(offsets[name], 0, offset)
 		}
 		check(commit(table, b))
