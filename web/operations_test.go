@@ -139,7 +139,7 @@ func serveOnly(t *testing.T, patience time.Duration, handle handler) *http.Respo
 	h.patience, a.fixed[endpoint{"GET", "/only"}] = patience, a.guard(route{"GET", "/only", admin, handle})
 	site := httptest.NewServer(h)
 	t.Cleanup(site.Close)
-	return must(site.Client().Get(site.URL + "/only")) //nolint:bodyclose // the caller does
+	return must(site.Client().Get(site.URL + "/only"))
 }
 
 func TestAnAnswerThatPausesIsNotCut(t *testing.T) {

@@ -83,7 +83,7 @@ func runQuickstart(ctx context.Context, options *serveOptions, out io.Writer) er
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error { return demo.Run(ctx) })
 	tasks.Go(func() error {
-		return serve(ctx, options, func(ctx context.Context, url string) error {
+		return serve(ctx, options, func(_ context.Context, url string) error {
 			_, err := fmt.Fprintf(out, quickstartWelcome, url, demo.Broker(), login)
 			return err
 		})

@@ -74,6 +74,7 @@ paths:
               properties:
                 schema: {$ref: '#/components/schemas/Schema'}
                 table: {$ref: '#/components/schemas/TableConfig'}
+                sample: {type: string, description: JSON messages to use in place of the topic's}
       responses:
         '200':
           description: The rows and the rejections

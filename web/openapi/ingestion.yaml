@@ -145,6 +145,9 @@ components:
         bytes: *count
         rejected: *count
         lag: {<<: *count, description: The offsets still to read}
+        ingestedRows: {<<: *count, description: Stored since the table was opened}
+        topic: {type: string}
+        upsertKey: {$ref: '#/components/schemas/Names'}
         paused: {type: boolean}
         stopped: {type: boolean, description: The problem will not pass without an operator}
         unresolvedValues: {<<: *count, description: Unchanged TOAST values that were stored as NULL}
