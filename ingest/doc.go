@@ -10,6 +10,7 @@
 //	tlsconfig Java's ssl.* settings and stores, for Kafka and the schema registry
 //	convert   Avro and nested records, made into the JSON that decode reads (with avro, registry, flatten, jsontext)
 //	csvfile   CSV files, made into JSON
+//	spelling  numbers and dates in files, as people write them
 //	mongo     MongoDB's string documents, made into objects
 //	split     finds the messages in a push
 //	pipeline  batching, order, and what a message owes to the one before

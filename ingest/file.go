@@ -2,18 +2,19 @@ package ingest
 
 import (
 	"bufio"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/gamay-db/gamay/ingest/internal/avro"
-	"github.com/gamay-db/gamay/ingest/internal/csvfile"
-	"github.com/gamay-db/gamay/ingest/internal/flatten"
+	"github.com/gamay-db/gamay/ingest/internal/jsontext"
 	"github.com/gamay-db/gamay/schema"
 )
 
@@ -22,17 +23,15 @@ import (
 //
 // A CSV or Avro file that can seek is read through once first, so that a fault in its structure applies none of it.
 func FileAsJSON(r io.Reader, config map[string]string, def *schema.Definition) (io.Reader, error) {
-	format := strings.ToLower(config["inputFormat"])
-	switch format {
-	case "json", "csv", "avro", "gzipped_avro":
-	case "":
+	format, err := formatOf(config)
+	if err != nil {
+		return nil, err
+	} else if format == "" {
 		return nil, errors.New("inputFormat is missing; it is json, csv or avro")
-	default:
-		return nil, fmt.Errorf("inputFormat: %q is not supported; json, csv and avro are", config["inputFormat"])
 	}
 	if file, ok := r.(io.Seeker); ok && format != "json" {
 		if start, err := file.Seek(0, io.SeekCurrent); err == nil {
-			body, err := openFile(r, format, config, def)
+			body, err := openAsBody(r, format, config, def)
 			if err == nil {
 				_, err = io.Copy(io.Discard, &boundedReader{body, maxFileBytes})
 			}
@@ -44,10 +43,22 @@ func FileAsJSON(r io.Reader, config map[string]string, def *schema.Definition) (
 			}
 		}
 	}
-	return openFile(r, format, config, def)
+	return openAsBody(r, format, config, def)
 }
 
-func openFile(r io.Reader, format string, config map[string]string, def *schema.Definition) (io.Reader, error) {
+func formatOf(config map[string]string) (string, error) {
+	switch format := strings.ToLower(config["inputFormat"]); format {
+	case "", "json", "csv", "avro":
+		return format, nil
+	case "gzipped_avro":
+		return "avro", nil
+	case "parquet":
+		return "", errors.New(`inputFormat: "parquet" is not supported here; gamay load reads it`)
+	}
+	return "", fmt.Errorf("inputFormat: %q is not supported; json, csv and avro are", config["inputFormat"])
+}
+
+func openAsBody(r io.Reader, format string, config map[string]string, def *schema.Definition) (io.Reader, error) {
 	in := bufio.NewReader(r)
 	if startsWith(in, "\x1f\x8b") {
 		plain, err := gzip.NewReader(in)
@@ -56,27 +67,52 @@ func openFile(r io.Reader, format string, config map[string]string, def *schema.
 		}
 		in = bufio.NewReader(&boundedReader{plain, maxFileBytes})
 	}
+	text, err := openText(in, format, config, def)
+	if err != nil || format != "csv" {
+		return text, err
+	}
+	file, err := openCSV(text, config, def)
+	if err != nil {
+		return nil, err
+	}
+	return jsontext.Lines(func(dst []byte) ([]byte, error) {
+		row, err := file.Next()
+		if row.Fault != nil {
+			err = fmt.Errorf("line %d: %w", row.Line, row.Fault)
+		}
+		return append(dst, row.JSON...), err
+	}), nil
+}
+
+const encodingKey = "recordReader.prop.encoding"
+
+// openText returns a file in UTF-8, and an Avro file as JSON Lines.
+func openText(in *bufio.Reader, format string, config map[string]string, def *schema.Definition) (io.Reader, error) {
 	for magic, name := range binaryFormats {
-		if startsWith(in, magic) && (magic != avro.Magic || !strings.HasSuffix(format, "avro")) {
-			return nil, fmt.Errorf("the file is %s, and inputFormat says %s", name, format)
+		if startsWith(in, magic) && (magic != avro.Magic || format != "avro") {
+			return nil, fmt.Errorf("the file is %s, not %s", name, cmp.Or(strings.ToUpper(format), "JSON or CSV"))
 		}
 	}
-	if strings.HasSuffix(format, "avro") {
+	if format == "avro" {
 		return avro.ReadFile(in, avro.Form(def.Debezium.Disabled))
 	}
-	var text io.Reader = in
-	if startsWith(in, "\xff\xfe") || startsWith(in, "\xfe\xff") || startsWith(in, "\xef\xbb\xbf") {
-		text = transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+	var decoder transform.Transformer = transform.Nop
+	if name := config[encodingKey]; name != "" {
+		encoding, err := htmlindex.Get(name)
+		if err != nil {
+			return nil, fmt.Errorf("%s: expected a name such as windows-1252, shift_jis or utf-16le, found %q", encodingKey, name)
+		}
+		if encoding != unicode.UTF8 { // whose decoder would hide bad bytes
+			decoder = encoding.NewDecoder()
+		}
 	}
-	if format == "json" {
-		return text, nil
-	}
-	return csvfile.Read(text, config, flatten.Inputs(def))
+	return transform.NewReader(in, unicode.BOMOverride(decoder)), nil
 }
 
 // binaryFormats are what people send by mistake, by their first bytes.
 var binaryFormats = map[string]string{
 	avro.Magic: "Avro", "PAR1\x15": "Parquet", "PK\x03\x04": "a ZIP archive or a spreadsheet", "\xd0\xcf\x11\xe0": "a spreadsheet",
+	"\x28\xb5\x2f\xfd": "compressed with zstd", "\xfd7zXZ": "compressed with xz", "BZh91AY": "compressed with bzip2",
 }
 
 func startsWith(in *bufio.Reader, magic string) bool {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/gamay-db/gamay/ingest/internal/flatten"
+	"github.com/gamay-db/gamay/ingest/internal/jsontext"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -26,19 +27,20 @@ func read(file string, settings ...string) (string, error) {
 		name, value, _ := strings.Cut(setting, "=")
 		config[prefix+name] = value
 	}
-	lines, err := Read(strings.NewReader(file), config, inputs)
+	f, err := Open(strings.NewReader(file), config, inputs)
 	if err != nil {
 		return "", err
 	}
-	text, err := io.ReadAll(lines)
+	text, err := io.ReadAll(jsontext.Lines(f.Next))
 	return string(text), err
 }
 
 func TestFormsOfOneFile(t *testing.T) {
-	const want = `{"id":1,"name":"a, \"b\"","tags":["x","y"]}` + "\n" + `{"id":2,"name":null,"tags":null}` + "\n"
+	const want = `{"id":"1","name":"a, \"b\"","tags":["x","y"]}` + "\n" + `{"id":"2","name":null,"tags":null}` + "\n"
 	for _, c := range [][]string{
 		{"id,name,tags\n1,\"a, \"\"b\"\"\",x;y\n2,,"},
 		{"ID , Name,tags,\r\n\r\n 1 , \"a, \"\"b\"\"\" ,x;y,\r\n,,,\r\n2,\"\",,\r\n"},
+		{"I-D,Na me,tags\n1,\"a, \"\"b\"\"\",\"[\"\"x\"\", \"\"y\"\"]\"\nI-D,Na me,tags\n2,,"},
 		{"id\tname\ttags\r1\ta, \"b\"\tx;y\r2\t\t\r"},
 		{"sep=;\n\"Sales\" by name, 2024\nname\n\nid;name;tags\n1;a, \"b\";\"x;y\"\nid;name;tags\n2;;\n"},
 		{"1|a, \"b\"|x;y\n2||", "header=id|name|tags"},
@@ -63,7 +65,8 @@ func TestFaultsNameTheirCause(t *testing.T) {
 		{"line 2: a quote is never closed", "id,name\n1,\"a\n2,b\n", "skipUnParseableLines=true"},
 		{"line 2: a quoted cell goes on", "id,name\n1,\"a\"b\n"},
 		{"line 2: the text is not UTF-8", "id,name\n1,caf\xe9\n"},
-		{"line 3: 45325.5 in \"at\" would be milliseconds", "at\n1000\n45325.5\n"},
+		{"line 4: the last row starts with \"Total\"", "name,id\nTotal,1\nb,2\nTotal,3\n,\n"},
+		{"such as utf-16le", "i\x00d\x00"},
 		{"delimiter: expected one ASCII character", "id", "delimiter=::"},
 		{"fileFormat: this setting", "id", "fileFormat=MYSQL"},
 	} {

@@ -1,4 +1,4 @@
-// Package csvfile turns a CSV file into JSON Lines, and leaves converting the cells to their columns.
+// Package csvfile turns a CSV file into JSON objects, and leaves converting the cells to their columns.
 //
 // It takes files as spreadsheets save them. The delimiter and the header are found together: they are the pair under
 // which one of the first lines names the most fields that the table reads. Where a guess could misplace a value, such

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/gamay-db/gamay/ingest/internal/flatten"
@@ -18,15 +19,17 @@ import (
 // searchBytes is how much of a file is searched for its header.
 const searchBytes = 1 << 20
 
-type file struct {
+// A File is one that is being read.
+type File struct {
+	in     *bufio.Reader
 	rows   scanner
 	header header
 	above  int // the last line that is not data
 }
 
-// Read finds the header of a file in UTF-8, and returns its rows as JSON Lines. config holds Pinot's
-// recordReader.prop keys, and inputs the names that the table reads.
-func Read(r io.Reader, config map[string]string, inputs []flatten.Input) (io.Reader, error) {
+// Open finds the header of a file in UTF-8. config holds Pinot's recordReader.prop keys, and inputs the names that the
+// table reads.
+func Open(r io.Reader, config map[string]string, inputs []flatten.Input) (*File, error) {
 	s, err := readSettings(config)
 	if err != nil {
 		return nil, err
@@ -39,7 +42,7 @@ func Read(r io.Reader, config map[string]string, inputs []flatten.Input) (io.Rea
 	if len(bytes.TrimSpace(start)) == 0 {
 		return nil, errors.New("the file is empty")
 	}
-	f := &file{}
+	f := &File{in: in}
 	if f.header, err = findHeader(start, s, inputs); err != nil {
 		return nil, err
 	}
@@ -50,10 +53,17 @@ func Read(r io.Reader, config map[string]string, inputs []flatten.Input) (io.Rea
 	} else if s.skipHeader && f.rows.next() == nil {
 		f.above = f.rows.line
 	}
-	return jsontext.Lines(f.next), nil
+	return f, nil
 }
 
-func (f *file) next(dst []byte) ([]byte, error) {
+// Delimiter returns what stands between the cells.
+func (f *File) Delimiter() byte { return f.header.delimiter }
+
+// Line returns the line on which the last row starts.
+func (f *File) Line() int { return f.rows.line }
+
+// Next appends a row as a JSON object, or gives io.EOF. After a *LineError the next row can still be read.
+func (f *File) Next(dst []byte) ([]byte, error) {
 	for {
 		err := f.rows.next()
 		if err == nil && (f.rows.line <= f.above || f.header.isRepeatedBy(f.rows.cells)) {
@@ -65,40 +75,43 @@ func (f *file) next(dst []byte) ([]byte, error) {
 		if err == nil {
 			return f.appendRow(dst), nil
 		}
-		if _, ofOneRow := errors.AsType[*lineError](err); !ofOneRow || !f.rows.skipBad && f.rows.line > f.above {
+		if _, ofOneRow := errors.AsType[*LineError](err); !ofOneRow || !f.rows.skipBad && f.rows.line > f.above {
 			return dst, err
 		}
 	}
 }
 
-func (f *file) checkRow() error {
+func (f *File) checkRow() error {
 	cells, want := f.rows.cells, len(f.header.columns)
 	switch {
 	case f.header.isAmong(cells):
 		return fmt.Errorf("line %d: the header comes again in another order; send files with different columns one at a time", f.rows.line)
 	case len(cells) < want || slices.ContainsFunc(cells[want:], func(cell []byte) bool { return len(cell) > 0 }):
-		return &lineError{f.rows.line, fmt.Sprintf("the row has %d cells and the header %d, with %q between them; "+
-			"quote a cell that holds that character, remove notes and totals, or set %sskipUnParseableLines",
-			len(cells), want, f.header.delimiter, prefix)}
+		return &LineError{f.rows.line, fmt.Sprintf("the row has %d cells and the header %d, with %q between them; "+
+			"quote a cell that holds that character, and remove notes and totals", len(cells), want, f.header.delimiter)}
 	case !utf8.Valid(f.rows.text):
-		return fmt.Errorf("line %d: the text is not UTF-8; save the file as CSV UTF-8", f.rows.line)
-	}
-	for i, c := range f.header.columns {
-		if c.typ == vector.Timestamp && isSpreadsheetDay(cells[i]) {
-			return fmt.Errorf("line %d: %s in %q would be milliseconds after 1970, and looks like a spreadsheet's count of days; "+
-				"write it as yyyy-mm-dd hh:mm:ss", f.rows.line, cells[i], c.name)
-		}
+		return fmt.Errorf("line %d: the text is not UTF-8; save the file as CSV UTF-8, or set %sencoding to its own, such as windows-1252",
+			f.rows.line, prefix)
+	case isTotalLabel(cells[0]) && f.isAtEnd():
+		return &LineError{f.rows.line, fmt.Sprintf("the last row starts with %q, and looks like a sum of the others; "+
+			"remove it, or move it up if it is data", cells[0])}
 	}
 	return nil
 }
 
-// isSpreadsheetDay reports whether a cell is how a date from 2000 to 2050 is saved once it has lost its format.
-func isSpreadsheetDay(cell []byte) bool {
-	days, _, _ := bytes.Cut(cell, []byte("."))
-	return len(days) == 5 && string(days) >= "36526" && string(days) <= "55153"
+func isTotalLabel(cell []byte) bool {
+	cell = bytes.TrimSuffix(cell, []byte(":"))
+	return slices.ContainsFunc(totalLabels, func(label string) bool { return len(cell) == len(label) && strings.EqualFold(string(cell), label) })
 }
 
-func (f *file) appendRow(dst []byte) []byte {
+var totalLabels = []string{"total", "totals", "grand total"}
+
+func (f *File) isAtEnd() bool {
+	rest, err := f.in.Peek(4096)
+	return errors.Is(err, io.EOF) && len(bytes.Trim(rest, " \t\r\n"+string(f.header.delimiter))) == 0
+}
+
+func (f *File) appendRow(dst []byte) []byte {
 	dst = append(dst, '{')
 	for i, c := range f.header.columns {
 		cell := f.rows.cells[i]
@@ -108,10 +121,10 @@ func (f *file) appendRow(dst []byte) []byte {
 		switch dst = jsontext.AppendName(dst, c.name); {
 		case len(cell) == 0 || string(cell) == f.rows.nullText:
 			dst = append(dst, "null"...)
+		case c.typ.IsList() && cell[0] == '[' && jsonpath.Validate(cell) == nil:
+			dst = jsonpath.Compact(dst, cell)
 		case c.typ.IsList() && f.rows.lists:
 			dst = f.appendList(dst, cell, c.typ.Elem())
-		case c.typ.IsInteger() && jsonpath.IsNumber(cell) && jsonpath.Validate(cell) == nil:
-			dst = append(dst, bytes.TrimSpace(cell)...) // as a number, 5.0 is an integer
 		default:
 			dst = jsontext.AppendString(dst, cell)
 		}
@@ -119,7 +132,7 @@ func (f *file) appendRow(dst []byte) []byte {
 	return append(dst, '}')
 }
 
-func (f *file) appendList(dst, cell []byte, elem vector.Type) []byte {
+func (f *File) appendList(dst, cell []byte, elem vector.Type) []byte {
 	dst = append(dst, '[')
 	for element := range bytes.SplitSeq(cell, []byte{f.rows.listDelimiter}) {
 		if elem != vector.String {

@@ -14,6 +14,7 @@ import (
 // A column is one of the file's.
 type column struct {
 	name string
+	text string      // as the file writes it
 	typ  vector.Type // as the table reads it; Null if it does not
 }
 
@@ -54,7 +55,9 @@ func findHeader(start []byte, s settings, inputs []flatten.Input) (best header, 
 			}
 		}
 	}
-	if best.known == 0 {
+	if best.known == 0 && bytes.IndexByte(start, 0) >= 0 {
+		return best, fmt.Errorf("the file is not UTF-8 text; if it is text at all, set %sencoding to its own, such as utf-16le", prefix)
+	} else if best.known == 0 {
 		return best, fmt.Errorf("%s a column of the table, in %q; the file needs a header, or %sheader and %sdelimiter",
 			where, jsonpath.Excerpt(start), prefix, prefix)
 	}
@@ -69,12 +72,16 @@ func newHeader(row *scanner, inputs []flatten.Input) header {
 	named := map[int]bool{}
 	for _, cell := range row.cells {
 		c := column{name: string(bytes.TrimSpace(cell))}
+		c.text = c.name
 		at := slices.IndexFunc(inputs, func(in flatten.Input) bool { return in.Name == c.name })
 		if at < 0 {
 			at = slices.IndexFunc(inputs, func(in flatten.Input) bool { return strings.EqualFold(in.Name, c.name) })
 		}
+		if at < 0 {
+			at = findByWords(c.name, row.cells, inputs)
+		}
 		if at >= 0 {
-			c, named[at] = column{inputs[at].Name, inputs[at].Type}, true
+			c, named[at] = column{inputs[at].Name, c.text, inputs[at].Type}, true
 		}
 		h.columns = append(h.columns, c)
 	}
@@ -85,9 +92,30 @@ func newHeader(row *scanner, inputs []flatten.Input) header {
 	return h
 }
 
+// findByWords finds order_date for "Order Date", if no other input could be meant and no other cell has its very name.
+func findByWords(name string, cells [][]byte, inputs []flatten.Input) int {
+	if len(cells) > mostCellsByWords {
+		return -1
+	}
+	name = joinWords(name)
+	matches := func(in flatten.Input) bool { return strings.EqualFold(joinWords(in.Name), name) }
+	at := slices.IndexFunc(inputs, matches)
+	if at < 0 || name == "" || slices.ContainsFunc(inputs[at+1:], matches) || slices.ContainsFunc(cells, column{text: inputs[at].Name}.isNamedBy) {
+		return -1
+	}
+	return at
+}
+
+// mostCellsByWords bounds the work of comparing each cell with each other.
+const mostCellsByWords = 1000
+
+func joinWords(name string) string { return wordBreaks.Replace(name) }
+
+var wordBreaks = strings.NewReplacer(" ", "", "_", "", "-", "", "\u00a0", "", "\n", "")
+
 func (h *header) checkNames() error {
 	for i, c := range h.columns {
-		if c.typ != vector.Null && slices.Contains(h.columns[:i], c) {
+		if c.typ != vector.Null && slices.ContainsFunc(h.columns[:i], func(other column) bool { return other.name == c.name }) {
 			return fmt.Errorf("the header has two columns called %q", c.name)
 		}
 	}
@@ -95,7 +123,7 @@ func (h *header) checkNames() error {
 }
 
 func (c column) isNamedBy(cell []byte) bool {
-	return bytes.EqualFold([]byte(c.name), bytes.TrimSpace(bytes.TrimPrefix(cell, []byte("\uFEFF"))))
+	return bytes.EqualFold([]byte(c.text), bytes.TrimSpace(bytes.TrimPrefix(cell, []byte("\uFEFF"))))
 }
 
 // isRepeatedBy finds the headers of files that were joined.

@@ -23,13 +23,13 @@ type scanner struct {
 	err     error // in's, once it has no more
 }
 
-// A lineError is a fault of one row, after which the next can still be read.
-type lineError struct {
-	line  int
-	cause string
+// A LineError is a fault of one row, after which the next can still be read.
+type LineError struct {
+	Line  int
+	Cause string
 }
 
-func (e *lineError) Error() string { return fmt.Sprintf("line %d: %s", e.line, e.cause) }
+func (e *LineError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
 
 const (
 	endOfFile = -1
@@ -140,7 +140,7 @@ func (s *scanner) quoted() (end int, fault error) {
 			c = s.read()
 		}
 		if !endsRow(c) && c != int(s.delimiter) {
-			return c, &lineError{s.line, "a quoted cell goes on after its closing quote; write a quote inside a cell twice, or set " +
+			return c, &LineError{s.line, "a quoted cell goes on after its closing quote; write a quote inside a cell twice, or set " +
 				prefix + "escapeCharacter"}
 		}
 		return c, nil

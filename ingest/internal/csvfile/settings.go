@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/gamay-db/gamay/ingest/internal/spelling"
 )
 
 const prefix = "recordReader.prop."
@@ -46,6 +48,9 @@ func (s *settings) set(name, text string) (err error) {
 		if text == `\t` {
 			text = "\t"
 		}
+		if text == "" {
+			text = "\x00"
+		}
 		if len(text) != 1 || text[0] >= utf8.RuneSelf || text[0] == '\n' || text[0] == '\r' {
 			return fmt.Errorf("expected one ASCII character, found %q", text)
 		}
@@ -60,6 +65,7 @@ func (s *settings) set(name, text string) (err error) {
 		s.nullText = text
 	case name == "fileFormat" && slices.Contains([]string{"DEFAULT", "EXCEL", "RFC4180", "TDF"}, strings.ToUpper(text)):
 	case name == "ignoreEmptyLines" && strings.EqualFold(text, "true"):
+	case name == "encoding" || slices.Contains(spelling.Settings, name): // these are for every format
 	case name == "quoteMode" || name == "recordSeparator": // these are for writing
 	default:
 		return errors.New("this setting, or this value of it, is not supported")
