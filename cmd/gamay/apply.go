@@ -31,6 +31,8 @@ topic, and the rows and the rejections that it would give are shown.`,
 		Example: `  gamay apply orders-schema.json orders-table.json
   gamay apply --dry-run --messages 1000 tables/`,
 		Args: expectArgs(math.MaxInt, "a file or a folder"),
+
+		ValidArgsFunction: filesEndingIn("json"),
 	}
 	o := &applyOptions{messages: count{100, 10_000}, rows: rowCount(10)}
 	flags := cmd.Flags()
@@ -39,7 +41,11 @@ topic, and the rows and the rejections that it would give are shown.`,
 	flags.Var(&o.rows, "rows", "how many rows, and how many rejections, a dry run shows")
 	flags.BoolVar(&o.force, "force", false, "let a schema drop columns")
 	return asClient(cmd, func(ctx context.Context, s *session, paths []string) error {
-		configs, skipped, err := client.ReadConfigs(paths, cmd.InOrStdin())
+		stdin := cmd.InOrStdin()
+		if slices.Contains(paths, "-") {
+			stdin = abandonable(ctx, stdin)
+		}
+		configs, skipped, err := client.ReadConfigs(paths, stdin)
 		if err != nil {
 			return err
 		}

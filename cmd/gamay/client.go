@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,10 +20,15 @@ type session struct {
 
 var errInterrupted = errors.New("interrupted")
 
-// asClient gives cmd the flags that reach a server, and has it call run.
+// asClient gives cmd the flags that reach a server, and has it call run. If its usage starts with TABLE, shells
+// complete that from the server.
 func asClient(cmd *cobra.Command, run func(ctx context.Context, s *session, args []string) error) *cobra.Command {
 	cmd.Flags().SortFlags = false
 	o := addConnectFlags(cmd.Flags())
+	completeFlag(cmd, "ca-file", filesEndingIn("pem", "crt", "cer"))
+	if usage := strings.Fields(cmd.Use); cmd.ValidArgsFunction == nil && len(usage) > 1 && strings.Trim(usage[1], "[].") == "TABLE" {
+		cmd.ValidArgsFunction = completeTable(o)
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := o.askForPassword(cmd); err != nil {
 			return err
@@ -61,4 +67,16 @@ func expectArgs(most int, what string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// abandonable returns a reader that fails once ctx ends, even while a terminal or a pipe keeps r waiting.
+func abandonable(ctx context.Context, r io.Reader) io.Reader {
+	out, in := io.Pipe()
+	stop := context.AfterFunc(ctx, func() { in.CloseWithError(ctx.Err()) })
+	go func() {
+		defer stop()
+		_, err := io.Copy(in, r)
+		in.CloseWithError(err)
+	}()
+	return out
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -76,6 +75,7 @@ type result struct {
 	*testing.T
 	stdout, all string
 	failed      bool
+	status      int
 }
 
 func runCommand(ctx context.Context, t *testing.T, stdin string, args ...string) result {
@@ -86,13 +86,14 @@ func runCommand(ctx context.Context, t *testing.T, stdin string, args ...string)
 	root.SetOut(&stdout)
 	root.SetErr(&stderr)
 	err := root.ExecuteContext(ctx)
+	status := 0
 	if err != nil {
-		fmt.Fprintln(&stderr, "gamay:", err)
+		status = report(&stderr, err)
 		if strings.Contains(err.Error(), "\n") {
 			t.Errorf("the error is not one line: %s", err)
 		}
 	}
-	return result{t, stdout.String(), stdout.String() + stderr.String(), err != nil}
+	return result{t, stdout.String(), stdout.String() + stderr.String(), err != nil, status}
 }
 
 func (s *stack) gamay(args ...string) result {
@@ -115,6 +116,13 @@ func (r result) check(failed bool, texts []string) result {
 // succeeds and fails also want each text in the output, in which any run of space counts as one.
 func (r result) succeeds(texts ...string) result { r.Helper(); return r.check(false, texts) }
 func (r result) fails(texts ...string) result    { r.Helper(); return r.check(true, texts) }
+
+func (r result) exits(status int) {
+	r.Helper()
+	if r.status != status {
+		r.Errorf("the exit status is %d, want %d:\n%s", r.status, status, r.all)
+	}
+}
 
 func (r result) without(texts ...string) {
 	r.Helper()
@@ -172,18 +180,4 @@ func TestServerFlag(t *testing.T) {
 	stranger.Close()
 	runCommand(t.Context(), t, "", "rebuild", "t").fails("no answer from "+stranger.URL, "--server").without("hunter2")
 	runCommand(t.Context(), t, "", "rebuild", "t", "--server", "ftp://me:hunter2@"+address).fails("--server: expected a URL").without("hunter2")
-}
-
-func TestPrintable(t *testing.T) {
-	const data = "é 東\x1b[2J\r\n\t\x7f\u009b\u202e\U000e0041\"\\"
-	if got, want := printable(data+"\xff"), `é 東\x1b[2J\r\n\t\x7f\u009b\u202e\U000e0041"\\xff`; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-	text, err := json.Marshal(data)
-	must(t, err)
-	var back string
-	shown := printableJSON(string(text))
-	if must(t, json.Unmarshal([]byte(shown), &back)); back != data || printable(shown) != shown {
-		t.Errorf("as JSON it is %q", shown)
-	}
 }

@@ -47,6 +47,7 @@ func TestCredentialsAndTLS(t *testing.T) {
 	try(plain.URL, "--user", "guest", "--password", "hunter2").fails("does not allow this: This needs the role admin")
 	try(plain.URL, "--user", "admin").fails("go together")
 	try(plain.URL, "--user", "admin", "--token", "sesame").fails("not both")
+	try(plain.URL, "-phunter2").fails("unknown flag: -p;")
 	try(plain.URL, "--ca-file", ca).fails("https://")
 	try(secure.URL).fails("is not trusted", "--ca-file")
 	try(secure.URL, "--ca-file", filepath.Join(dir, "empty.pem")).fails("holds no certificate")

@@ -7,6 +7,11 @@
 //	gamay serve         run a server on a data folder
 //	gamay mirror        create a table for each Debezium topic
 //	gamay apply         create or update schemas and tables from JSON files
+//	gamay load          load rows from files into a table
+//	gamay sql           run SQL, or open a shell
+//	gamay backup        copy a running server's data
+//	gamay restore       bring a backup back
+//	gamay purge         erase what a table has deleted
 //	gamay rebuild       fill a table again from its topic
 //	gamay version       print the version
 //

@@ -36,6 +36,12 @@ func readEnvironment(flags *pflag.FlagSet) (err error) {
 
 func explainFlagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		if unknown.GetSpecifiedShortnames() != "" { // what follows the letter may be a password
+			return fmt.Errorf("unknown flag: -%s; see %s --help", printable(unknown.GetSpecifiedName()), cmd.CommandPath())
+		}
+		if strings.ContainsAny(unknown.GetSpecifiedName(), " \n") {
+			return errors.New("an argument starts with --, as a flag does; put it last, after a -- of its own")
+		}
 		var names []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
 		if hint := suggest.Hint("--"+unknown.GetSpecifiedName(), names); hint != "" {

@@ -2,21 +2,45 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/gamay-db/gamay/internal/shell"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once, which loses nothing either
 	if err := newRootCommand().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "gamay:", err)
-		os.Exit(1)
+		os.Exit(report(os.Stderr, err))
 	}
+}
+
+// The exit statuses of a command that did not succeed. Go's runtime has 2.
+const (
+	statusFailed      = 1
+	statusRejected    = 3
+	statusInterrupted = 130
+)
+
+// report prints an error, and returns its exit status.
+func report(log io.Writer, err error) int {
+	_, _ = fmt.Fprintln(log, "gamay:", err)
+	switch failure, isSQL := errors.AsType[*shell.Error](err); {
+	case isSQL:
+		_, _ = io.WriteString(log, failure.Excerpt)
+	case errors.Is(err, errRejected):
+		return statusRejected
+	case errors.Is(err, errInterrupted):
+		return statusInterrupted
+	}
+	return statusFailed
 }
 
 func newRootCommand() *cobra.Command {
@@ -27,6 +51,9 @@ func newRootCommand() *cobra.Command {
 answers SQL over Apache Pinot's HTTP API. Try gamay quickstart.
 
 Every flag can also be set by a variable: GAMAY_DATA_DIR for --data-dir.`,
+		Example: `  gamay serve --data-dir data
+  gamay mirror kafka://localhost:9092 --topics 'shop.public.*'
+  gamay sql "SELECT count(*) FROM orders"`,
 		Version:           describeVersion(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
@@ -34,7 +61,17 @@ Every flag can also be set by a variable: GAMAY_DATA_DIR for --data-dir.`,
 	}
 	root.SetVersionTemplate("gamay {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(newServeCommand(), newQuickstartCommand(), newMirrorCommand(), newApplyCommand(), newRebuildCommand(), newVersionCommand())
-	root.AddCommand(storageCommands()...)
+	addGroup(root, "Run a server:", newQuickstartCommand(), newServeCommand())
+	addGroup(root, "Create, fill and query tables:", newMirrorCommand(), newApplyCommand(), newLoadCommand(), newSQLCommand())
+	addGroup(root, "Look after data:", append(storageCommands(), newRebuildCommand())...)
+	root.AddCommand(newVersionCommand())
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gamay-db/gamay/internal/mirror"
+	"github.com/gamay-db/gamay/internal/shell"
 	"github.com/gamay-db/gamay/internal/sql"
 )
 
@@ -31,6 +32,8 @@ new columns. Tables that exist are left alone, so it is safe to run again.`,
   gamay mirror kafka://localhost:9092 --topics 'shop.*' --dry-run > tables.json   # edit, then gamay apply
   GAMAY_KAFKA_PASSWORD=... gamay mirror kafka://broker:9093 --topics 'shop.*' --kafka-user app --kafka-tls`,
 		Args: expectArgs(1, "one address such as kafka://localhost:9092"),
+
+		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	var o mirror.Options
 	sample := count{200, 100_000}
@@ -42,6 +45,7 @@ new columns. Tables that exist are left alone, so it is safe to run again.`,
 	flags.Var(&sample, "messages", "how many messages to read from each topic")
 	dryRun := flags.Bool("dry-run", false, "create nothing, and print the schemas and table configs as JSON")
 	kafka := addKafkaFlags(flags)
+	completeFlag(cmd, "kafka-sasl", oneOf("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"))
 	return asClient(cmd, func(ctx context.Context, s *session, args []string) (err error) {
 		if o.Source, err = kafka.source(args[0]); err != nil {
 			return err
@@ -114,7 +118,7 @@ func printDocuments(out *printer, topics []*mirror.Topic) error {
 		return err
 	}
 	for line := range strings.Lines(string(text)) {
-		out.line(printableJSON(strings.TrimSuffix(line, "\n")))
+		out.line(shell.PrintableJSON(strings.TrimSuffix(line, "\n")))
 	}
 	return nil
 }

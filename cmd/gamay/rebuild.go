@@ -48,7 +48,7 @@ on in the server: run it again to follow it, or with --cancel to end it.`,
 			s.log.line("rebuilding " + table + " from its topic; pushed rows are not carried over")
 		}
 		if err = followRebuild(ctx, s, table); errors.Is(err, context.Canceled) {
-			return fmt.Errorf("interrupted, but the rebuild goes on; end it with gamay rebuild %s --cancel", table)
+			return fmt.Errorf("%w, but the rebuild goes on; end it with gamay rebuild %s --cancel", errInterrupted, table)
 		}
 		return err
 	})

@@ -34,6 +34,7 @@ func HasStatus(err error, status int) bool {
 func (c *Client) refusal(response *http.Response, method, path string) error {
 	text, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // the status speaks even without its text
 	refusal := new(Error)
+	var query struct{ Exceptions []QueryError }
 	isOurs := json.Unmarshal(text, refusal) == nil && refusal.Status == response.StatusCode && refusal.Message != ""
 	switch status := response.StatusCode; {
 	case status == http.StatusUnauthorized:
@@ -42,6 +43,8 @@ func (c *Client) refusal(response *http.Response, method, path string) error {
 		return &Error{Status: status, Message: c.URL() + " does not allow this: " + refusal.Message}
 	case isOurs:
 		return refusal
+	case json.Unmarshal(text, &query) == nil && len(query.Exceptions) > 0:
+		return &query.Exceptions[0]
 	case status == http.StatusRequestEntityTooLarge:
 		return &Error{Status: status, Message: "the request is too large for a proxy in front of " + c.URL()}
 	case status == http.StatusBadRequest && c.base.Scheme == "http" && bytes.Contains(text, []byte("HTTPS")): // in Go's words, and nginx's

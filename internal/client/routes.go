@@ -143,7 +143,7 @@ const (
 	Failed  = "FAILED"
 )
 
-func rebuildPath(table string) string { return "/tables/" + url.PathEscape(table) + "/rebuild" }
+func rebuildPath(table string) string { return tablePath(table) + "/rebuild" }
 
 // StartRebuild returns once the rebuild has begun.
 func (c *Client) StartRebuild(ctx context.Context, table string, force bool) error {
