@@ -21,6 +21,7 @@ type inferRequest struct {
 type inferReply struct {
 	Configs     propose.Document  `json:"configs"`
 	Messages    int               `json:"messages"`
+	RowPath     string            `json:"rowPath"`
 	Suggestions []suggestionReply `json:"suggestions"`
 	Warnings    []string          `json:"warnings"`
 }
@@ -58,7 +59,7 @@ func (a *api) infer(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	reply := inferReply{Configs: t.Document(), Messages: len(sample.Records), Suggestions: []suggestionReply{}, Warnings: append([]string{}, t.Warnings...)}
+	reply := inferReply{Configs: t.Document(), Messages: len(sample.Records), RowPath: t.RowPath, Suggestions: []suggestionReply{}, Warnings: append([]string{}, t.Warnings...)}
 	for _, likely := range t.Suggestions {
 		suggestion := suggestionReply{Column: likely.Column.Name, Field: likely.Column.Field}
 		dataType, isEncoding := propose.ParseType(likely.Choice)

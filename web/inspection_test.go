@@ -118,6 +118,9 @@ func TestATableIsInferredFromPastedMessages(t *testing.T) {
 		if reply.Configs.Name != "events" || fmt.Sprint(reply.Suggestions) != "[{at at TIMESTAMP timestamp(ms)}]" {
 			t.Errorf("%s: got %s with %v", text, reply.Configs.Name, reply.Suggestions)
 		}
+		if nested := strings.Contains(text, "after"); nested != (reply.RowPath == "$.after") {
+			t.Errorf("%s: the row is at %s", text, reply.RowPath)
+		}
 		preview := fmt.Sprintf(`{"schema":%s,"table":%s,`, reply.Configs.Schema, reply.Configs.Realtime)
 		s.want("POST /tables/preview", preview+sample(text)+"}", 200, `"rows":[[1,1700000000000],[2,null]]`)
 		s.want("POST /tables/preview", preview+sample(`{"n":1} {"n":"x"}`)+"}", 200, `"partition":-1,"offset":1`)

@@ -34,6 +34,7 @@ const (
 type Message struct {
 	Kind   Kind
 	Table  string  // the source table, if the message names it
+	Nested bool    // the row is inside a Debezium envelope
 	Typed  bool    // the types come from a schema
 	Fields []Field // in the row's order; the type is vector.Null where a value does not show one
 	Row    []byte  // the row's JSON, which is part of the message; nil or null if it has none
@@ -143,7 +144,7 @@ func describeEnvelope(schema []byte, members map[string][]byte) Message {
 		image = "before"
 	}
 	m := describeRow(fieldSchema(schema, image), members[image], text(source["connector"]))
-	if m.Table = text(source["table"]); m.Table == "" {
+	if m.Nested, m.Table = true, text(source["table"]); m.Table == "" {
 		m.Table = text(source["collection"])
 	}
 	return m

@@ -150,6 +150,7 @@ paths:
                 properties:
                   configs: {$ref: '#/components/schemas/TableConfigs'}
                   messages: {type: integer, description: How many were read}
+                  rowPath: {type: string, enum: [$, $.after], description: Where a transform finds the row within payload}
                   suggestions:
                     type: array
                     description: Types that look likely, and were not chosen

@@ -24,6 +24,9 @@ type Choices struct {
 // returns as much as was decided.
 func (s *Survey) Table(c Choices) (Table, error) {
 	t := Table{Name: c.Name, stream: c.Stream, excluded: slices.Clone(c.ExcludedLater), columnTypes: map[string]string{}}
+	if t.RowPath = "$"; s.nested {
+		t.RowPath = "$.after"
+	}
 	if s.unreadable > 0 {
 		t.warn("%d of the %d sampled messages will be rejected: %v", s.unreadable, s.records, s.firstError)
 	}

@@ -13,6 +13,7 @@ type Table struct {
 	Name        string
 	Columns     []Column
 	Key         []string // none in a table that appends
+	RowPath     string   // the JSONPath of the row within a payload, for transforms
 	Warnings    []string
 	Suggestions []Suggestion
 

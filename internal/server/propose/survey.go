@@ -23,6 +23,7 @@ type Survey struct {
 	fields    []*field // in the order in which they first appear
 	untyped   int      // the rows without a schema
 	tables    []string // the source tables that rows name
+	nested    bool     // some row is inside an envelope
 	signalled bool     // some row has the type of a signal
 
 	keyed      bool     // some row has a key, of whatever form
@@ -104,6 +105,7 @@ func (s *Survey) addRow(m infer.Message) {
 	if !m.Typed && len(m.Fields) > 0 {
 		s.untyped++
 	}
+	s.nested = s.nested || m.Nested
 	s.signalled = s.signalled || signalType.Match(jsonpath.Member(m.Row, "type"))
 	for _, found := range m.Fields {
 		f := s.find(found.Name)
