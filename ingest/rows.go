@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/gamay-db/gamay/ingest/internal/avro"
@@ -45,8 +46,10 @@ func OpenFile(r io.Reader, config map[string]string, def *schema.Definition) (*F
 	in := bufio.NewReader(text)
 	start, line, err := firstText(in)
 	switch isJSON := start != nil && (start[0] == '{' || start[0] == '['); {
-	case errors.Is(err, io.EOF) && format != "csv": // no rows, as an empty JSON Lines file has
-	case err != nil && !errors.Is(err, io.EOF):
+	case errors.Is(err, io.EOF) && format == "avro": // it has its header, and no rows
+	case errors.Is(err, io.EOF): // as a failed export leaves it
+		return nil, errors.New("the file is empty")
+	case err != nil:
 		return nil, err
 	case format == "csv" || format == "" && !isJSON:
 		return openCSV(in, config, def)
@@ -108,7 +111,7 @@ func jsonRows(text io.Reader) func() (spelling.Row, error) {
 	return func() (spelling.Row, error) {
 		piece, line, err := file.Next()
 		if err != nil {
-			return spelling.Row{}, err
+			return spelling.Row{}, withHint(err)
 		}
 		if !utf8.Valid(piece.Text) && piece.Size == 0 {
 			return spelling.Row{Line: line, Fault: fmt.Errorf("the text is not UTF-8; if the file has another encoding, set %s", encodingKey)}, nil
@@ -121,6 +124,21 @@ func jsonRows(text io.Reader) func() (spelling.Row, error) {
 	}
 }
 
+// hints explain what Python's json module and people write, by how the complaint about it ends.
+var hints = map[string]string{
+	"unexpected 'N'": "JSON has no NaN or None; write null", "unexpected 'I'": `JSON has Infinity only as the string "Infinity"`,
+	"unexpected ']'": "JSON allows no comma before it", "unexpected '}'": "JSON allows no comma before it",
+}
+
+func withHint(err error) error {
+	for ending, hint := range hints {
+		if strings.HasSuffix(err.Error(), ending) {
+			return fmt.Errorf("%w; %s", err, hint)
+		}
+	}
+	return err
+}
+
 func checkSize(piece split.Piece, limit int) error {
 	if piece.Size > limit {
 		return fmt.Errorf("the line has %d bytes, and the limit is %d", piece.Size, limit)
@@ -131,7 +149,7 @@ func checkSize(piece split.Piece, limit int) error {
 // checkObject lets null pass, which is how a dump of a topic writes a tombstone.
 func checkObject(text []byte) error {
 	if err := jsonpath.Validate(text); err != nil {
-		return err
+		return withHint(err)
 	} else if !jsonpath.IsObject(text) && !jsonpath.IsNull(text) {
 		return fmt.Errorf("expected a JSON object, found %s", jsonpath.Excerpt(text))
 	}

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,8 @@ import (
 	"testing"
 	"testing/iotest"
 	"time"
+
+	"github.com/hamba/avro/v2/ocf"
 
 	"github.com/gamay-db/gamay/schema"
 )
@@ -77,7 +80,9 @@ func TestRowsOfFiles(t *testing.T) {
 		{"1 {op:c,after:{at:1709212455}}", `{"op": "c", "after": {"at": 1709212455}}`},
 		{"1 fault: the text is not UTF-8; if the file has another encoding, set encoding", "{\"note\": \"caf\xe9\"}"},
 		{"2 {note:café}", "note\ncaf\xe9", "encoding=windows-1252"},
-		{"", " \n"},
+		{"the file is empty", " \n"},
+		{"1 fault: malformed JSON at byte 5: unexpected 'N'; JSON has no NaN or None; write null", `{"x":NaN}`},
+		{"2 {x:12.5}", "x\n１２．５"},
 	} {
 		for _, in := range []io.Reader{strings.NewReader(c[1]), iotest.OneByteReader(strings.NewReader(c[1]))} {
 			if got := readRows(in, c[2:]...); got != c[0] {
@@ -112,6 +117,17 @@ func TestEverySpellingOfAValueReadsAsThatValue(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAvroIsToldByItsContent(t *testing.T) {
+	var container bytes.Buffer
+	records := must(ocf.NewEncoder(saleSchema, &container))
+	must(0, records.Encode(saleOf(1, "é")))
+	must(0, records.Close())
+	def := must(define(saleColumns, nil, nil))
+	r := newRig(t, def, Limits{})
+	pushText(r, string(must(must(OpenFile(&container, nil, def)).Next()).JSON))
+	r.want("1 | é" + saleRest)
 }
 
 func FuzzOpenFile(f *testing.F) {

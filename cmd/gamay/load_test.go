@@ -40,7 +40,7 @@ func TestLoadReadsEachFormat(t *testing.T) {
 	parquet, err := os.ReadFile("../../internal/load/testdata/duckdb.parquet")
 	must(t, err)
 	dir := writeFiles(t, "a.csv", "\ufeffOrders;\r\n\r\nID;Note\r\n2;é\r\n", "b", zipped(t, "id\tnote\n3\tc\n"), "c.txt", `[{"id": 4, "remark": "d"}]`,
-		"d.JSONL.gz", zipped(t, `{"id": "5.0", "note": "e"}`), "e.csv", string(parquet), "empty.jsonl", "")
+		"d.JSONL.gz", zipped(t, `{"id": "5.0", "note": "e"}`), "e.csv", string(parquet), "none.json", "[]")
 	files, err := filepath.Glob(filepath.Join(dir, "*"))
 	must(t, err)
 	s.gamay(append([]string{"load", "orders", "--backfill"}, files...)...).succeeds("a.csv: 1 row accepted, 0 rejected", "in all: 5 rows accepted",

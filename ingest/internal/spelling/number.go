@@ -1,6 +1,10 @@
 package spelling
 
-import "strings"
+import (
+	"strings"
+
+	"golang.org/x/text/width"
+)
 
 func decimalMark(pointIsLikely bool) convention {
 	return convention{key: prefix + "decimalMark", sides: [2]string{"point", "comma"}, parse: parseNumber, likely: func(text string) int {
@@ -19,7 +23,7 @@ func parseNumber(text string) (found readings) {
 		return readings{text, text}
 	}
 	if strings.ContainsFunc(text, func(r rune) bool { return r > '~' || r == '\'' }) {
-		text = typeset.Replace(text)
+		text = typeset.Replace(width.Fold.String(text))
 	}
 	sign := "-"
 	switch last := len(text) - 1; {
