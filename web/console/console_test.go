@@ -1,6 +1,8 @@
 package console
 
 import (
+	"bytes"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -31,9 +33,38 @@ func TestServesThePageAndAllThatItNames(t *testing.T) {
 		if got := response.Header().Get("Content-Security-Policy"); !strings.HasPrefix(got, "default-src 'none'") || strings.Contains(got, "unsafe") {
 			t.Errorf("%s: policy %q", path, got)
 		}
-		if again := get(path, response.Header().Get("ETag")); again.Code != http.StatusNotModified {
+		if again := get(path, response.Header().Get("ETag")); path != "/" && again.Code != http.StatusNotModified {
 			t.Errorf("%s: status %d for an unchanged file", path, again.Code)
 		}
+	}
+}
+
+func TestEachLoadOfThePageHasItsOwnNonceForStylesAlone(t *testing.T) {
+	seen := map[string]bool{}
+	for range 2 {
+		response := get("/", "")
+		nonce := regexp.MustCompile(`nonce="(\w{20,})"`).FindStringSubmatch(response.Body.String())
+		if nonce == nil || seen[nonce[1]] {
+			t.Fatalf("the nonce is %q, after %v", nonce, seen)
+		}
+		seen[nonce[1]] = true
+		got := response.Header().Get("Content-Security-Policy")
+		if !strings.Contains(got, "script-src 'self';") || !strings.HasSuffix(got, "style-src 'self' 'nonce-"+nonce[1]+"'") {
+			t.Errorf("policy %q for the nonce %s", got, nonce[1])
+		}
+	}
+}
+
+func TestCompressesForAClientThatAsks(t *testing.T) {
+	server := httptest.NewServer(Handler())
+	defer server.Close()
+	response, err := server.Client().Get(server.URL + "/console/console.js")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if body, err := io.ReadAll(response.Body); err != nil || !response.Uncompressed || !bytes.Equal(body, script) {
+		t.Errorf("got %d of %d bytes, compressed %t: %v", len(body), len(script), response.Uncompressed, err)
 	}
 }
 

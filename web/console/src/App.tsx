@@ -1,41 +1,42 @@
-import { useRef } from "preact/hooks";
-import { listTables } from "./api/tables";
-import { FirstSteps } from "./FirstSteps";
-import { Editor, type EditorHandle } from "./query/Editor";
-import { Outcome } from "./query/Outcome";
+import { useEffect } from "preact/hooks";
+import { listRelations } from "./api/catalog";
+import { Bar } from "./Bar";
+import { QueryPage } from "./query/QueryPage";
 import { useQuery } from "./query/useQuery";
-import { TableList } from "./tables/TableList";
-import { ThemeButton } from "./ThemeButton";
+import { href, useRoute } from "./router";
+import { TablesPage } from "./tables/TablesPage";
+import { Empty } from "./ui/Empty";
 import { usePoll } from "./usePoll";
+import { NewTablePage } from "./wizard/NewTablePage";
+
+const titles = new Map([
+  ["query", "Query"],
+  ["tables", "Tables"],
+  ["new", "New table"],
+]);
 
 export function App() {
-  const tables = usePoll(listTables, []);
-  const query = useQuery();
-  const editor = useRef<EditorHandle>(null);
+  const { path, params } = useRoute();
+  const [page = "query", ...rest] = path;
+  const relations = usePoll(listRelations, [page]);
+  const query = useQuery(); // held here, so that a result outlives a visit to another page
 
-  function preview(table: string) {
-    const sql = `SELECT *\nFROM "${table.replaceAll('"', '""')}"\nLIMIT 100`;
-    editor.current?.replace(sql);
-    query.run(sql);
-  }
+  const title = (page === "tables" && rest[0]) || titles.get(page);
+  useEffect(() => {
+    document.title = title ? `${title} · Gamay` : "Gamay";
+  }, [title]);
 
   return (
     <>
-      <header class="bar">
-        <img src="console/icon.svg" alt="" width={22} height={22} />
-        <h1>Gamay</h1>
-        <p class="offline" role="status">
-          {tables.error}
-        </p>
-        <ThemeButton />
-      </header>
-      <TableList names={tables.value} onPick={preview} />
+      <Bar page={page} connection={relations} />
       <main>
-        <Editor handle={editor} running={query.running} onRun={query.run} onCancel={query.cancel} />
-        {query.outcome ? (
-          <Outcome key={query.outcome.id} outcome={query.outcome} stale={query.running} editor={editor} />
-        ) : (
-          tables.value && <FirstSteps hasTables={tables.value.length > 0} />
+        {page === "query" && <QueryPage query={query} relations={relations.value} params={params} />}
+        {page === "tables" && <TablesPage path={rest} />}
+        {page === "new" && <NewTablePage />}
+        {!titles.has(page) && (
+          <Empty icon="search" title="There is no such page">
+            <a href={href("query")}>Go to Query</a>
+          </Empty>
         )}
       </main>
     </>

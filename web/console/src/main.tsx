@@ -1,7 +1,7 @@
-/*! Includes Preact. Copyright (c) 2015-present Jason Miller. MIT License. */
+/*! Includes Preact, CodeMirror and uPlot. Their licences are in notices.txt. */
 import { render } from "preact";
 import { App } from "./App";
-import { restoreTheme } from "./ThemeButton";
+import { restoreTheme } from "./theme";
 
 restoreTheme();
 render(<App />, document.getElementById("app")!);

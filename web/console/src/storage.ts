@@ -1,6 +1,6 @@
 // Browsers may refuse storage. Then the console only forgets its settings.
 
-type Setting = "theme" | "sql";
+type Setting = "theme" | "sql" | "history" | "editorHeight" | "sidebar";
 
 export function recall(setting: Setting): string | null {
   try {

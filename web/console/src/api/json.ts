@@ -1,5 +1,5 @@
 // Finds values in JSON bytes without parsing them. JSON.parse would round 64-bit integers, and would hold up the page
-// for seconds on a million rows of which a hundred are on show. The text is the server's own, so it is well formed.
+// for seconds on a million rows of which a hundred are on show. The text must be well formed.
 
 /** Where a value lies: from its first byte to just past its last. */
 export type Extent = readonly [from: number, to: number];
@@ -33,6 +33,31 @@ export function* children(json: Uint8Array, at: number): Generator<Extent> {
     yield [from, to];
     from = skipSeparators(json, to);
   }
+}
+
+/** Whether a text is one well-formed object or array. */
+export function isJsonTree(text: string): boolean {
+  if (!/^\s*[[{]/.test(text)) return false;
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Lays out well-formed JSON with a member on each line, and leaves every number and string as it is written. */
+export function indentJson(text: string): string {
+  let depth = 0;
+  const newLine = () => "\n" + "  ".repeat(depth);
+  return text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\[\s*\]|\{\s*\}|[[\]{},:]|\s+/g, (token) => {
+    if (token === "[" || token === "{") depth++;
+    if (token === "]" || token === "}") depth--;
+    if (token === "[" || token === "{" || token === ",") return token + newLine();
+    if (token === "]" || token === "}") return newLine() + token;
+    if (token === ":") return ": ";
+    return token.startsWith('"') ? token : token.replace(/\s+/, "");
+  });
 }
 
 function skipValue(json: Uint8Array, at: number): number {

@@ -1,13 +1,10 @@
 import { request } from "./http";
 import { children, member, textOf } from "./json";
+import { cellsAt, type Rows } from "./rows";
 
-/** A value as the server wrote it, digit for digit, or null for NULL. */
-export type Cell = string | null;
-
-export interface Result {
-  columns: { name: string; type: string }[];
-  rowCount: number;
-  row(index: number): Cell[];
+export interface Result extends Rows {
+  /** A row's values as JSON, exactly as the server wrote them. */
+  rowAsJson(index: number): string[];
   timeMs: number;
   rowsScanned: number;
   rowsInTable: number;
@@ -25,10 +22,15 @@ interface Envelope {
 /** How much of an answer is read before the page gets a turn. */
 const sliceBytes = 2 << 20;
 
-/** Runs SQL. A query that fails is an Error with the server's message. */
-export async function runQuery(sql: string, signal: AbortSignal): Promise<Result> {
+/**
+ * Runs SQL. A query that fails is an Error with the server's message. With readOnly it is sent by GET, on which the
+ * server refuses a statement that changes anything.
+ */
+export async function runQuery(sql: string, signal: AbortSignal, readOnly = false): Promise<Result> {
   const headers = { "Content-Type": "application/json" };
-  const response = await request("query/sql", { method: "POST", headers, body: JSON.stringify({ sql }), signal });
+  const response = await (readOnly
+    ? request(`query/sql?${new URLSearchParams({ sql })}`, { signal })
+    : request("query/sql", { method: "POST", headers, body: JSON.stringify({ sql }), signal }));
   const json = new Uint8Array(await response.arrayBuffer());
 
   const { starts, end } = await locateRows(json, signal);
@@ -40,7 +42,8 @@ export async function runQuery(sql: string, signal: AbortSignal): Promise<Result
   return {
     columns: columnNames.map((name, i) => ({ name, type: columnDataTypes[i] ?? "" })),
     rowCount: starts.length,
-    row: (index) => Array.from(children(json, starts[index] ?? end), (extent) => cellOf(textOf(json, extent))),
+    row: (index) => cellsAt(json, starts[index] ?? end),
+    rowAsJson: (index) => Array.from(children(json, starts[index] ?? end), (extent) => textOf(json, extent)),
     timeMs: envelope.timeUsedMs,
     rowsScanned: envelope.numDocsScanned,
     rowsInTable: envelope.totalDocs,
@@ -64,9 +67,4 @@ async function locateRows(json: Uint8Array, signal: AbortSignal): Promise<{ star
     }
   }
   return { starts, end };
-}
-
-function cellOf(json: string): Cell {
-  if (json === "null") return null;
-  return json.startsWith('"') ? (JSON.parse(json) as string) : json;
 }

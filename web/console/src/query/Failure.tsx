@@ -1,62 +1,52 @@
+import { forbidden, unauthorized } from "../api/http";
+import type { Range } from "../sql/statements";
+import { Button } from "../ui/Button";
+import { Notice } from "../ui/Notice";
+import type { Failure } from "./useQuery";
+
 /** How much of a long line is shown on each side of the mark. */
 const context = 60;
 
-/** The word, quoted text or sign that an error points at. */
-const token = /^(?:[\p{L}\p{N}_$]+|"[^"\n]*"?|'[^'\n]*'?|.)/u;
-
-interface Place {
-  line: number;
-  /** Offsets into the SQL. */
-  from: number;
-  to: number;
-  before: string;
-  after: string;
-}
-
-/** Reads the "line L:C: " with which a message begins. The server counts characters, and JavaScript UTF-16 units. */
-function placeOf(message: string, sql: string): Place | undefined {
-  const [, line, column] = (/^line (\d+):(\d+): /.exec(message) ?? []).map(Number);
-  if (!line || !column) return undefined;
-  const lines = sql.split("\n");
-  const text = lines[line - 1];
-  if (text === undefined) return undefined;
-  const before = Array.from(text)
-    .slice(0, column - 1)
-    .join("");
-  const length = token.exec(text.slice(before.length))?.[0].length ?? 0;
-  const after = text.slice(before.length + length);
-  const from = lines.slice(0, line - 1).reduce((offset, earlier) => offset + earlier.length + 1, before.length);
-  return {
-    line,
-    from,
-    to: from + length,
-    before: before.length > context ? `…${before.slice(-context)}` : before,
-    after: after.length > context ? `${after.slice(0, context)}…` : after,
-  };
-}
+const refusals = new Map([
+  [unauthorized, "You are not signed in"],
+  [forbidden, "You are not allowed to do this"],
+]);
 
 interface Props {
   sql: string;
-  message: string;
-  onShow(from: number, to: number): void;
+  failure: Failure;
+  onShow(place: Range): void;
 }
 
-export function Failure({ sql, message, onShow }: Props) {
-  const place = placeOf(message, sql);
+export function FailureView({ sql, failure: { message, status = 0, place }, onShow }: Props) {
+  const refusal = refusals.get(status);
   return (
-    <div class="failure" role="alert">
-      <p>{message}</p>
-      {place && (
-        <>
-          <pre>
-            <span class="line-number">{place.line}</span>
-            {place.before}
-            <mark>{sql.slice(place.from, place.to) || " "}</mark>
-            {place.after}
-          </pre>
-          <button onClick={() => onShow(place.from, place.to)}>Show in the editor</button>
-        </>
-      )}
+    <div class="failure">
+      <Notice tone="bad" icon={refusal ? "lock" : undefined} title={refusal}>
+        <p>{message}</p>
+        {place && (
+          <>
+            <Excerpt sql={sql} place={place} />
+            <Button small onClick={() => onShow(place)}>
+              Show in the editor
+            </Button>
+          </>
+        )}
+      </Notice>
     </div>
+  );
+}
+
+function Excerpt({ sql, place: { from, to } }: { sql: string; place: Range }) {
+  const before = Array.from(sql.slice(0, from).split("\n").at(-1)!.trimStart());
+  const after = Array.from(sql.slice(to).split("\n")[0]!);
+  return (
+    <pre>
+      {before.length > context && "…"}
+      {before.slice(-context).join("")}
+      <mark>{sql.slice(from, to)}</mark>
+      {after.slice(0, context).join("")}
+      {after.length > context && "…"}
+    </pre>
   );
 }

@@ -2,8 +2,8 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../api/http";
 import { getRejections, type Rejection, type Rejections } from "../api/tables";
 import { count, counted } from "../format";
-import { Icon } from "../Icon";
-import { LongText } from "../LongText";
+import { Icon } from "../ui/Icon";
+import { LongText } from "../ui/LongText";
 import type { Polled } from "../usePoll";
 
 const messageCharacters = 400;

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { getColumns, getStatus, type Status } from "../api/tables";
 import { count, counted } from "../format";
-import { Icon } from "../Icon";
+import { Icon } from "../ui/Icon";
 import { usePoll } from "../usePoll";
 import { RejectedDialog } from "./RejectedDialog";
 

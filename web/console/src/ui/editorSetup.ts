@@ -1,0 +1,58 @@
+import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { json } from "@codemirror/lang-json";
+import { SQLDialect } from "@codemirror/lang-sql";
+import { bracketMatching, HighlightStyle, indentOnInput, syntaxHighlighting } from "@codemirror/language";
+import { EditorState, type Extension } from "@codemirror/state";
+import { EditorView, highlightActiveLineGutter, highlightSpecialChars, keymap, lineNumbers, tooltips } from "@codemirror/view";
+import { tags } from "@lezer/highlight";
+import { keywords, typeNames } from "../sql/names";
+import { marks } from "./editorMarks";
+
+export type Language = "sql" | "json";
+
+const dialect = SQLDialect.define({
+  keywords: keywords.join(" ").toLowerCase(),
+  types: typeNames.join(" ").toLowerCase(),
+  identifierQuotes: '"`',
+});
+
+/** Classes, so that editor.css holds every colour. */
+const highlighting = HighlightStyle.define([
+  { tag: tags.keyword, class: "tok-keyword" },
+  { tag: tags.string, class: "tok-string" },
+  { tag: tags.special(tags.string), class: "tok-name" },
+  { tag: tags.propertyName, class: "tok-property" },
+  { tag: tags.number, class: "tok-number" },
+  { tag: [tags.bool, tags.null, tags.typeName], class: "tok-atom" },
+  { tag: tags.comment, class: "tok-comment" },
+]);
+
+/** CodeMirror adds a style element, which the policy allows only with the nonce that the server gave this page. */
+const nonce = document.querySelector<HTMLElement>("link[rel=stylesheet]")?.nonce ?? "";
+
+const oneLine = EditorState.transactionFilter.of((change) => {
+  if (change.newDoc.lines === 1) return change;
+  const edits: { from: number; to: number; insert: string }[] = [];
+  change.changes.iterChanges((from, to, _from, _to, text) => edits.push({ from, to, insert: text.toString().trim().replace(/\s*\n\s*/g, " ") }));
+  return { changes: edits };
+});
+
+/** What every editor has. Tab is left to the browser, so that the keyboard is never trapped. */
+export function setup(language: Language, inline: boolean): Extension {
+  return [
+    EditorView.cspNonce.of(nonce),
+    language === "sql" ? dialect.language : json(),
+    syntaxHighlighting(highlighting),
+    inline ? oneLine : [lineNumbers(), highlightActiveLineGutter()],
+    EditorView.lineWrapping,
+    highlightSpecialChars(),
+    history(),
+    indentOnInput(),
+    bracketMatching(),
+    closeBrackets(),
+    tooltips({ position: "fixed" }),
+    marks,
+    keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap]),
+  ];
+}

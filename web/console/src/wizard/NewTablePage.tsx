@@ -1,0 +1,5 @@
+import { FirstSteps } from "../query/FirstSteps";
+
+export function NewTablePage() {
+  return <FirstSteps />;
+}
