@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -26,7 +28,8 @@ type page struct {
 	ctx context.Context
 }
 
-// open loads a page. A script error or a breach of the content security policy fails the test.
+// open loads a page. A script error or a breach of the content security policy fails the test. A request that the API
+// refuses does not, since the page is meant to show that.
 func open(t *testing.T, url string) page {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
@@ -45,7 +48,8 @@ func open(t *testing.T, url string) page {
 			if err != nil {
 				return
 			}
-			if message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleException {
+			refusal := message.Source == "network" && strings.Contains(message.Text, "status of 4") && !strings.Contains(message.URL, "/console/")
+			if message.Type == chromedp.ConsoleError && !refusal || message.Type == chromedp.ConsoleException {
 				t.Errorf("the browser logged: %s", message.Text)
 			}
 		}
@@ -81,18 +85,39 @@ func (p page) click(selector string) {
 	p.do(chromedp.Click(chromedp.CSS(selector)))
 }
 
+// press types keys into whatever has the focus.
+func (p page) press(keys string, modifiers ...chromedp.Modifier) {
+	p.t.Helper()
+	p.do(chromedp.KeyEvent(keys, chromedp.KeyModifiers(modifiers...)))
+}
+
+// commandKey is what the editor's shortcuts are held with.
+func commandKey() chromedp.Modifier {
+	if runtime.GOOS == "darwin" {
+		return chromedp.ModifierMeta
+	}
+	return chromedp.ModifierCtrl
+}
+
+// write pastes over the editor's text. The cursor ends up at the sign ‸, or else at the end.
+func (p page) write(sql string) {
+	p.t.Helper()
+	before, after, _ := strings.Cut(sql, "‸")
+	p.do(chromedp.Focus(chromedp.CSS("#sql")))
+	p.press("a", commandKey())
+	p.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`{
+		const clipboardData = new DataTransfer();
+		clipboardData.setData("text/plain", %q);
+		document.activeElement.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+	}`, before+after)))
+	p.press(strings.Repeat(kb.ArrowLeft, utf8.RuneCountInString(after)))
+}
+
 // query replaces the editor's text, and runs it from the keyboard.
 func (p page) query(sql string) {
 	p.t.Helper()
-	p.do(
-		chromedp.Focus(chromedp.CSS("#sql")),
-		chromedp.Evaluate[chromedp.Void](`document.activeElement.select()`),
-		chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-			_, err := chromedp.Call(ctx, input.InsertText, input.InsertTextParams{Text: sql})
-			return err
-		}),
-		chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl)),
-	)
+	p.write(sql)
+	p.press(kb.Enter, commandKey())
 }
 
 // texts returns the text of each element that matches, as it is now.
