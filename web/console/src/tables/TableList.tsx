@@ -1,99 +1,98 @@
 import { useState } from "preact/hooks";
-import { getColumns, getStatus, type Status } from "../api/tables";
-import { count, counted } from "../format";
+import { listStatuses, type Status } from "../api/tables";
+import { count } from "../format";
+import { href } from "../router";
+import { Empty } from "../ui/Empty";
 import { Icon } from "../ui/Icon";
 import { usePoll } from "../usePoll";
-import { RejectedDialog } from "./RejectedDialog";
+import { HealthBadge } from "./Health";
+import { Pending, Problem } from "./Problem";
+import { rateOf, record } from "./trend";
+import { rate, sentence, size } from "./words";
 
-interface Props {
-  /** Undefined until the server has answered. */
-  names: string[] | undefined;
-  onPick(table: string): void;
+async function load(signal: AbortSignal) {
+  const tables = await listStatuses(signal);
+  for (const status of tables) record(status.tableName, status);
+  return tables;
 }
 
-export function TableList({ names, onPick }: Props) {
-  return (
-    <nav class="tables" aria-labelledby="tables-title">
-      <h2 id="tables-title">Tables</h2>
-      {names?.length === 0 && <p class="none">None yet.</p>}
-      <ul>
-        {names?.map((name) => (
-          <TableItem key={name} name={name} onPick={() => onPick(name)} />
-        ))}
-      </ul>
-    </nav>
+export function TableList() {
+  const tables = usePoll(load, []);
+  const [filter, setFilter] = useState("");
+  const newTable = (
+    <a class="button primary" href={href("new")}>
+      <Icon name="plus" />
+      New table
+    </a>
   );
-}
-
-function TableItem({ name, onPick }: { name: string; onPick(): void }) {
-  const [open, setOpen] = useState(false);
-  const [showRejected, setShowRejected] = useState(false);
-  const { value: status, error } = usePoll((signal) => getStatus(name, signal), [name]);
-  const health = error ? "unknown" : healthOf(status);
-  const problem = status?.ingestionStatus.errorMessage;
-
-  function pick() {
-    setOpen(true);
-    onPick();
+  if (tables.value?.length === 0) {
+    return (
+      <Empty icon="table" title="No tables yet">
+        <p>Pick a Kafka topic or paste some JSON, and Gamay proposes the table.</p>
+        {newTable}
+      </Empty>
+    );
   }
-
+  const shown = tables.value?.filter(({ tableName, topic = "" }) => `${tableName} ${topic}`.toLowerCase().includes(filter.trim().toLowerCase()));
   return (
-    <li class="table">
-      <div class="heading">
-        <button class="plain" aria-label={`Columns of ${name}`} aria-expanded={open} onClick={() => setOpen(!open)}>
-          <Icon name="chevron" />
-        </button>
-        <button class="plain name" title={`Show the first rows of ${name}`} onClick={pick}>
-          {name}
-        </button>
-        <span class={`health ${health}`} title={error}>
-          {health}
-        </span>
-      </div>
-      {status && (
-        <p class="figures">
-          <span>{counted(status.rows, "row")}</span>
-          {status.partitions.length > 0 && (
-            <span title="Messages in the topic that the table does not hold yet">lag {count(status.lag)}</span>
-          )}
-          {status.rejected > 0 ? (
-            <button class="rejected" aria-haspopup="dialog" onClick={() => setShowRejected(true)}>
-              {count(status.rejected)} rejected
-            </button>
-          ) : (
-            <span>0 rejected</span>
-          )}
-        </p>
+    <div class="page">
+      <header class="row">
+        <h1>Tables</h1>
+        <span class="spacer" />
+        <input type="search" aria-label="Filter the tables" placeholder="Filter" value={filter} onInput={(event) => setFilter(event.currentTarget.value)} />
+        {newTable}
+      </header>
+      {shown ? <Problem of={tables} title="These figures are out of date" /> : <Pending of={tables} />}
+      {shown && (
+        <div class="card sheet">
+          <table class="list table-list">
+            <thead>
+              <tr>
+                <th>Table</th>
+                <th>Health</th>
+                {["Rows", "Size", "Ingest rate", "Lag", "Rejected"].map((figure) => (
+                  <th class="number">{figure}</th>
+                ))}
+              </tr>
+            </thead>
+            <tbody>
+              {shown.map((status) => (
+                <TableRow key={status.tableName} table={status.tableName} status={status} stale={!!tables.error} />
+              ))}
+            </tbody>
+          </table>
+          {shown.length === 0 && <p class="pending">No table or topic has that in its name.</p>}
+        </div>
       )}
-      {problem && <p class="problem">{problem}</p>}
-      {status?.warnings?.map((warning) => (
-        <p key={warning} class="problem warning">
-          {warning}
-        </p>
-      ))}
-      {open && <Columns table={name} />}
-      {showRejected && <RejectedDialog table={name} onClose={() => setShowRejected(false)} />}
-    </li>
+    </div>
   );
 }
 
-function healthOf(status: Status | undefined): string {
-  const state = status?.ingestionStatus.ingestionState.toLowerCase() ?? "unknown";
-  return state === "healthy" && status?.paused ? "paused" : state;
-}
-
-function Columns({ table }: { table: string }) {
-  const { value: columns, error } = usePoll((signal) => getColumns(table, signal), [table]);
-  if (!columns) return error ? <p class="problem">{error}</p> : null;
+function TableRow({ table, status, stale }: { table: string; status: Status; stale: boolean }) {
+  const trouble = status.ingestionStatus.errorMessage || status.warnings?.[0];
   return (
-    <ul class="columns">
-      {columns.map(({ name, type, isKey }) => (
-        <li key={name}>
-          <span class="name">{name}</span>
-          {isKey && <Icon name="key" label="Primary key" />}
-          <span class="type">{type}</span>
-        </li>
-      ))}
-    </ul>
+    <tr>
+      <th scope="row">
+        <a href={href("tables", table)}>{table}</a>
+        <p class="muted">{status.topic ?? "Pushed over HTTP"}</p>
+      </th>
+      <td>
+        <HealthBadge status={stale ? undefined : status} />
+        {trouble && <p class="trouble">{sentence(trouble)}</p>}
+      </td>
+      <td class="number rows">{count(status.rows)}</td>
+      <td class="number">{size(status.bytes)}</td>
+      <td class="number">{rate(rateOf(table))}</td>
+      <td class="number lag">{status.partitions.length > 0 ? count(status.lag) : "–"}</td>
+      <td class="number">
+        {status.rejected > 0 ? (
+          <a class="rejected" href={href("tables", table, "rejected")} aria-label={`${count(status.rejected)} rejected by ${table}`}>
+            {count(status.rejected)}
+          </a>
+        ) : (
+          0
+        )}
+      </td>
+    </tr>
   );
 }

@@ -1,11 +1,7 @@
-import { listTables } from "../api/tables";
-import { navigate, queryHref } from "../router";
-import { quoteName } from "../sql/names";
-import { usePoll } from "../usePoll";
 import { TableList } from "./TableList";
+import { TablePage } from "./TablePage";
 
-/** The path is what follows #/tables. */
-export function TablesPage(_: { path: string[] }) {
-  const tables = usePoll(listTables, []);
-  return <TableList names={tables.value} onPick={(table) => navigate(queryHref(`SELECT * FROM ${quoteName(table)} LIMIT 100`))} />;
+/** The path is what follows #/tables: nothing, or a table's name and perhaps one of its tabs. */
+export function TablesPage({ path: [table, tab] }: { path: string[] }) {
+  return table === undefined ? <TableList /> : <TablePage key={table} table={table} tab={tab} />;
 }

@@ -1,5 +1,39 @@
-import { FirstSteps } from "../query/FirstSteps";
+import { useState } from "preact/hooks";
+import { forbidden } from "../api/http";
+import { infer, listClusters, type Inferred, type Source } from "../api/inspection";
+import { Pending } from "../tables/Problem";
+import { useAction } from "../tables/useAction";
+import { Empty } from "../ui/Empty";
+import { usePoll } from "../usePoll";
+import { DesignStep } from "./DesignStep";
+import { SourceStep } from "./SourceStep";
 
+/** Two steps: where the messages come from, and what table to make of them. */
 export function NewTablePage() {
-  return <FirstSteps />;
+  const clusters = usePoll(listClusters, [], Infinity);
+  const inferring = useAction();
+  const [design, setDesign] = useState<{ source: Source; inferred: Inferred } | undefined>(undefined);
+  const [step, setStep] = useState<"source" | "design">("source");
+
+  function proceed(source: Source) {
+    inferring.run(async () => {
+      // Going back for a look loses no edit.
+      if (JSON.stringify(source) !== JSON.stringify(design?.source)) setDesign({ source, inferred: await infer(source) });
+      setStep("design");
+    });
+  }
+
+  if (clusters.status === forbidden) {
+    return (
+      <Empty icon="lock" title="Creating a table needs the admin role">
+        <p>{clusters.error}</p>
+      </Empty>
+    );
+  }
+  return (
+    <div class="page wizard">
+      {clusters.value ? <SourceStep hidden={step !== "source"} clusters={clusters.value} inferring={inferring} onPick={proceed} /> : <Pending of={clusters} />}
+      {design && <DesignStep key={JSON.stringify(design.source)} hidden={step !== "design"} {...design} onBack={() => setStep("source")} />}
+    </div>
+  );
 }
