@@ -68,6 +68,19 @@ func TestAfterAPurgeADeletedRowIsInNoFile(t *testing.T) {
 	s.want("POST /tables/order/purge", "", 404, "did you mean")
 }
 
+func TestAPurgeErasesTheRowThatADeleteColumnMarks(t *testing.T) {
+	disk := vfs.NewMem()
+	s := start(t, disk, Limits{})
+	s.want("POST /schemas", ordersWith("gone", "BOOLEAN"), 200, "")
+	s.want("POST /tables", strings.Replace(ordersTable, `"FULL"`, `"FULL","deleteRecordColumn":"gone"`, 1), 200, "")
+	s.want("POST /ingest/orders", `{"id":1,"status":"marked-text","gone":true}`, 200, `"accepted":1`)
+	s.want("POST /tables/orders/compact", "", 200, "")
+	wantOnDisk(t, disk, "marked-text", "marked-text")
+	s.want("POST /tables/orders/purge", "", 200, `"deleteMarkers":1`)
+	wantOnDisk(t, disk, "marked-text", "")
+	s.wantRows("SET skipUpsertDelete=true; SELECT * FROM orders", "[[true,1,null]]")
+}
+
 func TestAPurgeSparesTheValuesOfAKeyChangeUntilItsOtherHalfHasCome(t *testing.T) {
 	shop, disk := newShop(t), vfs.NewMem()
 	s := startWithTable(t, disk, shop.table(""))

@@ -43,6 +43,9 @@ to put an old state in a table's place, delete the table first.`,
 				return err
 			}
 			defer file.Close()
+			if info, err := file.Stat(); err == nil && info.IsDir() {
+				return fmt.Errorf("%s is a folder; name the file that gamay backup wrote", args[0])
+			}
 			archive = file
 		}
 		archive = interruptible{ctx, archive}

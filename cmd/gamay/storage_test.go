@@ -39,6 +39,7 @@ func TestBackupAndRestore(t *testing.T) {
 	alone("", "restore", file, "--data-dir", folder).fails("these exist: orders")
 	s.gamay("restore", file, "--data-dir", folder).fails("not both")
 
+	s.gamay("restore", dir).fails("is a folder")
 	s.gamay("restore", file).fails("these exist: orders")
 	request, err := http.NewRequest(http.MethodDelete, s.url+"/tables/orders", nil)
 	must(t, err)
