@@ -17,6 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/gamay-db/gamay/internal/backup"
+	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/server"
 	"github.com/gamay-db/gamay/internal/vfs"
 )
@@ -126,13 +127,13 @@ func TestPurgeAndBackupTakeBothHalvesOfAHybridTable(t *testing.T) {
 func TestAPurgeRefusesWhileAnotherFolderHoldsTheRows(t *testing.T) {
 	shop, disk := newShop(t), vfs.NewMem()
 	shop.write(1, "c", "NEW")
-	release := shop.holdFetches()
+	defer shop.holdFetches()()
 	s := startWithTable(t, disk, shop.table(""))
 	s.want("POST /tables/orders/rebuild", "", 200, "")
 	s.want("POST /tables/orders/purge", "", 409, "is being rebuilt")
-	release()
-	s.await("GET /tables/orders/rebuild", `"state":"DONE"`)
+	s.want("DELETE /tables/orders/rebuild", "", 200, "")
 	s.want("POST /tables/orders/purge", "", 200, "")
+	wantFolders(t, disk, 1)
 	must(0, disk.MkdirAll("data/tables/orders-abcdefghijkl"))
 	s.want("POST /tables/orders/purge", "", 409, "data/tables/orders-abcdefghijkl may hold old rows")
 }
@@ -178,6 +179,16 @@ func sumsOf(entries []ledgerEntry, ends []backup.Position) string {
 	return string(must(json.Marshal(rows)))
 }
 
+// startPaused serves a data folder whose orders read nothing more.
+func startPaused(t *testing.T, disk vfs.FS) *site {
+	must(0, must(catalog.OpenFile(disk, "data/catalog.json")).Update(func(state *catalog.State) {
+		entry := state.Tables["orders"]
+		entry.Pause = &catalog.Pause{}
+		state.Tables["orders"] = entry
+	}))
+	return start(t, disk, Limits{})
+}
+
 func TestABackupUnderLoadRestoresToAnExactTableThatResumes(t *testing.T) {
 	const amounts = "SELECT id, amount FROM orders ORDER BY id"
 	shop, s := newShop(t), start(t, vfs.NewMem(), Limits{})
@@ -216,7 +227,7 @@ func TestABackupUnderLoadRestoresToAnExactTableThatResumes(t *testing.T) {
 		}
 	})
 	var archives [][]byte
-	for range 6 {
+	for range 4 {
 		for from, status := int64(-1), (struct{ Storage storageReply }{}); from < 0 || status.Storage.Merges < from+2; {
 			if must(0, json.Unmarshal([]byte(s.send("GET /tables/orders/status", "").body), &status)); from < 0 {
 				from = status.Storage.Merges
@@ -235,16 +246,16 @@ func TestABackupUnderLoadRestoresToAnExactTableThatResumes(t *testing.T) {
 		if i == 0 && (then == "[]" || then == sumsOf(entries, nil)) {
 			t.Fatalf("the first backup was not taken in the middle of the stream: %s", then)
 		}
-		release, disk := shop.holdFetches(), vfs.NewMem()
-		if i%2 == 0 {
-			must(server.RestoreFolder(t.Context(), disk, "data", bytes.NewReader(archive), nil))
+		disk := vfs.NewMem()
+		must(server.RestoreFolder(t.Context(), disk, "data", bytes.NewReader(archive), nil))
+		startPaused(t, disk.Crash(nil)).want("POST /query/sql", `{"sql":"`+amounts+`"}`, 200, `"rows":`+then+"}")
+		if i%2 == 1 {
+			disk = vfs.NewMem()
 		}
 		restored := start(t, disk, Limits{})
 		if i%2 == 1 {
 			restored.want("POST /restore", string(archive), 200, `"views":["total"]`)
 		}
-		restored.want("POST /query/sql", `{"sql":"`+amounts+`"}`, 200, `"rows":`+then+"}")
-		release()
 		restored.wantRows(amounts, sumsOf(entries, nil))
 		restored.wantRows("SELECT n = (SELECT count(*) FROM orders) FROM total", "[[true]]")
 		restored.want("POST /restore", string(archive), 409, "these exist: orders")

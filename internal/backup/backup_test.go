@@ -83,7 +83,7 @@ func TestAnArchiveReadsBackPlainPaddedOrCompressed(t *testing.T) {
 
 func TestNoPartOfAnArchivePassesForTheWhole(t *testing.T) {
 	whole := sample(t, (*Writer).Close)
-	for end := range len(whole) {
+	for end := range whole {
 		wantRefusal(t, whole[:end], map[bool]string{true: "not a backup", false: "cut off"}[end < tarBlock])
 	}
 	wantRefusal(t, sample(t, func(w *Writer) error { w.Abort(errors.New("the disk broke")); return nil }), "could not finish the backup: the disk broke")
