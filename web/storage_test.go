@@ -2,12 +2,15 @@ package web
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
 	"math/rand/v2"
+	"net"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
@@ -263,10 +266,28 @@ func TestABackupUnderLoadRestoresToAnExactTableThatResumes(t *testing.T) {
 	}
 }
 
+// narrowConnections gives a site's sockets small buffers, so that a client which does not read soon stops its answer.
+func (s *site) narrowConnections() {
+	const bufferBytes = 32 << 10
+	narrow := httptest.NewUnstartedServer(s.http.Config.Handler)
+	narrow.Config.ConnState = func(conn net.Conn, _ http.ConnState) { _ = conn.(*net.TCPConn).SetWriteBuffer(bufferBytes) }
+	narrow.Start()
+	narrow.Client().Transport.(*http.Transport).DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return conn, conn.(*net.TCPConn).SetReadBuffer(2 * bufferBytes)
+	}
+	s.http.Close()
+	s.http = narrow
+}
+
 func TestABackupHoldsUpNothingButAPurgeAndLetsGoWhenItsClientLeaves(t *testing.T) {
 	disk := vfs.NewMem()
 	s := startWithTable(t, disk, ordersTable)
-	noise, random := make([]byte, 1<<20), rand.NewChaCha8([32]byte{})
+	s.narrowConnections()
+	noise, random := make([]byte, 32<<10), rand.NewChaCha8([32]byte{})
 	for id := range 12 { // more than a connection's buffers take
 		must(random.Read(noise))
 		s.want("POST /ingest/orders", fmt.Sprintf(`{"id":%d,"status":"%x"}`, id, noise), 200, `"accepted":1`)
@@ -283,7 +304,7 @@ func TestABackupHoldsUpNothingButAPurgeAndLetsGoWhenItsClientLeaves(t *testing.T
 	}
 	other := start(t, vfs.NewMem(), Limits{})
 	other.want("POST /restore", string(must(io.ReadAll(slow.Body))), 200, "")
-	other.wantRows("SELECT count(*), min(length(status)) FROM orders", "[[12,2097152]]")
+	other.wantRows("SELECT count(*), min(length(status)) FROM orders", "[[12,65536]]")
 
 	must(0, leaving.Body.Close())
 	s.want("POST /tables/orders/purge", "", 200, "")
