@@ -197,7 +197,7 @@ func TestConsoleEditsAConfigAndKeepsItsSecret(t *testing.T) {
 	p := open(t, server.URL+"/#/tables/orders/config")
 	p.expectPart("#table-json", `"*****"`)
 	p.screenshot("config")
-	p.retype("#table-json", "{")
+	p.retype("#table-json", "{broken}")
 	p.click(`[data-action="save"]`)
 	p.expectPart(".notice.bad", "Table config: ")
 	p.retype("#table-json", withFilter("nothing(status)"))
