@@ -106,12 +106,12 @@ func TestEverySpellingOfAValueReadsAsThatValue(t *testing.T) {
 			}
 		}
 		whole, fraction := strconv.Itoa(random.IntN(1<<random.IntN(40))), strconv.Itoa(random.IntN(2000))
-		for marks, name := range map[string]string{",.": "point", ".,": "comma", " ,": "comma", "'.": "point"} {
+		for marks, name := range map[[2]string]string{{",", "."}: "point", {".", ","}: "comma", {" ", ","}: "comma", {"'", "."}: "point"} {
 			text := whole
 			for i := len(whole) - 3; i > 0; i -= 3 {
-				text = text[:i] + marks[:1] + text[i:]
+				text = text[:i] + marks[0] + text[i:]
 			}
-			text += marks[1:] + fraction
+			text += marks[1] + fraction
 			if got := readRows(strings.NewReader("x|\n"+text), "decimalMark="+name); got != "2 {x:"+whole+"."+fraction+"}" {
 				t.Fatalf("%s gives %s", text, got)
 			}

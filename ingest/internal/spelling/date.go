@@ -32,8 +32,9 @@ func parseDate(text string) (found readings) {
 		return found
 	}
 	text = strings.ToUpper(strings.Join(strings.Fields(text), " "))
-	clock, ok := "", true
+	var clock string
 	if at := clockPart.FindStringIndex(text); at != nil {
+		var ok bool
 		if clock, ok = parseClock(text[at[0]+1:]); !ok {
 			return found
 		}
