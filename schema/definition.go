@@ -33,6 +33,10 @@ type Definition struct {
 	Flatten         *Flatten // nil without complexTypeConfig
 
 	QueryTimeout time.Duration // 0 for the server's default
+
+	// Replication is how many copies of each shard a cluster keeps, and Shards into how many it divides the table when
+	// that is created or rebuilt. Each is at least 1, and neither has an effect in one process.
+	Replication, Shards int
 }
 
 // A Column is one field of a schema.

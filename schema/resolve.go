@@ -36,6 +36,7 @@ func Resolve(s *Schema, t *Table) (*Definition, error) {
 	def := &Definition{
 		Name: t.Name(), Offline: t.offline, Filter: t.filter, Stream: t.stream, Flush: t.flush, QueryTimeout: t.queryTimeout,
 		Dedup: t.dedup, ContinueOnError: t.continueOnError, Debezium: t.debezium, Flatten: t.flatten,
+		Replication: t.Replication(), Shards: t.Shards(),
 	}
 	for _, f := range s.fields {
 		if !s.nullByColumn {

@@ -20,6 +20,8 @@ type Table struct {
 	pushedHourly bool
 	queryTimeout time.Duration
 
+	replication, shards int // 0 if not given
+
 	transforms      []Transform
 	filter          string
 	continueOnError bool
@@ -99,6 +101,7 @@ func readTable(root *document.Node) (*Table, error) {
 	t.queryTimeout = time.Duration(root.Get("query").Get("timeoutMs").Int(1, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond
 	t.readKeyRules(root.Get("upsertConfig"), root.Get("dedupConfig"))
 	t.readSegmentsConfig(root.Get("segmentsConfig"), root.Get("ingestionConfig").Get("batchIngestionConfig"))
+	t.readPlacement(root.Get("segmentsConfig"))
 	t.readIngestionConfig(root.Get("ingestionConfig"))
 	t.indexes = readIndexes(root.Get("tableIndexConfig"), root.Get("fieldConfigList"))
 	settings := findStreamSettings(root)

@@ -18,7 +18,7 @@ var tuningKeys = []struct {
 		"tableSamplers", "description", "tags",
 	}},
 	{"segmentsConfig", []string{
-		"replication", "replicasPerPartition", "timeType", "segmentPushType", "segmentPushFrequency",
+		"timeType", "segmentPushType", "segmentPushFrequency",
 		"deletedSegmentsRetentionPeriod", "completionConfig", "peerSegmentDownloadScheme", "minimizeDataMovement",
 		"replicaGroupStrategyConfig", "segmentAssignmentStrategy", "crypterClassName", "untrackedSegments*",
 	}},

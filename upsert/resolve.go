@@ -40,6 +40,7 @@ type Outcome struct {
 	Merged  *vector.Batch // if not nil, what to store in their place
 	Changes []Change      // in order, to be made once the rows are stored
 	Refused map[int]error // the rows that could not be merged, and backfills that the table can no longer place
+	Crossed int           // the rows that met their key from another origin, where the order of arrival decides the result
 }
 
 // A resolver is one call of Resolve. The index keeps it for the sake of its buffers.
@@ -92,7 +93,7 @@ func (r *resolver) settleStride(versions []Version, to int) (err error) {
 	defer x.mu.Unlock()
 	for _, hash := range r.hashes {
 		if r.def.Upsert == nil {
-			err = r.keepIfFirst(r.Taken, hash)
+			err = r.keepIfFirst(r.Taken, hash, versions)
 		} else {
 			err = r.settle(r.Taken, hash, &versions[r.Taken])
 		}
@@ -104,15 +105,24 @@ func (r *resolver) settleStride(versions []Version, to int) (err error) {
 }
 
 // keepIfFirst is all of dedup.
-func (r *resolver) keepIfFirst(i int, hash uint64) error {
+func (r *resolver) keepIfFirst(i int, hash uint64, versions []Version) error {
 	if r.Expired != nil && r.Expired(r.rows, i) {
 		return nil
 	}
 	s, slot, stored, err := r.lookUp(i, hash)
-	if err == nil && (stored == 0 || r.index.isRemoved(stored.place())) {
-		r.index.put(s, slot, entry{hash: hash, ref: newRef(r.keep(i), &Version{}, false)}, stored != 0)
+	if err != nil {
+		return err
 	}
-	return err
+	var v Version
+	if i < len(versions) {
+		v.Origin = versions[i].Origin + 1 // no row stores it, so 0 is left for the keys that were loaded
+	}
+	if stored == 0 || r.index.isRemoved(stored.place()) {
+		r.index.put(s, slot, entry{hash: hash, ref: newRef(r.keep(i), &v, false)}, stored != 0)
+	} else if stored.origin() != 0 && stored.origin() != v.Origin {
+		r.Crossed++
+	}
+	return nil
 }
 
 // settle decides between row i and the stored version of its key.
@@ -134,6 +144,9 @@ func (r *resolver) settle(i int, hash uint64, v *Version) error {
 	} else if listed {
 		if wins, err = r.wins(i, v, stored); err != nil {
 			return err
+		}
+		if stored.origin() != v.Origin && r.dependsOnArrival(i, v, stored) {
+			r.Crossed++
 		}
 		// A tombstone has no position of its own, so it must not move the marker that its delete left.
 		if v.Tombstone && (!wins || stored.isMarker() && stored.origin() == v.Origin) || !wins && r.def.Upsert.DropOutOfOrder {
@@ -233,6 +246,25 @@ func (r *resolver) wins(i int, v *Version, stored ref) (bool, error) {
 		return r.merger.reaches(i, r.order.columnOf(r.def, r.rows, i), stored.place())
 	}
 	return compareCells(r.rows.Columns[r.order.columns[0]], i, rows.order, row) >= 0, nil
+}
+
+// dependsOnArrival reports whether row i and the stored version could leave another row had they come the other way
+// round. What cannot be read here has already failed wins, or is not needed.
+func (r *resolver) dependsOnArrival(i int, v *Version, stored ref) bool {
+	if r.merger != nil {
+		return true
+	}
+	rows, row, err := r.locate(stored.place())
+	if err != nil || v.Backfill || rows.isBackfill(row) {
+		return false
+	}
+	switch r.order.testFor(v, stored) {
+	case byPosition:
+		return !rows.position(row).Known
+	case byValue:
+		return compareCells(r.rows.Columns[r.order.columns[0]], i, rows.order, row) == 0
+	}
+	return !v.Delete || !stored.isMarker()
 }
 
 func (r *resolver) isNew(at Place) bool { return at.Block == r.next.Block && at.Row >= r.next.Row }

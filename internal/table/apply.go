@@ -32,7 +32,7 @@ func (t *Table) Apply(ctx context.Context, b *Batch) (Ticket, error) {
 		return 0, fmt.Errorf("table %s cannot take the batch: %w", t.Definition().Name, err)
 	}
 	return t.atomically(func() error {
-		refused, err := t.addNewRows(rows, b.Versions)
+		refused, crossed, err := t.addNewRows(rows, b)
 		if err == nil && b.Truncate != nil {
 			err = t.truncate(*b.Truncate)
 		}
@@ -40,6 +40,12 @@ func (t *Table) Apply(ctx context.Context, b *Batch) (Ticket, error) {
 			return err
 		}
 		b.Refused = len(refused)
+		if b.Push != nil {
+			t.tallyPush(b, refused)
+		}
+		if b.Replicated && crossed > 0 {
+			t.advance(Cursor{Partition: crossedCursor, Next: CrossedOf(t.state.cursors) + crossed})
+		}
 		t.reject(b.Rejections)
 		t.reject(refused)
 		if b.Unresolved > 0 {
@@ -47,8 +53,7 @@ func (t *Table) Apply(ctx context.Context, b *Batch) (Ticket, error) {
 			t.pending.countUnresolved(b.Unresolved)
 		}
 		if len(b.Cursors) > 0 {
-			t.state.advance(b.Cursors)
-			t.pending.advance(b.Cursors)
+			t.advance(b.Cursors...)
 		}
 		return nil
 	})
@@ -113,23 +118,25 @@ func (t *Table) lockWritable(ctx context.Context) error {
 	return err
 }
 
-// addNewRows stores what the table's rules keep of a batch's rows, and returns those that they refuse.
-func (t *Table) addNewRows(rows *vector.Batch, versions []upsert.Version) (refused []Rejection, err error) {
-	def := t.Definition()
-	horizon := upsert.Horizon{Floor: t.state.floor, Forgot: t.state.forgot}
+// addNewRows stores what the table's rules keep of a batch's rows, and returns those that they refuse and the sum
+// of the outcomes' Crossed.
+func (t *Table) addNewRows(rows *vector.Batch, b *Batch) (refused []Rejection, crossed int64, err error) {
+	def, versions := t.Definition(), b.Versions
+	horizon := upsert.Horizon{Floor: t.state.floor, Forgot: t.state.forgot || def.Stream != nil && b.Push.mayMeetForgotten()}
 	if e, ok := expiryOf(def, time.Now()); ok {
 		horizon.Expired = func(rows *vector.Batch, i int) bool { return e.covers(rows.Columns[def.TimeColumn], i) }
 	}
 	if t.index == nil {
 		rows = unexpired(rows, horizon.Expired)
-		return nil, t.addRuns(rows, func(run *vector.Batch, _ int) (int, error) { return run.Rows, t.store(run, nil) })
+		return nil, 0, t.addRuns(rows, func(run *vector.Batch, _ int) (int, error) { return run.Rows, t.store(run, nil) })
 	}
 	err = t.addRuns(rows, func(run *vector.Batch, from int) (int, error) {
-		versions := versions[min(from, len(versions)):] // a dedup table has none
+		versions := versions[min(from, len(versions)):] // a dedup table needs none
 		outcome, err := t.index.Resolve(def, run, versions, t.state.nextPlace(), horizon)
 		if err != nil {
 			return 0, err
 		}
+		crossed += int64(outcome.Crossed)
 		for _, i := range slices.Sorted(maps.Keys(outcome.Refused)) {
 			refused = append(refused, rejectionOf(def, run, i, &versions[i], outcome.Refused[i]))
 		}
@@ -138,7 +145,7 @@ func (t *Table) addNewRows(rows *vector.Batch, versions []upsert.Version) (refus
 		}
 		return outcome.Taken, t.store(pick(run, outcome.Keep), outcome.Changes)
 	})
-	return refused, err
+	return refused, crossed, err
 }
 
 // addRuns hands rows to add in runs, each of which ends where a block or a segment has to. add stores at most as many

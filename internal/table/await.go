@@ -19,15 +19,26 @@ func (t *Table) AwaitVisible(ctx context.Context, ticket Ticket) error {
 // AwaitCursors returns once every new snapshot has cursors at or past the given offsets of the table's topic.
 func (t *Table) AwaitCursors(ctx context.Context, ends map[int32]int64) error {
 	def := t.Definition()
+	return t.AwaitCursorsThat(ctx, func(cursors []Cursor) bool { return reached(cursors, def.Stream, ends) })
+}
+
+// AwaitCursorsThat returns once every new snapshot has cursors that satisfy ready.
+func (t *Table) AwaitCursorsThat(ctx context.Context, ready func([]Cursor) bool) error {
 	return t.await(ctx, func() bool {
-		if reached(t.shelf.latest().Cursors, def.Stream, ends) {
+		if ready(t.shelf.latest().Cursors) {
 			return true
 		}
-		if reached(t.Cursors(), def.Stream, ends) {
+		if ready(t.Cursors()) {
 			nudge(t.hurry) // no sooner, or a long catch-up would sync after every batch
 		}
 		return false
 	})
+}
+
+// Await returns once the latest snapshot satisfies ready, which must not keep it or read its blocks. The caller is
+// taken to be in no hurry: syncs keep their pace.
+func (t *Table) Await(ctx context.Context, ready func(*Snapshot) bool) error {
+	return t.await(ctx, func() bool { return ready(t.shelf.latest()) })
 }
 
 // Seal closes the consuming segment, if there is one, and returns once every closed segment is in its file.

@@ -24,6 +24,10 @@ type Batch struct {
 	Truncate *upsert.Position
 	// Unresolved counts the unchanged large values in the batch that could not be restored.
 	Unresolved int64
+	// Replicated has the table count the rows whose fate another replica may decide otherwise: see CrossedOf.
+	Replicated bool
+	// Push is set if the batch is part of one push from a push topic.
+	Push *Push
 
 	// Refused is set by Apply: the rows that the table itself rejected: sums that overflow, and backfills after a truncate.
 	Refused int

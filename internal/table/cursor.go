@@ -22,6 +22,11 @@ func (t *Table) Cursors() []Cursor {
 	return cursors
 }
 
+func (t *Table) advance(cursors ...Cursor) {
+	t.state.advance(cursors)
+	t.pending.advance(cursors)
+}
+
 // advance copies cursors over those of their partitions.
 func (s *state) advance(cursors []Cursor) {
 	for _, c := range cursors {

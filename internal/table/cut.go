@@ -38,6 +38,7 @@ func (s *state) cut() *cut {
 	c := &cut{numbers: -1, snapshot: &Snapshot{
 		sealed: s.sealed + s.mergedAway, merges: s.merges,
 		Cursors: slices.Clone(s.cursors), Rejected: s.rejected, Rejections: slices.Clip(s.rejections), Unresolved: s.unresolved,
+		Floor: s.knownFloor(),
 	}}
 	if len(s.touched) > 0 || s.renumbered {
 		c.parts = append([]*part{}, s.parts...)

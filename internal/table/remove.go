@@ -1,6 +1,8 @@
 package table
 
 import (
+	"context"
+
 	"github.com/RoaringBitmap/roaring"
 
 	"github.com/gamay-db/gamay/upsert"
@@ -10,10 +12,28 @@ import (
 func (t *Table) Floor() upsert.Position {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if floor := t.state.floor; floor != nil && floor.Known {
-		return *floor
+	return t.state.knownFloor()
+}
+
+func (s *state) knownFloor() upsert.Position {
+	if s.floor != nil && s.floor.Known {
+		return *s.floor
 	}
 	return upsert.Position{}
+}
+
+// RaiseFloor applies a truncate that another shard has met, and returns once that is durable and visible. A floor
+// that is unknown, or no higher than the table's, changes nothing.
+func (t *Table) RaiseFloor(ctx context.Context, to upsert.Position) error {
+	def := t.Definition()
+	if floor := t.shelf.latest().Floor; def.Upsert == nil || !to.Known || floor.Known && floor.Compare(to) >= 0 {
+		return nil
+	}
+	ticket, err := t.Apply(ctx, &Batch{Definition: def, Truncate: &to})
+	if err != nil {
+		return err
+	}
+	return t.AwaitVisible(ctx, ticket)
 }
 
 // truncate raises the floor, and removes the rows below it. Its work is a look at each block's statistics, and at

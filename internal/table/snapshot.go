@@ -12,12 +12,13 @@ import (
 // A Snapshot is the table after some batch. All of it is durable, and all of it is read-only.
 type Snapshot struct {
 	Definition *schema.Definition
-	Segments   []*SegmentView // oldest first; none is without rows
-	Rows       int64          // live
-	Cursors    []Cursor       // by topic and partition
-	Rejected   int64          // since the table was created
-	Rejections []Rejection    // the latest, oldest first
-	Unresolved int64          // the sum of the batches' counts
+	Segments   []*SegmentView  // oldest first; none is without rows
+	Rows       int64           // live
+	Cursors    []Cursor        // by topic and partition
+	Rejected   int64           // since the table was created
+	Rejections []Rejection     // the latest, oldest first
+	Unresolved int64           // the sum of the batches' counts
+	Floor      upsert.Position // of the highest truncate; unknown if there has been none
 
 	ticket Ticket
 	sealed int    // how many of Segments are, and were merged away
