@@ -15,6 +15,8 @@ type Generation struct {
 	Shards  []Placement `json:"shards"` // their number never changes
 	// Replication is how many replicas each shard should have.
 	Replication int `json:"replication"`
+	// Rebuilt generations read their topic from the beginning, whatever the config says.
+	Rebuilt bool `json:"rebuilt,omitempty"`
 
 	Starts map[string]Starts `json:"starts,omitempty"` // by topic
 	Floor  Floor             `json:"floor,omitzero"`
