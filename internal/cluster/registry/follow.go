@@ -39,7 +39,7 @@ func (r *Registry) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	v, err := (&View{Revision: revision}).with(entries)
+	v, err := (&View{seen: revision}).with(entries)
 	if err == nil {
 		err = r.publish(v)
 	}
@@ -63,7 +63,7 @@ func (r *Registry) watch() error {
 	ctx, stop := context.WithCancelCause(r.life)
 	var probing sync.WaitGroup
 	probing.Go(func() { stop(r.probe(ctx)) })
-	stop(r.store.Watch(ctx, r.View().Revision, func(changes []kv.Entry) {
+	stop(r.store.Watch(ctx, r.View().seen, func(changes []kv.Entry) {
 		if ctx.Err() != nil {
 			return // some changes before these may have been refused
 		}
@@ -88,9 +88,9 @@ func (r *Registry) probe(ctx context.Context) error {
 		switch {
 		case err != nil:
 			return err
-		case revision < v.Revision || head.Modified < v.head:
-			return fmt.Errorf("etcd has gone back from revision %d to %d", v.Revision, revision)
-		case v.head < expected:
+		case revision < v.seen || head.Modified < v.Revision:
+			return fmt.Errorf("etcd has gone back from revision %d to %d", v.seen, revision)
+		case v.Revision < expected:
 			return fmt.Errorf("%w: its changes do not arrive", kv.ErrUnavailable)
 		}
 		expected = head.Modified

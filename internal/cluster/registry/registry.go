@@ -142,7 +142,7 @@ func (r *Registry) Sync(ctx context.Context) (*View, error) {
 func (r *Registry) catchUp(ctx context.Context, revision int64) (*View, error) {
 	ctx, cancel := context.WithTimeout(ctx, callPatience)
 	defer cancel()
-	v, err := r.AwaitRevision(ctx, revision)
+	v, err := r.Await(ctx, func(v *View) bool { return v.seen >= revision })
 	if err != nil {
 		err = cmp.Or(r.Contact().Problem, fmt.Errorf("%w: its changes do not arrive", kv.ErrUnavailable))
 	}

@@ -105,7 +105,7 @@ func (r *Registry) write(ctx context.Context, v *View, w *Writes) (*View, error)
 			return nil, ErrDeposed
 		}
 	}
-	if head, _, err := r.get(ctx, headKey); err == nil && head.Modified <= v.head {
+	if head, _, err := r.get(ctx, headKey); err == nil && head.Modified <= v.Revision {
 		pause(ctx, retryPause) // etcd has gone back, and the view is about to follow
 	}
 	return nil, nil
@@ -144,7 +144,7 @@ func findUpdate(head kv.Entry, before *View, id string) (found bool, revision in
 }
 
 func (w *Writes) txn(v *View, id string) kv.Txn {
-	txn := kv.Txn{If: []kv.Condition{{Key: headKey, Modified: v.head}, {Key: clusterKey, Modified: v.founded}}, Then: slices.Collect(maps.Values(w.ops))}
+	txn := kv.Txn{If: []kv.Condition{{Key: headKey, Modified: v.Revision}, {Key: clusterKey, Modified: v.founded}}, Then: slices.Collect(maps.Values(w.ops))}
 	if w.fence != nil {
 		txn.If = append(txn.If, *w.fence)
 	}

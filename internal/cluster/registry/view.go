@@ -15,6 +15,8 @@ import (
 // A View is the whole cluster at one revision. Nothing in it may be changed. A generation that has not changed is the
 // same pointer in the next view, unless all was read again.
 type View struct {
+	// Revision is that of the latest update, and the same on every member that has seen it. What is kept under
+	// leases changes without it.
 	Revision int64
 	Cluster  state.Cluster
 
@@ -32,8 +34,8 @@ type View struct {
 	Controller state.Holder // zero if there is none
 
 	catalog  *catalog.State
-	founded  int64 // the revision of the cluster's own record
-	head     int64
+	founded  int64    // the revision of the cluster's own record
+	seen     int64    // etcd's revision, up to which the view has every change
 	updates  []string // the ids in the head
 	outdated chan struct{}
 }
@@ -63,7 +65,7 @@ func (v *View) with(changes []kv.Entry) (*View, error) {
 	copied := map[string]bool{}
 	var damage error
 	for _, entry := range changes {
-		next.Revision = max(next.Revision, entry.Modified)
+		next.seen = max(next.seen, entry.Modified)
 		name := entry.Key[strings.IndexByte(entry.Key, '/')+1:]
 		folder := strings.TrimSuffix(entry.Key, name)
 		if err := next.apply(edit{entry, copied[folder]}, folder, name); err != nil && damage == nil {
@@ -134,7 +136,7 @@ func (v *View) applySingle(e kv.Entry) (err error) {
 		v.founded = e.Modified
 	case headKey:
 		v.updates, err = decode[[]string](e)
-		v.head = e.Modified
+		v.Revision = e.Modified
 	case controllerKey:
 		v.Controller, err = decode[state.Holder](e)
 		v.Controller.Term = state.Term(e.Created)

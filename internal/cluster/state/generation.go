@@ -33,12 +33,19 @@ type Generation struct {
 // A Placement is the servers that hold a shard.
 type Placement struct {
 	Members []string `json:"members"`
+	// Founders are those of them that the shard was first placed on. They serve at once, and others once caught up.
+	Founders []string `json:"founders,omitempty"`
 	// Leaving is the one of them whose replica is being moved to another, if any. It serves until it is dropped.
 	Leaving string `json:"leaving,omitempty"`
 }
 
 // Has reports whether a member holds the shard.
 func (p Placement) Has(member string) bool { return slices.Contains(p.Members, member) }
+
+// Clone returns a copy that may be changed.
+func (p Placement) Clone() Placement {
+	return Placement{slices.Clone(p.Members), slices.Clone(p.Founders), p.Leaving}
+}
 
 // A ReloadJob names a step that reloads.
 type ReloadJob struct {
@@ -89,7 +96,7 @@ func (g *Generation) Clone() *Generation {
 	clone.Shards, clone.Steps, clone.Reloads = slices.Clone(g.Shards), slices.Clone(g.Steps), slices.Clone(g.Reloads)
 	clone.Starts = maps.Clone(g.Starts)
 	for i := range clone.Shards {
-		clone.Shards[i].Members = slices.Clone(clone.Shards[i].Members)
+		clone.Shards[i] = clone.Shards[i].Clone()
 	}
 	return &clone
 }
