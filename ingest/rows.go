@@ -19,7 +19,10 @@ import (
 )
 
 // A File gives the rows of a file one at a time, as messages for a push.
-type File struct{ rows *spelling.Reader }
+type File struct {
+	rows *spelling.Reader
+	csv  *csvfile.File // nil for other formats
+}
 
 // A Row is one of a File's.
 type Row struct {
@@ -58,7 +61,7 @@ func OpenFile(r io.Reader, config map[string]string, def *schema.Definition) (*F
 			"needs another inputFormat or %s", line, jsonpath.Excerpt(start), encodingKey)
 	}
 	rows, err := spelling.NewReader(jsonRows(in), config, def, true)
-	return &File{rows}, err
+	return &File{rows: rows}, err
 }
 
 // firstText peeks at what follows the space at a file's start. It waits for no more than one byte of that.
@@ -83,8 +86,13 @@ func (f *File) Next() (Row, error) {
 	return Row(row), err
 }
 
-// Warnings says where the fields of the rows so far and the table's columns do not match.
-func (f *File) Warnings() []string { return f.rows.Warnings() }
+// Warnings says where the fields of the rows so far and the table's columns do not match, and what may be misread.
+func (f *File) Warnings() []string {
+	if f.csv == nil {
+		return f.rows.Warnings()
+	}
+	return append(f.rows.Warnings(), f.csv.Warnings()...)
+}
 
 func openCSV(text io.Reader, config map[string]string, def *schema.Definition) (*File, error) {
 	file, err := csvfile.Open(text, config, flatten.Inputs(def))
@@ -101,7 +109,7 @@ func openCSV(text io.Reader, config map[string]string, def *schema.Definition) (
 	}
 	// Spreadsheets save semicolons just where the comma is the decimal mark.
 	rows, err := spelling.NewReader(next, config, def, file.Delimiter() != ';')
-	return &File{rows}, err
+	return &File{rows, file}, err
 }
 
 func jsonRows(text io.Reader) func() (spelling.Row, error) {

@@ -29,6 +29,7 @@ var readingFlags = []struct {
 		"time-unit", readerPrefix + "timeUnit", "the `unit` of numbers in TIMESTAMP columns: s, ms, us, ns, days, spreadsheet or yyyymmdd",
 		[]string{"s", "ms", "us", "ns", "days", "spreadsheet", "yyyymmdd"},
 	},
+	{"dialect", readerPrefix + "fileFormat", "CSV: give the `name` postgres for a database's dump, to keep spaces and \"\", and read {arrays}", []string{"default", "postgres"}},
 	{"delimiter", readerPrefix + "delimiter", "CSV: the `character` between cells, if not one of , ; | and tab", nil},
 	{"quote", readerPrefix + "quoteCharacter", `CSV: the ` + "`character`" + ` around cells, if not "; '' for none`, nil},
 	{"escape", readerPrefix + "escapeCharacter", "CSV: the `character` that escapes the next", nil},
@@ -51,7 +52,7 @@ far it came, and how to go on.`,
 		Example: `  gamay load orders orders.csv
   gamay load orders --backfill dump/*.parquet
   gamay load orders --date-order dmy --decimal-mark comma export.csv
-  psql -c "COPY orders TO STDOUT CSV HEADER" | gamay load orders -`,
+  psql -c "COPY orders TO STDOUT CSV HEADER" | gamay load orders --dialect postgres -`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) < 2 {
 				return fmt.Errorf("expected a table and its files, or - for standard input; see %s --help", cmd.CommandPath())
@@ -102,7 +103,7 @@ func summarize(s *session, reports []*load.Report, files int, err error, reword 
 	for _, r := range reports {
 		accepted, rejected = accepted+r.Accepted, rejected+r.Rejected
 		for _, warning := range r.Warnings {
-			s.log.line(r.File + ": warning: " + warning)
+			s.log.line(r.File + ": warning: " + reword(warning))
 		}
 		for _, reason := range r.Reasons {
 			s.log.line(r.File + ": " + reword(reason))

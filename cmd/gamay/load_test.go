@@ -133,3 +133,14 @@ func TestShellsCompleteTablesFormatsAndFiles(t *testing.T) {
 		runCommand(t.Context(), t, "", strings.Fields("__complete "+strings.Replace(line, "URL", s.url, 1))...).succeeds(want)
 	}
 }
+
+func TestLoadKeepsWhatADumpTellsApart(t *testing.T) {
+	s := withOrders(t)
+	dir := writeFiles(t, "dump", "id,note\n2,\"\"\n3,\n4, a \n", "quoted", "\"id\",\"note\"\n\"5\",\"\"\n")
+	dump := filepath.Join(dir, "dump")
+	s.gamay("load", "orders", dump).succeeds(`line 2: "" was read as NULL`, "set --dialect to postgres")
+	s.gamay("load", "orders", filepath.Join(dir, "quoted")).succeeds().without("warning")
+	s.gamay("load", "orders", dump, "--dialect", "postgres", "--input-format", "TSV").succeeds().without("warning")
+	s.wantQuery("SELECT * FROM orders WHERE id > 1 ORDER BY id", "id LONG, note STRING", `[[2,""],[3,null],[4," a "],[5,null]]`)
+	s.gamay("load", "orders", dump, "--input-format", "xlsx").fails("--input-format: expected one of json, csv, parquet, avro")
+}

@@ -2,7 +2,6 @@ package load
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -21,8 +20,10 @@ import (
 var Formats = []string{"json", "csv", "parquet", "avro"}
 
 var (
-	formatByExtension = map[string]string{".json": "json", ".jsonl": "json", ".ndjson": "json", ".csv": "csv", ".tsv": "csv", ".tab": "csv"}
-	formatByMagic     = map[string]string{"PAR1\x15": "parquet", "Obj\x01": "avro"}
+	formatByExtension = map[string]string{
+		".json": "json", ".jsonl": "json", ".ndjson": "json", ".csv": "csv", ".tsv": "csv", ".tab": "csv", ".parquet": "parquet", ".avro": "avro",
+	}
+	formatByMagic = map[string]string{"PAR1\x15": "parquet", "Obj\x01": "avro"}
 )
 
 // A source is a file that is being read.
@@ -61,7 +62,10 @@ func open(path string, stdin io.Reader, config map[string]string, def *schema.De
 		}
 		in, seekable = bufio.NewReaderSize(gzipReader{plain}, 64<<10), nil
 	}
-	format := formatOf(path, config["inputFormat"], in)
+	format, err := formatOf(path, config["inputFormat"], in)
+	if err != nil {
+		return nil, err
+	}
 	s.hasLines = format != "parquet" && format != "avro"
 	var text io.Reader = in
 	config = maps.Clone(config)
@@ -76,17 +80,18 @@ func open(path string, stdin io.Reader, config map[string]string, def *schema.De
 }
 
 // formatOf trusts a binary file's own mark over its name. It gives "" for text that must speak for itself.
-func formatOf(path, given string, in *bufio.Reader) string {
+func formatOf(path, given string, in *bufio.Reader) (string, error) {
+	if format := formatByExtension["."+strings.ToLower(given)]; format != "" {
+		return format, nil
+	} else if given != "" {
+		return "", fmt.Errorf("inputFormat: expected one of %s, found %q", strings.Join(Formats, ", "), given)
+	}
 	for magic, format := range formatByMagic {
-		if given == "" && startsWith(in, magic) {
-			return format
+		if startsWith(in, magic) {
+			return format, nil
 		}
 	}
-	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
-	if extension == ".parquet" || extension == ".avro" {
-		return cmp.Or(given, extension[1:])
-	}
-	return cmp.Or(given, formatByExtension[extension])
+	return formatByExtension[filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))], nil
 }
 
 func startsWith(in *bufio.Reader, magic string) bool {

@@ -16,7 +16,7 @@ import (
 )
 
 var inputs = []flatten.Input{
-	{Name: "at", Type: vector.Timestamp},
+	{Name: "at", Type: vector.Timestamp}, {Name: "data", Type: vector.Bytes}, {Name: "paid", Type: vector.Bool},
 	{Name: "id", Type: vector.Int}, {Name: "name", Type: vector.String}, {Name: "tags", Type: vector.ListOf(vector.String)},
 }
 
@@ -68,7 +68,7 @@ func TestFaultsNameTheirCause(t *testing.T) {
 		{"line 4: the last row starts with \"Total\"", "name,id\nTotal,1\nb,2\nTotal,3\n,\n"},
 		{"such as utf-16le", "i\x00d\x00"},
 		{"delimiter: expected one ASCII character", "id", "delimiter=::"},
-		{"fileFormat: this setting", "id", "fileFormat=MYSQL"},
+		{"fileFormat: expected default or postgres", "id", "fileFormat=MYSQL"},
 	} {
 		if _, err := read(c[1], c[2:]...); err == nil || !strings.Contains(err.Error(), c[0]) {
 			t.Errorf("%q: got %v, want %q", c[1:], err, c[0])
@@ -126,5 +126,24 @@ func TestJoinedFilesWithOtherHeadersFail(t *testing.T) {
 func TestRowOfEmptyCellsIsBounded(t *testing.T) {
 	if _, err := read("id,name\n1,a" + strings.Repeat(",", 1<<18)); err == nil || !strings.Contains(err.Error(), "line 2: the row has more than") {
 		t.Fatal(err)
+	}
+}
+
+func TestWhatPostgresWritesIsReadExactly(t *testing.T) {
+	for _, c := range [][]string{
+		{`{"name":"","id":null} {"name":null,"id":null} {"name":" a ","id":"1"} {"name":"Total","id":"2"}`, "name,id\r\n\"\",\"\"\r\n,\r\n\r\n a ,1\r\nTotal,2\r\n"},
+		{`{"name":"a"} {"name":null} {"name":""}`, "name\r\na\r\n\r\n\"\"\r\n"},
+		{`{"name":null} {"name":"-"} {"name":""}`, "name\n-\n\"-\"\n\n", "nullStringValue=-"},
+		{`{"tags":["a;b","c, \"d\\n","","NULL"]} {"tags":[]} {"tags":["e"]}`, "tags\n" + `"{a;b,""c, \""d\\n"",NULL,"""",""NULL""}"` + "\n{}\n\"[\"\"e\"\"]\""},
+		{`{"paid":true} {"paid":false} {"paid":true} {"paid":"maybe"}`, "paid\nt\nf\nYes\nmaybe"},
+		{`{"data":"00ff"} {"data":""}`, "data\n\\x00ff\n\\x\n"},
+		{"line 2: expected an array of one dimension", "tags\n\"{{a},{b}}\""},
+		{"line 2: expected an array of one dimension", "tags\n[0:0]={a}"},
+		{"line 2: cannot read the array", "tags\n{\"a}"},
+	} {
+		got, err := read(c[1], append(c[2:], "fileFormat=postgres")...)
+		if got = strings.ReplaceAll(strings.TrimSpace(got), "\n", " "); got != c[0] && (err == nil || !strings.HasPrefix(err.Error(), c[0])) {
+			t.Errorf("%q gives %s, %v", c[1:], got, err)
+		}
 	}
 }

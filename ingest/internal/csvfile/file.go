@@ -11,9 +11,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/gamay-db/gamay/ingest/internal/flatten"
-	"github.com/gamay-db/gamay/ingest/internal/jsontext"
-	"github.com/gamay-db/gamay/internal/jsonpath"
-	"github.com/gamay-db/gamay/internal/vector"
 )
 
 // searchBytes is how much of a file is searched for its header.
@@ -24,7 +21,8 @@ type File struct {
 	in     *bufio.Reader
 	rows   scanner
 	header header
-	above  int // the last line that is not data
+	above  int    // the last line that is not data
+	doubt  string // about the first cell that PostgreSQL would mean otherwise
 }
 
 // Open finds the header of a file in UTF-8. config holds Pinot's recordReader.prop keys, and inputs the names that the
@@ -47,7 +45,7 @@ func Open(r io.Reader, config map[string]string, inputs []flatten.Input) (*File,
 		return nil, err
 	}
 	s.delimiter = f.header.delimiter
-	f.rows = scanner{settings: s, in: in}
+	f.rows = scanner{settings: s, in: in, keepsEmpty: s.postgres}
 	if s.header == "" {
 		f.above = f.header.line
 	} else if s.skipHeader && f.rows.next() == nil {
@@ -62,23 +60,39 @@ func (f *File) Delimiter() byte { return f.header.delimiter }
 // Line returns the line on which the last row starts.
 func (f *File) Line() int { return f.rows.line }
 
+// Warnings says whether the rows so far seem to be in another dialect.
+func (f *File) Warnings() []string {
+	if f.doubt == "" {
+		return nil
+	}
+	return []string{f.doubt}
+}
+
 // Next appends a row as a JSON object, or gives io.EOF. After a *LineError the next row can still be read.
 func (f *File) Next(dst []byte) ([]byte, error) {
 	for {
 		err := f.rows.next()
-		if err == nil && (f.rows.line <= f.above || f.header.isRepeatedBy(f.rows.cells)) {
+		if err == nil && (f.rows.line <= f.above || f.isBlankLine() || f.header.isRepeatedBy(f.rows.cells)) {
 			continue
 		}
 		if err == nil {
 			err = f.checkRow()
 		}
 		if err == nil {
-			return f.appendRow(dst), nil
+			var row []byte
+			if row, err = f.appendRow(dst); err == nil {
+				return row, nil
+			}
 		}
 		if _, ofOneRow := errors.AsType[*LineError](err); !ofOneRow || !f.rows.skipBad && f.rows.line > f.above {
 			return dst, err
 		}
 	}
+}
+
+// isBlankLine is false in a file of one column, where such a line is a NULL.
+func (f *File) isBlankLine() bool {
+	return len(f.rows.cells) == 1 && len(f.rows.text) == 0 && len(f.header.columns) > 1
 }
 
 func (f *File) checkRow() error {
@@ -92,7 +106,7 @@ func (f *File) checkRow() error {
 	case !utf8.Valid(f.rows.text):
 		return fmt.Errorf("line %d: the text is not UTF-8; save the file as CSV UTF-8, or set %sencoding to its own, such as windows-1252",
 			f.rows.line, prefix)
-	case isTotalLabel(cells[0]) && f.isAtEnd():
+	case !f.rows.postgres && isTotalLabel(cells[0]) && f.isAtEnd():
 		return &LineError{f.rows.line, fmt.Sprintf("the last row starts with %q, and looks like a sum of the others; "+
 			"remove it, or move it up if it is data", cells[0])}
 	}
@@ -109,38 +123,4 @@ var totalLabels = []string{"total", "totals", "grand total"}
 func (f *File) isAtEnd() bool {
 	rest, err := f.in.Peek(4096)
 	return errors.Is(err, io.EOF) && len(bytes.Trim(rest, " \t\r\n"+string(f.header.delimiter))) == 0
-}
-
-func (f *File) appendRow(dst []byte) []byte {
-	dst = append(dst, '{')
-	for i, c := range f.header.columns {
-		cell := f.rows.cells[i]
-		if c.name == "" {
-			continue
-		}
-		switch dst = jsontext.AppendName(dst, c.name); {
-		case len(cell) == 0 || string(cell) == f.rows.nullText:
-			dst = append(dst, "null"...)
-		case c.typ.IsList() && cell[0] == '[' && jsonpath.Validate(cell) == nil:
-			dst = jsonpath.Compact(dst, cell)
-		case c.typ.IsList() && f.rows.lists:
-			dst = f.appendList(dst, cell, c.typ.Elem())
-		default:
-			dst = jsontext.AppendString(dst, cell)
-		}
-	}
-	return append(dst, '}')
-}
-
-func (f *File) appendList(dst, cell []byte, elem vector.Type) []byte {
-	dst = append(dst, '[')
-	for element := range bytes.SplitSeq(cell, []byte{f.rows.listDelimiter}) {
-		if elem != vector.String {
-			element = bytes.TrimSpace(element)
-		}
-		if len(element) > 0 {
-			dst = jsontext.AppendString(jsontext.Separate(dst), element)
-		}
-	}
-	return append(dst, ']')
 }

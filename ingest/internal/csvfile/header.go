@@ -23,7 +23,8 @@ type header struct {
 	columns   []column
 	delimiter byte
 	line      int
-	known     int // how many of its names the table reads
+	isBare    bool // no name is in quotes, so the writer uses them only where they mean something
+	known     int  // how many of its names the table reads
 }
 
 // headerRows is how far down a header may be, under titles and notes.
@@ -68,7 +69,7 @@ func findHeader(start []byte, s settings, inputs []flatten.Input) (best header, 
 }
 
 func newHeader(row *scanner, inputs []flatten.Input) header {
-	h := header{delimiter: row.delimiter, line: row.line}
+	h := header{delimiter: row.delimiter, line: row.line, isBare: !slices.Contains(row.inQuotes, true)}
 	named := map[int]bool{}
 	for _, cell := range row.cells {
 		c := column{name: string(bytes.TrimSpace(cell))}

@@ -15,12 +15,14 @@ const (
 // A scanner cuts a file into rows of cells. A line ends with LF, CRLF or CR.
 type scanner struct {
 	settings
-	in      io.ByteScanner
-	cells   [][]byte // of the last row, lent until the next
-	line    int      // on which that row starts, from 1
-	newline int      // how many lines have ended
-	text    []byte
-	err     error // in's, once it has no more
+	in         io.ByteScanner
+	cells      [][]byte // of the last row, lent until the next
+	inQuotes   []bool   // by cell
+	keepsEmpty bool     // a row with nothing in it counts
+	line       int      // on which that row starts, from 1
+	newline    int      // how many lines have ended
+	text       []byte
+	err        error // in's, once it has no more
 }
 
 // A LineError is a fault of one row, after which the next can still be read.
@@ -82,14 +84,20 @@ func (s *scanner) skipLine(c int) {
 	for !endsRow(c) {
 		c = s.read()
 	}
+	if c == '\r' && s.err == nil && s.peek() == '\n' {
+		s.read()
+	}
 }
 
-// next reads the next row that has anything in it, or gives io.EOF.
+// next reads the next row that counts, or gives io.EOF.
 func (s *scanner) next() error {
 	for s.err == nil {
-		s.cells, s.text, s.line = s.cells[:0], s.text[:0], s.newline+1
+		s.cells, s.inQuotes, s.text, s.line = s.cells[:0], s.inQuotes[:0], s.text[:0], s.newline+1
 		var fault error
 		c := s.read()
+		if c == endOfFile {
+			break
+		}
 		if c == char(s.comment) {
 			s.skipLine(c)
 			continue
@@ -99,7 +107,7 @@ func (s *scanner) next() error {
 		}
 		switch s.skipLine(c); {
 		case s.err != nil && !errors.Is(s.err, io.EOF):
-		case fault != nil || len(bytes.TrimSpace(s.text)) > 0:
+		case fault != nil || s.keepsEmpty || len(bytes.TrimSpace(s.text)) > 0:
 			return fault
 		}
 	}
@@ -112,6 +120,7 @@ func (s *scanner) cell(c int) (end int, fault error) {
 		c = s.read()
 	}
 	start := len(s.text)
+	s.inQuotes = append(s.inQuotes, c == char(s.quote))
 	if c == char(s.quote) {
 		c, fault = s.quoted()
 	} else {

@@ -20,6 +20,7 @@ type settings struct {
 	listDelimiter                     byte
 	header, nullText                  string
 	skipHeader, skipBad, trim, lists  bool
+	postgres                          bool // a database wrote the file, so nothing in it is decoration
 }
 
 func readSettings(config map[string]string) (settings, error) {
@@ -63,12 +64,24 @@ func (s *settings) set(name, text string) (err error) {
 		s.header = text
 	case name == "nullStringValue":
 		s.nullText = text
-	case name == "fileFormat" && slices.Contains([]string{"DEFAULT", "EXCEL", "RFC4180", "TDF"}, strings.ToUpper(text)):
+	case name == "fileFormat":
+		return s.setDialect(text)
 	case name == "ignoreEmptyLines" && strings.EqualFold(text, "true"):
 	case name == "encoding" || slices.Contains(spelling.Settings, name): // these are for every format
 	case name == "quoteMode" || name == "recordSeparator": // these are for writing
 	default:
 		return errors.New("this setting, or this value of it, is not supported")
+	}
+	return nil
+}
+
+func (s *settings) setDialect(name string) error {
+	switch strings.ToUpper(name) {
+	case "DEFAULT", "EXCEL", "RFC4180", "TDF":
+	case "POSTGRES", "POSTGRESQL_CSV":
+		s.postgres, s.trim = true, false
+	default:
+		return fmt.Errorf("expected default or postgres, found %q", name)
 	}
 	return nil
 }
