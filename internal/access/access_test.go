@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"golang.org/x/crypto/bcrypt"
+	"golang.org/x/text/encoding/unicode"
 )
 
 func must[T any](value T, err error) T {
@@ -99,6 +100,8 @@ func TestMistakesAreNamedAndNotRepeated(t *testing.T) {
 		"user ana none hunter2":        "read, write or admin",
 		"token ci read hunter2":        "at least 16 characters",
 		"user a read sha256:hunter2":   "64 hex digits",
+		`user a read "hunter2"`:        "without quotes",
+		"user a read hunter2\xe9":      "line 1: the text is not UTF-8",
 		"user a read $apr1$hunter2":    "looks like a hash",
 		"user a read {SHA}hunter2":     "looks like a hash",
 		"user a read $2y$10$hunter2":   "looks like a hash",
@@ -172,6 +175,17 @@ func TestHosts(t *testing.T) {
 					t.Errorf("%+v allows %s: want %v", c.hosts, header, want)
 				}
 			}
+		}
+	}
+}
+
+func TestCredentialsAsEditorsSaveThem(t *testing.T) {
+	const text = "user ana admin pé # first\nuser bo read x\n"
+	wide := must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text))
+	for _, saved := range []string{wide, strings.ReplaceAll(text, "\n", "\r"), "# caf\xe9\n" + text} {
+		k := must(ParseKeyring(saved))
+		if k.Identify(t.Context(), basic("ana:pé")).Role != Admin || k.Identify(t.Context(), basic("bo:x")).Role != Read {
+			t.Errorf("%q is misread", saved)
 		}
 	}
 }

@@ -8,24 +8,34 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/crypto/bcrypt"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // shortestToken is the least length of a token. It comes without a name, so one guess tries all of them.
 const shortestToken = 16
 
 var (
+	lineEnd    = regexp.MustCompile(`\r\n?|\n`)
 	validName  = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@+-]*$`)
 	bcryptHash = regexp.MustCompile(`^\$2[aby]\$\d\d\$[./A-Za-z0-9]{53}$`)
+	inQuotes   = regexp.MustCompile(`^(".*"|'.*')$`)
 	// Taken for a plain secret, a hash of another kind would let in whoever has read it.
 	otherHash = regexp.MustCompile(`(?i)^(\$[a-z0-9-]+\$|\{[a-z0-9-]+\}|(md5|sha-?\d+|bcrypt):|[^:]+:\$2[aby]\$)`)
 )
 
-// ParseKeyring reads lines of the form "user NAME ROLE PASSWORD" and "token NAME ROLE TOKEN".
+// ParseKeyring reads lines of the form "user NAME ROLE PASSWORD" and "token NAME ROLE TOKEN", in UTF-8 or in UTF-16
+// with a byte order mark.
 func ParseKeyring(text string) (*Keyring, error) {
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return nil, err
+	}
 	k := &Keyring{byName: map[string]*credential{}, tokens: map[digest]*credential{}}
-	for i, line := range strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n") {
+	for i, line := range lineEnd.Split(text, -1) {
 		words := strings.Fields(line)
 		if len(words) > 4 && strings.HasPrefix(words[4], "#") {
 			words = words[:4]
@@ -44,6 +54,9 @@ func ParseKeyring(text string) (*Keyring, error) {
 }
 
 func (k *Keyring) add(words []string) error {
+	if line := strings.Join(words, " "); !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+		return errors.New("the text is not UTF-8")
+	}
 	if len(words) != 4 {
 		return fmt.Errorf(`expected four words, "user NAME ROLE PASSWORD" or "token NAME ROLE TOKEN", found %d; `+
 			"a password with a space in it must be hashed", len(words))
@@ -97,6 +110,8 @@ func (c *credential) setSecret(secret string) error {
 		}
 	case otherHash.MatchString(secret):
 		return errors.New("the secret looks like a hash, but is neither a whole bcrypt hash ($2y$...) nor sha256: and 64 hex digits")
+	case inQuotes.MatchString(secret):
+		return errors.New("write the secret without quotes, or hash it if they are part of it")
 	default:
 		c.secret.Store(new(sha256.Sum256([]byte(secret))))
 	}
