@@ -9,7 +9,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
@@ -23,13 +25,13 @@ func newBackupCommand() *cobra.Command {
 		Short: "Save a running server's tables to one file",
 		Long: `Save the schemas, table configs, views and tables of a running server as one tar file, or with
 - to standard output. Each table is saved as it is at one moment, with the offsets at which
-it resumes. Ingest and queries go on.
+it resumes. Ingest and queries go on. A FILE that ends in .gz or .tgz is compressed.
 
 The archive is checked as it arrives, and FILE is replaced only by a whole one. Only you can
 read it: it holds the configs as they are stored, secrets included.`,
 		Example: `  gamay backup shop.tar
   gamay backup orders.tar --table orders --table customers
-  gamay backup - | gzip > shop.tar.gz`,
+  gamay backup - | zstd > shop.tar.zst`,
 		Args: expectArgs(1, "the file to write, or - for standard output"),
 	}
 	tables := addTablesFlag(cmd)
@@ -46,6 +48,9 @@ read it: it holds the configs as they are stored, secrets included.`,
 			header, bytes, err = backup.Check(io.TeeReader(archive, out))
 			return cmp.Or(out.Flush(), err)
 		}
+		if extension := strings.ToLower(filepath.Ext(args[0])); extension == ".gz" || extension == ".tgz" {
+			fetch = compressed(fetch)
+		}
 		if err := writeOutput(args[0], cmd.OutOrStdout(), fetch); err != nil {
 			return err
 		}
@@ -57,6 +62,20 @@ read it: it holds the configs as they are stored, secrets included.`,
 		describeArchive(s.log, header, bytes)
 		return nil
 	})
+}
+
+// compressed uses gzip's quickest level, since the server holds the tables' old files until they are read.
+func compressed(write func(io.Writer) error) func(io.Writer) error {
+	return func(to io.Writer) error {
+		packer, err := gzip.NewWriterLevel(to, gzip.BestSpeed)
+		if err == nil {
+			err = write(packer)
+		}
+		if err != nil {
+			return err
+		}
+		return packer.Close()
+	}
 }
 
 // writeOutput writes to a file, or with - to stdout.

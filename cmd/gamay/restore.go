@@ -36,6 +36,9 @@ to put an old state in a table's place, delete the table first.`,
 	tables := addTablesFlag(cmd)
 	dataDir := cmd.Flags().String("data-dir", "", "restore into this `folder`, without a server; made if need be")
 	return asClient(cmd, func(ctx context.Context, s *session, args []string) error {
+		if *check && cmd.Flags().Changed("table") {
+			return errors.New("--check reads all of the archive and lists its tables, so it takes no --table")
+		}
 		archive := cmd.InOrStdin()
 		if args[0] != "-" {
 			file, err := os.Open(args[0])
@@ -48,7 +51,7 @@ to put an old state in a table's place, delete the table first.`,
 			}
 			archive = file
 		}
-		archive = interruptible{ctx, archive}
+		archive = abandonable(ctx, archive)
 		if *check {
 			return checkArchive(s.out, archive)
 		}
@@ -108,17 +111,4 @@ func describeRestored(out *printer, restored client.Restored) {
 	if len(restored.Schemas)+len(restored.Rows)+len(restored.Views) == 0 {
 		out.line("the backup holds nothing that was missing")
 	}
-}
-
-// An interruptible reader ends with its context, which a file's own reads know nothing of.
-type interruptible struct {
-	ctx  context.Context
-	from io.Reader
-}
-
-func (r interruptible) Read(dst []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.from.Read(dst)
 }

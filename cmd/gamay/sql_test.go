@@ -20,6 +20,7 @@ func TestSQLRunsArgumentsFilesAndStandardInput(t *testing.T) {
 		t.Errorf("got\n%s", failed.all)
 	}
 	s.gamay("sql", "SET timeoutMs = soon; SELECT 1").fails("timeoutMs")
+	s.gamay("sql", "SELECT 1;\n SET timeoutMs = soon; SELECT 2").fails("line 2:2: ", "timeoutMs")
 	s.gamay("sql", "/* nothing */").fails("no statement")
 	s.gamay("sql", "-- a note\nSELECT 1").fails("after a -- of its own")
 	s.gamay("sql", "SELECT 'caf\xe9'").fails("not UTF-8")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,8 +19,27 @@ func storageCommands() []*cobra.Command {
 	return []*cobra.Command{newBackupCommand(), newRestoreCommand(), newPurgeCommand()}
 }
 
-func addTablesFlag(cmd *cobra.Command) *[]string {
-	return cmd.Flags().StringSlice("table", nil, "only this `table` and its schema, and no views; may be repeated")
+// A tableList holds names, separated by commas or given in several flags. No names stand for all tables, so an empty
+// one, as from a variable that is not set, is refused.
+type tableList []string
+
+func (l *tableList) Type() string   { return "table" }
+func (l *tableList) String() string { return strings.Join(*l, ",") }
+
+func (l *tableList) Set(text string) error {
+	for name := range strings.SplitSeq(text, ",") {
+		if name = strings.TrimSpace(name); name == "" {
+			return errors.New("expected the name of a table")
+		}
+		*l = append(*l, name)
+	}
+	return nil
+}
+
+func addTablesFlag(cmd *cobra.Command) *tableList {
+	tables := new(tableList)
+	cmd.Flags().Var(tables, "table", "only this table and its schema, and no views; may be repeated")
+	return tables
 }
 
 // describeArchive lists what a whole archive holds. bytes are those of each table's files.

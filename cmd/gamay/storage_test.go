@@ -2,6 +2,8 @@ package main
 
 import (
 	"bytes"
+	"context"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -32,6 +34,13 @@ func TestBackupAndRestore(t *testing.T) {
 
 	alone := func(stdin string, args ...string) result { return runCommand(t.Context(), t, stdin, args...) }
 	alone("", "restore", file, "--check").succeeds("the backup is whole", "orders 0:2")
+	alone("", "restore", file, "--check", "--table", "other").fails("takes no --table")
+	alone("", "restore", file, "--data-dir", folder, "--table", "").fails("expected the name of a table")
+	s.gamay("backup", file+".gz").succeeds()
+	if packed, _ := os.ReadFile(file + ".gz"); !bytes.HasPrefix(packed, []byte("\x1f\x8b")) {
+		t.Error("the file is not what its name says")
+	}
+	alone("", "restore", file+".gz", "--check").succeeds("the backup is whole")
 	piped := s.gamay("backup", "-", "--table", "orders").succeeds().stdout
 	alone(piped[:len(piped)-1], "restore", "-", "--check").fails("cut off")
 	alone(piped[:len(piped)-1], "restore", "-", "--data-dir", folder).fails("cut off")
@@ -83,4 +92,20 @@ func TestPurgeCommand(t *testing.T) {
 	s.gamay("purge", "orders").succeeds("table orders purged: erased 1 dead row and 1 rejected message", "kept the primary key of 1 deleted row")
 	s.gamay("purge", "orders", "--forget-deletes").succeeds("erased 0 dead rows").without("kept")
 	s.gamay("purge", "order").fails(`did you mean "orders"`)
+}
+
+func TestARestoreThatWaitsForItsInputCanBeInterrupted(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	stdin, sender := io.Pipe()
+	defer sender.Close()
+	go func() {
+		_, _ = sender.Write([]byte("g")) // returns once the command is reading
+		interrupt()
+	}()
+	root := newRootCommand()
+	root.SetArgs([]string{"restore", "-", "--check"})
+	root.SetIn(stdin)
+	if err := root.ExecuteContext(ctx); report(io.Discard, err) != statusInterrupted {
+		t.Errorf("got %v", err)
+	}
 }

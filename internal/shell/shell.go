@@ -80,7 +80,7 @@ func (s *Shell) Run(ctx context.Context, script string) error {
 			err = s.show(ctx, statement.text())
 		}
 		if failure, ok := errors.AsType[*client.QueryError](err); ok {
-			return statement.locate(failure.Message)
+			return statement.locate(failure.Message, len(statements) > 1)
 		} else if err != nil {
 			return err
 		}

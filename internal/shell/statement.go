@@ -52,10 +52,13 @@ func (e *Error) Error() string { return e.Message }
 
 var placeInMessage = regexp.MustCompile(`^line (\d+):(\d+): `)
 
-// locate moves the place that the server names from the statement to the script.
-func (s statement) locate(message string) *Error {
+// locate moves the place that the server names from the statement to the script. Without a place, it says which
+// statement failed if that has others beside it.
+func (s statement) locate(message string, hasOthers bool) *Error {
 	place := placeInMessage.FindStringSubmatch(message)
-	if place == nil {
+	if place == nil && hasOthers {
+		return s.locate("line 1:1: "+message, hasOthers)
+	} else if place == nil {
 		return &Error{Message: message}
 	}
 	line, _ := strconv.Atoi(place[1])
