@@ -3,7 +3,7 @@ package web
 import (
 	"net/http"
 
-	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/service"
 )
 
 type storageReply struct {
@@ -14,7 +14,7 @@ type storageReply struct {
 	MergedRows int64 `json:"mergedRows"`
 }
 
-func storageOf(status *server.Status) storageReply {
+func storageOf(status *service.Status) storageReply {
 	return storageReply{status.Dead, status.Markers, status.Merger.Merging, status.Merger.Merges, status.Merger.Rows}
 }
 

@@ -24,7 +24,7 @@ func (a *api) pauseStatus(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if pause := a.server.PauseOf(t.Name()); pause != nil {
+	if pause := a.service.Catalog().Tables[t.Name()].Pause; pause != nil {
 		return answer(w, pauseReply{true, []string{}, "ADMINISTRATIVE", pause.Comment, pause.Since})
 	}
 	_, consuming, err := segmentNames(r.Context(), t)
@@ -39,7 +39,7 @@ func (a *api) pause(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := a.server.Pause(t.Name(), r.URL.Query().Get("comment")); err != nil {
+	if err := a.service.Pause(r.Context(), t.Name(), r.URL.Query().Get("comment")); err != nil {
 		return err
 	}
 	return a.pauseStatus(w, r)
@@ -60,7 +60,7 @@ func (a *api) resume(w http.ResponseWriter, r *http.Request) error {
 	default:
 		return refuse(http.StatusBadRequest, "consumeFrom: expected lastConsumed, smallest or largest, found %s", vector.Excerpt(value))
 	}
-	if err := a.server.Resume(r.Context(), t.Name(), from); err != nil {
+	if err := a.service.Resume(r.Context(), t.Name(), from); err != nil {
 		return err
 	}
 	return a.pauseStatus(w, r)

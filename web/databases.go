@@ -72,7 +72,7 @@ func checkDatabase(r *http.Request, name string) error {
 
 func (a *api) listDatabases(w http.ResponseWriter, _ *http.Request) error {
 	names := []string{defaultDatabase}
-	for _, table := range a.server.TableNames() {
+	for _, table := range a.service.TableNames() {
 		if database, _, qualified := strings.Cut(table, "."); qualified {
 			names = append(names, database)
 		}

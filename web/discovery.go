@@ -10,7 +10,7 @@ import (
 
 	"github.com/gorilla/mux"
 
-	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -90,8 +90,8 @@ func (a *api) liveBrokers(w http.ResponseWriter, r *http.Request) error {
 	for _, name := range r.URL.Query()["tables"] {
 		wanted = append(wanted, qualify(r, name))
 	}
-	for _, table := range inDatabase(r, a.server.TableNames()) {
-		if name := server.NameWithType(table); wanted == nil || slices.Contains(wanted, name) || slices.Contains(wanted, server.SchemaName(table)) {
+	for _, table := range inDatabase(r, a.service.TableNames()) {
+		if name := catalog.NameWithType(table); wanted == nil || slices.Contains(wanted, name) || slices.Contains(wanted, catalog.SchemaName(table)) {
 			names = append(names, name)
 		}
 	}

@@ -8,17 +8,17 @@ import (
 	"os"
 
 	"github.com/gamay-db/gamay/ingest"
-	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
 func (a *api) ingestFromFile(w http.ResponseWriter, r *http.Request) error {
 	name := qualify(r, r.URL.Query().Get("tableNameWithType"))
-	if !server.IsOffline(name) {
+	if !catalog.IsOffline(name) {
 		return refuse(http.StatusBadRequest, "tableNameWithType: expected a name that ends in _OFFLINE, found %s; "+
 			"a REALTIME table takes JSON at /ingest/{table}", vector.Excerpt(name))
 	}
-	t, err := a.server.Table(name)
+	t, err := a.service.Table(name)
 	if err != nil {
 		return err
 	}

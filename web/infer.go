@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/gamay-db/gamay/ingest"
-	"github.com/gamay-db/gamay/internal/server"
-	"github.com/gamay-db/gamay/internal/server/propose"
+	"github.com/gamay-db/gamay/internal/service/explore"
+	"github.com/gamay-db/gamay/internal/service/propose"
 )
 
 type inferRequest struct {
@@ -43,19 +43,19 @@ func (a *api) infer(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	var sample server.Sample
+	var sample explore.Sample
 	switch {
 	case (given.Stream == nil) == (given.Sample == nil):
 		err = refuse(http.StatusBadRequest, "Expected either %s", shape)
 	case given.Sample != nil:
 		sample, err = splitSample(*given.Sample, n)
 	default:
-		sample, err = a.server.Sample(r.Context(), given.Stream, n)
+		sample, err = a.explorer().Sample(r.Context(), given.Stream, n)
 	}
 	if err != nil {
 		return err
 	}
-	t, err := a.server.Infer(sample, given.Name, func(name string) string { return qualify(r, name) })
+	t, err := a.explorer().Infer(sample, given.Name, func(name string) string { return qualify(r, name) })
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (a *api) infer(w http.ResponseWriter, r *http.Request) error {
 
 // splitSample returns the first messages of a text that could be the body of a push: an object, an array of them or
 // JSON Lines. A person wrote it, so a mistake is refused with its line.
-func splitSample(text string, most int) (sample server.Sample, err error) {
+func splitSample(text string, most int) (sample explore.Sample, err error) {
 	text = strings.TrimPrefix(text, "\uFEFF")
 	decoder := json.NewDecoder(strings.NewReader(text))
 	for len(sample.Records) < most {

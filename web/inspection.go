@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/gamay-db/gamay/internal/service/explore"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -30,4 +31,8 @@ func countParameter(r *http.Request, name string, fallback, most int) (int, erro
 		return 0, refuse(http.StatusBadRequest, "%s: expected a whole number from 1 to %d, found %s", name, most, vector.Excerpt(asked))
 	}
 	return n, nil
+}
+
+func (a *api) explorer() explore.Explorer {
+	return explore.Explorer{State: a.service.Catalog(), Options: a.service.IngestOptions()}
 }

@@ -154,8 +154,9 @@ func TestKafkaRoutesFollowTheServersRewrites(t *testing.T) {
 	elsewhere := httptest.NewServer(nil) // speaks no Kafka
 	defer elsewhere.Close()
 	address := elsewhere.Listener.Addr().String()
-	tables := must(server.Open(vfs.NewMem(), "data", ingest.Options{Rewrite: map[string]string{address: shop.broker}}, log))
-	defer tables.Close()
+	process := must(server.Open(vfs.NewMem(), "data", ingest.Options{Rewrite: map[string]string{address: shop.broker}}, log))
+	defer process.Close()
+	tables := (&api{service: process}).explorer()
 	settings := map[string]string{"bootstrap.servers": address, "stream.kafka.topic.name": "shop.orders"}
 	if topics, sample := must(tables.Topics(t.Context(), settings)), must(tables.Sample(t.Context(), settings, 5)); len(topics) != 1 || len(sample.Records) != 1 {
 		t.Errorf("got %q and %v", topics, sample.Records)

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/gamay-db/gamay/ingest"
-	"github.com/gamay-db/gamay/internal/server/propose"
+	"github.com/gamay-db/gamay/internal/service/propose"
 )
 
 // shownMessageBytes leaves room for the schema that Kafka Connect puts before a wide row.
@@ -25,7 +25,7 @@ type clusterReply struct {
 
 func (a *api) listClusters(w http.ResponseWriter, r *http.Request) error {
 	clusters := []clusterReply{}
-	for _, c := range a.server.Clusters(inDatabase(r, a.server.TableNames())) {
+	for _, c := range a.explorer().Clusters(inDatabase(r, a.service.TableNames())) {
 		clusters = append(clusters, clusterReply{c.Settings, c.Tables})
 	}
 	return answer(w, map[string][]clusterReply{"clusters": clusters})
@@ -41,7 +41,7 @@ func (a *api) listTopics(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	names, err := a.server.Topics(r.Context(), given.Stream)
+	names, err := a.explorer().Topics(r.Context(), given.Stream)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (a *api) sampleMessages(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	sample, err := a.server.Sample(r.Context(), given.Stream, n)
+	sample, err := a.explorer().Sample(r.Context(), given.Stream, n)
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/schema"
 )
@@ -44,10 +44,10 @@ func tableNames(r *http.Request) ([]string, error) {
 }
 
 // tables returns those of a request's tableNames that exist: at least one.
-func (a *api) tables(r *http.Request) (tables []*server.Table, err error) {
+func (a *api) tables(r *http.Request) (tables []service.Table, err error) {
 	names, err := tableNames(r)
 	for _, name := range names {
-		if t, missing := a.server.Table(name); missing == nil {
+		if t, missing := a.service.Table(name); missing == nil {
 			tables = append(tables, t)
 		} else if err == nil {
 			err = missing
@@ -63,7 +63,7 @@ func (a *api) tables(r *http.Request) (tables []*server.Table, err error) {
 }
 
 // table returns the table in a request's path. The raw name of a hybrid table means its realtime half.
-func (a *api) table(r *http.Request) (*server.Table, error) {
+func (a *api) table(r *http.Request) (service.Table, error) {
 	tables, err := a.tables(r)
 	if err != nil {
 		return nil, err

@@ -38,7 +38,7 @@ func TestProbesFromOpeningToStopping(t *testing.T) {
 		}
 	}
 	open := start(t, vfs.NewMem(), Limits{}).api()
-	handler.Open(open.server, open.broker, Limits{}, Identity{})
+	handler.Open(open.service, open.broker, Limits{}, Identity{})
 	wantProbes(200, "OK", "1")
 	handler.Drain()
 	wantProbes(503, "stopping", "0")

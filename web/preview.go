@@ -10,7 +10,8 @@ import (
 	"slices"
 
 	"github.com/gamay-db/gamay/broker"
-	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/service"
+	"github.com/gamay-db/gamay/internal/service/explore"
 	"github.com/gamay-db/gamay/schema"
 )
 
@@ -23,16 +24,11 @@ type previewRequest struct {
 }
 
 type previewReply struct {
-	Messages int             `json:"messages"`
-	Columns  []columnReply   `json:"columns"`
-	Rows     json.RawMessage `json:"rows"`
-	Rejected rejectedReply   `json:"rejected"`
-	Warnings []string        `json:"warnings"`
-}
-
-type columnReply struct {
-	Name string `json:"name"`
-	Type string `json:"type"`
+	Messages int              `json:"messages"`
+	Columns  []service.Column `json:"columns"`
+	Rows     json.RawMessage  `json:"rows"`
+	Rejected rejectedReply    `json:"rejected"`
+	Warnings []string         `json:"warnings"`
 }
 
 func (a *api) preview(w http.ResponseWriter, r *http.Request) error {
@@ -48,7 +44,7 @@ func (a *api) preview(w http.ResponseWriter, r *http.Request) error {
 	if !isGiven(given.Table) {
 		return refuse(http.StatusBadRequest, "The request has no table config; expected %s", shape)
 	}
-	var pasted server.Sample
+	var pasted explore.Sample
 	if given.Sample != nil {
 		if pasted, err = splitSample(*given.Sample, messages); err != nil {
 			return err
@@ -71,8 +67,8 @@ func (a *api) preview(w http.ResponseWriter, r *http.Request) error {
 	for _, pointer := range slices.Sorted(maps.Keys(notes.Unrecognized)) {
 		reply.Warnings = append(reply.Warnings, pointer+" is not recognized")
 	}
-	err = a.server.Preview(r.Context(), columns, config, pasted.Records, messages, func(p *server.Preview) (err error) {
-		reply.Messages, reply.Columns, reply.Rejected = p.Messages, columnsOf(p.Snapshot.Definition), rejectedIn(p.Snapshot)
+	err = a.explorer().Preview(r.Context(), columns, config, pasted.Records, messages, func(p *explore.Preview) (err error) {
+		reply.Messages, reply.Columns, reply.Rejected = p.Messages, service.ColumnsOf(p.Snapshot.Definition), describeRejections(service.RejectionsOf(p.Snapshot))
 		reply.Rows, err = a.rowsOf(r.Context(), p)
 		return err
 	})
@@ -83,7 +79,7 @@ func (a *api) preview(w http.ResponseWriter, r *http.Request) error {
 }
 
 // rowsOf asks a broker for the rows, so that they look exactly as a query would show them.
-func (a *api) rowsOf(ctx context.Context, p *server.Preview) (json.RawMessage, error) {
+func (a *api) rowsOf(ctx context.Context, p *explore.Preview) (json.RawMessage, error) {
 	result := broker.New(p, nil, broker.Settings{}, a.log).Query(ctx, broker.Request{SQL: `SELECT * FROM "` + p.TableNames()[0] + `"`})
 	defer result.Release()
 	var text bytes.Buffer

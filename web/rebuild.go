@@ -3,14 +3,15 @@ package web
 import (
 	"net/http"
 
-	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/service"
 )
 
 type rebuildReply struct {
-	State   server.RebuildState `json:"state"`
-	Rows    int64               `json:"rows"`
-	Lag     int64               `json:"lag"`
-	Problem string              `json:"error"`
+	State   service.RebuildState `json:"state"`
+	Rows    int64                `json:"rows"`
+	Lag     int64                `json:"lag"`
+	Problem string               `json:"error"`
 }
 
 func (a *api) startRebuild(w http.ResponseWriter, r *http.Request) error {
@@ -22,10 +23,10 @@ func (a *api) startRebuild(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := a.server.StartRebuild(r.Context(), t.Name(), force); err != nil {
+	if err := a.service.StartRebuild(r.Context(), t.Name(), force); err != nil {
 		return err
 	}
-	return answer(w, statusReply{"Rebuilding " + server.NameWithType(t.Name()) + " from the start of its topic. " +
+	return answer(w, statusReply{"Rebuilding " + catalog.NameWithType(t.Name()) + " from the start of its topic. " +
 		"It keeps answering until the new table takes its place. Pushed rows are not carried over"})
 }
 
@@ -42,8 +43,8 @@ func (a *api) cancelRebuild(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := a.server.CancelRebuild(t.Name()); err != nil {
+	if err := a.service.CancelRebuild(r.Context(), t.Name()); err != nil {
 		return err
 	}
-	return answer(w, statusReply{"Cancelled the rebuild of " + server.NameWithType(t.Name())})
+	return answer(w, statusReply{"Cancelled the rebuild of " + catalog.NameWithType(t.Name())})
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gorilla/mux"
 
-	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/catalog"
 )
 
 // reloadIf starts a reload of the tables of a schema that has just been stored, if one was asked for.
@@ -16,8 +16,8 @@ func (a *api) reloadIf(r *http.Request, asked bool, schemaName string) error {
 	if !asked {
 		return nil
 	}
-	for _, t := range a.server.TablesOf(schemaName) {
-		if _, err := a.server.StartReload(r.Context(), t.Name()); err != nil {
+	for _, name := range a.service.Catalog().TablesOf(schemaName) {
+		if _, err := a.service.StartReload(r.Context(), name); err != nil {
 			return err
 		}
 	}
@@ -31,11 +31,11 @@ func (a *api) reload(w http.ResponseWriter, r *http.Request) error {
 	}
 	jobs := map[string]map[string]string{}
 	for _, t := range tables {
-		job, err := a.server.StartReload(r.Context(), t.Name())
+		job, err := a.service.StartReload(r.Context(), t.Name())
 		if err != nil {
 			return err
 		}
-		jobs[server.NameWithType(t.Name())] = map[string]string{"reloadJobId": job.ID, "numMessagesSent": "1", "reloadJobMetaZKStorageStatus": "SUCCESS"}
+		jobs[catalog.NameWithType(t.Name())] = map[string]string{"reloadJobId": job.ID, "numMessagesSent": "1", "reloadJobMetaZKStorageStatus": "SUCCESS"}
 	}
 	text, err := json.Marshal(jobs)
 	if err != nil {
@@ -62,13 +62,13 @@ type reloadReply struct {
 }
 
 func (a *api) reloadStatus(w http.ResponseWriter, r *http.Request) error {
-	job, err := a.server.Reload(mux.Vars(r)["job"])
+	job, err := a.service.Reload(r.Context(), mux.Vars(r)["job"])
 	if err != nil {
 		return err
 	}
 	reply := reloadReply{Segments: job.Segments, Servers: 1, Rewritten: job.Rewritten, Minutes: cmp.Or(job.Ended, time.Now()).Sub(job.Began).Minutes()}
 	reply.Metadata.ID, reply.Metadata.Type = job.ID, "RELOAD_SEGMENT"
-	reply.Metadata.Table, reply.Metadata.Submitted = server.NameWithType(job.Table), job.Began.UnixMilli()
+	reply.Metadata.Table, reply.Metadata.Submitted = catalog.NameWithType(job.Table), job.Began.UnixMilli()
 	switch {
 	case job.Ended.IsZero():
 		reply.Status = "IN_PROGRESS"

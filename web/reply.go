@@ -10,7 +10,7 @@ import (
 	sizes "github.com/docker/go-units"
 
 	"github.com/gamay-db/gamay/ingest"
-	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/schema"
 )
 
@@ -31,10 +31,10 @@ func tooLarge(limit int64) error {
 }
 
 var statusOfKind = map[error]int{
-	server.ErrInvalid:     http.StatusBadRequest,
-	server.ErrNotFound:    http.StatusNotFound,
-	server.ErrConflict:    http.StatusConflict,
-	server.ErrUnavailable: http.StatusServiceUnavailable,
+	refusal.ErrInvalid:     http.StatusBadRequest,
+	refusal.ErrNotFound:    http.StatusNotFound,
+	refusal.ErrConflict:    http.StatusConflict,
+	refusal.ErrUnavailable: http.StatusServiceUnavailable,
 }
 
 // explain returns the answer to an error, and logs it if the server is at fault.
@@ -45,10 +45,8 @@ func (a *api) explain(r *http.Request, err error) errorReply {
 	if body, ok := errors.AsType[*ingest.BodyError](err); ok {
 		return errorReply{http.StatusBadRequest, body.Error()}
 	}
-	for kind, status := range statusOfKind {
-		if errors.Is(err, kind) {
-			return errorReply{status, err.Error()}
-		}
+	if kind := refusal.KindOf(err); kind != nil {
+		return errorReply{statusOfKind[kind], err.Error()}
 	}
 	if r.Context().Err() != nil {
 		return errorReply{http.StatusServiceUnavailable, "The request was cancelled"}

@@ -6,7 +6,8 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/schema"
 )
 
@@ -27,7 +28,7 @@ func parseSchema(r *http.Request, text []byte) (*schema.Schema, error) {
 }
 
 func (a *api) listSchemas(w http.ResponseWriter, r *http.Request) error {
-	return answer(w, inDatabase(r, a.server.SchemaNames()))
+	return answer(w, inDatabase(r, catalog.Names(a.service.Catalog().Schemas)))
 }
 
 func (a *api) getSchema(w http.ResponseWriter, r *http.Request) error {
@@ -42,11 +43,11 @@ func (a *api) getTableSchema(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return a.answerSchema(w, server.SchemaName(t.Name()))
+	return a.answerSchema(w, catalog.SchemaName(t.Name()))
 }
 
 func (a *api) answerSchema(w http.ResponseWriter, name string) error {
-	text, err := a.server.Schema(name)
+	text, err := define.SchemaText(a.service.Catalog(), name)
 	if err != nil {
 		return err
 	}
@@ -58,14 +59,14 @@ func (a *api) addSchema(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return a.putSchema(w, r, server.PutOptions{Create: true, Replace: override})
+	return a.putSchema(w, r, define.PutOptions{Create: true, Replace: override})
 }
 
 func (a *api) updateSchema(w http.ResponseWriter, r *http.Request) error {
-	return a.putSchema(w, r, server.PutOptions{Replace: true})
+	return a.putSchema(w, r, define.PutOptions{Replace: true})
 }
 
-func (a *api) putSchema(w http.ResponseWriter, r *http.Request, options server.PutOptions) (err error) {
+func (a *api) putSchema(w http.ResponseWriter, r *http.Request, options define.PutOptions) (err error) {
 	if options.Force, err = boolParameter(r, "force", false); err != nil {
 		return err
 	}
@@ -80,7 +81,7 @@ func (a *api) putSchema(w http.ResponseWriter, r *http.Request, options server.P
 	if name := cmp.Or(pathName(r, "schema"), s.Name()); name != s.Name() {
 		return refuse(http.StatusBadRequest, "Schema name mismatch: the path says %q and schemaName says %q", name, s.Name())
 	}
-	if err := a.server.PutSchema(s, options); err != nil {
+	if err := a.service.Store(r.Context(), define.PutSchema(s, options)); err != nil {
 		return err
 	}
 	if err := a.reloadIf(r, reload, s.Name()); err != nil {
@@ -94,7 +95,7 @@ func (a *api) validateSchema(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := a.server.Check(server.Configs{Schema: s}); err != nil {
+	if err := define.Check(define.Configs{Schema: s}, a.service.Catalog()); err != nil {
 		return err
 	}
 	notes, err := json.Marshal(notesReply(s.Notes()))
@@ -108,7 +109,7 @@ func (a *api) validateSchema(w http.ResponseWriter, r *http.Request) error {
 
 func (a *api) deleteSchema(w http.ResponseWriter, r *http.Request) error {
 	name := pathName(r, "schema")
-	if err := a.server.DeleteSchema(name); err != nil {
+	if err := a.service.DeleteSchema(r.Context(), name, false); err != nil {
 		return err
 	}
 	return answer(w, statusReply{"Schema " + name + " deleted"})

@@ -10,22 +10,20 @@ import (
 	"github.com/google/uuid"
 	"github.com/gorilla/mux"
 
-	"github.com/gamay-db/gamay/internal/server"
-	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
 // segmentNames lists a table's segments, and those of them that are not sealed.
-func segmentNames(ctx context.Context, t *server.Table) (all, consuming []string, err error) {
+func segmentNames(ctx context.Context, t service.Table) (all, consuming []string, err error) {
 	all, consuming = []string{}, []string{}
-	err = t.Read(ctx, func(_ context.Context, snapshot *table.Snapshot) error {
-		for _, segment := range snapshot.Segments {
-			if all = append(all, segment.Name); !segment.Sealed {
-				consuming = append(consuming, segment.Name)
-			}
+	segments, err := t.Segments(ctx)
+	for _, segment := range segments {
+		if all = append(all, segment.Name); !segment.Sealed {
+			consuming = append(consuming, segment.Name)
 		}
-		return nil
-	})
+	}
 	return all, consuming, err
 }
 
@@ -40,18 +38,9 @@ func (a *api) listSegments(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return err
 		}
-		reply = append(reply, map[string][]string{server.TypeOf(t.Name()): names})
+		reply = append(reply, map[string][]string{catalog.TypeOf(t.Name()): names})
 	}
 	return answer(w, reply)
-}
-
-type segmentReply struct {
-	Name    string `json:"name"`
-	Sealed  bool   `json:"sealed"`
-	Bytes   int64  `json:"bytes"`
-	Live    int    `json:"liveRows"`
-	Dead    int    `json:"deadRows"`
-	Markers int    `json:"deleteMarkers"`
 }
 
 func (a *api) describeSegments(w http.ResponseWriter, r *http.Request) error {
@@ -59,18 +48,11 @@ func (a *api) describeSegments(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	segments := []segmentReply{}
-	err = t.Read(r.Context(), func(_ context.Context, snapshot *table.Snapshot) error {
-		for _, segment := range snapshot.Segments {
-			dead, markers := segment.Dead()
-			segments = append(segments, segmentReply{segment.Name, segment.Sealed, segment.Bytes, segment.Live(), dead, markers})
-		}
-		return nil
-	})
+	segments, err := t.Segments(r.Context())
 	if err != nil {
 		return err
 	}
-	return answer(w, map[string][]segmentReply{"segments": segments})
+	return answer(w, map[string][]service.Segment{"segments": segments})
 }
 
 // A commitJob is a forceCommit. It is over before its request is answered, but Pinot's clients poll it.
@@ -112,7 +94,7 @@ func (a *api) forceCommit(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	job := commitJob{ID: uuid.NewString(), Type: "FORCE_COMMIT", Table: server.NameWithType(t.Name()), Submitted: time.Now().UnixMilli(), Pending: []string{}}
+	job := commitJob{ID: uuid.NewString(), Type: "FORCE_COMMIT", Table: catalog.NameWithType(t.Name()), Submitted: time.Now().UnixMilli(), Pending: []string{}}
 	if _, job.Committed, err = segmentNames(r.Context(), t); err != nil {
 		return err
 	}

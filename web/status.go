@@ -10,8 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gamay-db/gamay/internal/bug"
-	"github.com/gamay-db/gamay/internal/server"
-	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/service"
 )
 
 type tableStatusReply struct {
@@ -70,9 +69,9 @@ type namedStatusReply struct {
 }
 
 func (a *api) statusOfAll(w http.ResponseWriter, r *http.Request) error {
-	var tables []*server.Table
-	for _, name := range inDatabase(r, a.server.TableNames()) {
-		if t, err := a.server.Table(name); err == nil { // else it has just been deleted
+	var tables []service.Table
+	for _, name := range inDatabase(r, a.service.TableNames()) {
+		if t, err := a.service.Table(name); err == nil { // else it has just been deleted
 			tables = append(tables, t)
 		}
 	}
@@ -92,16 +91,17 @@ func (a *api) statusOfAll(w http.ResponseWriter, r *http.Request) error {
 	return answer(w, map[string][]namedStatusReply{"tables": statuses})
 }
 
-func statusOf(ctx context.Context, t *server.Table) tableStatusReply {
+func statusOf(ctx context.Context, t service.Table) tableStatusReply {
 	status, def := t.Status(ctx), t.Definition()
 	reply := tableStatusReply{Rows: status.Rows, Bytes: status.Bytes, Rejected: status.Rejected, Lag: status.Lag, Partitions: []partitionReply{}}
 	if reply.Ingestion.State = "HEALTHY"; status.Problem != "" {
 		reply.Ingestion.State, reply.Ingestion.Message = "UNHEALTHY", status.Problem
 	}
-	if reply.UpsertKey = server.UpsertKey(def); def.Stream != nil {
+	if reply.UpsertKey = service.UpsertKey(def); def.Stream != nil {
 		reply.Topic = def.Stream.Topic
 	}
 	reply.Ingested, reply.Paused, reply.Stopped = status.Stored, status.Paused, status.Stopped
+	reply.Warnings = status.Warnings
 	if reply.Unresolved = status.Unresolved; status.Unresolved > 0 {
 		reply.Warnings = append(reply.Warnings, "some unchanged large (TOAST) values could not be restored from earlier rows and were stored as NULL; "+
 			"set REPLICA IDENTITY FULL on the source table, and snapshot it again")
@@ -144,20 +144,16 @@ func (a *api) rejected(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	var reply rejectedReply
-	err = t.Read(r.Context(), func(_ context.Context, snapshot *table.Snapshot) error {
-		reply = rejectedIn(snapshot)
-		return nil
-	})
+	rejections, err := t.Rejections(r.Context())
 	if err != nil {
 		return err
 	}
-	return answer(w, reply)
+	return answer(w, describeRejections(rejections))
 }
 
-func rejectedIn(snapshot *table.Snapshot) rejectedReply {
-	reply := rejectedReply{Total: snapshot.Rejected, Messages: []messageReply{}}
-	for _, m := range slices.Backward(snapshot.Rejections) {
+func describeRejections(rejections service.Rejections) rejectedReply {
+	reply := rejectedReply{Total: rejections.Total, Messages: []messageReply{}}
+	for _, m := range slices.Backward(rejections.Latest) {
 		reply.Messages = append(reply.Messages, messageReply{
 			Topic: m.Topic, Partition: m.Partition, Offset: m.Offset, Key: string(m.Key), Value: string(m.Value),
 			KeyBytes: ifBinary(m.Key), ValueBytes: ifBinary(m.Value),
@@ -171,5 +167,5 @@ func ifBinary(data []byte) []byte {
 	if utf8.Valid(data) {
 		return nil
 	}
-	return slices.Clone(data)
+	return data
 }

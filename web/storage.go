@@ -4,6 +4,8 @@ import (
 	"math"
 	"net/http"
 	"time"
+
+	"github.com/gamay-db/gamay/internal/server"
 )
 
 // A backup is a POST, so that no link, prefetch or page of another site can ask for one.
@@ -52,8 +54,20 @@ func chosenTables(r *http.Request) (names []string) {
 	return names
 }
 
+// process returns the one process that has all of the tables, or refuses what only it can do.
+func (a *api) process(what string) (*server.Server, error) {
+	if process, ok := a.service.(*server.Server); ok {
+		return process, nil
+	}
+	return nil, refuse(http.StatusNotImplemented, "%s is for one process, and this is a cluster: its backup is the deep store and a snapshot of etcd", what)
+}
+
 func (a *api) backup(w http.ResponseWriter, r *http.Request) error {
-	backup, err := a.server.BeginBackup(r.Context(), chosenTables(r))
+	process, err := a.process("A backup")
+	if err != nil {
+		return err
+	}
+	backup, err := process.BeginBackup(r.Context(), chosenTables(r))
 	if err != nil {
 		return err
 	}
@@ -82,11 +96,15 @@ type restoreReply struct {
 }
 
 func (a *api) restore(w http.ResponseWriter, r *http.Request) error {
+	process, err := a.process("A restore")
+	if err != nil {
+		return err
+	}
 	body, err := openBody(r, math.MaxInt64)
 	if err != nil {
 		return err
 	}
-	restored, err := a.server.Restore(r.Context(), body, chosenTables(r))
+	restored, err := process.Restore(r.Context(), body, chosenTables(r))
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,8 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/schema"
 )
 
@@ -51,7 +52,7 @@ func (n *notesReply) add(member string, notes schema.Notes) {
 	}
 }
 
-func (a *api) readConfigs(r *http.Request) (configs server.Configs, notes notesReply, err error) {
+func (a *api) readConfigs(r *http.Request) (configs define.Configs, notes notesReply, err error) {
 	const shape = `{"tableName": "...", "schema": {...}} with "realtime", "offline" or both`
 	given, err := readParts[bundle](r, a.limits.ConfigBody, shape)
 	if err != nil {
@@ -81,7 +82,7 @@ func (a *api) readConfigs(r *http.Request) (configs server.Configs, notes notesR
 		}
 		if config.Name() != half.name {
 			return configs, notes, refuse(http.StatusBadRequest, "%s: expected the config of %s, found that of %s",
-				half.member, server.NameWithType(half.name), server.NameWithType(config.Name()))
+				half.member, catalog.NameWithType(half.name), catalog.NameWithType(config.Name()))
 		}
 		configs.Tables = append(configs.Tables, config)
 		notes.add(half.member, config.Notes())
@@ -95,11 +96,11 @@ func (a *api) listConfigs(w http.ResponseWriter, r *http.Request) error {
 
 func (a *api) getConfigs(w http.ResponseWriter, r *http.Request) error {
 	name := pathName(r, "schema")
-	columns, err := a.server.Schema(name)
+	columns, err := define.SchemaText(a.service.Catalog(), name)
 	if err != nil {
 		return err
 	}
-	tables, err := a.configsOf(a.server.TablesOf(name))
+	tables, err := a.configsOf(a.service.Catalog().TablesOf(name))
 	if err != nil {
 		return err
 	}
@@ -111,7 +112,7 @@ func (a *api) addConfigs(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := a.server.CreateConfigs(configs); err != nil {
+	if err := a.service.Store(r.Context(), define.CreateConfigs(configs)); err != nil {
 		return err
 	}
 	return answerStored(w, schema.Notes(notes), "TableConfigs "+configs.Schema.Name()+" successfully added")
@@ -124,7 +125,7 @@ func (a *api) updateConfigs(w http.ResponseWriter, r *http.Request) error {
 	if err := cmp.Or(errForce, errReload, err); err != nil {
 		return err
 	}
-	if err := a.server.UpdateConfigs(configs, force); err != nil {
+	if err := a.service.Store(r.Context(), define.UpdateConfigs(configs, force)); err != nil {
 		return err
 	}
 	if err := a.reloadIf(r, reload, configs.Schema.Name()); err != nil {
@@ -138,7 +139,7 @@ func (a *api) validateConfigs(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := a.server.Check(configs); err != nil {
+	if err := define.Check(configs, a.service.Catalog()); err != nil {
 		return err
 	}
 	var tables configReply
@@ -153,7 +154,7 @@ func (a *api) validateConfigs(w http.ResponseWriter, r *http.Request) error {
 
 func (a *api) deleteConfigs(w http.ResponseWriter, r *http.Request) error {
 	name := pathName(r, "schema")
-	if err := a.server.DeleteConfigs(name); err != nil {
+	if err := a.service.DeleteSchema(r.Context(), name, true); err != nil {
 		return err
 	}
 	return answer(w, statusReply{"Deleted TableConfigs: " + name})

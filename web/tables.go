@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/schema"
 )
 
@@ -16,20 +17,20 @@ type configReply struct {
 }
 
 func (c *configReply) set(table string, text json.RawMessage) {
-	if server.IsOffline(table) {
+	if catalog.IsOffline(table) {
 		c.Offline = text
 	} else {
 		c.Realtime = text
 	}
 }
 
-func (a *api) configsOf(tables []*server.Table) (reply configReply, err error) {
-	for _, t := range tables {
-		text, err := a.server.TableConfig(t.Name())
+func (a *api) configsOf(tables []string) (reply configReply, err error) {
+	for _, name := range tables {
+		text, err := define.MaskedConfig(a.service.Catalog(), name)
 		if err != nil {
 			return reply, err
 		}
-		reply.set(t.Name(), text)
+		reply.set(name, text)
 	}
 	return reply, nil
 }
@@ -52,9 +53,9 @@ func parseTable(r *http.Request, text []byte) (*schema.Table, error) {
 
 // rawTableNames returns the names of the tables without their suffixes, sorted and each once.
 func (a *api) rawTableNames() []string {
-	names := a.server.TableNames()
+	names := a.service.TableNames()
 	for i, name := range names {
-		names[i] = server.SchemaName(name)
+		names[i] = catalog.SchemaName(name)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -78,9 +79,9 @@ func (a *api) listTables(w http.ResponseWriter, r *http.Request) error {
 		names = a.queryableNames()
 	}
 	if kind != "" {
-		names = slices.DeleteFunc(a.server.TableNames(), func(name string) bool { return server.TypeOf(name) != kind })
+		names = slices.DeleteFunc(a.service.TableNames(), func(name string) bool { return catalog.TypeOf(name) != kind })
 		for i, name := range names {
-			names[i] = server.NameWithType(name)
+			names[i] = catalog.NameWithType(name)
 		}
 	}
 	if !ascending {
@@ -94,7 +95,11 @@ func (a *api) getTable(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	reply, err := a.configsOf(tables)
+	var names []string
+	for _, t := range tables {
+		names = append(names, t.Name())
+	}
+	reply, err := a.configsOf(names)
 	if err != nil {
 		return err
 	}
@@ -106,10 +111,10 @@ func (a *api) addTable(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := a.server.CreateTable(config); err != nil {
+	if err := a.service.Store(r.Context(), define.CreateTable(config)); err != nil {
 		return err
 	}
-	return answerStored(w, config.Notes(), "Table "+server.NameWithType(config.Name())+" successfully added")
+	return answerStored(w, config.Notes(), "Table "+catalog.NameWithType(config.Name())+" successfully added")
 }
 
 func (a *api) updateTable(w http.ResponseWriter, r *http.Request) error {
@@ -126,9 +131,9 @@ func (a *api) updateTable(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if !slices.Contains(names, config.Name()) {
-		return refuse(http.StatusBadRequest, "Table name mismatch: the path says %q and tableName says %q", pathName(r, "table"), server.NameWithType(config.Name()))
+		return refuse(http.StatusBadRequest, "Table name mismatch: the path says %q and tableName says %q", pathName(r, "table"), catalog.NameWithType(config.Name()))
 	}
-	if err := a.server.UpdateTable(config); err != nil {
+	if err := a.service.Store(r.Context(), define.UpdateTable(config)); err != nil {
 		return err
 	}
 	if err := a.reloadIf(r, reload, config.SchemaName()); err != nil {
@@ -142,7 +147,7 @@ func (a *api) validateTable(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := a.server.Check(server.Configs{Tables: []*schema.Table{config}}); err != nil {
+	if err := define.Check(define.Configs{Tables: []*schema.Table{config}}, a.service.Catalog()); err != nil {
 		return err
 	}
 	var shown configReply
@@ -160,10 +165,10 @@ func (a *api) deleteTable(w http.ResponseWriter, r *http.Request) error {
 	}
 	var deleted []string
 	for _, t := range slices.Backward(tables) {
-		if err := a.server.DeleteTable(t.Name()); err != nil {
+		if err := a.service.DeleteTable(r.Context(), t.Name()); err != nil {
 			return err
 		}
-		deleted = append(deleted, server.NameWithType(t.Name()))
+		deleted = append(deleted, catalog.NameWithType(t.Name()))
 	}
 	return answer(w, statusReply{"Tables: [" + strings.Join(deleted, ", ") + "] deleted"})
 }

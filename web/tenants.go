@@ -8,7 +8,8 @@ import (
 
 	"github.com/gorilla/mux"
 
-	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -18,7 +19,7 @@ func (a *api) tenantsOf(table string) []string {
 	var config struct {
 		Tenants struct{ Broker, Server string }
 	}
-	if text, err := a.server.TableConfig(table); err == nil {
+	if text, err := define.MaskedConfig(a.service.Catalog(), table); err == nil {
 		_ = json.Unmarshal(text, &config) // what is not a name leaves the default
 	}
 	return []string{cmp.Or(config.Tenants.Broker, defaultTenant), cmp.Or(config.Tenants.Server, defaultTenant)}
@@ -26,7 +27,7 @@ func (a *api) tenantsOf(table string) []string {
 
 func (a *api) tenants() []string {
 	names := []string{defaultTenant}
-	for _, table := range a.server.TableNames() {
+	for _, table := range a.service.TableNames() {
 		names = append(names, a.tenantsOf(table)...)
 	}
 	slices.Sort(names)
@@ -66,9 +67,9 @@ func (a *api) listTenantTables(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	tables := []string{}
-	for _, table := range inDatabase(r, a.server.TableNames()) {
+	for _, table := range inDatabase(r, a.service.TableNames()) {
 		if slices.Contains(a.tenantsOf(table), name) {
-			tables = append(tables, server.NameWithType(table))
+			tables = append(tables, catalog.NameWithType(table))
 		}
 	}
 	return answer(w, map[string][]string{"tables": tables})

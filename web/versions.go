@@ -4,16 +4,15 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/schema"
 )
 
 type versionsReply struct {
-	Key      []string       `json:"key"`
-	Columns  []columnReply  `json:"columns"`
-	Versions []versionReply `json:"versions"`
-	Complete bool           `json:"complete"`
+	Key      []string         `json:"key"`
+	Columns  []service.Column `json:"columns"`
+	Versions []versionReply   `json:"versions"`
+	Complete bool             `json:"complete"`
 }
 
 type versionReply struct {
@@ -48,19 +47,19 @@ func (a *api) versions(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	def, history, err := t.History(r.Context(), r.URL.Query()["key"], limit)
+	history, err := t.History(r.Context(), r.URL.Query()["key"], limit)
 	if err != nil {
 		return err
 	}
-	reply := versionsReply{Key: server.UpsertKey(def), Columns: columnsOf(def), Versions: []versionReply{}, Complete: history.Complete}
+	reply := versionsReply{Key: history.Key, Columns: history.Columns, Versions: []versionReply{}, Complete: history.Complete}
 	for _, v := range history.Versions {
 		reply.Versions = append(reply.Versions, describeVersion(v))
 	}
 	return answer(w, reply)
 }
 
-func describeVersion(v table.StoredVersion) versionReply {
-	reply := versionReply{State: v.Standing, Delete: v.Delete || v.Standing == table.Deleted, Segment: v.Segment}
+func describeVersion(v service.Version) versionReply {
+	reply := versionReply{State: v.Standing, Delete: v.Delete || v.Standing == table.Deleted, Segment: v.Segment, Row: v.Row}
 	switch {
 	case v.Origin > 0:
 		reply.Source = sourceReply{"KAFKA", new(int32(v.Origin) - 1), new(v.Offset)}
@@ -72,15 +71,5 @@ func describeVersion(v table.StoredVersion) versionReply {
 	if p := v.Position; p.Known {
 		reply.Position = &positionReply{p.Epoch, p.Phase == 0, p.High, p.Low}
 	}
-	for _, cell := range v.Row {
-		reply.Row = append(reply.Row, cell.FormatJSON(nil, 0))
-	}
 	return reply
-}
-
-func columnsOf(def *schema.Definition) (columns []columnReply) {
-	for _, column := range def.Columns {
-		columns = append(columns, columnReply{column.Name, column.Type.String()})
-	}
-	return columns
 }

@@ -12,13 +12,13 @@ import (
 // and has a schema.
 
 func (a *api) isView(name string) bool {
-	_, found := a.server.Views()[name]
+	_, found := a.service.Catalog().Views[name]
 	return found
 }
 
 // queryableNames returns the raw names of the tables and the names of the views, sorted.
 func (a *api) queryableNames() []string {
-	names := slices.AppendSeq(a.rawTableNames(), maps.Keys(a.server.Views()))
+	names := slices.AppendSeq(a.rawTableNames(), maps.Keys(a.service.Catalog().Views))
 	slices.Sort(names)
 	return names
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/gamay-db/gamay/broker"
 	"github.com/gamay-db/gamay/internal/access"
 	"github.com/gamay-db/gamay/internal/metrics"
-	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/service"
 )
 
 // Limits bounds request bodies, in bytes. Zero stands for the default.
@@ -53,8 +53,8 @@ type shared struct {
 
 type api struct {
 	*shared
-	opening  bool // there is no server or broker yet
-	server   *server.Server
+	opening  bool // there is no service or broker yet
+	service  service.Service
 	broker   *broker.Broker
 	limits   Limits
 	identity Identity
@@ -65,7 +65,7 @@ type api struct {
 }
 
 // New returns a handler that is open, and has no options.
-func New(s *server.Server, b *broker.Broker, limits Limits, identity Identity, log *slog.Logger) *Handler {
+func New(s service.Service, b *broker.Broker, limits Limits, identity Identity, log *slog.Logger) *Handler {
 	h := Prepare(Options{}, log)
 	h.Open(s, b, limits, identity)
 	return h
@@ -83,10 +83,10 @@ func Prepare(options Options, log *slog.Logger) *Handler {
 }
 
 // Open makes the handler ready. It is called once.
-func (h *Handler) Open(s *server.Server, b *broker.Broker, limits Limits, identity Identity) {
+func (h *Handler) Open(s service.Service, b *broker.Broker, limits Limits, identity Identity) {
 	h.Metrics.WatchTables(s)
 	h.Metrics.WatchQueries(b)
-	h.use(&api{server: s, broker: b, identity: identity, started: time.Now(), limits: Limits{
+	h.use(&api{service: s, broker: b, identity: identity, started: time.Now(), limits: Limits{
 		PushBody: cmp.Or(limits.PushBody, 1<<30), ConfigBody: cmp.Or(limits.ConfigBody, 4<<20), SQLText: cmp.Or(limits.SQLText, 4<<20),
 	}})
 }

@@ -7,20 +7,20 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/service"
 )
 
 // statusTimeout keeps a table that is being changed from holding a scrape up. Kafka gets a second of it.
 const statusTimeout = 3 * time.Second
 
 // WatchTables adds the figures of each of a server's tables.
-func (m *Metrics) WatchTables(s *server.Server) { m.registry.MustRegister(&tables{server: s}) }
+func (m *Metrics) WatchTables(s service.Service) { m.registry.MustRegister(&tables{server: s}) }
 
 type tables struct {
-	server *server.Server
+	server service.Service
 
 	mu    sync.Mutex // held for a whole scrape
-	clock map[*server.Table]*freshness
+	clock map[service.Table]*freshness
 }
 
 // Describe says nothing, as the series differ from one scrape to the next.
@@ -32,7 +32,7 @@ func (c *tables) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), statusTimeout)
 	defer cancel()
 	before := c.clock
-	c.clock = map[*server.Table]*freshness{}
+	c.clock = map[service.Table]*freshness{}
 	var asking sync.WaitGroup // side by side, since each may wait for Kafka
 	for _, name := range c.server.TableNames() {
 		t, err := c.server.Table(name)
@@ -74,9 +74,9 @@ func (s series) counter(name, help string, value int64, label ...string) {
 
 var states = []string{"healthy", "paused", "stalled", "stopped", "failed"}
 
-func stateOf(t *server.Table, status *server.Status) string {
+func stateOf(status *service.Status) string {
 	switch {
-	case t.Fault() != nil:
+	case status.Failed:
 		return "failed"
 	case status.Stopped:
 		return "stopped"
@@ -88,9 +88,9 @@ func stateOf(t *server.Table, status *server.Status) string {
 	return "healthy"
 }
 
-func (s series) collect(ctx context.Context, t *server.Table, fresh *freshness) {
+func (s series) collect(ctx context.Context, t service.Table, fresh *freshness) {
 	asked, status := time.Now(), t.Status(ctx)
-	state := stateOf(t, &status)
+	state := stateOf(&status)
 	for _, each := range states {
 		s.put(prometheus.GaugeValue, "table_state", "1 for the state that the table is in.", oneIf(each == state), "state", each)
 	}
@@ -99,9 +99,8 @@ func (s series) collect(ctx context.Context, t *server.Table, fresh *freshness) 
 	}
 	s.storage(&status)
 	const messagesHelp = "Messages taken in, rejected ones included."
-	streamed, pushed := t.Messages()
-	s.counter("ingest_messages_total", messagesHelp, streamed, "source", "kafka")
-	s.counter("ingest_messages_total", messagesHelp, pushed, "source", "push")
+	s.counter("ingest_messages_total", messagesHelp, status.Streamed, "source", "kafka")
+	s.counter("ingest_messages_total", messagesHelp, status.Pushed, "source", "push")
 	s.counter("ingest_rejected_total", "Messages that did not become rows.", status.Rejected)
 	s.counter("ingest_unresolved_values_total", "Unchanged TOAST values that were stored as NULL.", status.Unresolved)
 	if def := t.Definition(); def == nil || def.Stream == nil {
@@ -118,7 +117,7 @@ func (s series) collect(ctx context.Context, t *server.Table, fresh *freshness) 
 	}
 }
 
-func (s series) storage(status *server.Status) {
+func (s series) storage(status *service.Status) {
 	const segmentsHelp = "Segments that hold rows."
 	s.gauge("table_rows", "Rows that a query sees.", status.Rows)
 	s.gauge("table_dead_rows", "Replaced, truncated and expired rows that wait for a merge.", status.Dead)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gamay-db/gamay/internal/server/propose"
+	"github.com/gamay-db/gamay/internal/service/propose"
 )
 
 // choices applies the options' patterns to the fields of a topic's table.

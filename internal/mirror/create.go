@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/gamay-db/gamay/internal/client"
-	"github.com/gamay-db/gamay/internal/server/propose"
+	"github.com/gamay-db/gamay/internal/service/propose"
 )
 
 // Create stores the Planned tables that the server lacks, and gives each topic its outcome. An error means that the

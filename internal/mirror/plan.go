@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gamay-db/gamay/ingest"
-	"github.com/gamay-db/gamay/internal/server/propose"
+	"github.com/gamay-db/gamay/internal/service/propose"
 	"github.com/gamay-db/gamay/internal/suggest"
 	"github.com/gamay-db/gamay/internal/vector"
 )

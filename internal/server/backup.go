@@ -12,6 +12,8 @@ import (
 
 	"github.com/gamay-db/gamay/internal/backup"
 	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/table"
 )
 
@@ -41,7 +43,7 @@ func (s *Server) BeginBackup(ctx context.Context, chosen []string) (*Backup, err
 	for _, name := range tables {
 		if err := b.capture(ctx, s.hosted()[name], state); err != nil {
 			b.Release()
-			return nil, refuse(ErrUnavailable, "Cannot back up %s: %w; mend it, or choose the other tables", NameWithType(name), err)
+			return nil, refusal.New(refusal.ErrUnavailable, "Cannot back up %s: %w; mend it, or choose the other tables", catalog.NameWithType(name), err)
 		}
 	}
 	return b, nil
@@ -50,20 +52,22 @@ func (s *Server) BeginBackup(ctx context.Context, chosen []string) (*Backup, err
 // choose returns the sorted tables that some names stand for, or all for no names.
 func choose[V any](chosen []string, tables map[string]V) ([]string, error) {
 	if len(chosen) == 0 {
-		return names(tables), nil
+		return catalog.Names(tables), nil
 	}
 	picked := map[string]bool{}
 	for _, given := range chosen {
-		meant := func(name string) bool { return given == SchemaName(name) || given == NameWithType(name) }
-		found := slices.DeleteFunc(names(tables), func(name string) bool { return !meant(name) })
+		meant := func(name string) bool {
+			return given == catalog.SchemaName(name) || given == catalog.NameWithType(name)
+		}
+		found := slices.DeleteFunc(catalog.Names(tables), func(name string) bool { return !meant(name) })
 		if len(found) == 0 {
-			return nil, refuse(ErrNotFound, "%s", missing("Table", given, tables))
+			return nil, refusal.Missing("Table", given, tables)
 		}
 		for _, name := range found {
 			picked[name] = true
 		}
 	}
-	return names(picked), nil
+	return catalog.Names(picked), nil
 }
 
 // companions returns the schemas and views that go with some tables. A view may read any table, so it goes only with all.
@@ -73,7 +77,7 @@ func companions(chosen, tables []string, schemas map[string]json.RawMessage, vie
 	}
 	schemas = maps.Clone(schemas)
 	maps.DeleteFunc(schemas, func(name string, _ json.RawMessage) bool {
-		return !slices.ContainsFunc(tables, func(table string) bool { return SchemaName(table) == name })
+		return !slices.ContainsFunc(tables, func(table string) bool { return catalog.SchemaName(table) == name })
 	})
 	return schemas, nil
 }
@@ -88,7 +92,7 @@ func (b *Backup) capture(ctx context.Context, t *Table, state *catalog.State) er
 		return err
 	}
 	b.images[t.name] = image
-	config, err := storedConfig(t.name, state)
+	config, err := define.StoredConfig(t.name, state)
 	if err != nil {
 		return err
 	}
@@ -111,7 +115,7 @@ func (b *Backup) Write(to io.Writer, release string) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range names(b.images) {
+	for _, name := range catalog.Names(b.images) {
 		image := b.images[name]
 		err := image.Files(func(file table.ImageFile) error { return archive.Add(name, file) })
 		if image.Release(); err != nil {

@@ -8,58 +8,27 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/schema"
 )
 
 // startPatience is how long a change waits to learn where a new stream ends.
 const startPatience = 2 * time.Second
 
-// Configs are texts of one raw name that are checked together and stored in one step. What is left out stays as it
-// is stored.
-type Configs struct {
-	Schema *schema.Schema
-	Tables []*schema.Table // at most one of each type
-}
-
-func (c Configs) name() string {
-	if c.Schema != nil {
-		return c.Schema.Name()
-	}
-	return c.Tables[0].SchemaName()
-}
-
-// CreateConfigs stores a schema of a new name together with its tables.
-func (s *Server) CreateConfigs(configs Configs) error {
-	return s.put(configs, func() error {
-		if _, err := s.Schema(configs.name()); err == nil {
-			return refuse(ErrConflict, "TableConfigs %s already exists; PUT /tableConfigs/%[1]s updates it", configs.name())
-		}
-		return nil
-	})
-}
-
-// UpdateConfigs replaces a schema, and creates or updates the tables given with it. force is as in PutOptions.
-func (s *Server) UpdateConfigs(configs Configs, force bool) error {
-	return s.put(configs, func() error {
-		if _, err := s.Schema(configs.name()); err != nil {
-			return err
-		}
-		return s.checkSchemaUpdate(configs.Schema, force)
-	})
-}
-
-// put stores configs if allowed, which runs within the change, has no objection.
-func (s *Server) put(configs Configs, allowed func() error) error {
-	before := s.streamOf(configs.name())
-	if err := s.store(configs, allowed); err != nil {
+// Store makes a change. Its tables have their new definitions when it returns, and one that had failed to open or
+// had stopped writing is opened again.
+func (s *Server) Store(ctx context.Context, change define.Change) error {
+	before := s.streamOf(change.Name())
+	if err := s.store(change); err != nil {
 		return err
 	}
 	// What is produced once a change is answered must not fall before the end at which a new stream starts.
 	// Other changes need not wait for that.
-	if stream := s.streamOf(configs.name()); stream != nil && stream.Start.AtEnd && !reflect.DeepEqual(stream, before) {
-		ctx, cancel := context.WithTimeout(context.Background(), startPatience)
+	if stream := s.streamOf(change.Name()); stream != nil && stream.Start.AtEnd && !reflect.DeepEqual(stream, before) {
+		ctx, cancel := context.WithTimeout(ctx, startPatience)
 		defer cancel()
-		_ = s.AwaitSource(ctx, configs.name()) // the table's status says what it is waiting for
+		_ = s.AwaitSource(ctx, change.Name()) // the table's status says what it is waiting for
 	}
 	return nil
 }
@@ -71,20 +40,17 @@ func (s *Server) streamOf(name string) *schema.Stream {
 	return nil
 }
 
-func (s *Server) store(configs Configs, allowed func() error) error {
+func (s *Server) store(change define.Change) error {
 	if err := s.beginChange(); err != nil {
 		return err
 	}
 	defer s.endChange()
-	if err := allowed(); err != nil {
-		return err
-	}
-	d, err := newDraft(configs, s.catalog.State())
+	d, err := change.Draft(s.catalog.State())
 	if err != nil {
 		return err
 	}
-	for i, config := range d.Tables {
-		if err := s.checkSuccession(config, d.defs[i]); err != nil {
+	for _, def := range d.Defs[:len(d.Tables)] {
+		if err := s.checkTopic(def); err != nil {
 			return err
 		}
 	}
@@ -93,9 +59,9 @@ func (s *Server) store(configs Configs, allowed func() error) error {
 		return err
 	}
 	if d.Schema != nil {
-		s.log.Info("stored schema", "schema", d.name())
+		s.log.Info("stored schema", "schema", d.Name())
 	}
-	for _, def := range d.defs {
+	for _, def := range d.Defs {
 		if t := created[def.Name]; t != nil {
 			s.host(def.Name, t)
 			s.log.Info("created table", "table", def.Name)
@@ -107,27 +73,20 @@ func (s *Server) store(configs Configs, allowed func() error) error {
 	return err
 }
 
-// checkSuccession reports why a config cannot take its place among the hosted tables.
-func (s *Server) checkSuccession(config *schema.Table, def *schema.Definition) error {
+// checkTopic keeps a hosted table to the topic that it has read.
+func (s *Server) checkTopic(def *schema.Definition) error {
 	t := s.hosted()[def.Name]
-	if t == nil {
-		return s.checkNameIsFree(config.SchemaName())
+	if t == nil || t.current.Load().store == nil {
+		return nil
 	}
-	old, err := storedConfig(def.Name, s.catalog.State())
-	if err != nil {
-		return err
-	}
-	if err = config.CheckUpdate(old); err == nil {
-		err = checkTopic(t.current.Load().store, def.Stream)
-	}
-	if err != nil {
-		return refuse(ErrInvalid, "Invalid table config: %w", err)
+	if err := define.CheckTopic(t.current.Load().store.Cursors(), def.Stream); err != nil {
+		return refusal.New(refusal.ErrInvalid, "Invalid table config: %w", err)
 	}
 	return nil
 }
 
 // commit makes the tables of a draft that are new, and writes the draft to the catalog.
-func (s *Server) commit(d *draft) (map[string]*Table, error) {
+func (s *Server) commit(d *define.Draft) (map[string]*Table, error) {
 	created := map[string]*Table{}
 	abandon := func(cause error) error {
 		for _, t := range created {
@@ -135,7 +94,7 @@ func (s *Server) commit(d *draft) (map[string]*Table, error) {
 		}
 		return cause
 	}
-	for _, def := range d.defs {
+	for _, def := range d.Defs {
 		if s.hosted()[def.Name] != nil {
 			continue
 		}
@@ -148,12 +107,7 @@ func (s *Server) commit(d *draft) (map[string]*Table, error) {
 		created[def.Name] = t
 	}
 	err := s.catalog.Update(func(state *catalog.State) {
-		if d.Schema != nil {
-			state.Schemas[d.name()] = d.Schema.JSON()
-		}
-		for _, config := range d.Tables {
-			editEntry(state, config.Name(), func(entry *catalog.Table) { entry.Config = config.JSON() })
-		}
+		d.Apply(state)
 		for name, t := range created {
 			state.Undiscard(t.folder)
 			editEntry(state, name, func(entry *catalog.Table) { entry.Folder = t.folder })

@@ -10,6 +10,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
 )
@@ -17,21 +20,23 @@ import (
 // life takes a table through every change. After step i the server is in state i+1.
 var (
 	life = []func(*Server) error{
-		func(s *Server) error { return s.PutSchema(schemaOf("t"), anyPut) },
-		func(s *Server) error { return s.CreateTable(configOf("t", "")) },
+		func(s *Server) error { return s.Store(background, define.PutSchema(schemaOf("t"), anyPut)) },
+		func(s *Server) error { return s.Store(background, define.CreateTable(configOf("t", ""))) },
 		func(s *Server) error { return push(s, "t", 1) },
-		func(s *Server) error { return s.PutSchema(schemaOf("t", "a"), anyPut) },
-		func(s *Server) error { return s.UpdateTable(configOf("t", `,"query":{"timeoutMs":5}`)) },
-		func(s *Server) error { return s.DeleteTable("t") },
-		func(s *Server) error { return s.CreateTable(configOf("t", "")) },
-		func(s *Server) error { return s.DeleteTable("t") },
-		func(s *Server) error { return s.DeleteSchema("t") },
+		func(s *Server) error { return s.Store(background, define.PutSchema(schemaOf("t", "a"), anyPut)) },
 		func(s *Server) error {
-			return s.CreateConfigs(Configs{schemaOf("t"), []*schema.Table{configOf("t", "")}})
+			return s.Store(background, define.UpdateTable(configOf("t", `,"query":{"timeoutMs":5}`)))
+		},
+		func(s *Server) error { return s.DeleteTable(background, "t") },
+		func(s *Server) error { return s.Store(background, define.CreateTable(configOf("t", ""))) },
+		func(s *Server) error { return s.DeleteTable(background, "t") },
+		func(s *Server) error { return s.DeleteSchema(background, "t", false) },
+		func(s *Server) error {
+			return s.Store(background, define.CreateConfigs(define.Configs{schemaOf("t"), []*schema.Table{configOf("t", "")}}))
 		},
 		func(s *Server) error { return push(s, "t", 1) },
 		rebuildEmpty,
-		func(s *Server) error { return s.DeleteConfigs("t") },
+		func(s *Server) error { return s.DeleteSchema(background, "t", true) },
 	}
 	states = []string{
 		"[]", "[t]", "[t] columns=1 rows=0 timeout=0s", "[t] columns=1 rows=1 timeout=0s", "[t] columns=2 rows=1 timeout=0s",
@@ -45,16 +50,16 @@ func rebuildEmpty(s *Server) error {
 	if err := s.StartRebuild(context.Background(), "t", true); err != nil {
 		return err
 	}
-	table := must(s.Table("t"))
+	table := must(s.table("t"))
 	table.jobs.Wait()
-	if status := table.RebuildStatus(context.Background()); status.State != RebuildDone {
+	if status := table.RebuildStatus(context.Background()); status.State != service.RebuildDone {
 		return errors.New(status.Problem)
 	}
 	return nil
 }
 
 func describe(s *Server) string {
-	state := fmt.Sprint(s.SchemaNames())
+	state := fmt.Sprint(catalog.Names(s.Catalog().Schemas))
 	if def, found := s.Definition("t"); found {
 		rows, err := rowsOf(s, "t")
 		if err != nil {

@@ -7,20 +7,19 @@ import (
 
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/refusal"
 )
 
 // repositionPatience bounds how long other changes wait for Kafka to say where a topic starts or ends.
 const repositionPatience = 10 * time.Second
 
-// PauseOf returns why a table is paused, or nil if it is not.
-func (s *Server) PauseOf(name string) *catalog.Pause { return s.catalog.State().Tables[name].Pause }
-
 // Pause stops a table's stream until Resume, across restarts. Queries and pushes go on.
-func (s *Server) Pause(name, comment string) error {
+func (s *Server) Pause(_ context.Context, name, comment string) error {
 	return s.changeTable(name, func(t *Table) error {
 		now := t.current.Load()
 		if now.fault == nil && now.definition().Stream == nil {
-			return errNoStream(name)
+			return define.ErrNoStream(name)
 		}
 		if err := t.setPause(&catalog.Pause{Since: time.Now().UTC(), Comment: comment}); err != nil || now.fault != nil || now.paused {
 			return err
@@ -38,7 +37,7 @@ func (s *Server) Resume(ctx context.Context, name string, from *ingest.From) err
 			return now.fault
 		}
 		if now.definition().Stream == nil && (from != nil || !t.paused) { // a pause outlasts the removal of a stream
-			return errNoStream(name)
+			return define.ErrNoStream(name)
 		}
 		now.retire()
 		var err error
@@ -46,7 +45,7 @@ func (s *Server) Resume(ctx context.Context, name string, from *ingest.From) err
 			ctx, cancel := context.WithTimeout(ctx, repositionPatience)
 			defer cancel()
 			if err = ingest.Reposition(ctx, now.store, s.options, *from); err != nil {
-				err = refuse(ErrUnavailable, "table %q stays where it was: %w", name, err)
+				err = refusal.New(refusal.ErrUnavailable, "table %q stays where it was: %w", name, err)
 			}
 		}
 		if err == nil && t.paused {
@@ -67,8 +66,4 @@ func (t *Table) setPause(pause *catalog.Pause) error {
 		t.paused = pause != nil
 	}
 	return err
-}
-
-func errNoStream(name string) error {
-	return refuse(ErrInvalid, "Table %s reads no stream", NameWithType(name))
 }

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/refusal"
+	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/table"
 )
 
@@ -19,10 +22,10 @@ func (t *Table) Purge(ctx context.Context, forgetDeletes bool) (purged table.Pur
 		return err
 	})
 	if err != nil {
-		return purged, fmt.Errorf("the purge of %s did not finish: %w", NameWithType(t.name), err)
+		return purged, fmt.Errorf("the purge of %s did not finish: %w", catalog.NameWithType(t.name), err)
 	}
 	if t.rebuild.Load() != latest {
-		return purged, refuse(ErrConflict, "A rebuild of %s began meanwhile, and reads old rows from the topic again; purge once it has ended", NameWithType(t.name))
+		return purged, refusal.New(refusal.ErrConflict, "A rebuild of %s began meanwhile, and reads old rows from the topic again; purge once it has ended", catalog.NameWithType(t.name))
 	}
 	t.log.Info("purged table", "table", t.name, "rows", purged.Rows, "rejections", purged.Rejections,
 		"markers", purged.Markers, "keyChanges", purged.InTransit, "forgetDeletes", forgetDeletes)
@@ -40,8 +43,7 @@ func (t *Table) clearOtherFolders(ctx context.Context) (*rebuild, error) {
 		return nil, err
 	}
 	if t.runningRebuild() != nil {
-		return nil, refuse(ErrConflict, "Table %s is being rebuilt, which reads old rows from the topic again; "+
-			"purge once that has ended, or cancel it with DELETE /tables/%s/rebuild", NameWithType(t.name), t.name)
+		return nil, service.ErrPurgeWhileRebuilding(t.name)
 	}
 	s.removeDiscarded()
 	folders, err := s.fs.List(s.folderPath(""))
@@ -51,8 +53,8 @@ func (t *Table) clearOtherFolders(ctx context.Context) (*rebuild, error) {
 	// A folder that is still listed may be gone from sight, but not yet from the disk.
 	for _, folder := range slices.Concat(folders, s.catalog.State().Discarded) {
 		if folder != t.folder && isFolderOf(folder, t.name) {
-			return nil, refuse(ErrConflict, "The folder %s may hold old rows of %s, and is not the server's to remove or resists it; "+
-				"remove it, and purge again", s.folderPath(folder), NameWithType(t.name))
+			return nil, refusal.New(refusal.ErrConflict, "The folder %s may hold old rows of %s, and is not the server's to remove or resists it; "+
+				"remove it, and purge again", s.folderPath(folder), catalog.NameWithType(t.name))
 		}
 	}
 	return t.rebuild.Load(), nil

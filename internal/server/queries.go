@@ -2,9 +2,8 @@ package server
 
 import (
 	"context"
-	"errors"
 
-	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/query"
 	"github.com/gamay-db/gamay/schema"
@@ -20,30 +19,23 @@ func (s *Server) Definition(name string) (*schema.Definition, bool) {
 
 // AwaitSource returns once a table holds all that its source holds now.
 func (s *Server) AwaitSource(ctx context.Context, name string) (err error) {
-	defer explainDeletion(&err)
-	t, err := s.Table(name)
+	defer service.ExplainDeletion(&err)
+	t, err := s.table(name)
 	if err != nil {
 		return err
 	}
 	return t.useSource(ctx, func(ctx context.Context, now *incarnation) error {
 		if now.paused {
-			return refuse(ErrUnavailable, "table %q is paused and cannot catch up with its source; POST /tables/%s/resumeConsumption", name, name)
+			return service.ErrPaused(name)
 		}
 		return now.feed.AwaitSource(ctx)
 	})
 }
 
-// explainDeletion gives a query that lost a table on its way the error of one that never found it.
-func explainDeletion(err *error) {
-	if errors.Is(*err, ErrNotFound) {
-		*err = &sql.Error{Code: sql.UnknownTable, Msg: (*err).Error()}
-	}
-}
-
 // Execute runs a fragment of a query on one snapshot of each of its tables. Taking a snapshot never waits, and no
 // change waits for one, so holding several cannot deadlock.
 func (s *Server) Execute(ctx context.Context, fragment *query.Fragment) (part *query.Part, err error) {
-	defer explainDeletion(&err)
+	defer service.ExplainDeletion(&err)
 	names, snapshots := fragment.Tables(), map[string]*table.Snapshot{}
 	var pinFrom func(context.Context, int) error
 	pinFrom = func(ctx context.Context, next int) (err error) {
@@ -51,7 +43,7 @@ func (s *Server) Execute(ctx context.Context, fragment *query.Fragment) (part *q
 			part, err = fragment.Run(ctx, snapshots)
 			return err
 		}
-		t, err := s.Table(names[next])
+		t, err := s.table(names[next])
 		if err != nil {
 			return err
 		}
@@ -62,4 +54,18 @@ func (s *Server) Execute(ctx context.Context, fragment *query.Fragment) (part *q
 	}
 	err = pinFrom(ctx, 0)
 	return part, err
+}
+
+// Statistics describes a table for the planner, or returns nil if the table cannot be read.
+func (s *Server) Statistics(ctx context.Context, name string) (statistics *query.Statistics) {
+	t := s.hosted()[name]
+	if t == nil {
+		return nil
+	}
+	// If this fails, so does the query's own reading, with the cause.
+	_ = t.Read(ctx, func(_ context.Context, snapshot *table.Snapshot) error {
+		statistics = t.measured.Statistics(snapshot)
+		return nil
+	})
+	return statistics
 }

@@ -41,7 +41,7 @@ func TestJoinsWhileTheirTablesComeAndGo(t *testing.T) {
 	}
 	for i := range 20 {
 		name := []string{"a", "b"}[i%2]
-		check(t, s.DeleteTable(name))
+		check(t, s.DeleteTable(background, name))
 		create(t, s, name, 1)
 	}
 	close(done)

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,44 +9,19 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/catalog"
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/service"
+	"github.com/gamay-db/gamay/internal/table"
 )
 
 // swapPatience is how long the old table's stream, and other changes, wait for the new table's last records.
 // If that is not enough, both go on and the swap is tried again.
 const swapPatience = 2 * time.Second
 
-// A RebuildState is how far the latest rebuild of a table has come.
-type RebuildState string
-
-// A rebuild that is cancelled has failed. A restart forgets them all.
-const (
-	RebuildNone    RebuildState = "NONE"
-	RebuildRunning RebuildState = "RUNNING"
-	RebuildDone    RebuildState = "DONE"
-	RebuildFailed  RebuildState = "FAILED"
-)
-
-// A RebuildStatus describes the new table. Its Problem is why it failed, or what is holding it up.
-type RebuildStatus struct {
-	State     RebuildState
-	Rows, Lag int64
-	Problem   string
-}
-
 // A rebuild fills a table that is not hosted, in a folder that the catalog lists as discarded until the swap.
 type rebuild struct {
 	next    *Table
-	outcome atomic.Pointer[RebuildStatus] // nil while it runs; set within a change
-}
-
-func fromBeginning(def *schema.Definition) *schema.Definition {
-	if def.Stream == nil {
-		return def
-	}
-	whole, stream := *def, *def.Stream
-	whole.Stream, stream.Start = &stream, schema.Start{}
-	return &whole
+	outcome atomic.Pointer[service.RebuildStatus] // nil while it runs; set within a change
 }
 
 func (t *Table) runningRebuild() *rebuild {
@@ -74,13 +50,13 @@ func (s *Server) StartRebuild(ctx context.Context, name string, force bool) erro
 	}
 	return s.changeTable(name, func(t *Table) error {
 		if t.runningRebuild() != nil {
-			return refuse(ErrConflict, "Table %s is being rebuilt already; DELETE /tables/%s/rebuild cancels that", NameWithType(name), name)
+			return service.ErrRebuilding(name)
 		}
-		def, err := s.defineForRebuild(name)
+		def, err := define.ForRebuild(name, s.catalog.State())
 		if err != nil {
 			return err
 		}
-		next, err := s.createUnlisted(fromBeginning(def))
+		next, err := s.createUnlisted(define.FromBeginning(def))
 		if err != nil {
 			s.removeDiscarded()
 			return err
@@ -93,12 +69,24 @@ func (s *Server) StartRebuild(ctx context.Context, name string, force bool) erro
 	})
 }
 
-func (s *Server) defineForRebuild(name string) (*schema.Definition, error) {
-	def, err := defineStored(name, s.catalog.State())
+// checkRebuild refuses to rebuild a table whose topic may not hold all that the table has read.
+func (s *Server) checkRebuild(ctx context.Context, name string) error {
+	t, err := s.table(name)
 	if err != nil {
-		return nil, refuse(ErrInvalid, "Cannot rebuild %s: %w", NameWithType(name), err)
+		return err
 	}
-	return def, nil
+	def, err := define.ForRebuild(name, s.catalog.State())
+	if err != nil {
+		return err
+	}
+	err = define.CheckTopicIsWhole(ctx, def, s.options, s.log)
+	if now := t.current.Load(); err == nil && now.fault == nil {
+		err = cmp.Or(define.CheckNeverMoved(now.store.Cursors()), now.read(define.CheckNothingPushed))
+	}
+	if err != nil {
+		return define.RebuildNeedsForce(name, err)
+	}
+	return nil
 }
 
 // runRebuild ends when the rebuild has an outcome, or the table closes and gives it one.
@@ -130,7 +118,7 @@ func (t *Table) runRebuild(r *rebuild, force bool) {
 
 // swap puts the new table in the old one's place, unless it needs more time. An error means that it never will.
 func (t *Table) swap(ctx context.Context, r *rebuild, force bool) error {
-	def, err := t.server.defineForRebuild(t.name)
+	def, err := define.ForRebuild(t.name, t.server.catalog.State())
 	if err != nil {
 		return err
 	}
@@ -139,8 +127,8 @@ func (t *Table) swap(ctx context.Context, r *rebuild, force bool) error {
 	old.retire()
 	waiting, cancel := context.WithTimeout(ctx, swapPatience)
 	defer cancel()
-	if err = next.feed.AwaitSource(waiting); err == nil && !force {
-		err = checkSameTopic(old.store, next.store.Cursors())
+	if err = next.feed.AwaitSource(waiting); err == nil && !force && old.store != nil {
+		err = define.CheckSameTopic(old.store.Definition(), old.store.Cursors(), next.store.Cursors())
 	}
 	if err == nil {
 		err = t.server.catalog.Update(func(state *catalog.State) {
@@ -159,12 +147,14 @@ func (t *Table) swap(ctx context.Context, r *rebuild, force bool) error {
 
 	next.retire()
 	t.folder = r.next.folder
-	outcome := &RebuildStatus{State: RebuildDone}
-	var counts Status
-	if err := errors.Join(next.read(counts.count), t.adopt(def, next.store)); err != nil {
-		outcome.State, outcome.Problem = RebuildFailed, fmt.Sprint("the tables were swapped, but ", err)
+	outcome := &service.RebuildStatus{State: service.RebuildDone}
+	counted := next.read(func(snapshot *table.Snapshot) error {
+		outcome.Rows = snapshot.Rows
+		return nil
+	})
+	if err := errors.Join(counted, t.adopt(def, next.store)); err != nil {
+		outcome.State, outcome.Problem = service.RebuildFailed, fmt.Sprint("the tables were swapped, but ", err)
 	}
-	outcome.Rows = counts.Rows
 	r.outcome.Store(outcome)
 	r.next.end(errReplaced)
 	r.next.become(&incarnation{outline: def, fault: errReplaced})
@@ -178,7 +168,7 @@ func (t *Table) swap(ctx context.Context, r *rebuild, force bool) error {
 
 // discard ends a rebuild that is running. Its folder is left to removeDiscarded.
 func (r *rebuild) discard(cause error) {
-	r.outcome.Store(&RebuildStatus{State: RebuildFailed, Problem: cause.Error()})
+	r.outcome.Store(&service.RebuildStatus{State: service.RebuildFailed, Problem: cause.Error()})
 	_ = r.next.close(cause) // whatever it could not write is about to go
 }
 
@@ -197,10 +187,10 @@ func (t *Table) abandonRebuild(cause error) {
 }
 
 // CancelRebuild ends a table's running rebuild.
-func (s *Server) CancelRebuild(name string) error {
+func (s *Server) CancelRebuild(_ context.Context, name string) error {
 	return s.changeTable(name, func(t *Table) error {
 		if t.runningRebuild() == nil {
-			return refuse(ErrConflict, "Table %s is not being rebuilt", NameWithType(name))
+			return service.ErrNotRebuilding(name)
 		}
 		t.abandonRebuild(errors.New("the rebuild was cancelled"))
 		return nil
@@ -208,14 +198,14 @@ func (s *Server) CancelRebuild(name string) error {
 }
 
 // RebuildStatus returns how the table's latest rebuild stands.
-func (t *Table) RebuildStatus(ctx context.Context) RebuildStatus {
+func (t *Table) RebuildStatus(ctx context.Context) service.RebuildStatus {
 	r := t.rebuild.Load()
 	if r == nil {
-		return RebuildStatus{State: RebuildNone}
+		return service.RebuildStatus{State: service.RebuildNone}
 	}
 	status := r.next.Status(ctx)
 	if outcome := r.outcome.Load(); outcome != nil {
 		return *outcome
 	}
-	return RebuildStatus{RebuildRunning, status.Rows, status.Lag, status.Problem}
+	return service.RebuildStatus{State: service.RebuildRunning, Rows: status.Rows, Lag: status.Lag, Problem: status.Problem}
 }

@@ -10,31 +10,24 @@ import (
 
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/refusal"
+	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
 const keptReloads = 1000
 
-// A Reload is one run of a table's transforms over the rows that it has stored.
-type Reload struct {
-	ID, Table    string
-	Segments     int       // that the table had at the start
-	Began, Ended time.Time // Ended is zero while it runs
-	Rewritten    int64
-	Err          error
-}
-
 // reloads remembers the latest reloads.
 type reloads struct {
 	mu     sync.Mutex
-	latest []*Reload
+	latest []*service.Reload
 }
 
 // StartReload fills a table's derived columns from its stored ones, in the background.
-func (s *Server) StartReload(ctx context.Context, name string) (started Reload, err error) {
+func (s *Server) StartReload(ctx context.Context, name string) (started service.Reload, err error) {
 	err = s.changeTable(name, func(t *Table) error {
-		started = Reload{ID: uuid.NewString(), Table: name, Began: time.Now()}
+		started = service.Reload{ID: uuid.NewString(), Table: name, Began: time.Now()}
 		err := t.Read(ctx, func(_ context.Context, snapshot *table.Snapshot) error {
 			started.Segments = len(snapshot.Segments)
 			return nil
@@ -79,11 +72,11 @@ func (t *Table) reload() (rewritten int64, err error) {
 }
 
 // Reload returns how a reload stands.
-func (s *Server) Reload(id string) (Reload, error) {
+func (s *Server) Reload(_ context.Context, id string) (service.Reload, error) {
 	s.reloads.mu.Lock()
 	defer s.reloads.mu.Unlock()
-	if i := slices.IndexFunc(s.reloads.latest, func(job *Reload) bool { return job.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(s.reloads.latest, func(job *service.Reload) bool { return job.ID == id }); i >= 0 {
 		return *s.reloads.latest[i], nil
 	}
-	return Reload{}, refuse(ErrNotFound, "There is no reload job %s; a restart ends and forgets jobs, and reloading again is safe", vector.Excerpt(id))
+	return service.Reload{}, refusal.New(refusal.ErrNotFound, "There is no reload job %s; a restart ends and forgets jobs, and reloading again is safe", vector.Excerpt(id))
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/gamay-db/gamay/internal/backup"
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/codec"
+	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
@@ -77,20 +79,20 @@ func (r *restore) run(ctx context.Context) (restored Restored, err error) {
 		r.abandon()
 		return Restored{}, err
 	}
-	r.log.Info("restored a backup", "tables", names(restored.Rows), "taken", r.archive.Header.Taken)
+	r.log.Info("restored a backup", "tables", catalog.Names(restored.Rows), "taken", r.archive.Header.Taken)
 	return restored, nil
 }
 
 // blameArchive tells what is wrong with an archive from a fault of the server's disk.
 func blameArchive(err error) error {
 	if _, bad := errors.AsType[*backup.Error](err); bad {
-		return refusal{err, ErrInvalid}
+		return refusal.New(refusal.ErrInvalid, "%w", err)
 	}
 	if damage, bad := errors.AsType[*codec.DamageError](err); bad {
-		return refuse(ErrInvalid, "the backup holds a damaged table: %w", damage)
+		return refusal.New(refusal.ErrInvalid, "the backup holds a damaged table: %w", damage)
 	}
 	if _, bad := errors.AsType[*codec.VersionError](err); bad {
-		return refusal{err, ErrInvalid}
+		return refusal.New(refusal.ErrInvalid, "%w", err)
 	}
 	return err
 }
@@ -142,7 +144,7 @@ func (r *restore) receive(ctx context.Context) error {
 			return err
 		}
 		if want := r.archive.Header.Tables[name].Rows; rows != want {
-			return refuse(ErrInvalid, "the backup is damaged: table %s has %d rows, and its header says %d", name, rows, want)
+			return refusal.New(refusal.ErrInvalid, "the backup is damaged: table %s has %d rows, and its header says %d", name, rows, want)
 		}
 	}
 	return nil
@@ -154,13 +156,13 @@ func (r *restore) check() (*catalog.State, error) {
 	if err := r.addTo(state); err != nil || !r.online {
 		return state, err
 	}
-	for _, name := range names(r.entries) {
-		config, err := storedConfig(name, state)
+	for _, name := range catalog.Names(r.entries) {
+		config, err := define.StoredConfig(name, state)
 		if err == nil {
-			_, err = newDraft(Configs{Tables: []*schema.Table{config}}, state)
+			err = define.Check(define.Configs{Tables: []*schema.Table{config}}, state)
 		}
 		if err != nil {
-			return nil, refuse(ErrInvalid, "Cannot restore %s: %w", NameWithType(name), err)
+			return nil, refusal.New(refusal.ErrInvalid, "Cannot restore %s: %w", catalog.NameWithType(name), err)
 		}
 	}
 	return state, nil
@@ -205,7 +207,7 @@ func (r *restore) start(state *catalog.State) (started []*Table, err error) {
 	for name, entry := range r.entries {
 		t := r.newTable(name, entry.Folder)
 		t.paused = entry.Pause != nil
-		def, err := defineStored(name, state)
+		def, err := define.Stored(name, state)
 		if err == nil {
 			err = t.create(def)
 		}
@@ -218,7 +220,7 @@ func (r *restore) start(state *catalog.State) (started []*Table, err error) {
 }
 
 func added[V any](before, after map[string]V) []string {
-	return slices.DeleteFunc(names(after), func(name string) bool {
+	return slices.DeleteFunc(catalog.Names(after), func(name string) bool {
 		_, was := before[name]
 		return was
 	})

@@ -20,6 +20,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"github.com/gamay-db/gamay/internal/backup"
+	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
@@ -41,10 +44,10 @@ func archiveOf(t *testing.T, s *Server, chosen ...string) []byte {
 func sampleArchive(t *testing.T) []byte {
 	s := open(t, vfs.NewMem())
 	create(t, s, "a", 1, 2)
-	check(t, must(s.Table("a")).Seal(t.Context()))
+	check(t, must(s.table("a")).Seal(t.Context()))
 	check(t, errors.Join(push(s, "a", 2), push(s, "a", 3)))
 	create(t, s, "b")
-	check(t, errors.Join(s.PutSchema(schemaOf("lone"), anyPut), s.PutView("v", "CREATE VIEW v AS SELECT 1")))
+	check(t, errors.Join(s.Store(background, define.PutSchema(schemaOf("lone"), anyPut)), s.PutView("v", "CREATE VIEW v AS SELECT 1")))
 	return archiveOf(t, s)
 }
 
@@ -61,7 +64,7 @@ func withBystander(t *testing.T) (*Server, *vfs.Mem) {
 }
 
 func inventory(s *Server) string {
-	text := fmt.Sprint(s.SchemaNames())
+	text := fmt.Sprint(catalog.Names(s.Catalog().Schemas))
 	for _, name := range s.TableNames() {
 		rows, err := rowsOf(s, name)
 		if err != nil {
@@ -159,7 +162,7 @@ func TestAnErrorAtEveryWriteOfARestoreLeavesNothing(t *testing.T) {
 					check(t, err)
 					return
 				}
-				if !errors.Is(err, syscall.ENOSPC) || errors.Is(err, ErrInvalid) || disk.OpenHandles() != handles {
+				if !errors.Is(err, syscall.ENOSPC) || errors.Is(err, refusal.ErrInvalid) || disk.OpenHandles() != handles {
 					t.Fatalf("write %d: got %v, and %d handles for %d", failAt, err, disk.OpenHandles(), handles)
 				}
 				if folders := foldersOn(disk); !lasting && len(folders) != 1 {
@@ -185,7 +188,7 @@ func TestABadArchiveLeavesNothing(t *testing.T) {
 			if len(bad) == len(archive) && (archive[at] == 0 || archive[at] == ' ') {
 				continue // it may be tar's padding
 			}
-			if err := restoreInto(s, bad); !errors.Is(err, ErrInvalid) {
+			if err := restoreInto(s, bad); !errors.Is(err, refusal.ErrInvalid) {
 				t.Fatalf("at byte %d of %d: got %v", at, len(bad), err)
 			}
 			wantInventory(t, s, bystander)
@@ -247,7 +250,7 @@ func TestARestoreReplacesNothing(t *testing.T) {
 		"never replaces a view":   func(s *Server) { check(t, s.PutView("v", "CREATE VIEW v AS SELECT 2")) },
 		"has the name of table V": func(s *Server) { create(t, s, "V") },
 		"never replaces a schema": func(s *Server) {
-			check(t, s.PutSchema(must(schema.ParseSchema([]byte(`{"schemaName":"b","dimensionFieldSpecs":[{"name":"id","dataType":"STRING"}]}`))), anyPut))
+			check(t, s.Store(background, define.PutSchema(must(schema.ParseSchema([]byte(`{"schemaName":"b","dimensionFieldSpecs":[{"name":"id","dataType":"STRING"}]}`))), anyPut)))
 		},
 	} {
 		// The name is taken before the restore, or while its files arrive.
@@ -256,12 +259,12 @@ func TestARestoreReplacesNothing(t *testing.T) {
 			var before string
 			meanwhile := readerFunc(func([]byte) (int, error) {
 				occupy(s)
-				check(t, errors.Join(s.PutSchema(schemaOf("gone"), anyPut), s.DeleteSchema("gone"))) // which removes discarded folders
+				check(t, errors.Join(s.Store(background, define.PutSchema(schemaOf("gone"), anyPut)), s.DeleteSchema(background, "gone", false))) // which removes discarded folders
 				before = inventory(s)
 				return 0, io.EOF
 			})
 			_, err := s.Restore(t.Context(), io.MultiReader(bytes.NewReader(archive[:arrived]), meanwhile, bytes.NewReader(archive[arrived:])), nil)
-			if wantError(t, err, text); !errors.Is(err, ErrConflict) {
+			if wantError(t, err, text); !errors.Is(err, refusal.ErrConflict) {
 				t.Errorf("%v is no conflict", err)
 			}
 			wantInventory(t, s, before)
@@ -280,12 +283,12 @@ func TestADeletedTableComesBackUnderItsWiderSchema(t *testing.T) {
 	create(t, s, "a", 1, 2)
 	create(t, s, "b", 1)
 	archive := archiveOf(t, s, "a_REALTIME")
-	check(t, errors.Join(s.PutSchema(schemaOf("a", "added"), anyPut), s.DeleteTable("a")))
+	check(t, errors.Join(s.Store(background, define.PutSchema(schemaOf("a", "added"), anyPut)), s.DeleteTable(background, "a")))
 	wantError(t, restoreInto(s, archive, "b"), `In the backup: Table "b" does not exist`)
 	restored, err := s.Restore(t.Context(), iotest.OneByteReader(bytes.NewReader(archive)), nil)
 	check(t, errors.Join(err, push(s, "a", 2), push(s, "a", 3)))
 	wantInventory(t, s, "[a b] a=3 b=1 map[]")
-	if got := fmt.Sprint(restored, len(must(s.Table("a")).Definition().Columns)); got != "{map[a:2] [] []} 2" {
+	if got := fmt.Sprint(restored, len(must(s.table("a")).Definition().Columns)); got != "{map[a:2] [] []} 2" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -294,9 +297,9 @@ func TestOnlyAServerNeedsTheVariablesOfAConfig(t *testing.T) {
 	t.Setenv("GAMAY_SECRET_TOPIC", "topic")
 	s := open(t, vfs.NewMem())
 	create(t, s, "a", 1)
-	check(t, s.UpdateTable(configOf("a", `,"tableIndexConfig":{"streamConfigs":{"streamType":"kafka",
-		"stream.kafka.topic.name":"${GAMAY_SECRET_TOPIC}","stream.kafka.broker.list":"`+kafkaAddress(t)+`"}}`)))
-	check(t, s.Pause("a", "why"))
+	check(t, s.Store(background, define.UpdateTable(configOf("a", `,"tableIndexConfig":{"streamConfigs":{"streamType":"kafka",
+		"stream.kafka.topic.name":"${GAMAY_SECRET_TOPIC}","stream.kafka.broker.list":"`+kafkaAddress(t)+`"}}`))))
+	check(t, s.Pause(background, "a", "why"))
 	archive := archiveOf(t, s)
 	check(t, os.Unsetenv("GAMAY_SECRET_TOPIC"))
 	wantError(t, restoreInto(open(t, vfs.NewMem()), archive), "GAMAY_SECRET_TOPIC is not set")
@@ -306,7 +309,7 @@ func TestOnlyAServerNeedsTheVariablesOfAConfig(t *testing.T) {
 	offline, online := open(t, disk), open(t, vfs.NewMem())
 	check(t, restoreInto(online, archive))
 	for _, s := range []*Server{offline, online} {
-		if wantRows(t, s, "a", 1); s.PauseOf("a").Comment != "why" || !must(s.Table("a")).current.Load().paused {
+		if wantRows(t, s, "a", 1); s.Catalog().Tables["a"].Pause.Comment != "why" || !must(s.table("a")).current.Load().paused {
 			t.Error("the pause is lost")
 		}
 	}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/gamay-db/gamay/internal/backup"
 	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/schema"
 )
@@ -23,7 +25,7 @@ func planRestore(header *backup.Header, chosen []string) (restorePlan, error) {
 	p := restorePlan{schemas: map[string]*schema.Schema{}, entries: map[string]catalog.Table{}}
 	tables, err := choose(chosen, header.Tables)
 	if err != nil {
-		return p, refuse(ErrNotFound, "In the backup: %w", err)
+		return p, refusal.New(refusal.ErrNotFound, "In the backup: %w", err)
 	}
 	var schemas map[string]json.RawMessage
 	schemas, p.views = companions(chosen, tables, header.Schemas, header.Views)
@@ -32,7 +34,7 @@ func planRestore(header *backup.Header, chosen []string) (restorePlan, error) {
 			err = errors.New("it has another name")
 		}
 		if err != nil {
-			return p, refuse(ErrInvalid, "Cannot read the backup's schema %s: %w", vector.Excerpt(name), err)
+			return p, refusal.New(refusal.ErrInvalid, "Cannot read the backup's schema %s: %w", vector.Excerpt(name), err)
 		}
 	}
 	for _, name := range tables {
@@ -42,13 +44,13 @@ func planRestore(header *backup.Header, chosen []string) (restorePlan, error) {
 			err = errors.New("it has another name, or no schema")
 		}
 		if err != nil {
-			return p, refuse(ErrInvalid, "Cannot read the backup's config of table %s: %w", vector.Excerpt(name), err)
+			return p, refusal.New(refusal.ErrInvalid, "Cannot read the backup's config of table %s: %w", vector.Excerpt(name), err)
 		}
 		p.entries[name] = catalog.Table{Folder: newFolderName(name), Config: stored.Config, Pause: stored.Pause}
 	}
 	for name := range p.views {
-		if err := checkViewName(name); err != nil {
-			return p, refuse(ErrInvalid, "the backup is damaged: %w", err)
+		if err := define.CheckViewName(name); err != nil {
+			return p, refusal.New(refusal.ErrInvalid, "the backup is damaged: %w", err)
 		}
 	}
 	return p, nil
@@ -56,24 +58,24 @@ func planRestore(header *backup.Header, chosen []string) (restorePlan, error) {
 
 // addTo adds the plan to a state, unless that would replace or hide something in it.
 func (p *restorePlan) addTo(state *catalog.State) error {
-	existing := slices.DeleteFunc(names(p.entries), func(name string) bool { return state.Tables[name].Folder == "" })
+	existing := slices.DeleteFunc(catalog.Names(p.entries), func(name string) bool { return state.Tables[name].Folder == "" })
 	if len(existing) > 0 {
-		return refuse(ErrConflict, "A restore never replaces a table, and these exist: %s. Delete them first, or choose other tables",
+		return refusal.New(refusal.ErrConflict, "A restore never replaces a table, and these exist: %s. Delete them first, or choose other tables",
 			strings.Join(existing, ", "))
 	}
-	for _, name := range names(p.schemas) {
+	for _, name := range catalog.Names(p.schemas) {
 		if err := addSchema(state, p.schemas[name]); err != nil {
 			return err
 		}
 	}
-	for _, name := range names(p.entries) {
-		if err := checkNameIsFreeIn(state, SchemaName(name)); err != nil {
+	for _, name := range catalog.Names(p.entries) {
+		if err := define.CheckNameIsFree(state, catalog.SchemaName(name)); err != nil {
 			return err
 		}
 		state.Tables[name] = p.entries[name]
 		state.Undiscard(p.entries[name].Folder)
 	}
-	for _, name := range names(p.views) {
+	for _, name := range catalog.Names(p.views) {
 		if err := addView(state, name, p.views[name]); err != nil {
 			return err
 		}
@@ -89,12 +91,12 @@ func addSchema(state *catalog.State, archived *schema.Schema) error {
 		state.Schemas[name] = archived.JSON()
 		return nil
 	}
-	stored, err := storedSchema(name, state)
+	stored, err := define.StoredSchema(name, state)
 	if err == nil {
 		err = stored.CheckUpdate(archived, false)
 	}
 	if err != nil {
-		return refuse(ErrConflict, "A restore never replaces a schema, and %s exists but does not fit the backup's rows; delete it first. "+
+		return refusal.New(refusal.ErrConflict, "A restore never replaces a schema, and %s exists but does not fit the backup's rows; delete it first. "+
 			"As an update of the backup's it would be refused: %w", name, err)
 	}
 	return nil
@@ -103,11 +105,11 @@ func addSchema(state *catalog.State, archived *schema.Schema) error {
 func addView(state *catalog.State, name string, view catalog.View) error {
 	for other, stored := range state.Views {
 		if strings.EqualFold(other, name) && (other != name || stored != view) {
-			return refuse(ErrConflict, "A restore never replaces a view, and another one named %s exists. Drop it first, or choose tables", other)
+			return refusal.New(refusal.ErrConflict, "A restore never replaces a view, and another one named %s exists. Drop it first, or choose tables", other)
 		}
 	}
-	if table, found := tableLike(name, state); found {
-		return refuse(ErrConflict, "The backup's view %s has the name of table %s. Choose tables, which leaves the views out", name, table)
+	if table, found := define.TableLike(name, state); found {
+		return refusal.New(refusal.ErrConflict, "The backup's view %s has the name of table %s. Choose tables, which leaves the views out", name, table)
 	}
 	state.SetView(name, view)
 	return nil

@@ -17,6 +17,8 @@ import (
 
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/vfs"
 )
 
@@ -24,6 +26,11 @@ const (
 	lockFile    = "lock"
 	catalogFile = "catalog.json"
 	tablesDir   = "tables"
+)
+
+var (
+	errClosed   = refusal.New(refusal.ErrUnavailable, "the server is shutting down")
+	errReplaced = refusal.New(refusal.ErrUnavailable, "the table was rebuilt or opened again meanwhile; try again")
 )
 
 // A Server hosts the tables of one data folder. It is safe for concurrent use.
@@ -75,6 +82,12 @@ func openFolder(fs vfs.FS, dir string, options ingest.Options, log *slog.Logger)
 	}
 	return s, nil
 }
+
+// Catalog returns the schemas, configs and views as they are now.
+func (s *Server) Catalog() *catalog.State { return s.catalog.State() }
+
+// IngestOptions returns the limits and the addresses that the tables' feeds have.
+func (s *Server) IngestOptions() ingest.Options { return s.options }
 
 func (s *Server) folderPath(folder string) string { return filepath.Join(s.dir, tablesDir, folder) }
 
@@ -134,7 +147,7 @@ func (s *Server) openTables() {
 		t := s.newTable(name, entry.Folder)
 		tables[name], t.paused = t, entry.Pause != nil
 		opening.Go(func() error {
-			def, err := defineStored(name, state)
+			def, err := define.Stored(name, state)
 			if err != nil {
 				return t.fail(def, err)
 			}
@@ -173,7 +186,7 @@ func (s *Server) changeTable(name string, change func(*Table) error) error {
 		return err
 	}
 	defer s.endChange()
-	t, err := s.Table(name)
+	t, err := s.table(name)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/internal/vfs"
 )
@@ -26,7 +28,7 @@ func TestOneServerToAFolder(t *testing.T) {
 	_, err := tryOpen(disk)
 	wantError(t, err, "the data folder data is locked by another process")
 	check(t, first.Close())
-	if err := errors.Join(first.DeleteTable("t"), push(first, "t", 2)); !errors.Is(err, ErrUnavailable) {
+	if err := errors.Join(first.DeleteTable(background, "t"), push(first, "t", 2)); !errors.Is(err, refusal.ErrUnavailable) {
 		t.Errorf("after Close: got %v", err)
 	}
 	wantRows(t, open(t, disk), "t", 1)
@@ -80,14 +82,14 @@ func TestABrokenTableFailsAlone(t *testing.T) {
 		wantError(t, err, cause)
 		wantError(t, push(s, "bad", 2), cause)
 		wantError(t, s.AwaitSource(t.Context(), "bad"), cause)
-		if problem := must(s.Table("bad")).Status(t.Context()).Problem; !strings.Contains(problem, cause) {
+		if problem := must(s.table("bad")).Status(t.Context()).Problem; !strings.Contains(problem, cause) {
 			t.Errorf("status says %q, want %q", problem, cause)
 		}
 		if def, found := s.Definition("bad"); !found || len(def.Columns) != 1 {
 			t.Errorf("a query could not be bound to %+v", def)
 		}
-		check(t, s.DeleteTable("bad"))
-		check(t, s.CreateTable(configOf("bad", "")))
+		check(t, s.DeleteTable(background, "bad"))
+		check(t, s.Store(background, define.CreateTable(configOf("bad", ""))))
 		wantRows(t, s, "bad", 0)
 	}
 }
@@ -106,10 +108,10 @@ func TestATableWhoseVariableIsGoneCanBeMended(t *testing.T) {
 
 	s = open(t, disk)
 	wantError(t, push(s, "t", 2), "GAMAY_SECRET_WORD is not set")
-	if shown := string(must(s.TableConfig("t"))); !strings.Contains(shown, "${GAMAY_SECRET_WORD}") {
+	if shown := string(must(define.MaskedConfig(s.Catalog(), "t"))); !strings.Contains(shown, "${GAMAY_SECRET_WORD}") {
 		t.Errorf("shown as %s", shown)
 	}
-	check(t, s.UpdateTable(configOf("t", "")))
+	check(t, s.Store(background, define.UpdateTable(configOf("t", ""))))
 	wantRows(t, s, "t", 1)
 }
 
@@ -119,11 +121,11 @@ func TestAnUpdateCuresAStorageFault(t *testing.T) {
 	create(t, s, "t", 1)
 	disk.SetHook(func(vfs.Op, string) error { return errors.New("no space left") })
 	wantError(t, push(s, "t", 2), "no space left")
-	if status := must(s.Table("t")).Status(t.Context()); !strings.Contains(status.Problem, "no space left") || status.Rows != 1 {
+	if status := must(s.table("t")).Status(t.Context()); !strings.Contains(status.Problem, "no space left") || status.Rows != 1 {
 		t.Errorf("got status %+v", status)
 	}
 	disk.SetHook(nil)
-	check(t, s.UpdateTable(configOf("t", "")))
+	check(t, s.Store(background, define.UpdateTable(configOf("t", ""))))
 	check(t, push(s, "t", 2))
 	wantRows(t, s, "t", 2)
 }
@@ -142,7 +144,7 @@ func TestUpdatesLoseAndFailNoPush(t *testing.T) {
 				if err := errors.Join(push(s, "t", int(pushed.Add(1))), s.AwaitSource(t.Context(), "t")); err != nil {
 					t.Error(err)
 				}
-				if problem := must(s.Table("t")).Status(t.Context()).Problem; problem != "" {
+				if problem := must(s.table("t")).Status(t.Context()).Problem; problem != "" {
 					t.Error(problem)
 				}
 				select {
@@ -154,7 +156,7 @@ func TestUpdatesLoseAndFailNoPush(t *testing.T) {
 	}
 	for i := range 40 { // each update adds a column and drops the one before
 		<-progress
-		if err := s.PutSchema(schemaOf("t", fmt.Sprint("c", i)), PutOptions{Replace: true, Force: true}); err != nil {
+		if err := s.Store(background, define.PutSchema(schemaOf("t", fmt.Sprint("c", i)), define.PutOptions{Replace: true, Force: true})); err != nil {
 			t.Error(err)
 		}
 	}
@@ -171,7 +173,7 @@ func slowPush(t *testing.T, s *Server) (*io.PipeWriter, <-chan error) {
 		_, _, err := table.Push(t.Context(), body, ingest.PushOptions{})
 		body.Close()
 		done <- err
-	}(must(s.Table("t")))
+	}(must(s.table("t")))
 	must(io.WriteString(client, `{"id":1}`+"\n"))
 	return client, done
 }
@@ -180,15 +182,15 @@ func TestAStalledPushHoldsNothingUp(t *testing.T) {
 	s := open(t, vfs.NewMem())
 	create(t, s, "t")
 	client, done := slowPush(t, s)
-	check(t, s.PutSchema(schemaOf("t", "a"), anyPut))
+	check(t, s.Store(background, define.PutSchema(schemaOf("t", "a"), anyPut)))
 	check(t, push(s, "t", 2))
 	must(io.WriteString(client, `{"id":3}`))
 	check(t, errors.Join(client.Close(), <-done))
 	wantRows(t, s, "t", 3)
 
 	client, done = slowPush(t, s)
-	check(t, s.DeleteTable("t"))
-	check(t, s.CreateTable(configOf("t", "")))
+	check(t, s.DeleteTable(background, "t"))
+	check(t, s.Store(background, define.CreateTable(configOf("t", ""))))
 	check(t, client.Close())
 	wantError(t, <-done, `table "t" was deleted`)
 	wantRows(t, s, "t", 0)
@@ -198,13 +200,13 @@ func TestDeleteCancelsAReader(t *testing.T) {
 	disk := vfs.NewMem()
 	s := open(t, disk)
 	create(t, s, "t", 1)
-	check(t, must(s.Table("t")).Seal(t.Context()))
-	err := must(s.Table("t")).Read(t.Context(), func(ctx context.Context, _ *table.Snapshot) error {
-		check(t, s.DeleteTable("t"))
+	check(t, must(s.table("t")).Seal(t.Context()))
+	err := must(s.table("t")).Read(t.Context(), func(ctx context.Context, _ *table.Snapshot) error {
+		check(t, s.DeleteTable(background, "t"))
 		<-ctx.Done()
 		return ctx.Err()
 	})
-	if !errors.Is(err, ErrNotFound) || len(foldersOn(disk)) != 0 || disk.OpenHandles() != 1 {
+	if !errors.Is(err, refusal.ErrNotFound) || len(foldersOn(disk)) != 0 || disk.OpenHandles() != 1 {
 		t.Errorf("got %v, folders %v and %d handles", err, foldersOn(disk), disk.OpenHandles())
 	}
 }
@@ -214,8 +216,8 @@ func TestNoTwoTablesAnswerToOneName(t *testing.T) {
 		for _, pair := range [][2]string{{"orders", other}, {other, "orders"}} {
 			s := open(t, vfs.NewMem())
 			create(t, s, pair[0])
-			check(t, s.PutSchema(schemaOf(pair[1]), anyPut))
-			if err := s.CreateTable(configOf(pair[1], "")); !errors.Is(err, ErrConflict) {
+			check(t, s.Store(background, define.PutSchema(schemaOf(pair[1]), anyPut)))
+			if err := s.Store(background, define.CreateTable(configOf(pair[1], ""))); !errors.Is(err, refusal.ErrConflict) {
 				t.Errorf("%s beside %s: got error %v", pair[1], pair[0], err)
 			}
 			create(t, s, "shop.orders")

@@ -11,7 +11,10 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/infer"
+	"github.com/gamay-db/gamay/internal/refusal"
+	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/schema"
 )
@@ -30,7 +33,7 @@ type Table struct {
 	end       context.CancelCauseFunc
 	current   atomic.Pointer[incarnation]
 	rebuild   atomic.Pointer[rebuild] // the latest; nil for none
-	measured  atomic.Pointer[measurement]
+	measured  service.Measurer
 	jobs      sync.WaitGroup // reloads and rebuilds, which end with life
 	reloading sync.Mutex
 }
@@ -142,7 +145,7 @@ func (t *Table) adopt(def *schema.Definition, store *table.Table) error {
 // start gives a store its feed, and closes the store if it cannot.
 func (t *Table) start(def *schema.Definition, store *table.Table) error {
 	var feed *ingest.Feed
-	err := checkTopic(store, def.Stream)
+	err := define.CheckTopic(store.Cursors(), def.Stream)
 	if err == nil {
 		options := t.server.options
 		options.Paused = t.paused
@@ -159,7 +162,7 @@ func (t *Table) start(def *schema.Definition, store *table.Table) error {
 
 func (t *Table) fail(def *schema.Definition, cause error) error {
 	t.log.Error("table is unavailable", "table", t.name, "error", cause)
-	fault := refuse(ErrUnavailable, "table %q is unavailable: %w", t.name, cause)
+	fault := refusal.New(refusal.ErrUnavailable, "table %q is unavailable: %w", t.name, cause)
 	t.become(&incarnation{outline: def, fault: fault})
 	return fault
 }
@@ -167,21 +170,6 @@ func (t *Table) fail(def *schema.Definition, cause error) error {
 func (t *Table) become(next *incarnation) {
 	next.replaced = make(chan struct{})
 	close(t.current.Swap(next).replaced)
-}
-
-// checkTopic keeps a table to the topic that its rows came from. It asks the stored offsets and not the last config,
-// which may have had no stream, a topic that never existed, or a variable that has changed since.
-func checkTopic(store *table.Table, stream *schema.Stream) error {
-	if store == nil || stream == nil {
-		return nil
-	}
-	for _, cursor := range store.Cursors() {
-		if cursor.Partition >= 0 && cursor.Topic != stream.Topic {
-			return fmt.Errorf("stream.kafka.topic.name: the table has read topic %q and cannot change to another; "+
-				"name that topic, or delete the table and create it again", cursor.Topic)
-		}
-	}
-	return nil
 }
 
 // close stops the table. Whoever is still using it gets the reason as their error.

@@ -1,74 +1,60 @@
 package server
 
 import (
+	"context"
 	"crypto/rand"
-	"encoding/json"
 	"strings"
 
 	"github.com/gamay-db/gamay/internal/catalog"
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/refusal"
+	"github.com/gamay-db/gamay/internal/service"
 )
 
 // TableNames returns the names of the tables, sorted.
-func (s *Server) TableNames() []string { return names(s.hosted()) }
+func (s *Server) TableNames() []string { return catalog.Names(s.hosted()) }
 
 // Table returns the table of exactly this name.
-func (s *Server) Table(name string) (*Table, error) {
+func (s *Server) Table(name string) (service.Table, error) {
+	t, err := s.table(name)
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (s *Server) table(name string) (*Table, error) {
 	tables := s.hosted()
 	if t := tables[name]; t != nil {
 		return t, nil
 	}
-	return nil, refuse(ErrNotFound, "%s", missing("Table", name, tables))
-}
-
-// TablesOf returns the tables that use a schema, the realtime one first.
-func (s *Server) TablesOf(schemaName string) (tables []*Table) {
-	hosted := s.hosted()
-	for _, name := range halvesOf(schemaName) {
-		if t := hosted[name]; t != nil {
-			tables = append(tables, t)
-		}
-	}
-	return tables
-}
-
-// TableConfig returns a table's config JSON, with its secrets masked.
-func (s *Server) TableConfig(name string) (json.RawMessage, error) {
-	state := s.catalog.State()
-	if _, found := state.Tables[name]; !found {
-		return nil, refuse(ErrNotFound, "%s", missing("Table", name, state.Tables))
-	}
-	config, err := storedConfig(name, state)
-	if err != nil {
-		return nil, err
-	}
-	return config.MaskedJSON(), nil
-}
-
-// CreateTable makes an empty table and starts its source. Kafka need not be there.
-func (s *Server) CreateTable(config *schema.Table) error {
-	return s.put(Configs{Tables: []*schema.Table{config}}, func() error {
-		if name := config.Name(); s.hosted()[name] != nil {
-			if err := s.Check(Configs{Tables: []*schema.Table{config}}); err != nil {
-				return err
-			}
-			return refuse(ErrConflict, "Table config for %s already exists; PUT /tables/%s updates it", NameWithType(name), name)
-		}
-		return nil
-	})
-}
-
-// UpdateTable replaces a table's config. It also opens again a table that failed to open or has stopped writing.
-func (s *Server) UpdateTable(config *schema.Table) error {
-	return s.put(Configs{Tables: []*schema.Table{config}}, func() error {
-		_, err := s.Table(config.Name())
-		return err
-	})
+	return nil, refusal.Missing("Table", name, tables)
 }
 
 // DeleteTable deletes a table and its rows. Its schema stays.
-func (s *Server) DeleteTable(name string) error {
+func (s *Server) DeleteTable(_ context.Context, name string) error {
 	return s.changeTable(name, func(t *Table) error { return s.drop([]*Table{t}, func(*catalog.State) {}) })
+}
+
+// DeleteSchema deletes a schema that no table uses, or else with its tables and their rows.
+func (s *Server) DeleteSchema(_ context.Context, name string, withTables bool) error {
+	if err := s.beginChange(); err != nil {
+		return err
+	}
+	defer s.endChange()
+	doomed, err := define.CheckDeleteSchema(s.catalog.State(), name, withTables)
+	if err != nil {
+		return err
+	}
+	var tables []*Table
+	for _, table := range doomed {
+		tables = append(tables, s.hosted()[table])
+	}
+	if err := s.drop(tables, func(state *catalog.State) { delete(state.Schemas, name) }); err != nil {
+		return err
+	}
+	s.log.Info("deleted schema", "schema", name)
+	return nil
 }
 
 // drop deletes tables, in the same write of the catalog as another change.
@@ -85,7 +71,7 @@ func (s *Server) drop(tables []*Table, also func(*catalog.State)) error {
 	}
 	for _, t := range tables {
 		s.host(t.name, nil)
-		_ = t.close(refuse(ErrNotFound, "table %q was deleted", t.name)) // whatever it could not write is about to go
+		_ = t.close(refusal.New(refusal.ErrNotFound, "table %q was deleted", t.name)) // whatever it could not write is about to go
 		s.log.Info("deleted table", "table", t.name)
 	}
 	s.removeDiscarded()

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"io"
-	"runtime/debug"
 
 	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/schema"
 )
@@ -63,13 +63,7 @@ func (t *Table) useSource(ctx context.Context, work func(context.Context, *incar
 
 // read runs work on one snapshot.
 func (now *incarnation) read(work func(*table.Snapshot) error) error {
-	snapshot, err := now.store.Pin()
-	if err != nil {
-		return err
-	}
-	defer snapshot.Release()
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // an unreadable page of a file fails this call, not the process
-	return work(snapshot)
+	return service.Read(now.store, work)
 }
 
 // Read lends work one snapshot of the table.
@@ -88,11 +82,8 @@ func (t *Table) Read(ctx context.Context, work func(context.Context, *table.Snap
 // Push ingests one JSON object, an array of them or JSON Lines, and returns once they are durable and visible.
 func (t *Table) Push(ctx context.Context, body io.Reader, options ingest.PushOptions) (accepted, rejected int64, err error) {
 	err = t.use(ctx, func(ctx context.Context, now *incarnation) (err error) {
-		if options.Recent && !options.Backfill {
-			return refuse(ErrInvalid, "recent=true needs backfill=true: without that, the rows would replace newer ones")
-		}
-		if options.Backfill && now.definition().Upsert == nil {
-			return refuse(ErrInvalid, "backfill=true needs an upsert table: in %s no row can take another's place", NameWithType(t.name))
+		if err := service.CheckPush(now.definition(), options); err != nil {
+			return err
 		}
 		accepted, rejected, err = now.feed.Push(ctx, body, options)
 		return err
@@ -103,4 +94,9 @@ func (t *Table) Push(ctx context.Context, body io.Reader, options ingest.PushOpt
 // Seal seals the consuming segment, and returns once its file is durable.
 func (t *Table) Seal(ctx context.Context) error {
 	return t.use(ctx, func(ctx context.Context, now *incarnation) error { return now.store.Seal(ctx) })
+}
+
+// Compact merges the dead rows out of the table's files, and returns once their space is free.
+func (t *Table) Compact(ctx context.Context) error {
+	return t.use(ctx, func(ctx context.Context, now *incarnation) error { return now.store.Compact(ctx) })
 }

@@ -1,13 +1,16 @@
-package server
+package define
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 
 	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
@@ -17,36 +20,40 @@ import (
 // topicAttempts gives a first connection, with its handshakes, more than the second that one Status waits.
 const topicAttempts = 4
 
-// checkRebuild refuses to rebuild a table whose topic may not hold all that the table has read.
-func (s *Server) checkRebuild(ctx context.Context, name string) error {
-	t, err := s.Table(name)
-	if err != nil {
-		return err
+// FromBeginning returns a definition whose stream starts where its topic does.
+func FromBeginning(def *schema.Definition) *schema.Definition {
+	if def.Stream == nil {
+		return def
 	}
-	def, err := s.defineForRebuild(name)
-	if err != nil {
-		return err
-	}
-	err = s.checkTopicIsWhole(ctx, def)
-	if now := t.current.Load(); err == nil && now.fault == nil {
-		err = cmp.Or(checkNeverMoved(now.store), now.read(checkNothingPushed))
-	}
-	if err != nil {
-		return refuse(ErrConflict, "Cannot rebuild %s without force=true: %w", NameWithType(name), err)
-	}
-	return nil
+	whole, stream := *def, *def.Stream
+	whole.Stream, stream.Start = &stream, schema.Start{}
+	return &whole
 }
 
-// checkNeverMoved reports a table that was moved over a gap, after which its offsets say nothing of its earlier rows.
-func checkNeverMoved(store *table.Table) error {
-	if slices.ContainsFunc(store.Cursors(), func(c table.Cursor) bool { return c.Last.Epoch > 0 }) {
+// ForRebuild is Stored with the refusal of a rebuild.
+func ForRebuild(name string, state *catalog.State) (*schema.Definition, error) {
+	def, err := Stored(name, state)
+	if err != nil {
+		return nil, refusal.New(refusal.ErrInvalid, "Cannot rebuild %s: %w", catalog.NameWithType(name), err)
+	}
+	return def, nil
+}
+
+// RebuildNeedsForce is the refusal for a cause that one of the checks below has found.
+func RebuildNeedsForce(name string, cause error) error {
+	return refusal.New(refusal.ErrConflict, "Cannot rebuild %s without force=true: %w", catalog.NameWithType(name), cause)
+}
+
+// CheckNeverMoved reports a table that was moved over a gap, after which its offsets say nothing of its earlier rows.
+func CheckNeverMoved(cursors []table.Cursor) error {
+	if slices.ContainsFunc(cursors, func(c table.Cursor) bool { return c.Last.Epoch > 0 }) {
 		return errors.New("it was once resumed with consumeFrom, so it may hold rows from records that the topic no longer has")
 	}
 	return nil
 }
 
-// checkNothingPushed reports live rows that came by a push. Only an upsert table stores where its rows came from.
-func checkNothingPushed(snapshot *table.Snapshot) error {
+// CheckNothingPushed reports live rows that came by a push. Only an upsert table stores where its rows came from.
+func CheckNothingPushed(snapshot *table.Snapshot) error {
 	if snapshot.Definition.Upsert == nil {
 		return nil
 	}
@@ -66,19 +73,19 @@ func checkNothingPushed(snapshot *table.Snapshot) error {
 	return nil
 }
 
-// checkTopicIsWhole asks through a paused feed of its own, since the table may be too damaged to have one.
-func (s *Server) checkTopicIsWhole(ctx context.Context, def *schema.Definition) error {
+// CheckTopicIsWhole reports a topic that has lost its first records. It asks through a paused feed of its own,
+// since the table may be too damaged to have one.
+func CheckTopicIsWhole(ctx context.Context, def *schema.Definition, options ingest.Options, log *slog.Logger) error {
 	if def.Stream == nil {
 		return errors.New("it reads no stream, so all of its rows would be lost")
 	}
-	scratch, err := table.Open(vfs.NewMem(), "scratch", def, s.log)
+	scratch, err := table.Open(vfs.NewMem(), "scratch", def, log)
 	if err != nil {
 		return err
 	}
 	defer scratch.Close()
-	options := s.options
 	options.Paused = true
-	feed, err := ingest.Start(scratch, options, s.log)
+	feed, err := ingest.Start(scratch, options, log)
 	if err != nil {
 		return err
 	}
@@ -100,17 +107,14 @@ func (s *Server) checkTopicIsWhole(ctx context.Context, def *schema.Definition) 
 	return nil
 }
 
-// checkSameTopic reports an old table that has read records which the new one, at the topic's end, has not.
-func checkSameTopic(old *table.Table, reached []table.Cursor) error {
-	if old == nil {
-		return nil
-	}
-	stream := old.Definition().Stream
+// CheckSameTopic reports an old table that has read records which the new one, at the topic's end, has not.
+func CheckSameTopic(old *schema.Definition, read, reached []table.Cursor) error {
+	stream := old.Stream
 	if stream == nil {
-		return errNoStream(old.Definition().Name) // it was removed between the check and the start
+		return ErrNoStream(old.Name) // it was removed between the check and the start
 	}
 	wanted := stream.Partitions
-	for _, was := range old.Cursors() {
+	for _, was := range read {
 		if was.Partition < 0 || was.Next == 0 || wanted != nil && !slices.Contains(wanted, was.Partition) {
 			continue
 		}

@@ -1,10 +1,12 @@
-package server
+package explore
 
 import (
 	"context"
 	"time"
 
 	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/query"
 	"github.com/gamay-db/gamay/schema"
@@ -13,7 +15,7 @@ import (
 const previewPatience = 15 * time.Second
 
 // A Preview is a table in memory that has taken the first records of its topic. A broker can query it as it does
-// a Server.
+// a server.
 type Preview struct {
 	Messages int
 	Snapshot *table.Snapshot
@@ -21,17 +23,12 @@ type Preview struct {
 
 // Preview lends work what a table config would make of some pasted messages, or without any of its topic's first ones.
 // It stores nothing. A nil schema stands for the stored one.
-func (s *Server) Preview(ctx context.Context, columns *schema.Schema, config *schema.Table, pasted []ingest.Record, messages int, work func(*Preview) error) error {
-	state := s.catalog.State()
-	columns, err := schemaFor(Configs{columns, []*schema.Table{config}}, state)
+func (e Explorer) Preview(ctx context.Context, columns *schema.Schema, config *schema.Table, pasted []ingest.Record, messages int, work func(*Preview) error) error {
+	def, err := define.Given(columns, config, e.State)
 	if err != nil {
 		return err
 	}
-	_, def, err := defineGiven(columns, config, state)
-	if err != nil {
-		return err
-	}
-	store, read, err := s.fillPreview(ctx, def, pasted, messages)
+	store, read, err := e.fillPreview(ctx, def, pasted, messages)
 	if err != nil {
 		return err
 	}
@@ -44,18 +41,18 @@ func (s *Server) Preview(ctx context.Context, columns *schema.Schema, config *sc
 	return work(&Preview{read, snapshot})
 }
 
-func (s *Server) fillPreview(ctx context.Context, def *schema.Definition, pasted []ingest.Record, messages int) (store *table.Table, read int, err error) {
+func (e Explorer) fillPreview(ctx context.Context, def *schema.Definition, pasted []ingest.Record, messages int) (store *table.Table, read int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, previewPatience)
 	defer cancel()
 	if len(pasted) > 0 {
-		store, err = ingest.PreviewPush(ctx, def, s.options, pasted)
+		store, err = ingest.PreviewPush(ctx, def, e.Options, pasted)
 		return store, len(pasted), err
 	}
 	if def.Stream == nil {
-		return nil, 0, errNoStream(def.Name)
+		return nil, 0, define.ErrNoStream(def.Name)
 	}
-	if store, read, err = ingest.Preview(ctx, def, s.options, messages); err != nil {
-		err = refuse(ErrUnavailable, "Cannot read topic %q: %w", def.Stream.Topic, err)
+	if store, read, err = ingest.Preview(ctx, def, e.Options, messages); err != nil {
+		err = refusal.New(refusal.ErrUnavailable, "Cannot read topic %q: %w", def.Stream.Topic, err)
 	}
 	return store, read, err
 }

@@ -1,4 +1,4 @@
-package server
+package explore
 
 import (
 	"context"
@@ -9,7 +9,9 @@ import (
 	"slices"
 
 	"github.com/gamay-db/gamay/ingest"
-	"github.com/gamay-db/gamay/internal/server/propose"
+	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/refusal"
+	"github.com/gamay-db/gamay/internal/service/propose"
 )
 
 // A Cluster is a way to reach Kafka that some tables share.
@@ -21,9 +23,9 @@ type Cluster struct {
 var connectionSetting = regexp.MustCompile(`(?i)(^|\.)(broker\.list$|bootstrap\.servers$|security\.protocol$|(sasl|ssl|schema\.registry|basic\.auth|bearer\.auth)\.)`)
 
 // Clusters returns the ways in which some tables reach Kafka, in the order of the first table of each.
-func (s *Server) Clusters(tables []string) (clusters []Cluster) {
+func (e Explorer) Clusters(tables []string) (clusters []Cluster) {
 	for _, name := range tables {
-		settings := s.connectionOf(name)
+		settings := e.connectionOf(name)
 		if len(settings) == 0 {
 			continue
 		}
@@ -37,15 +39,18 @@ func (s *Server) Clusters(tables []string) (clusters []Cluster) {
 }
 
 // connectionOf reads the config as it is shown, since the definition holds secrets and the values of variables.
-func (s *Server) connectionOf(name string) map[string]string {
+func (e Explorer) connectionOf(name string) map[string]string {
 	var config struct {
 		TableIndexConfig struct{ StreamConfigs map[string]string }
 		IngestionConfig  struct {
 			StreamIngestionConfig struct{ StreamConfigMaps []map[string]string }
 		}
 	}
-	text, err := s.TableConfig(name)
-	if err != nil || s.streamOf(name) == nil || json.Unmarshal(text, &config) != nil {
+	text, err := define.MaskedConfig(e.State, name)
+	if err != nil || json.Unmarshal(text, &config) != nil {
+		return nil
+	}
+	if def, _ := define.Stored(name, e.State); def.Stream == nil {
 		return nil
 	}
 	settings := append(config.IngestionConfig.StreamIngestionConfig.StreamConfigMaps, config.TableIndexConfig.StreamConfigs)[0]
@@ -54,17 +59,17 @@ func (s *Server) connectionOf(name string) map[string]string {
 }
 
 // sourceOf borrows no table's secrets: whoever names the brokers must also know the login.
-func (s *Server) sourceOf(settings map[string]string, topic string) (*propose.Source, error) {
-	source := &propose.Source{Settings: settings, Rewrite: s.options.Rewrite}
+func (e Explorer) sourceOf(settings map[string]string, topic string) (*propose.Source, error) {
+	source := &propose.Source{Settings: settings, Rewrite: e.Options.Rewrite}
 	if err := source.Check(topic); err != nil {
-		return nil, refuse(ErrInvalid, "Invalid stream: %w", err)
+		return nil, refusal.New(refusal.ErrInvalid, "Invalid stream: %w", err)
 	}
 	return source, nil
 }
 
 // Topics returns the sorted names of the topics that some stream settings can see.
-func (s *Server) Topics(ctx context.Context, settings map[string]string) ([]string, error) {
-	source, err := s.sourceOf(settings, "any")
+func (e Explorer) Topics(ctx context.Context, settings map[string]string) ([]string, error) {
+	source, err := e.sourceOf(settings, "any")
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +77,7 @@ func (s *Server) Topics(ctx context.Context, settings map[string]string) ([]stri
 	defer cancel()
 	topics, err := source.Topics(ctx)
 	if err != nil {
-		return nil, refuse(ErrUnavailable, "Cannot list the topics: %w", err)
+		return nil, refusal.New(refusal.ErrUnavailable, "Cannot list the topics: %w", err)
 	}
 	return topics, nil
 }
@@ -84,9 +89,9 @@ type Sample struct {
 }
 
 // Sample reads up to n of the oldest and newest records of the topic that some stream settings name.
-func (s *Server) Sample(ctx context.Context, settings map[string]string, n int) (sample Sample, err error) {
+func (e Explorer) Sample(ctx context.Context, settings map[string]string, n int) (sample Sample, err error) {
 	topic := settings[propose.TopicKey]
-	source, err := s.sourceOf(settings, topic)
+	source, err := e.sourceOf(settings, topic)
 	if err != nil {
 		return sample, err
 	}
@@ -94,9 +99,9 @@ func (s *Server) Sample(ctx context.Context, settings map[string]string, n int) 
 	defer cancel()
 	switch sample.Records, sample.Stream, err = source.Sample(ctx, topic, n); {
 	case errors.Is(err, propose.ErrNoRegistry):
-		err = refuse(ErrInvalid, "Cannot read topic %q: %w; name it in the stream setting %s", topic, err, propose.RegistryKey)
+		err = refusal.New(refusal.ErrInvalid, "Cannot read topic %q: %w; name it in the stream setting %s", topic, err, propose.RegistryKey)
 	case err != nil:
-		err = refuse(ErrUnavailable, "Cannot read topic %q: %w", topic, err)
+		err = refusal.New(refusal.ErrUnavailable, "Cannot read topic %q: %w", topic, err)
 	}
 	return sample, err
 }

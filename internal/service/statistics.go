@@ -1,7 +1,7 @@
-package server
+package service
 
 import (
-	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/gamay-db/gamay/internal/table"
@@ -26,21 +26,15 @@ func (m *measurement) describes(snapshot *table.Snapshot) bool {
 		max(snapshot.Rows-m.rows, m.rows-snapshot.Rows) <= m.rows/16
 }
 
-// Statistics describes a table for the planner, or returns nil if the table cannot be read.
-func (s *Server) Statistics(ctx context.Context, name string) (statistics *query.Statistics) {
-	t := s.hosted()[name]
-	if t == nil {
-		return nil
+// A Measurer keeps the statistics of one store while they are near enough. Its zero value is ready, for concurrent use.
+type Measurer struct{ latest atomic.Pointer[measurement] }
+
+// Statistics describes a snapshot for the planner.
+func (m *Measurer) Statistics(snapshot *table.Snapshot) *query.Statistics {
+	last := m.latest.Load()
+	if !last.describes(snapshot) {
+		last = &measurement{query.Measure(snapshot), snapshot.Definition, snapshot.Rows, time.Now()}
+		m.latest.Store(last)
 	}
-	// If this fails, so does the query's own reading, with the cause.
-	_ = t.Read(ctx, func(_ context.Context, snapshot *table.Snapshot) error {
-		last := t.measured.Load()
-		if !last.describes(snapshot) {
-			last = &measurement{query.Measure(snapshot), snapshot.Definition, snapshot.Rows, time.Now()}
-			t.measured.Store(last)
-		}
-		statistics = last.statistics
-		return nil
-	})
-	return statistics
+	return last.statistics
 }

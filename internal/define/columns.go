@@ -1,0 +1,63 @@
+package define
+
+import (
+	"context"
+	"log/slog"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/infer"
+	"github.com/gamay-db/gamay/schema"
+)
+
+// A column of such a name is filled from the record, and would not hold the field.
+var recordColumn = regexp.MustCompile(`^__(key$|header\$|metadata\$)`)
+
+// Widen drafts a schema with a column for each new field that one of its tables has met, and returns their names.
+// The draft is nil if there are none. A field that cannot become a column is logged and left out.
+func Widen(ctx context.Context, state *catalog.State, asker *schema.Definition, fields []infer.Field, log *slog.Logger) (*Draft, []string, error) {
+	stored, err := StoredSchema(catalog.SchemaName(asker.Name), state)
+	if err != nil {
+		return nil, nil, err
+	}
+	var wanted []schema.Column
+	for _, field := range fields {
+		isColumn := slices.ContainsFunc(asker.Columns, func(c schema.Column) bool { return strings.EqualFold(c.Name, field.Name) })
+		if !isColumn && !recordColumn.MatchString(field.Name) && asker.Debezium.AutoAddColumns && !asker.Debezium.Excludes(field.Name) {
+			wanted = append(wanted, schema.Column{Name: field.Name, Type: field.Type})
+		}
+	}
+	wider, added := withUsable(ctx, stored, wanted, state, log.With("table", asker.Name))
+	if len(added) == 0 || ctx.Err() != nil {
+		return nil, nil, context.Cause(ctx)
+	}
+	d, err := newDraft(Configs{Schema: wider}, state)
+	return d, added, err
+}
+
+// withUsable returns a schema with those of some columns that it and its tables can take, and their names. A check
+// compiles the whole table while other changes wait, so columns are tried together, and in halves if that fails.
+func withUsable(ctx context.Context, base *schema.Schema, columns []schema.Column, state *catalog.State, log *slog.Logger) (wider *schema.Schema, added []string) {
+	if len(columns) == 0 || ctx.Err() != nil {
+		return base, nil
+	}
+	wider, err := base.WithDimensions(columns...)
+	if err == nil {
+		_, err = newDraft(Configs{Schema: wider}, state)
+	}
+	switch {
+	case err == nil:
+		for _, c := range columns {
+			added = append(added, c.Name)
+		}
+		return wider, added
+	case len(columns) == 1:
+		log.Warn("a new field cannot become a column and is left out", "field", columns[0].Name, "cause", err)
+		return base, nil
+	}
+	wider, added = withUsable(ctx, base, columns[:len(columns)/2], state, log)
+	wider, more := withUsable(ctx, wider, columns[len(columns)/2:], state, log)
+	return wider, append(added, more...)
+}
