@@ -25,10 +25,15 @@ type Image struct {
 
 // An ImageFile is lent until the call that was given it returns. Write produces exactly Size bytes.
 type ImageFile struct {
-	Name  string
-	Size  int64
-	Write func(io.Writer) error
+	Name   string
+	Size   int64
+	Sealed SealedID // zero if the file was made for this image
+	Write  func(io.Writer) error
 }
+
+// A SealedID stands for the bytes of a sealed file for as long as its table is open. Names do not: another replica, or
+// this one after a restore, has other bytes under the same.
+type SealedID struct{ mapping vfs.Mapping }
 
 // Image captures all that has been applied. The caller must Release it.
 func (t *Table) Image() (*Image, error) {
@@ -56,6 +61,11 @@ func (im *Image) Release() {
 // Files hands over the files, the manifest last, and may be called once. It checks each sealed one first, so that
 // damage is found while the original may still be mended.
 func (im *Image) Files(take func(ImageFile) error) error {
+	return im.FilesExcept(func(string, SealedID) bool { return false }, take)
+}
+
+// FilesExcept is Files, but passes over the sealed files that the caller has, and reads nothing of those.
+func (im *Image) FilesExcept(has func(name string, id SealedID) bool, take func(ImageFile) error) error {
 	t, m := im.pinned.table, im.manifest
 	return bug.Guard(func() error {
 		for i := range m.segments {
@@ -64,7 +74,11 @@ func (im *Image) Files(take func(ImageFile) error) error {
 			}
 		}
 		for i := range m.closed() {
-			file, err := t.imageOf(&m.segments[i])
+			s := &m.segments[i]
+			if s.fileSize > 0 && has(numberedName(s.sequence, segmentSuffix), t.sealedID(s)) {
+				continue
+			}
+			file, err := t.imageOf(s)
 			if err == nil {
 				err = take(file)
 			}
@@ -93,7 +107,8 @@ func (t *Table) imageOf(s *manifestSegment) (ImageFile, error) {
 		file.Size = s.fileSize
 		return file, err
 	}
-	data := t.shelf.bytes(s.sequence)
+	file.Sealed = t.sealedID(s)
+	data := file.Sealed.mapping.Bytes()
 	file.Write = func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
@@ -103,6 +118,12 @@ func (t *Table) imageOf(s *manifestSegment) (ImageFile, error) {
 		return file, err
 	}
 	return file, verifyBlocks(blocks)
+}
+
+func (t *Table) sealedID(s *manifestSegment) SealedID {
+	t.shelf.mu.Lock()
+	defer t.shelf.mu.Unlock()
+	return SealedID{t.shelf.mappings[s.sequence]}
 }
 
 func (s *manifestSegment) encode() {
