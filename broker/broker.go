@@ -1,8 +1,8 @@
 // Package broker answers SQL requests as a Pinot broker does.
 //
 // It reads the query options, keeps the deadline, resolves the names that package query asks about while it plans,
-// sends the plan's fragment to the [Server] that holds the rows, and writes the merged answer in Pinot's JSON. An
-// answer is complete or it is an error; there is no partial result.
+// hands the plan's fragments to the [Server] that holds the rows, or to a cluster's [Router], and writes the merged answer
+// in Pinot's JSON. An answer is complete or it is an error; there is no partial result.
 //
 // Start with call.go, which is one statement on its way. catalog.go resolves its names, and explain.go, show.go and
 // views.go hold the statements that are not queries.
@@ -22,8 +22,8 @@ import (
 	"github.com/gamay-db/gamay/schema"
 )
 
-// A Server holds tables. It is all that a broker knows of where rows are.
-type Server interface {
+// Tables is what a broker knows of the tables, wherever their rows are.
+type Tables interface {
 	// TableNames returns the names of the tables. Only an offline table's has a suffix.
 	TableNames() []string
 	// Definition returns the table that has exactly this name.
@@ -32,8 +32,21 @@ type Server interface {
 	Statistics(ctx context.Context, table string) *query.Statistics
 	// AwaitSource returns once the table holds everything that its source holds now.
 	AwaitSource(ctx context.Context, table string) error
+}
+
+// A Server holds all the tables, in the broker's process.
+type Server interface {
+	Tables
 	// Execute runs a fragment on one snapshot of each of its tables.
 	Execute(ctx context.Context, fragment *query.Fragment) (*query.Part, error)
+}
+
+// A Router reaches the tables of a cluster.
+type Router interface {
+	Tables
+	query.Layout
+	// Scatter is a [query.Scatter] that also names the server of each part.
+	Scatter(ctx context.Context, fragment *query.Fragment) ([]*query.Part, error)
 }
 
 // A ViewStore keeps the statements that made the views, durably, by name.
@@ -66,7 +79,9 @@ const (
 
 // A Broker answers queries, any number at once.
 type Broker struct {
-	server   Server
+	server   Tables
+	layout   query.Layout // nil in one process
+	scatter  query.Scatter
 	views    ViewStore
 	engine   *query.Engine
 	settings Settings
@@ -79,12 +94,35 @@ type Broker struct {
 
 // New returns a broker for the tables of a server. With nil for views, there are none.
 func New(server Server, views ViewStore, settings Settings, log *slog.Logger) *Broker {
+	b := newBroker(server, NewEngine(settings), views, settings, log)
+	b.scatter = func(ctx context.Context, fragment *query.Fragment) ([]*query.Part, error) {
+		part, err := server.Execute(ctx, fragment)
+		if err != nil {
+			return nil, err
+		}
+		return []*query.Part{part}, nil
+	}
+	return b
+}
+
+// NewRouting returns a broker for the tables of a cluster. A member that is a server too has one engine for both.
+func NewRouting(router Router, engine *query.Engine, views ViewStore, settings Settings, log *slog.Logger) *Broker {
+	b := newBroker(router, engine, views, settings, log)
+	b.layout, b.scatter = router, router.Scatter
+	return b
+}
+
+// NewEngine returns an engine with the settings' limits on memory and rows.
+func NewEngine(settings Settings) *query.Engine {
+	memory := cmp.Or(settings.Memory, usableMemory()/100*defaultMemoryPercent)
+	return query.NewEngine(memory, int64(cmp.Or(settings.ResultRows, defaultResultRows)))
+}
+
+func newBroker(server Tables, engine *query.Engine, views ViewStore, settings Settings, log *slog.Logger) *Broker {
 	if views == nil {
 		views = noViews{}
 	}
 	settings.Timeout = cmp.Or(settings.Timeout, defaultTimeout)
-	memory := cmp.Or(settings.Memory, usableMemory()/100*defaultMemoryPercent)
-	engine := query.NewEngine(memory, int64(cmp.Or(settings.ResultRows, defaultResultRows)))
 	return &Broker{server: server, views: views, engine: engine, settings: settings, log: log}
 }
 
@@ -132,8 +170,11 @@ func (b *Broker) answer(ctx context.Context, request Request, response *Response
 	defer b.running.add(RunningQuery{ID: response.requestID, ClientID: options.clientID, User: request.User, SQL: request.SQL}, cancel)()
 	c := b.newCall(request, options, cancel)
 	defer c.deadline.stop()
+	if b.layout != nil {
+		ctx = withDeadline{query.WithTarget(ctx, options.target), c.deadline}
+	}
 	response.result, err = c.run(ctx, statement.Command)
-	response.tables, response.servers = c.catalog.tablesRead(), c.servers
+	response.tables, response.servers = c.catalog.tablesRead(), len(c.servers)
 	if errors.Is(err, context.Canceled) {
 		return cmp.Or(context.Cause(ctx), err)
 	}
@@ -142,9 +183,4 @@ func (b *Broker) answer(ctx context.Context, request Request, response *Response
 
 func (b *Broker) parse(text string) (*sql.Statement, error) {
 	return sql.Parse(text, sql.Limits{Text: b.settings.SQLText, Nesting: b.settings.SQLNesting})
-}
-
-func (b *Broker) scatter(ctx context.Context, fragment *query.Fragment) ([]*query.Part, error) {
-	part, err := b.server.Execute(ctx, fragment)
-	return []*query.Part{part}, err
 }

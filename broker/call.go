@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/query"
@@ -17,10 +18,11 @@ type call struct {
 	options  options
 	deadline *deadline
 	catalog  *catalog
-	servers  int // that were asked for rows
+	servers  []string // that gave rows; a replica that was tried in vain is not among them
 }
 
 func (b *Broker) newCall(request Request, options options, cancel context.CancelCauseFunc) *call {
+	options.Layout = b.layout
 	c := &call{Broker: b, request: request, options: options, deadline: startDeadline(options.timeout, b.settings.Timeout, cancel)}
 	c.catalog = b.newCatalog(c.prepare)
 	if options.database != "" {
@@ -59,9 +61,20 @@ func (c *call) asPinotWould(q *sql.Query) *sql.Query {
 }
 
 func (c *call) scatter(ctx context.Context, fragment *query.Fragment) ([]*query.Part, error) {
-	c.servers = 1
-	return c.Broker.scatter(ctx, fragment)
+	if c.layout == nil {
+		c.servers = thisProcess
+		return c.Broker.scatter(ctx, fragment)
+	}
+	parts, err := c.Broker.scatter(ctx, fragment)
+	for _, part := range parts {
+		if part != nil && !slices.Contains(c.servers, part.Server) {
+			c.servers = append(c.servers, part.Server)
+		}
+	}
+	return parts, err
 }
+
+var thisProcess = []string{""}
 
 // prepare runs once for each table that the statement reads, before the table's definition is taken for binding.
 func (c *call) prepare(ctx context.Context, table *schema.Definition) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/gamay-db/gamay/internal/sql"
@@ -16,6 +17,7 @@ type deadline struct {
 	asked, byTables time.Duration // 0 for none
 	cancel          context.CancelCauseFunc
 	timer           *time.Timer
+	allowed         atomic.Int64 // the time.Duration that the timer is set to
 }
 
 func startDeadline(asked, fallback time.Duration, cancel context.CancelCauseFunc) *deadline {
@@ -34,9 +36,27 @@ func (d *deadline) include(timeout time.Duration) {
 }
 
 func (d *deadline) set(timeout time.Duration) {
+	d.allowed.Store(int64(timeout))
 	d.timer = time.AfterFunc(timeout-time.Since(d.start), func() {
 		d.cancel(&sql.Error{Code: sql.Timeout, Msg: fmt.Sprintf("the query timed out after %v", timeout), Hint: "set timeoutMs to allow it more"})
 	})
 }
 
 func (d *deadline) stop() { d.timer.Stop() }
+
+// serversLag keeps the servers going until the broker has timed out, so that the error is always the broker's own.
+const serversLag = time.Second
+
+// withDeadline is a context that tells its deadline to the servers, which then stop even if the broker has frozen.
+type withDeadline struct {
+	context.Context
+	deadline *deadline
+}
+
+func (c withDeadline) Deadline() (time.Time, bool) {
+	end := c.deadline.start.Add(time.Duration(c.deadline.allowed.Load()) + serversLag)
+	if outer, ok := c.Context.Deadline(); ok && outer.Before(end) {
+		return outer, true
+	}
+	return end, true
+}

@@ -13,7 +13,7 @@ func (b *Broker) boundary(ctx context.Context, offline *schema.Definition) (vect
 	if offline.TimeColumn < 0 {
 		return vector.Value{}, sql.Errorf(sql.Invalid, sql.Span{}, "a hybrid table needs a time column; name one half, such as %s", offline.Name)
 	}
-	plan, err := b.engine.PlanBoundary(ctx, offline)
+	plan, err := b.engine.PlanBoundary(ctx, offline, b.layout)
 	if err != nil {
 		return vector.Value{}, err
 	}

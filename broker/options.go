@@ -17,6 +17,7 @@ type options struct {
 	waitForSource bool
 	clientID      string
 	database      string // empty for the default one
+	target        query.Target
 }
 
 // readOptions applies the request's options and then the statement's, which are stronger.
@@ -66,6 +67,14 @@ func (o *options) set(option sql.Option) (err error) {
 		o.clientID = option.Value
 	case "database":
 		o.database = option.Value
+	case "useserver":
+		o.target.Server = option.Value
+	case "useshard":
+		shard, err := strconv.Atoi(option.Value)
+		if err != nil || shard < 0 {
+			return badOption(option, "a whole number from 0")
+		}
+		o.target.Shard = &shard
 	case "skipupsert":
 		o.Replaced, err = parseSwitch(option)
 	case "skipupsertdelete":

@@ -29,6 +29,8 @@ func Functions() []expr.Reference {
 			Name: f.Name, Kind: "window", Signatures: []string{f.Usage() + " OVER (...)"}, Doc: f.Doc, Example: f.Example.SQL + " OVER (ORDER BY k)",
 		})
 	}
-	slices.SortStableFunc(all, func(a, b expr.Reference) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
+	slices.SortStableFunc(all, func(a, b expr.Reference) int {
+		return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name))
+	})
 	return all
 }

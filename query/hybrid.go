@@ -8,7 +8,7 @@ import (
 )
 
 // PlanBoundary plans the query for the newest time in a table, which has no row if the table has no times.
-func (e *Engine) PlanBoundary(ctx context.Context, table *schema.Definition) (*Plan, error) {
+func (e *Engine) PlanBoundary(ctx context.Context, table *schema.Definition, layout Layout) (*Plan, error) {
 	column := &table.Columns[table.TimeColumn]
 	name := &sql.Column{Name: column.Name}
 	hasTime := &sql.Call{Name: sql.OpIsNotNull, Args: []sql.Expr{name}}
@@ -19,7 +19,7 @@ func (e *Engine) PlanBoundary(ctx context.Context, table *schema.Definition) (*P
 	return e.Plan(ctx, &sql.Query{
 		Body:    &sql.Select{Items: []sql.SelectItem{{Expr: name}}, From: &sql.TableRef{Name: table.Name}, Where: hasTime},
 		OrderBy: []sql.OrderItem{{Expr: name, Desc: true}}, Limit: 1,
-	}, onlyTable{table}, Options{})
+	}, onlyTable{table}, Options{Layout: layout})
 }
 
 // onlyTable is a catalog in which every name means one table.

@@ -43,16 +43,27 @@ func (e *Engine) lookUp(ctx context.Context, q *sql.Query, catalog Catalog, opti
 	if bound == nil {
 		return nil, err
 	}
-	result := &Result{Names: bound.Names, Types: make([]vector.Type, len(bound.Columns)), account: e.pool.Open()}
-	for i, c := range bound.Columns {
-		result.Types[i] = c.Type
+	l := lookup{bound, options.NullsAsDefault}
+	result := &Result{Names: bound.Names, Types: l.types(), account: e.pool.Open()}
+	fragment := &Fragment{lookup: l, account: result.account}
+	if options.Layout != nil {
+		fragment.account, fragment.pool = nil, e.pool
 	}
-	parts, err := scatter(ctx, &Fragment{lookup: lookup{bound, options.NullsAsDefault}, account: result.account})
+	parts, err := scatter(ctx, fragment)
+	result.adopt(parts)
 	if err != nil || !result.takeRow(parts) {
 		result.Release()
 		return nil, err
 	}
 	return result, nil
+}
+
+func (l lookup) types() []vector.Type {
+	types := make([]vector.Type, len(l.Columns))
+	for i, c := range l.Columns {
+		types[i] = c.Type
+	}
+	return types
 }
 
 // takeRow reports whether the parts settle a lookup.
@@ -61,7 +72,7 @@ func (r *Result) takeRow(parts []*Part) bool {
 		if part.unsure {
 			return false
 		}
-		for _, piece := range part.pieces {
+		for _, piece := range part.outputs[0].pieces {
 			r.Batches, r.Rows = append(r.Batches, piece.Batch), r.Rows+1
 		}
 		r.Stats.Add(part.stats)
@@ -73,10 +84,10 @@ func (l lookup) run(ctx context.Context, snapshot *table.Snapshot, account *memo
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file can fail under us
 	defer bug.Contain(&err)
 	if err := context.Cause(ctx); err != nil || !keepsKey(l.Table, snapshot.Definition) {
-		return &Part{unsure: true}, err
+		return &Part{outputs: make([]output, 1), unsure: true}, err
 	}
 	at, found, sure := snapshot.Find(l.Key, 0)
-	part = &Part{unsure: !sure, stats: Stats{TableRows: snapshot.Rows}}
+	part = &Part{outputs: make([]output, 1), unsure: !sure, stats: Stats{TableRows: snapshot.Rows}}
 	for i, segment := range snapshot.Segments {
 		counts := &part.stats.Consuming
 		if segment.Sealed {
@@ -90,7 +101,7 @@ func (l lookup) run(ctx context.Context, snapshot *table.Snapshot, account *memo
 		return part, nil
 	}
 	row, err := l.read(&snapshot.Segments[at.Segment].Blocks[at.Block], at.Row, account.Charge("collecting rows"))
-	part.pieces = []exec.Piece{{Batch: row}}
+	part.outputs[0].pieces = []exec.Piece{{Batch: row}}
 	part.stats.Rows, part.stats.ValuesPostFilter = 1, int64(len(l.Columns))
 	return part, err
 }

@@ -24,7 +24,7 @@ func wrapped(form, innermost string) string {
 
 func plainOperators(t *testing.T, text string) (operators []plan.Node) {
 	t.Helper()
-	bound, err := NewEngine(1<<30, 1<<20).bind(t.Context(), parse(t, text), onlyTable{load(t, nil, 0).Definition}, Options{})
+	bound, err := NewEngine(1<<30, 1<<20).bind(t.Context(), parse(t, text), onlyTable{table: load(t, nil, 0).Definition}, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -82,7 +82,7 @@ func TestASubqueryThatAlsoReadsFurtherOutStillJoinsByItsEquality(t *testing.T) {
 		"0 < (SELECT sum(c.id - a.id) FROM t c WHERE c.note = b.note)",
 	} {
 		text := "SELECT id FROM t a WHERE EXISTS (SELECT 1 FROM t b WHERE b.id = a.id AND " + innermost + ")"
-		p, err := NewEngine(1<<30, 1<<20).Plan(t.Context(), parse(t, text), onlyTable{def}, Options{})
+		p, err := NewEngine(1<<30, 1<<20).Plan(t.Context(), parse(t, text), onlyTable{table: def}, Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -100,7 +100,7 @@ func TestQueriesPastTheBindersLimitsAreRefused(t *testing.T) {
 		"subqueries": series(1001, "SELECT (SELECT ?)", " UNION ALL "),
 		"selects":    series(10_001, "SELECT ?", " UNION ALL "),
 	} {
-		if _, err := engine.Plan(t.Context(), parse(t, text), onlyTable{def}, Options{}); !isOverLimit(err) {
+		if _, err := engine.Plan(t.Context(), parse(t, text), onlyTable{table: def}, Options{}); !isOverLimit(err) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

@@ -4,6 +4,9 @@
 // and gives a [Part]: plain columns of rows or of aggregate states. The rest runs on the broker and merges the parts.
 // Both halves use the same operators, whether the server is in this process or not.
 //
+// In a cluster a plan has a fragment for each table, unless one server holds them all. A fragment then travels as bytes
+// (fragment_wire.go), and its parts come back as Arrow record batches (part_wire.go). One process encodes nothing.
+//
 // The stages are packages under internal: bind, plan, then exec, which reads through scan and groups with group
 // and aggregate.
 package query
@@ -34,12 +37,14 @@ func NewEngine(memoryBytes, resultRows int64) *Engine {
 // Memory returns the bytes that the engine's queries hold now, and the most that they may.
 func (e *Engine) Memory() (used, limit int64) { return e.pool.Used(), e.pool.Limit() }
 
-// Options change what a query means.
+// Options change what a query means, or where it runs.
 type Options struct {
 	MultiStage     bool // integer division, and the names that Pinot's multi-stage engine gives
 	NullsAsDefault bool // stored nulls read as their columns' defaults
 	Deletes        bool // deleted keys show, as the rows of their deletes
 	Replaced       bool // every stored version shows
+
+	Layout Layout // nil if the tables are all in this process
 }
 
 // A Relation is what a name in FROM stands for: a table, both halves of a hybrid one, or a view.
@@ -56,14 +61,23 @@ type Catalog interface {
 	Statistics(ctx context.Context, table string) *Statistics
 }
 
+// A Layout tells how the tables of a cluster lie.
+type Layout interface {
+	// Together reports whether each of some tables has one shard, and one server holds them all.
+	Together(tables []string) bool
+}
+
 // A Plan is a query that is ready to run.
 type Plan struct {
 	engine *Engine
 	root   plan.Node
 	names  []string
-	// replan returns the root to run instead if this one fails on a group that the query did not ask for.
-	replan func(context.Context) (plan.Node, error)
 	guards []int64 // the row counts in root that stand for the engine's limit on an answer
+
+	plain   plan.Node // as it was bound
+	catalog Catalog
+	layout  Layout
+	avoids  avoidance
 }
 
 // Plan binds and plans a query.
@@ -72,18 +86,10 @@ func (e *Engine) Plan(ctx context.Context, q *sql.Query, catalog Catalog, option
 	if err != nil {
 		return nil, err
 	}
-	plain := p.root
-	planWith := func(ctx context.Context, optimize func(context.Context, plan.Node, func(string) *Statistics) (plan.Node, error)) (plan.Node, error) {
-		optimized, err := optimize(ctx, plain, func(table string) *Statistics { return catalog.Statistics(ctx, table) })
-		if err != nil {
-			return nil, err
-		}
-		return plan.Distribute(optimized), nil
-	}
-	if p.root, err = planWith(ctx, plan.Optimize); err != nil {
+	p.plain, p.catalog, p.layout = p.root, catalog, options.Layout
+	if err := p.optimize(ctx); err != nil {
 		return nil, err
 	}
-	p.replan = func(ctx context.Context) (plan.Node, error) { return planWith(ctx, plan.OptimizeWithoutStrays) }
 	return p, nil
 }
 

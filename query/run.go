@@ -5,50 +5,11 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/sql"
-	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/exec"
 	"github.com/gamay-db/gamay/query/internal/memory"
 	"github.com/gamay-db/gamay/query/internal/plan"
 )
-
-// A Fragment is the part of a plan that runs where the rows are.
-type Fragment struct {
-	gather  *plan.Gather
-	lookup  lookup // if there is no gather
-	account *memory.Account
-	profile exec.Profile
-	// handover spares a fragment that runs in the broker's process the export of its groups. It may be nil.
-	handover *exec.Handover
-}
-
-// Tables returns the names of the tables that the fragment reads, in ascending order.
-func (f *Fragment) Tables() []string {
-	if f.gather == nil {
-		return []string{f.lookup.Table.Name}
-	}
-	return plan.Tables(f.gather.Input)
-}
-
-// A Part is what a fragment gave on one server. It does not refer to the snapshots.
-type Part struct {
-	pieces []exec.Piece
-	stats  exec.Stats
-	unsure bool // the key index could not settle a lookup
-}
-
-// Run runs the fragment on a snapshot of each of its tables, which it borrows.
-func (f *Fragment) Run(ctx context.Context, snapshots map[string]*table.Snapshot) (*Part, error) {
-	if f.gather == nil {
-		return f.lookup.run(ctx, snapshots[f.lookup.Table.Name], f.account)
-	}
-	if err := checkKeys(f.gather.Input, snapshots); err != nil {
-		return nil, err
-	}
-	run := exec.Run{Account: f.account, Snapshots: snapshots, Profile: f.profile, Handover: f.handover}
-	pieces, err := run.Collect(ctx, f.gather.Input)
-	return &Part{pieces: pieces, stats: run.Stats}, err
-}
 
 // Stats say how much of the tables a query read.
 type Stats = exec.Stats
@@ -71,7 +32,9 @@ func (r *Result) Release() {
 	}
 }
 
-// A Scatter runs a fragment on every server that holds a part of its tables.
+// A Scatter runs a fragment on every shard of its one table, and returns the parts in the order of the shards. It may
+// leave out shards once all the fragment's keys are found. For several tables it runs the fragment once, on a server
+// that holds them all, or fails with [ErrApart]. The parts that it returns are no longer its to release.
 type Scatter func(context.Context, *Fragment) ([]*Part, error)
 
 // Run runs the plan. A plan serves one goroutine, and may change to another that gives the same answer.
@@ -80,34 +43,22 @@ func (p *Plan) Run(ctx context.Context, scatter Scatter) (*Result, error) {
 }
 
 func (p *Plan) run(ctx context.Context, scatter Scatter, profile exec.Profile) (*Result, error) {
-	result, err := p.attempt(ctx, scatter, profile)
-	if !plan.IsStrayOverflow(p.root, err) {
-		return result, err
+	for {
+		result, err := p.attempt(ctx, scatter, profile)
+		if err == nil || !p.learnsFrom(err) {
+			return result, err
+		}
+		if err := p.optimize(ctx); err != nil {
+			return nil, err
+		}
 	}
-	root, err := p.replan(ctx)
-	if err != nil {
-		return nil, err
-	}
-	p.root = root
-	return p.attempt(ctx, scatter, profile)
 }
 
 func (p *Plan) attempt(ctx context.Context, scatter Scatter, profile exec.Profile) (*Result, error) {
 	result := &Result{account: p.engine.pool.Open()}
 	result.Names, result.Types = p.Columns()
-	handover := &exec.Handover{}
-	run := exec.Run{Account: result.account, Profile: profile, Handover: handover, Gather: func(ctx context.Context, gather *plan.Gather) ([]exec.Piece, error) {
-		parts, err := scatter(ctx, &Fragment{gather: gather, account: result.account, profile: profile, handover: handover})
-		if err != nil {
-			return nil, err
-		}
-		var pieces []exec.Piece
-		for _, part := range parts {
-			pieces = append(pieces, part.pieces...)
-			result.Stats.Add(part.stats)
-		}
-		return pieces, nil
-	}}
+	g := &gatherer{plan: p, scatter: scatter, result: result, profile: profile}
+	run := exec.Run{Account: result.account, Profile: profile, Handover: &g.handover, Gather: g.gather}
 	pieces, err := run.Collect(ctx, p.root)
 	for _, piece := range pieces {
 		result.Batches = append(result.Batches, &vector.Batch{Rows: piece.Rows, Columns: piece.Columns[:len(p.names)]})
@@ -155,10 +106,22 @@ func (p *Plan) operators(profile exec.Profile) []Operator {
 	for i, line := range lines {
 		work := profile[line.Node]
 		operators[i] = Operator{Text: line.Text, Parent: line.Parent, Depth: line.Depth, Rows: work.Rows, Elapsed: work.Elapsed}
+		// What is broadcast is computed before the server's operators start, in the time of the gather above them.
 		if line.Parent >= 0 {
-			reader := &operators[line.Parent]
+			parent := line.Parent
+			if _, sent := lines[parent].Node.(*plan.Broadcast); sent {
+				for !isGather(lines[parent].Node) {
+					parent = lines[parent].Parent
+				}
+			}
+			reader := &operators[parent]
 			reader.Elapsed = max(0, reader.Elapsed-work.Elapsed)
 		}
 	}
 	return operators
+}
+
+func isGather(n plan.Node) bool {
+	_, ok := n.(*plan.Gather)
+	return ok
 }

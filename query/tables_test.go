@@ -203,11 +203,6 @@ func (c cluster) plainAnswer(ctx context.Context, e *Engine, s *sql.Query) (rows
 	return rows, err
 }
 
-func hasCode(err error, code sql.Code) bool {
-	failure, ok := errors.AsType[*sql.Error](err)
-	return ok && failure.Code == code
-}
-
 func manyRows(t *testing.T) *table.Snapshot {
 	changes := make([]change, 9000)
 	for id := range changes {

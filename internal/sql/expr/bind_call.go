@@ -16,14 +16,15 @@ func apply(scalar *function.Scalar, at sql.Span, args ...term) (Expr, error) {
 			return apply(scalar, at, append([]term{element}, args[1:]...)...)
 		})
 	}
-	form, err := scalar.Resolve(arguments(exprsOf(args)))
+	given := arguments(exprsOf(args))
+	form, err := scalar.Resolve(given)
 	if err != nil {
 		if _, worded := errors.AsType[*sql.Error](err); !worded {
 			err = fmt.Errorf("%s: %w", scalar.Name, err)
 		}
 		return nil, invalid(at, err)
 	}
-	call := &Call{Name: scalar.Name, Args: make([]Expr, len(form.Params)), form: form, span: at}
+	call := &Call{Name: scalar.Name, Args: make([]Expr, len(form.Params)), form: form, recipe: recipe{resolved: given}, span: at}
 	for i, param := range form.Params {
 		if i >= len(args) {
 			call.Args[i] = &Const{*param.Default}
@@ -49,7 +50,7 @@ func pass(arg term, param function.Param) (Expr, error) {
 	case param.Takes(arg.Type()):
 		return arg.Expr, nil
 	case param.Role == function.Moment && isUntyped(arg.Type()):
-		return newCast("cast<EPOCH>", function.ReadMoment(arg.Type()), arg)
+		return newCast(conversion{kind: readMoment}, arg)
 	}
 	return castTo(arg, param.Type)
 }
@@ -61,11 +62,7 @@ func castTo(arg term, to vector.Type) (Expr, error) {
 	if arg.Type() == to {
 		return arg.Expr, nil
 	}
-	form, ok := function.Cast(arg.Type(), to)
-	if !ok {
-		return nil, cannotCast(arg, to)
-	}
-	return newCast("cast<"+to.String()+">", form, arg)
+	return newCast(conversion{to: to}, arg)
 }
 
 // widen is castTo without a node where the values would not change, as from INT to LONG.
@@ -77,11 +74,16 @@ func widen(arg term, to vector.Type) (Expr, error) {
 }
 
 // newCast refuses a constant that does not convert at once, whether or not any row would need it.
-func newCast(name string, form function.Form, arg term) (Expr, error) {
+func newCast(how conversion, arg term) (Expr, error) {
+	how.from = arg.Type()
+	form, exists := how.form()
+	if !exists {
+		return nil, sql.Errorf(sql.Invalid, arg.at, "cannot cast %s to %s", how.from, how.to)
+	}
 	if anyIsNull(arg.Expr) {
 		return null(form.Result), nil
 	}
-	cast := fold(&Call{Name: name, Args: []Expr{arg.Expr}, form: form, span: arg.at})
+	cast := fold(&Call{Name: how.name(), Args: []Expr{arg.Expr}, form: form, recipe: recipe{cast: &how}, span: arg.at})
 	if failed, ok := cast.(*failure); ok {
 		return nil, invalid(arg.at, errors.New(failed.err.Error()))
 	}

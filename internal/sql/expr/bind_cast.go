@@ -1,10 +1,7 @@
 package expr
 
 import (
-	"fmt"
-
 	"github.com/gamay-db/gamay/internal/sql"
-	"github.com/gamay-db/gamay/internal/sql/function"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -14,27 +11,16 @@ func (b *Binder) bindCast(cast *sql.Cast) (Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	convert := func(e Expr, to string, form function.Form) (Expr, error) {
-		if cast.Try {
-			to, form = to+" OR NULL", function.NullOnFault(form)
-		}
-		return newCast("cast<"+to+">", form, term{e, cast.Span()})
+	how := conversion{to: cast.Type, orNull: cast.Try}
+	if e.Type() == vector.String && cast.Type.IsInteger() {
+		how.kind = wholeNumber
 	}
-	switch form, exists := function.Cast(e.Type(), cast.Type); {
-	case e.Type() == cast.Type:
-	case !exists:
-		return nil, cannotCast(term{e, cast.Span()}, cast.Type)
-	case e.Type() == vector.String && cast.Type.IsInteger():
-		e, err = convert(e, "WHOLE "+cast.Type.String(), function.TextToInteger(cast.Type))
-	default:
-		e, err = convert(e, cast.Type.String(), form)
+	if e.Type() != cast.Type {
+		e, err = newCast(how, term{e, cast.Span()})
 	}
 	if err != nil || cast.Precision == 0 {
 		return e, err
 	}
-	return convert(e, fmt.Sprintf("DECIMAL(%d,%d)", cast.Precision, cast.Scale), function.FitDecimal(cast.Precision, cast.Scale))
-}
-
-func cannotCast(arg term, to vector.Type) error {
-	return sql.Errorf(sql.Invalid, arg.at, "cannot cast %s to %s", arg.Type(), to)
+	how.kind, how.precision, how.scale = fitDecimal, cast.Precision, cast.Scale
+	return newCast(how, term{e, cast.Span()})
 }

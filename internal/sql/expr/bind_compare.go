@@ -56,7 +56,7 @@ func compare(op CompareOp, left, right term) (Expr, error) {
 // Such numbers are common: they are what a table without null handling stores for a missing LONG or DOUBLE.
 func widenToCompare(arg term, to vector.Type) (Expr, error) {
 	if to == vector.Timestamp && arg.Type().IsNumeric() {
-		return newCast("cast<NEAREST TIMESTAMP>", function.NearestTimestamp(arg.Type()), arg)
+		return newCast(conversion{kind: nearestTimestamp}, arg)
 	}
 	return widen(arg, to)
 }

@@ -83,8 +83,9 @@ type Call struct {
 	Name string
 	Args []Expr
 
-	form function.Form
-	span sql.Span
+	form   function.Form
+	recipe recipe
+	span   sql.Span
 }
 
 // An anyElement is true where some element of a list passes a test, in which Ref 0 is the element.

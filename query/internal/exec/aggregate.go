@@ -173,7 +173,7 @@ func (r *Run) finalAggregate(ctx context.Context, n *plan.Aggregate, open opener
 	r.Handover = cmp.Or(r.Handover, &Handover{}) // r is this operator's own copy
 	var pieces []Piece
 	var err error
-	left := r.Handover.await(partial, func() { pieces, err = r.collect(ctx, source, plan.Unlimited) })
+	left := r.Handover.await(partial, func() { pieces, err = r.collectStates(ctx, source) })
 	if err != nil {
 		return err
 	}

@@ -77,10 +77,13 @@ func (r *Run) chargedTo(account *memory.Account) *Run {
 }
 
 // Collect returns all of a node's rows, in order, in pieces that own their memory.
+// A run may collect several trees, one after another, and its Stats are then those of all.
 func (r *Run) Collect(ctx context.Context, n plan.Node) (pieces []Piece, err error) {
 	defer bug.Contain(&err)
-	r.progress = &progress{
-		whole: r.Account, filters: map[*plan.Scan][]scan.JoinFilter{}, shared: map[*plan.Shared][]Piece{}, read: newReading(r.Snapshots),
+	if r.progress == nil {
+		r.progress = &progress{
+			whole: r.Account, filters: map[*plan.Scan][]scan.JoinFilter{}, shared: map[*plan.Shared][]Piece{}, read: newReading(r.Snapshots),
+		}
 	}
 	pieces, err = r.collect(ctx, n, plan.Unlimited)
 	r.Stats = r.read.stats()
@@ -106,7 +109,9 @@ func (r *Run) wholeResult(ctx context.Context, n plan.Node) func() ([]Piece, err
 	case *plan.Reread:
 		return func() ([]Piece, error) { return r.reread(ctx, n) }
 	case *plan.Gather:
-		return func() ([]Piece, error) { return r.Gather(ctx, n) }
+		return func() ([]Piece, error) { return r.gather(ctx, n) }
+	case *plan.Broadcast:
+		return func() ([]Piece, error) { return []Piece{{Batch: n.Rows}}, nil }
 	case *plan.Limit:
 		return func() ([]Piece, error) { return r.limit(ctx, n) }
 	case *plan.Sort:

@@ -46,6 +46,10 @@ func (a *Account) Spare() int64 { return a.pool.limit - a.pool.Used() }
 // Close gives back whatever the account's charges still hold. They must not be used afterwards.
 func (a *Account) Close() { a.add(-a.used.Load()) }
 
+// Adopt takes over what another account of the pool holds, whose charges must not be used afterwards.
+// Neither is a part of a third.
+func (a *Account) Adopt(other *Account) { a.used.Add(other.used.Swap(0)) }
+
 // add returns the bytes that the query and all queries then hold.
 func (a *Account) add(bytes int64) (own, all int64) {
 	if own = a.used.Add(bytes); a.query != nil {

@@ -42,6 +42,14 @@ func (x *explainer) describe(n Node, inputs [][]string) (text string, names []st
 		return "sort " + describeOrder(n.Keys, names) + x.kept(n.Count), names
 	case *Limit:
 		return fmt.Sprintf("skip %d%s", n.Offset, x.kept(n.Count)), names
+	case *Broadcast:
+		return "send from the broker", names
+	case *Gather:
+		if n.Spread && n.Routed {
+			return "gather from the shards of " + n.Table, names
+		} else if n.Routed {
+			return "gather from one server", names
+		}
 	}
 	return "gather", names
 }

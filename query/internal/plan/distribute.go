@@ -51,11 +51,19 @@ func rowByRow(n Node, input *Node) bool {
 		return n.Stage == Partial // whoever merges its states does not mind how the rows were shared among them
 	case *Join:
 		if input == &n.Left {
-			return n.Kind != Right && n.Kind != Full && isRepeatable(n.Right)
+			return n.splitsAt(input) && isRepeatable(n.Right)
 		}
-		return (n.Kind == Inner || n.Kind == Right) && n.Nearest == nil && isRepeatable(n.Left)
+		return n.splitsAt(input) && isRepeatable(n.Left)
 	}
 	return false
+}
+
+// splitsAt reports whether one input may be joined a part at a time, each part with all of the other input.
+func (n *Join) splitsAt(input *Node) bool {
+	if input == &n.Left {
+		return n.Kind != Right && n.Kind != Full
+	}
+	return (n.Kind == Inner || n.Kind == Right) && n.Nearest == nil
 }
 
 // isRepeatable reports whether every server would get the same rows from a tree without scans.

@@ -1,0 +1,53 @@
+package exec
+
+import (
+	"context"
+
+	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/internal/plan"
+)
+
+// mostBroadcastBytes bounds the rows that travel with one fragment.
+const mostBroadcastBytes = 16 << 20
+
+// gather computes what is sent to the servers, and then asks them.
+func (r *Run) gather(ctx context.Context, n *plan.Gather) ([]Piece, error) {
+	room, charge := mostBroadcastBytes, r.Account.Charge("collecting rows")
+	for _, sent := range n.Broadcasts {
+		pieces, err := r.collect(ctx, sent.Input, plan.Unlimited)
+		if err != nil {
+			return nil, err
+		}
+		rows := vector.NewBatch(sent.Types())
+		for _, piece := range pieces {
+			if room -= piece.Size(); room < 0 {
+				return nil, sql.Errorf(sql.ResourceLimit, sql.Span{}, "a side of a join is too large to send to the servers")
+			} else if err := charge.Add(piece.Size()); err != nil {
+				return nil, err
+			}
+			rows.AppendAll(piece.Batch)
+		}
+		sent.Rows = rows
+	}
+	return r.Gather(ctx, n)
+}
+
+// collectStates is collect for a partial aggregate's rows. They may come by several branches of a union, and keep
+// their partitions, which a union that ran would number anew.
+func (r *Run) collectStates(ctx context.Context, n plan.Node) ([]Piece, error) {
+	union, ok := n.(*plan.Union)
+	if !ok {
+		return r.collect(ctx, n, plan.Unlimited)
+	}
+	return r.Profile.collected(n, func() (all []Piece, err error) {
+		for _, operand := range union.Operands {
+			pieces, err := r.collectStates(ctx, operand)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, pieces...)
+		}
+		return all, nil
+	})
+}
