@@ -16,7 +16,7 @@ import (
 
 const defaultTenant = "DefaultTenant"
 
-// discoveryRoutes are those by which Pinot's clients find a broker. They all describe a cluster of one.
+// discoveryRoutes are those by which Pinot's clients find a broker.
 func (a *api) discoveryRoutes() []route {
 	const get = http.MethodGet
 	return slices.Concat(
@@ -52,7 +52,11 @@ func brokerLists[B instance | string](a *api, prefix string, show func(instance)
 		if strings.EqualFold(r.URL.Query().Get("state"), "OFFLINE") {
 			return []B{}
 		}
-		return []B{show(a.brokerFor(r))}
+		var shown []B
+		for _, broker := range a.brokersFor(r) {
+			shown = append(shown, show(broker))
+		}
+		return shown
 	}
 	byTable := func(r *http.Request) map[string][]B { return servedBy(inDatabase(r, a.queryableNames()), brokers(r)) }
 	byTenant := func(r *http.Request) map[string][]B { return servedBy(a.tenants(), brokers(r)) }
@@ -95,19 +99,23 @@ func (a *api) liveBrokers(w http.ResponseWriter, r *http.Request) error {
 			names = append(names, name)
 		}
 	}
-	return answer(w, servedBy(names, []instance{a.brokerFor(r)}))
+	return answer(w, servedBy(names, a.brokersFor(r)))
 }
 
 func (a *api) listInstances(w http.ResponseWriter, r *http.Request) error {
-	return answer(w, map[string][]string{"instances": {a.brokerFor(r).InstanceName}})
+	return answer(w, map[string][]string{"instances": a.brokerNames(r)})
 }
 
 // checkBroker refuses a path that names a broker other than this one.
 func (a *api) checkBroker(r *http.Request) error {
-	if name, own := mux.Vars(r)["broker"], a.brokerFor(r).InstanceName; name != "" && name != own {
+	switch name, own := mux.Vars(r)["broker"], a.brokerFor(r).InstanceName; {
+	case name == "" || name == own:
+		return nil
+	case slices.Contains(a.brokerNames(r), name):
+		return refuse(http.StatusMisdirectedRequest, "Each broker knows only its own queries; this is %s, so send that to %s", own, name)
+	default:
 		return refuse(http.StatusNotFound, "Instance %s does not exist; this is %s", vector.Excerpt(name), own)
 	}
-	return nil
 }
 
 type instanceReply struct {
@@ -125,10 +133,12 @@ type instanceReply struct {
 }
 
 func (a *api) getInstance(w http.ResponseWriter, r *http.Request) error {
-	if err := a.checkBroker(r); err != nil {
+	broker, others := a.brokerFor(r), a.brokersFor(r)
+	if at := slices.IndexFunc(others, func(other instance) bool { return other.InstanceName == mux.Vars(r)["broker"] }); at >= 0 {
+		broker = others[at]
+	} else if err := a.checkBroker(r); err != nil {
 		return err
 	}
-	broker := a.brokerFor(r)
 	reply := instanceReply{
 		InstanceName: broker.InstanceName, HostName: broker.Host, Enabled: true, Port: broker.Port,
 		GRPCPort: -1, AdminPort: -1, QueryServicePort: -1, QueryMailboxPort: -1,

@@ -6,7 +6,10 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strconv"
+
+	"github.com/gamay-db/gamay/internal/service"
 )
 
 // An Identity is what the server says of itself. Every field may be left out.
@@ -51,7 +54,45 @@ func (a *api) brokerFor(r *http.Request) instance {
 	case second.IsValid() && (second.Addr().Unmap().IsUnspecified() || second.Addr().Unmap() == local.Addr().Unmap()):
 		port = second.Port()
 	}
+	return brokerAt(host, port)
+}
+
+func brokerAt(host string, port uint16) instance {
 	return instance{InstanceName: "Broker_" + host + "_" + strconv.Itoa(int(port)), Host: host, Port: port, GRPCPort: -1}
+}
+
+// brokersFor returns the brokers that are running. With none known, this member will do: it answers queries too.
+func (a *api) brokersFor(r *http.Request) (brokers []instance) {
+	if a.cluster == nil {
+		return []instance{a.brokerFor(r)}
+	}
+	self := a.cluster.Standing().Member
+	for _, member := range a.cluster.Members() {
+		address, err := url.Parse(member.BrokerURL)
+		if !member.Live || !member.Is(service.BrokerRole) || err != nil {
+			continue
+		}
+		port, _ := strconv.ParseUint(address.Port(), 10, 16) // a member always gives one
+		broker := brokerAt(address.Hostname(), uint16(port))
+		if member.ID == self {
+			broker = a.brokerFor(r)
+		}
+		if !slices.Contains(brokers, broker) { // all may advertise one load balancer
+			brokers = append(brokers, broker)
+		}
+	}
+	if len(brokers) == 0 {
+		return []instance{a.brokerFor(r)}
+	}
+	return brokers
+}
+
+// brokerNames returns the instance names of brokersFor.
+func (a *api) brokerNames(r *http.Request) (names []string) {
+	for _, broker := range a.brokersFor(r) {
+		names = append(names, broker.InstanceName)
+	}
+	return names
 }
 
 // usualPort is the port of a request whose Host names none.

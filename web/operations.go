@@ -45,7 +45,7 @@ func (a *api) readiness(w http.ResponseWriter, _ *http.Request) error {
 		return refuse(http.StatusServiceUnavailable, "The server is stopping")
 	case a.opening:
 		w.Header().Set("Retry-After", "1")
-		return refuse(http.StatusServiceUnavailable, "The server is opening its tables")
+		return refuse(http.StatusServiceUnavailable, "The server is %s", *a.activity.Load())
 	}
 	return answerText(w, "OK")
 }

@@ -41,7 +41,7 @@ func (a *api) query(route queryRoute) handler {
 			request.Database, request.BrokerID = r.Header.Get(databaseHeader), a.brokerFor(r).InstanceName
 			caller := callerOf(w)
 			request.User, request.Restricted = caller.Name, caller.Role < admin
-			result = a.broker.Query(r.Context(), request)
+			result = a.ask(r, request)
 		}
 		defer result.Release()
 		if a.Metrics.CountQuery(result); result.HTTPStatus() == http.StatusForbidden {

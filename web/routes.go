@@ -25,8 +25,8 @@ type route struct {
 }
 
 func (a *api) routes() []route {
-	const get, post, put, remove = http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete
-	return slices.Concat(a.earlyRoutes(), a.discoveryRoutes(), a.functionRoutes(), a.inspectionRoutes(), a.storageRoutes(), []route{
+	const get, post, remove = http.MethodGet, http.MethodPost, http.MethodDelete
+	return slices.Concat(a.earlyRoutes(), a.functionRoutes(), []route{
 		{post, "/query/sql", reader, a.query(brokerRoute)},
 		{get, "/query/sql", reader, a.query(brokerRoute)},
 		{post, "/query", reader, a.query(multiStageRoute)},
@@ -39,6 +39,14 @@ func (a *api) routes() []route {
 		{remove, "/query/{broker}/{query}", reader, a.cancelQuery},
 		{remove, "/clientQuery/{query}", reader, a.cancelClientQuery},
 		{remove, "/clientQuery/{broker}/{query}", reader, a.cancelClientQuery},
+		{get, "/openapi.json", reader, a.describeAPI},
+	}, a.refreshed(a.catalogRoutes()))
+}
+
+// catalogRoutes read or change the catalog.
+func (a *api) catalogRoutes() []route {
+	const get, post, put, remove = http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete
+	return slices.Concat(a.discoveryRoutes(), a.clusterRoutes(), a.inspectionRoutes(), a.storageRoutes(), []route{
 		{post, "/ingest/{table}", writer, a.push},
 		{post, "/ingestFromFile", writer, a.ingestFromFile},
 
@@ -80,8 +88,6 @@ func (a *api) routes() []route {
 		{get, "/tableConfigs/{schema}", reader, a.getConfigs},
 		{put, "/tableConfigs/{schema}", admin, a.updateConfigs},
 		{remove, "/tableConfigs/{schema}", admin, a.deleteConfigs},
-
-		{get, "/openapi.json", reader, a.describeAPI},
 	})
 }
 
@@ -91,11 +97,13 @@ func (a *api) newRouter() *mux.Router {
 	routes, otherwise := a.routes(), route{needs: reader, handle: a.noRoute}
 	if a.opening {
 		routes, otherwise = a.earlyRoutes(), route{needs: anyone, handle: a.readiness}
+	} else if a.broker == nil {
+		routes, otherwise = a.earlyRoutes(), route{needs: reader, handle: a.misdirected}
 	}
 	for _, route := range routes {
 		router.Handle(route.path, a.guard(route)).Methods(withHead(route.method)...)
 	}
-	if !a.opening {
+	if a.broker != nil {
 		// The page itself needs a credential, so that a browser asks for one once, and sends it with every request.
 		files := console.Handler()
 		pages := a.guard(route{http.MethodGet, "/", reader, func(w http.ResponseWriter, r *http.Request) error {

@@ -53,12 +53,12 @@ func (a *api) getTenant(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	only := []string{a.brokerFor(r).InstanceName}
+	brokers := a.brokerNames(r) // to a client they are the servers too
 	return answer(w, struct {
 		Name    string   `json:"tenantName"`
 		Servers []string `json:"ServerInstances"`
 		Brokers []string `json:"BrokerInstances"`
-	}{name, only, only})
+	}{name, brokers, brokers})
 }
 
 func (a *api) listTenantTables(w http.ResponseWriter, r *http.Request) error {

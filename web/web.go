@@ -47,15 +47,17 @@ type shared struct {
 	origins     http.CrossOriginProtection
 	unrouted    *metrics.Route
 	stopping    atomic.Bool
-	lastRefusal atomic.Int64  // the second in which a wrong credential was last logged
-	patience    time.Duration // with a client that neither sends nor reads
+	activity    atomic.Pointer[string] // what keeps it from being open
+	lastRefusal atomic.Int64           // the second in which a wrong credential was last logged
+	patience    time.Duration          // with a client that neither sends nor reads
 }
 
 type api struct {
 	*shared
-	opening  bool // there is no service or broker yet
+	opening  bool            // there is no service or broker yet
+	cluster  service.Cluster // the service, if it is one
 	service  service.Service
-	broker   *broker.Broker
+	broker   *broker.Broker // nil on a member that is only a server
 	limits   Limits
 	identity Identity
 	started  time.Time
@@ -77,16 +79,32 @@ func Prepare(options Options, log *slog.Logger) *Handler {
 		options.Metrics = metrics.New("")
 	}
 	h := &Handler{shared: shared{Options: options, log: log, unrouted: options.Metrics.Route("", ""), patience: 30 * time.Second}}
+	h.Announce("opening its tables")
 	h.use(&api{opening: true})
 	options.Metrics.WatchReadiness(func() bool { return !h.api.Load().opening && !h.stopping.Load() })
 	return h
 }
 
+// Announce says what the server is doing until it is open, in words that follow "The server is".
+func (h *Handler) Announce(activity string) { h.activity.Store(&activity) }
+
+// OpenAsServer is Open for a member of a cluster that takes no queries. It goes on serving only what it did before.
+func (h *Handler) OpenAsServer(cluster service.Cluster) {
+	h.Metrics.WatchMember(cluster)
+	h.use(&api{cluster: cluster})
+}
+
 // Open makes the handler ready. It is called once.
 func (h *Handler) Open(s service.Service, b *broker.Broker, limits Limits, identity Identity) {
-	h.Metrics.WatchTables(s)
+	cluster, _ := s.(service.Cluster)
+	if cluster != nil {
+		h.Metrics.WatchMember(cluster)
+		h.Metrics.WatchLayout(cluster)
+	} else {
+		h.Metrics.WatchTables(s)
+	}
 	h.Metrics.WatchQueries(b)
-	h.use(&api{service: s, broker: b, identity: identity, started: time.Now(), limits: Limits{
+	h.use(&api{service: s, cluster: cluster, broker: b, identity: identity, started: time.Now(), limits: Limits{
 		PushBody: cmp.Or(limits.PushBody, 1<<30), ConfigBody: cmp.Or(limits.ConfigBody, 4<<20), SQLText: cmp.Or(limits.SQLText, 4<<20),
 	}})
 }

@@ -63,7 +63,7 @@ Every flag can also be set by a variable: GAMAY_DATA_DIR for --data-dir.`,
 	root.SetFlagErrorFunc(explainFlagError)
 	addGroup(root, "Run a server:", newQuickstartCommand(), newServeCommand())
 	addGroup(root, "Create, fill and query tables:", newMirrorCommand(), newApplyCommand(), newLoadCommand(), newSQLCommand())
-	addGroup(root, "Look after data:", append(storageCommands(), newRebuildCommand())...)
+	addGroup(root, "Look after data:", append(storageCommands(), newRebuildCommand(), newClusterCommand())...)
 	root.AddCommand(newVersionCommand())
 	return root
 }

@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"context"
+	"maps"
 	"sync"
 	"time"
 
@@ -14,13 +15,23 @@ import (
 const statusTimeout = 3 * time.Second
 
 // WatchTables adds the figures of each of a server's tables.
-func (m *Metrics) WatchTables(s service.Service) { m.registry.MustRegister(&tables{server: s}) }
+func (m *Metrics) WatchTables(s service.Service) {
+	m.registry.MustRegister(&tables{list: func() (hosted []service.Hosted) {
+		for name, entry := range s.Catalog().Tables {
+			if t, err := s.Table(name); err == nil {
+				def := t.Definition()
+				hosted = append(hosted, service.Hosted{Table: name, Folder: entry.Folder, Streams: def != nil && def.Stream != nil, Status: t.Status})
+			}
+		}
+		return hosted
+	}})
+}
 
 type tables struct {
-	server service.Service
+	list func() []service.Hosted
 
-	mu    sync.Mutex // held for a whole scrape
-	clock map[service.Table]*freshness
+	mu    sync.Mutex            // held for a whole scrape
+	clock map[string]*freshness // by folder
 }
 
 // Describe says nothing, as the series differ from one scrape to the next.
@@ -32,32 +43,33 @@ func (c *tables) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), statusTimeout)
 	defer cancel()
 	before := c.clock
-	c.clock = map[service.Table]*freshness{}
+	c.clock = map[string]*freshness{}
 	var asking sync.WaitGroup // side by side, since each may wait for Kafka
-	for _, name := range c.server.TableNames() {
-		t, err := c.server.Table(name)
-		if err != nil {
-			continue
-		}
-		fresh := before[t]
+	for _, t := range c.list() {
+		fresh := before[t.Folder]
 		if fresh == nil {
 			fresh = newFreshness(time.Now())
 		}
-		c.clock[t] = fresh
-		asking.Go(func() { series{out, name}.collect(ctx, t, fresh) })
+		c.clock[t.Folder] = fresh
+		labels := prometheus.Labels{"table": t.Table}
+		if t.Shard != "" {
+			labels["shard"] = t.Shard
+		}
+		asking.Go(func() { series{out, labels}.collect(ctx, t, fresh) })
 	}
 	asking.Wait()
 }
 
-// A series writes the metrics of one table.
+// A series writes metrics that share some labels.
 type series struct {
-	out   chan<- prometheus.Metric
-	table string
+	out    chan<- prometheus.Metric
+	labels prometheus.Labels
 }
 
 // put takes at most one more label, as its name and its value.
 func (s series) put(kind prometheus.ValueType, name, help string, value float64, label ...string) {
-	labels := prometheus.Labels{"table": s.table}
+	labels := prometheus.Labels{}
+	maps.Copy(labels, s.labels)
 	if len(label) > 0 {
 		labels[label[0]] = label[1]
 	}
@@ -70,6 +82,10 @@ func (s series) gauge(name, help string, value int64, label ...string) {
 
 func (s series) counter(name, help string, value int64, label ...string) {
 	s.put(prometheus.CounterValue, name, help, float64(value), label...)
+}
+
+func (s series) flag(name, help string, value bool, label ...string) {
+	s.put(prometheus.GaugeValue, name, help, oneIf(value), label...)
 }
 
 var states = []string{"healthy", "paused", "stalled", "stopped", "failed"}
@@ -88,11 +104,11 @@ func stateOf(status *service.Status) string {
 	return "healthy"
 }
 
-func (s series) collect(ctx context.Context, t service.Table, fresh *freshness) {
+func (s series) collect(ctx context.Context, t service.Hosted, fresh *freshness) {
 	asked, status := time.Now(), t.Status(ctx)
 	state := stateOf(&status)
 	for _, each := range states {
-		s.put(prometheus.GaugeValue, "table_state", "1 for the state that the table is in.", oneIf(each == state), "state", each)
+		s.flag("table_state", "1 for the state that the table is in.", each == state, "state", each)
 	}
 	if state == "failed" && status.Sealed+status.Consuming == 0 {
 		return // its figures are unknown, and zeros would say that it is empty
@@ -103,7 +119,7 @@ func (s series) collect(ctx context.Context, t service.Table, fresh *freshness) 
 	s.counter("ingest_messages_total", messagesHelp, status.Pushed, "source", "push")
 	s.counter("ingest_rejected_total", "Messages that did not become rows.", status.Rejected)
 	s.counter("ingest_unresolved_values_total", "Unchanged TOAST values that were stored as NULL.", status.Unresolved)
-	if def := t.Definition(); def == nil || def.Stream == nil {
+	if !t.Streams {
 		return
 	}
 	s.gauge("ingest_lag_offsets", "Offsets still to read, over all partitions.", status.Lag)
@@ -126,7 +142,7 @@ func (s series) storage(status *service.Status) {
 	s.gauge("table_segments", segmentsHelp, int64(status.Sealed), "kind", "sealed")
 	s.gauge("table_segments", segmentsHelp, int64(status.Consuming), "kind", "consuming")
 	s.counter("table_merges_total", "Merges that have finished.", status.Merger.Merges)
-	s.put(prometheus.GaugeValue, "table_merge_failed", "1 if the latest merge failed.", oneIf(status.Merger.Problem != ""))
+	s.flag("table_merge_failed", "1 if the latest merge failed.", status.Merger.Problem != "")
 	if status.Keyed {
 		s.gauge("key_index_keys", "Keys in memory, deleted ones included.", int64(status.Keys))
 		s.gauge("key_index_bytes", "Memory of the key index.", status.IndexBytes)

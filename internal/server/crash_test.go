@@ -32,7 +32,7 @@ var (
 		func(s *Server) error { return s.DeleteTable(background, "t") },
 		func(s *Server) error { return s.DeleteSchema(background, "t", false) },
 		func(s *Server) error {
-			return s.Store(background, define.CreateConfigs(define.Configs{schemaOf("t"), []*schema.Table{configOf("t", "")}}))
+			return s.Store(background, define.CreateConfigs(define.Configs{Schema: schemaOf("t"), Tables: []*schema.Table{configOf("t", "")}}))
 		},
 		func(s *Server) error { return push(s, "t", 1) },
 		rebuildEmpty,

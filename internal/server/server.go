@@ -17,16 +17,13 @@ import (
 
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/datadir"
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/vfs"
 )
 
-const (
-	lockFile    = "lock"
-	catalogFile = "catalog.json"
-	tablesDir   = "tables"
-)
+const tablesDir = "tables"
 
 var (
 	errClosed   = refusal.New(refusal.ErrUnavailable, "the server is shutting down")
@@ -68,14 +65,9 @@ func Open(fs vfs.FS, dir string, options ingest.Options, log *slog.Logger) (*Ser
 func openFolder(fs vfs.FS, dir string, options ingest.Options, log *slog.Logger) (*Server, error) {
 	s := &Server{fs: fs, dir: dir, options: options, log: log, changing: make(chan struct{}, 1), restoring: map[string]bool{}}
 	s.tables.Store(&map[string]*Table{})
-	if err := fs.MkdirAll(s.folderPath("")); err != nil {
-		return nil, fmt.Errorf("cannot use %s as the data folder: %w", dir, err)
-	}
 	var err error
-	if s.lock, err = fs.Lock(filepath.Join(dir, lockFile)); errors.Is(err, vfs.ErrLocked) {
-		return nil, fmt.Errorf("the data folder %s is %w; stop that process, or use another folder", dir, vfs.ErrLocked)
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot lock the data folder: %w", err)
+	if s.lock, err = datadir.Lock(fs, dir, datadir.Alone); err != nil {
+		return nil, err
 	}
 	if err := s.openCatalog(); err != nil {
 		return nil, errors.Join(err, s.lock.Close())
@@ -92,11 +84,14 @@ func (s *Server) IngestOptions() ingest.Options { return s.options }
 func (s *Server) folderPath(folder string) string { return filepath.Join(s.dir, tablesDir, folder) }
 
 func (s *Server) openCatalog() error {
+	if err := s.fs.MkdirAll(s.folderPath("")); err != nil {
+		return fmt.Errorf("cannot use %s as the data folder: %w", s.dir, err)
+	}
 	folders, err := s.fs.List(s.folderPath(""))
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(s.dir, catalogFile)
+	path := datadir.Alone.File(s.dir)
 	s.catalog, err = catalog.OpenFile(s.fs, path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && len(folders) > 0:

@@ -13,13 +13,14 @@ import (
 
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/datadir"
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/internal/vfs"
 )
 
-const catalogPath = dataDir + "/" + catalogFile
+const catalogPath = dataDir + "/" + string(datadir.Alone)
 
 func TestOneServerToAFolder(t *testing.T) {
 	disk := vfs.NewMem()

@@ -2,21 +2,49 @@ package service
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
 // A Cluster is a Service that many processes give together.
 type Cluster interface {
 	Service
-	// Describe returns the members and where the tables lie. It asks the replicas for their lag, but not for long.
-	Describe(ctx context.Context) Layout
-	// Members is the cheap part of Describe: it asks nobody.
+	// Refresh waits for the changes that other members have made so far, but only briefly if etcd is away.
+	Refresh(ctx context.Context)
+
+	// Members returns the members by name.
 	Members() []Member
+	// Layout returns the members and where the tables lie, and asks nobody.
+	Layout() Layout
+	// Describe is Layout with the rows and lag of those replicas that answer in time.
+	Describe(ctx context.Context) Layout
+	// Standing returns the figures of this member.
+	Standing() Standing
+	// Hosted returns the replicas on this member, except those that a rebuild is filling.
+	Hosted() []Hosted
+
 	// Drain moves a server's replicas to others and places no more on it, or with false lets it take replicas again.
 	// A member is named by its id, its name or its peer address, here and in Remove. Both return its id.
 	Drain(ctx context.Context, member string, drain bool) (id string, err error)
 	// Remove forgets a member that is not running, so that its replicas are replaced at once.
 	Remove(ctx context.Context, member string, force bool) (id string, err error)
+}
+
+// A Standing is how one member gets on with etcd and with the servers.
+type Standing struct {
+	Member               string
+	FollowsEtcd, Elected bool
+	Retries, Hedges      int64
+	Received             int64 // bytes
+}
+
+// A Hosted is a table, or a replica of one of its shards, that runs in this process.
+type Hosted struct {
+	Table   string
+	Shard   string // its number; empty outside a cluster
+	Folder  string // tells it from an earlier table of its name
+	Streams bool
+	Status  func(context.Context) Status
 }
 
 // A Layout is the answer to GET /cluster. Its lists are never null.
@@ -30,17 +58,42 @@ type Layout struct {
 	Tables     []TableLayout `json:"tables"`
 }
 
+// The roles of members.
+const (
+	ControllerRole = "controller"
+	BrokerRole     = "broker"
+	ServerRole     = "server"
+)
+
+// Roles lists them all.
+var Roles = []string{ControllerRole, BrokerRole, ServerRole}
+
 // A Member is one process of a cluster.
 type Member struct {
 	ID          string   `json:"id"`
 	Name        string   `json:"name"`
 	Roles       []string `json:"roles"`
 	URL         string   `json:"url,omitempty"`
+	BrokerURL   string   `json:"brokerUrl,omitempty"` // where clients send queries
 	PeerAddress string   `json:"peerAddress,omitempty"`
 	Release     string   `json:"release"`
 	Live        bool     `json:"live"`
 	Draining    bool     `json:"draining"`
 	Replicas    int      `json:"replicas"` // placed on it
+}
+
+// Is reports whether the member has a role.
+func (m Member) Is(role string) bool { return slices.Contains(m.Roles, role) }
+
+// State returns absent, draining or live.
+func (m Member) State() string {
+	switch {
+	case !m.Live:
+		return "absent"
+	case m.Draining:
+		return "draining"
+	}
+	return "live"
 }
 
 // A TableLayout is where a table's shards lie.
@@ -56,6 +109,18 @@ type Shard struct {
 	Number     int         `json:"shard"`
 	Replicas   []Replica   `json:"replicas"`
 	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
+	// CheckpointProblem is why the latest attempt at one failed.
+	CheckpointProblem string `json:"checkpointProblem,omitempty"`
+}
+
+// Ready counts the replicas that answer queries.
+func (s Shard) Ready() (n int) {
+	for _, replica := range s.Replicas {
+		if replica.State == ReplicaReady {
+			n++
+		}
+	}
+	return n
 }
 
 // A ReplicaState is how far a replica has come.
