@@ -4,9 +4,12 @@
 // to the same pipeline, which decodes batches in parallel and applies them in order. A message that cannot become a
 // row is rejected alone: it is counted and kept with its reason, and ingest goes on.
 //
+// In a cluster each copy of each shard has a feed of its own, told so by [Replica], and pushes reach them all through
+// a topic ([Pushes]).
+//
 // The machinery is in the packages under internal:
 //
-//	kafka     reads a topic; offsets, gaps and lag
+//	kafka     reads a topic; offsets, gaps and lag; push topics
 //	tlsconfig Java's ssl.* settings and stores, for Kafka and the schema registry
 //	convert   Avro and nested records, made into the JSON that decode reads (with avro, registry, flatten, jsontext)
 //	csvfile   CSV files, made into JSON

@@ -31,6 +31,8 @@ type Options struct {
 	Paused bool
 	// AddColumns widens the table's definition, for autoAddColumns. It must give up when its context ends.
 	AddColumns func(context.Context, []infer.Field) error
+	// Replica makes the feed one of several that fill a table in a cluster. It is nil in one process.
+	Replica *Replica
 }
 
 func (o Options) limits() decode.Limits {
@@ -38,7 +40,7 @@ func (o Options) limits() decode.Limits {
 }
 
 func (o Options) kafka() kafka.Options {
-	return kafka.Options{MessageBytes: o.limits().MessageBytes, Rewrite: o.Rewrite, Paused: o.Paused}
+	return kafka.Options{MessageBytes: o.limits().MessageBytes, Rewrite: o.Rewrite, Paused: o.Paused, Replica: o.Replica.kafka()}
 }
 
 // Check compiles a definition's transforms and filter, and reads its stream's settings. It opens no file and no
@@ -61,6 +63,8 @@ type Feed struct {
 	pipeline *pipeline.Pipeline
 	source   *kafka.Source // nil without a stream
 	pushing  chan struct{} // holds a token while a push is under way
+
+	replica *follower // nil in one process
 }
 
 // Start returns a feed for the table's present definition, and consumes its stream in the background if it has
@@ -68,18 +72,25 @@ type Feed struct {
 func Start(t *table.Table, o Options, log *slog.Logger) (*Feed, error) {
 	f := &Feed{table: t, pushing: make(chan struct{}, 1), limits: o.limits()}
 	var err error
-	f.pipeline, err = pipeline.New(t, pipeline.Options{Limits: f.limits, AddColumns: o.AddColumns}, log)
+	f.pipeline, err = pipeline.New(t, pipeline.Options{Limits: f.limits, AddColumns: o.AddColumns, Replica: o.Replica.pipeline()}, log)
 	if err == nil && t.Definition().Stream != nil {
 		f.source, err = kafka.Start(t, f.pipeline, o.kafka(), log)
 	}
 	if err != nil {
 		return nil, err
 	}
+	if o.Replica != nil {
+		f.replica = f.follow(o, log)
+	}
 	return f, nil
 }
 
-// Close stops consuming the stream. A push that is under way goes on, under the definition that it began with.
+// Close stops consuming the stream. A push that is under way goes on, under the definition that it began with;
+// in a replica, the next feed goes on with it.
 func (f *Feed) Close() {
+	if f.replica != nil {
+		f.replica.close()
+	}
 	if f.source != nil {
 		f.source.Close()
 	}
@@ -87,7 +98,13 @@ func (f *Feed) Close() {
 
 // AwaitSource returns once queries see all that the stream held when it was called. It fails at once if the source
 // has stopped or is paused. If ctx ends first, the error wraps ctx's and names what is holding the source up.
+// A replica first waits for its push topic in the same way.
 func (f *Feed) AwaitSource(ctx context.Context) error {
+	if r := f.pushReader(); r != nil {
+		if err := r.AwaitEnd(ctx); err != nil {
+			return err
+		}
+	}
 	if f.source == nil {
 		return nil
 	}
@@ -98,7 +115,8 @@ func (f *Feed) AwaitSource(ctx context.Context) error {
 type Status struct {
 	Problem    string // empty when healthy; a pause is no problem
 	Stopped    bool   // the problem will not pass without an operator
-	Lag        int64  // of all partitions
+	Warning    string // of a replica: why others may hold other rows
+	Lag        int64  // of all partitions, and of a replica's push topic
 	Partitions []PartitionStatus
 }
 
@@ -114,6 +132,9 @@ type PartitionStatus struct {
 
 // Status asks Kafka where the topic ends, but waits for it no longer than a second.
 func (f *Feed) Status(ctx context.Context) (status Status) {
+	if f.replica != nil {
+		defer f.addReplicaStatus(&status)
+	}
 	if f.source == nil {
 		return status
 	}

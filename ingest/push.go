@@ -42,11 +42,18 @@ type PushOptions struct {
 // The body is streamed, so beside an error the counts say how much of it was applied. The error is a *BodyError,
 // wraps body's own, or is the table's. Pushes take turns, since a retry may arrive while its first attempt runs.
 func (f *Feed) Push(ctx context.Context, body io.Reader, o PushOptions) (accepted, rejected int64, err error) {
-	totals, err := f.takeTurn(ctx, body, o)
-	if broken, ok := errors.AsType[*split.Error](err); ok {
-		err = &BodyError{broken.Offset, broken.Cause, totals.Accepted, totals.Rejected}
+	if f.replica != nil {
+		return 0, 0, errors.New("a replica takes pushes only through its push topic")
 	}
-	return totals.Accepted, totals.Rejected, cmp.Or(f.table.AwaitVisible(ctx, totals.Ticket), err)
+	totals, err := f.takeTurn(ctx, body, o)
+	return totals.Accepted, totals.Rejected, cmp.Or(f.table.AwaitVisible(ctx, totals.Ticket), asBodyError(err, totals))
+}
+
+func asBodyError(err error, totals pipeline.Totals) error {
+	if broken, ok := errors.AsType[*split.Error](err); ok {
+		return &BodyError{broken.Offset, broken.Cause, totals.Accepted, totals.Rejected}
+	}
+	return err
 }
 
 // takeTurn does not wait for the sync, so that small pushes share one.
@@ -58,12 +65,7 @@ func (f *Feed) takeTurn(ctx context.Context, body io.Reader, o PushOptions) (pip
 		return pipeline.Totals{}, ctx.Err()
 	}
 	produce := func(ctx context.Context, run *pipeline.Run) error {
-		p := &push{
-			writer:   run.NewWriter(),
-			splitter: split.Splitter{MessageBytes: f.limits.MessageBytes, Nesting: f.limits.JSONNesting},
-			next:     decode.Message{Partition: -1, Millis: time.Now().UnixMilli()},
-		}
-		return p.read(ctx, body)
+		return newPush(run.NewWriter(), f.limits).read(ctx, body)
 	}
 	if o.Backfill {
 		return f.pipeline.Backfill(ctx, o.Recent, produce)
@@ -71,12 +73,27 @@ func (f *Feed) takeTurn(ctx context.Context, body io.Reader, o PushOptions) (pip
 	return f.pipeline.Run(ctx, nil, produce)
 }
 
-// A push is one body on its way into a pipeline.
+// A messageWriter is a pipeline's writer, or one with its contract for a push topic.
+type messageWriter interface {
+	Buffer() *[]byte
+	Write(*decode.Message) error
+	Flush() error
+}
+
+// A push is one body on its way into a writer.
 type push struct {
-	writer   *pipeline.Writer
+	writer   messageWriter
 	splitter split.Splitter
 	next     decode.Message // its Offset counts the body's messages from 0
 	unread   []byte         // the start of a message that the last buffer cut off
+}
+
+func newPush(w messageWriter, limits decode.Limits) *push {
+	return &push{
+		writer:   w,
+		splitter: split.Splitter{MessageBytes: limits.MessageBytes, Nesting: limits.JSONNesting},
+		next:     decode.Message{Partition: -1, Millis: time.Now().UnixMilli()},
+	}
 }
 
 func (p *push) read(ctx context.Context, body io.Reader) error {

@@ -15,7 +15,8 @@ type Batch struct {
 	// Columns are flat and of their columns' types, with no null key. Defaults are applied, except that a PARTIAL
 	// table does so itself after merging. They may hold no rows, and may then be left out.
 	Columns []*vector.Vector
-	// Versions has one entry a row, in upsert tables only. A delete is a row with its key and Delete set.
+	// Versions has one entry a row, in upsert tables. A delete is a row with its key and Delete set. A dedup table
+	// needs them only if Replicated.
 	Versions   []upsert.Version
 	Rejections []Rejection
 	Cursors    []Cursor // the partitions that moved

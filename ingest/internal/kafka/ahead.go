@@ -56,7 +56,7 @@ func (f *fetcher) fetchEarly(ctx context.Context, request *kmsg.FetchRequest, re
 		}
 		next := &e.partitions[at].FetchOffset
 		*next = max(*next, offsetAfter(p.RecordBatches))
-		more = more || *next < f.endOf(p)
+		more = more || *next < min(f.endOf(p), f.replica.limitOf(p.Partition))
 	}
 	if f.table.NoteBacklog(more); !more {
 		return

@@ -19,7 +19,7 @@ const longHold = 5 * time.Second
 // Await returns once the table shows all that the topic holds now.
 func (s *Source) Await(ctx context.Context) error {
 	if s.paused {
-		return cmp.Or(context.Cause(s.life), errPaused)
+		return cmp.Or(context.Cause(s.life), ErrPaused)
 	}
 	waiting, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -33,10 +33,15 @@ func (s *Source) Await(ctx context.Context) error {
 	case errors.Is(err, ctx.Err()):
 		err = cmp.Or(s.health.problem(), s.pipeline.Held(0))
 	}
-	if err == nil {
-		return fmt.Errorf("the table has not caught up with the topic %q: %w", s.stream.Topic, ctx.Err())
+	return s.explainWait(ctx, err)
+}
+
+// explainWait returns the error of a wait whose context has ended, given what was holding it up.
+func (c *cluster) explainWait(ctx context.Context, fault error) error {
+	if fault == nil {
+		return fmt.Errorf("the table has not caught up with the topic %q: %w", c.stream.Topic, ctx.Err())
 	}
-	return fmt.Errorf("%w (%w)", err, ctx.Err())
+	return fmt.Errorf("%w (%w)", fault, ctx.Err())
 }
 
 // catchUp returns the last fault that it met if its context ends while it is retrying.

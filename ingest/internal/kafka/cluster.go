@@ -111,7 +111,10 @@ func (c *cluster) describe(ctx context.Context) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	topic := response.Topics[0]
+	return c.layoutOf(response, &response.Topics[0])
+}
+
+func (c *cluster) layoutOf(response *kmsg.MetadataResponse, topic *kmsg.MetadataResponseTopic) (*layout, error) {
 	if err := kerr.ErrorForCode(topic.ErrorCode); errors.Is(err, kerr.UnknownTopicOrPartition) {
 		return nil, fmt.Errorf("the topic %q %w", c.stream.Topic, errNoTopic)
 	} else if err != nil {
@@ -133,7 +136,7 @@ func (c *cluster) describe(ctx context.Context) (*layout, error) {
 }
 
 func (c *cluster) reads(partition int32) bool {
-	return c.stream.Partitions == nil || slices.Contains(c.stream.Partitions, partition)
+	return c.replica.Reads(c.stream, partition)
 }
 
 // ask sends a request to one broker.

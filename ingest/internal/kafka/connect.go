@@ -22,6 +22,7 @@ type Options struct {
 	MessageBytes int
 	Rewrite      map[string]string // from a broker's host:port to the one to dial
 	Paused       bool
+	Replica
 }
 
 // A cluster is the connections to a stream's brokers. Its user closes the client.
@@ -30,15 +31,16 @@ type cluster struct {
 	security *security
 	rewrite  map[string]string
 	client   *kgo.Client
+	replica  Replica
 }
 
 // connect opens nothing yet: connections are made when they are needed, and again when they break.
-func connect(stream *schema.Stream, o Options, clientID string) (*cluster, error) {
+func connect(stream *schema.Stream, o Options, clientID string, more ...kgo.Opt) (*cluster, error) {
 	security, err := readSecurity(stream)
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{stream: stream, security: security, rewrite: map[string]string{}}
+	c := &cluster{stream: stream, security: security, rewrite: map[string]string{}, replica: o.Replica}
 	for from, to := range o.Rewrite {
 		c.rewrite[strings.ToLower(from)] = to
 	}
@@ -52,7 +54,7 @@ func connect(stream *schema.Stream, o Options, clientID string) (*cluster, error
 	if security.sasl != nil {
 		options = append(options, kgo.SASL(security.sasl))
 	}
-	if c.client, err = kgo.NewClient(options...); err != nil {
+	if c.client, err = kgo.NewClient(append(options, more...)...); err != nil {
 		return nil, fmt.Errorf("the Kafka settings are not valid: %w", err)
 	}
 	return c, nil

@@ -13,4 +13,8 @@
 // source.go has the life of a source, place.go how a partition becomes ready, fetch.go and ahead.go the reading,
 // gap.go what stops it and how it goes on, and ledger.go what it stores. Under it, cluster.go asks the brokers, over
 // the connections of connect.go and security.go. peek.go reads a few records with no table.
+//
+// A replica in a cluster reads one shard's partitions, perhaps up to a limit (replica.go), and goes over a gap to
+// offsets that it is given (extent.go). Its pushes come through a topic of their own: pushes.go keeps those topics,
+// pushwrite.go writes to one, pushread.go reads one, and pushwatch.go tells all the readers when to.
 package kafka

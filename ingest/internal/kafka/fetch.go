@@ -72,8 +72,11 @@ func (f *fetcher) run(ctx context.Context) (err error) {
 func (f *fetcher) fetch(ctx context.Context) (moved bool, err error) {
 	request := f.request()
 	if len(request.Topics[0].Partitions) == 0 {
-		time.Sleep(holdingWait)
-		return false, f.unpacker.writer.Flush()
+		err := f.unpacker.writer.Flush()
+		if time.Sleep(holdingWait); f.isHeld() {
+			<-ctx.Done()
+		}
+		return false, err
 	}
 	answer, early, err := f.send(ctx, request)
 	if err != nil {
@@ -113,6 +116,11 @@ func (f *fetcher) request() *kmsg.FetchRequest {
 		var wanted bool
 		if f.next[partition], wanted = f.unpacker.writer.Resume(partition, f.next[partition]); !wanted {
 			continue
+		} else if f.next[partition] >= f.replica.limitOf(partition) {
+			if wait == holdingWait {
+				f.unpacker.writer.Exhausted(partition)
+			}
+			continue
 		}
 		p := kmsg.NewFetchRequestTopicPartition()
 		p.Partition, p.FetchOffset, p.PartitionMaxBytes = partition, f.next[partition], bytes
@@ -134,7 +142,7 @@ func (f *fetcher) take(ctx context.Context, p *kmsg.FetchResponseTopicPartition,
 	}
 	end := f.endOf(p)
 	f.health.sawEnd(p.Partition, end)
-	f.next[p.Partition], err = f.unpacker.unpack(p, from)
+	f.next[p.Partition], err = f.unpacker.unpack(p, from, f.replica.limitOf(p.Partition))
 	// An early answer is too old to say that the partition has no more now.
 	if w := f.unpacker.writer; err == nil && !early && f.next[p.Partition] >= end && w.IsHolding() {
 		w.Reached(p.Partition)

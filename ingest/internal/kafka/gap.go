@@ -13,16 +13,25 @@ import (
 	"github.com/gamay-db/gamay/upsert"
 )
 
+// ErrGap is what an error is if records that the table has yet to read are out of its reach.
+var ErrGap = errors.New("the source has a gap")
+
+type gapError string
+
+func (e gapError) Error() string        { return string(e) }
+func (e gapError) Is(target error) bool { return target == ErrGap }
+
 // gapError adds what the operator can do.
 func (s *Source) gapError(gap string) error {
-	return fmt.Errorf("%s. Refill the table with `gamay rebuild %s`, or accept the gap with POST /tables/%[2]s/resumeConsumption?consumeFrom=smallest", gap, s.name)
+	return gapError(fmt.Sprintf("%s. Refill the table with `gamay rebuild %s`, or accept the gap with "+
+		"POST /tables/%[2]s/resumeConsumption?consumeFrom=smallest", gap, s.name))
 }
 
 // stopAtGap stops this source and every later one, until the table is repositioned.
 func (s *Source) stopAtGap(ctx context.Context, partition int32, cut bool, what string) error {
 	gap := fmt.Sprintf("stopped at a gap in partition %d of the topic %q: %s", partition, s.stream.Topic, what)
 	err := s.write(ctx, func(m *memo) {
-		if m.Gap = gap; cut {
+		if m.Gap, m.GapIn = gap, partition; cut {
 			m.Cut = append(m.Cut, partition)
 		}
 	})

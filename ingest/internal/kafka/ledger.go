@@ -23,7 +23,10 @@ type memo struct {
 	// Leaders has, for each partition, the epoch of the leader that it is being read from.
 	Leaders map[int32]int32 `json:"leaders,omitempty"`
 	// Gap is why the source has stopped. It is kept because a log that was cut short may grow over the evidence.
-	Gap string `json:"gap,omitempty"`
+	Gap   string `json:"gap,omitempty"`
+	GapIn int32  `json:"gapIn,omitempty"` // the partition
+	// Uneven is a partition count that spread keys over shards. It is kept because a later count does not gather them.
+	Uneven int32 `json:"uneven,omitempty"`
 	// Cut has the partitions that were found to end before their cursors.
 	Cut []int32 `json:"cut,omitempty"`
 }

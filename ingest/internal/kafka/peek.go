@@ -19,7 +19,7 @@ import (
 // peekBytes is small because a response is inflated whole, and one is held for each partition.
 const peekBytes = 128 << 10
 
-// A span is what a peek has left to read of one partition.
+// A span is what is left to read of one partition.
 type span struct {
 	partition int32
 	next, end int64         // next is the first offset that has not been fetched
@@ -80,7 +80,7 @@ func (c *cluster) takeInTurns(ctx context.Context, l *layout, spans []*span, n i
 	for queue := slices.Clone(spans); len(queue) > 0 && len(messages) < n; queue = queue[1:] {
 		s := queue[0]
 		for len(s.fetched) == 0 && s.next < s.end {
-			if err := c.refill(ctx, l, s); err != nil {
+			if err := c.refill(ctx, l, s, peekBytes); err != nil {
 				return nil, fmt.Errorf("cannot read partition %d of the topic %q at offset %d: %w", s.partition, c.stream.Topic, s.next, err)
 			}
 		}
@@ -96,14 +96,15 @@ func (c *cluster) takeInTurns(ctx context.Context, l *layout, spans []*span, n i
 	return messages, nil
 }
 
-func (c *cluster) refill(ctx context.Context, l *layout, s *span) error {
+// refill fetches about so many bytes of a span, and waits for none.
+func (c *cluster) refill(ctx context.Context, l *layout, s *span, size int32) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	at := l.leaders[s.partition]
 	p := kmsg.NewFetchRequestTopicPartition()
-	p.Partition, p.FetchOffset, p.PartitionMaxBytes, p.CurrentLeaderEpoch = s.partition, s.next, peekBytes, at.epoch
+	p.Partition, p.FetchOffset, p.PartitionMaxBytes, p.CurrentLeaderEpoch = s.partition, s.next, size, at.epoch
 	request := kmsg.NewPtrFetchRequest()
-	request.MaxBytes, request.IsolationLevel = peekBytes, c.isolationLevel()
+	request.MaxBytes, request.IsolationLevel = size, c.isolationLevel()
 	request.Topics = []kmsg.FetchRequestTopic{{Topic: c.stream.Topic, TopicID: l.topicID, Partitions: []kmsg.FetchRequestTopicPartition{p}}}
 	answer, err := c.ask(ctx, l, at.broker, request)
 	if err != nil {

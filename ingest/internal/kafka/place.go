@@ -30,11 +30,14 @@ func (s *Source) survey(ctx context.Context) (*layout, error) {
 			return nil, err
 		}
 	}
+	if err := s.checkForReplica(ctx, l); err != nil {
+		return nil, err
+	}
 	if err := s.noteFirstLook(ctx, l.size); err != nil {
 		return nil, err
 	}
 	for _, partition := range s.stream.Partitions {
-		if !l.has(partition) {
+		if s.reads(partition) && !l.has(partition) {
 			return nil, fmt.Errorf("waiting for partition %d of the topic %q, which has %d", partition, s.stream.Topic, l.size)
 		}
 	}
@@ -48,7 +51,11 @@ func (s *Source) noteFirstLook(ctx context.Context, partitions int32) error {
 	if len(s.cursors()) > 0 {
 		partitions = 0 // an earlier look went unrecorded
 	}
-	err := s.write(ctx, func(m *memo) { m.Initial = cmp.Or(m.Initial, &partitions) })
+	agreed, err := s.agree(ctx, map[int32]int64{firstLook: int64(partitions)})
+	if err != nil {
+		return err
+	}
+	err = s.write(ctx, func(m *memo) { m.Initial = cmp.Or(m.Initial, new(int32(agreed[firstLook]))) })
 	s.hasLooked.CompareAndSwap(false, err == nil)
 	return err
 }
@@ -66,14 +73,19 @@ func (s *Source) place(ctx context.Context, l *layout) (ready *layout, err error
 	isNew := func(partition int32) bool { _, placed := cursors[partition]; return !placed }
 	intact, checkErr := s.intactUpTo(ctx, l, cursors, m.Leaders)
 	for partition, offset := range intact {
-		if next := cursors[partition].Next; offset < next {
+		if next := cursors[partition].Next; offset < next && s.isAtLimit(partition) {
+			delete(intact, partition) // for the source that is to read on
+		} else if offset < next {
 			return none, s.stopAtGap(ctx, partition, false, fmt.Sprintf(
 				"its new leader lacks offsets %d to %d, which the table has read, so Kafka has lost records (an unclean leader election)", offset, next-1))
 		}
 	}
 	isInitial := func(partition int32) bool { return m.Initial != nil && partition < *m.Initial }
 	starts, startErr := s.startOffsets(ctx, l.where(func(p int32) bool { return isNew(p) && isInitial(p) }), s.stream.Start)
-	later, laterErr := s.startOffsets(ctx, l.where(func(p int32) bool { return isNew(p) && !isInitial(p) }), schema.Start{})
+	if starts, err = s.agree(ctx, starts); err != nil {
+		starts, startErr = map[int32]int64{}, err
+	}
+	later, laterErr := s.beginnings(ctx, l.where(func(p int32) bool { return isNew(p) && !isInitial(p) }))
 	maps.Copy(starts, later)
 
 	var fresh []table.Cursor

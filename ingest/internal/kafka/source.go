@@ -27,8 +27,10 @@ const (
 )
 
 var (
+	// ErrPaused is the error of waiting for a source that is.
+	ErrPaused = errors.New("the source is paused")
+
 	errClosed = errors.New("the source is closed")
-	errPaused = errors.New("the source is paused")
 	errMoved  = errors.New("the topic's partitions or their leaders have changed")
 )
 
@@ -67,8 +69,18 @@ func Start(t *table.Table, p *pipeline.Pipeline, o Options, log *slog.Logger) (*
 	}
 	s.health.log = s.log
 	s.hasLooked.Store(m.Initial != nil)
-	if s.life, s.stop = context.WithCancelCause(context.Background()); m.Gap != "" {
+	switch s.life, s.stop = context.WithCancelCause(context.Background()); {
+	case m.Gap != "" && !s.isAtLimit(m.GapIn): // else the other partitions may still go to theirs
 		s.stop(s.gapError(m.Gap))
+	case m.Uneven != 0:
+		s.stop(s.unevenError(m.Uneven))
+	}
+	if o.Stopped != nil {
+		s.running.Go(func() {
+			if <-s.life.Done(); s.HasStopped() {
+				o.Stopped(s.Err())
+			}
+		})
 	}
 	if !s.paused {
 		s.running.Go(func() {
@@ -92,6 +104,14 @@ func (s *Source) HasStopped() bool {
 	return s.table.Err() != nil || s.life.Err() != nil && !errors.Is(context.Cause(s.life), errClosed)
 }
 
+// Err returns why the source has stopped, or nil.
+func (s *Source) Err() error {
+	if !s.HasStopped() {
+		return nil
+	}
+	return cmp.Or(s.table.Err(), context.Cause(s.life))
+}
+
 // run returns why the source cannot go on.
 func (s *Source) run(ctx context.Context) (err error) {
 	defer bug.Contain(&err)
@@ -105,7 +125,8 @@ func (s *Source) run(ctx context.Context) (err error) {
 		ready, err := s.place(ctx, l)
 		s.health.report(ctx, placer, err)
 		err = s.read(ctx, l, ready)
-		if _, stalled := errors.AsType[*convert.Unavailable](err); stalled {
+		// A replica's columns are added through etcd, which may be away.
+		if _, stalled := errors.AsType[*convert.Unavailable](err); stalled || s.replica.Shards > 0 && errors.Is(err, pipeline.ErrNoColumn) {
 			s.health.stall(ctx, err, s.cursors())
 			stall.wait(ctx)
 		} else if !errors.Is(err, errMoved) {
@@ -121,6 +142,8 @@ func (s *Source) withRemedy(err error) error {
 	} else if _, ok := errors.AsType[*pipeline.Halt](err); ok {
 		return fmt.Errorf("%w. Change the config so that the record passes, or skip to the topic's end with "+
 			"POST /tables/%s/resumeConsumption?consumeFrom=largest", err, s.name)
+	} else if _, ok := errors.AsType[*pipeline.Stray](err); ok {
+		return fmt.Errorf("%w. Set segmentsConfig.shards to 1 and run `gamay rebuild %s`", err, s.name)
 	}
 	return err
 }

@@ -51,8 +51,8 @@ func newUnpacker(w *pipeline.Writer, stream *schema.Stream) *unpacker {
 }
 
 // unpack returns the offset to fetch next, which is past control and aborted records and past what compaction
-// has removed. It is right even beside an error.
-func (u *unpacker) unpack(p *kmsg.FetchResponseTopicPartition, next int64) (int64, error) {
+// has removed, but not past limit. It is right even beside an error.
+func (u *unpacker) unpack(p *kmsg.FetchResponseTopicPartition, next, limit int64) (int64, error) {
 	clear(u.aborted)
 	for _, t := range p.AbortedTransactions {
 		u.aborted[t.ProducerID] = append(u.aborted[t.ProducerID], t.FirstOffset)
@@ -61,7 +61,10 @@ func (u *unpacker) unpack(p *kmsg.FetchResponseTopicPartition, next int64) (int6
 		slices.Sort(firsts)
 	}
 	for batch := range wholeBatches(p.RecordBatches) {
-		after, err := u.unpackBatch(p.Partition, batch, next)
+		if next >= limit {
+			break
+		}
+		after, err := u.unpackBatch(p.Partition, batch, next, limit)
 		if err != nil {
 			return next, err
 		}
@@ -90,7 +93,7 @@ func wholeBatches(batches []byte) iter.Seq[[]byte] {
 
 func hasHeader(batch []byte) bool { return len(batch) >= headerBytes && batch[magicAt] == 2 }
 
-func (u *unpacker) unpackBatch(partition int32, batch []byte, next int64) (int64, error) {
+func (u *unpacker) unpackBatch(partition int32, batch []byte, next, limit int64) (int64, error) {
 	one := kmsg.FetchResponseTopicPartition{Partition: partition, RecordBatches: batch}
 	last, producer := lastOffsetOf(batch), int64(-1)
 	if hasHeader(batch) {
@@ -108,7 +111,9 @@ func (u *unpacker) unpackBatch(partition int32, batch []byte, next int64) (int64
 		return 0, errDamagedBatch
 	}
 	for _, r := range fetched.Records {
-		if !r.Attrs.IsControl() {
+		if r.Offset >= limit {
+			break
+		} else if !r.Attrs.IsControl() {
 			m := decode.Message{Key: r.Key, Value: r.Value, Offset: r.Offset, Millis: r.Timestamp.UnixMilli(), Partition: partition}
 			m.Headers = u.headers(r)
 			if err := u.writer.Write(&m); err != nil {
@@ -118,7 +123,7 @@ func (u *unpacker) unpackBatch(partition int32, batch []byte, next int64) (int64
 			u.aborted[producer] = aborted[1:]
 		}
 	}
-	return after, nil
+	return min(after, limit), nil
 }
 
 func (u *unpacker) headers(r *kgo.Record) (kept []decode.Header) {

@@ -20,6 +20,7 @@ var errBackfillTruncate = errors.New("a backfill cannot truncate the table")
 func (s *sequencer) commit(ctx context.Context, j *job, from, to int, needs []need, stored *vector.Batch) error {
 	b := &s.batch
 	*b = table.Batch{Definition: j.def, Versions: b.Versions[:0], Rejections: b.Rejections[:0], Cursors: b.Cursors[:0]}
+	b.Replicated = s.options.Replica != nil
 	s.restore(j, needs, stored)
 	s.kept = s.kept[:0]
 	records, rejected := 0, (*decode.Message)(nil)
@@ -46,6 +47,9 @@ func (s *sequencer) commit(ctx context.Context, j *job, from, to int, needs []ne
 	}
 	if s.moved = s.moved[:0]; from == to && len(b.Cursors) == 0 {
 		return nil
+	}
+	if j.push.ID != 0 {
+		s.markPush(j, to)
 	}
 	b.Columns = s.pick(j, needs, stored)
 	ticket, err := s.table.Apply(ctx, b)
@@ -98,7 +102,7 @@ func (s *sequencer) restore(j *job, needs []need, stored *vector.Batch) {
 
 func (s *sequencer) keep(j *job, i int) {
 	s.kept = append(s.kept, uint32(i))
-	if j.def.Upsert == nil {
+	if j.def.Upsert == nil && (!j.def.Dedup || !s.batch.Replicated) {
 		return
 	}
 	m, o := &j.messages[i], &j.decoder.Outcomes[i]

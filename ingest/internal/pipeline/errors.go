@@ -1,6 +1,23 @@
 package pipeline
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
+
+// ErrNoColumn ends a run at a message whose field AddColumns has failed to take.
+var ErrNoColumn = errors.New("cannot add a column")
+
+// A Stray ends a run at a record that could put one key into two shards. The record has not been passed.
+type Stray struct {
+	Partition int32
+	Offset    int64
+	Cause     string
+}
+
+func (s *Stray) Error() string {
+	return fmt.Sprintf("stopped at offset %d of partition %d, which could put a key into two shards: %s", s.Offset, s.Partition, s.Cause)
+}
 
 // A Gap ends a run whose source positions have started again from lower down, so that new events would lose to old
 // ones. The message at Offset has not been applied. A new epoch lets the source go on.

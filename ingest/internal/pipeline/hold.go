@@ -3,6 +3,7 @@ package pipeline
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -71,6 +72,12 @@ func (w *Writer) IsHolding() bool {
 func (w *Writer) Reached(partition int32) {
 	j := w.open()
 	j.marks = append(j.marks, mark{partition: partition, atEnd: time.Now().UnixNano()})
+}
+
+// Exhausted says that this run will read no more of a partition than has been written, so none need wait for it.
+func (w *Writer) Exhausted(partition int32) {
+	j := w.open()
+	j.marks = append(j.marks, mark{partition: partition, atEnd: math.MaxInt64})
 }
 
 // Held describes a partition of the stream that has been held back for at least a given time, or returns nil.

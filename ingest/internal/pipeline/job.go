@@ -32,6 +32,7 @@ type job struct {
 	marks   []mark
 	resumed []int32 // partitions that are read again from here on, after a hold
 	buffer  []byte  // that records of this job, and of earlier ones, point into
+	push    Push    // that all the records belong to, if they come from a push topic
 
 	*program
 	converter *convert.Converter

@@ -20,7 +20,7 @@ const maxLeaving = 128
 func (s *sequencer) waits(j *job, i int, p *partition, n *need) bool {
 	m, o := &j.messages[i], &j.decoder.Outcomes[i]
 	forCreate := patience
-	if !o.Sequenced || j.def.Filter != "" { // it may have come and left no trace
+	if !o.Sequenced || j.def.Filter != "" || s.guard != nil { // it may have come and left no trace, or gone to another shard
 		forCreate = grace
 	}
 	if len(p.leaving) > 0 && (o.IsRow() || o.Unchanged) {

@@ -37,6 +37,8 @@ type memory struct {
 	doubted upsert.Position
 	// leaving has the keys that were changed to others whose create has not been seen, by a hash of their columns.
 	leaving map[uint64]upsert.Position
+
+	keys keyMemory // only in a table of several shards
 }
 
 // A peak is the greatest position among some changes, and the latest time at which any of them was made.
@@ -75,7 +77,8 @@ func newPartition(c table.Cursor) *partition {
 		key := number()
 		p.leaving[key] = position()
 	}
-	p.sender, p.State = number(), nil
+	p.sender = number()
+	p.keys, p.State = keyMemory{shape: number(), hashed: number(), foreign: number() != 0}, nil
 	return p
 }
 
@@ -87,16 +90,21 @@ func (p *partition) cursor() table.Cursor {
 			p.State = binary.AppendUvarint(p.State, n)
 		}
 	}
-	var keysChange uint64
-	if p.keysChange {
-		keysChange = 1
-	}
-	write(p.deleted, p.top.High, p.top.Low, uint64(p.top.changedAt), p.resnapshot, keysChange, p.doubted.High, p.doubted.Low, uint64(len(p.leaving)))
+	write(p.deleted, p.top.High, p.top.Low, uint64(p.top.changedAt), p.resnapshot, bit(p.keysChange), p.doubted.High, p.doubted.Low, uint64(len(p.leaving)))
 	for _, key := range slices.Sorted(maps.Keys(p.leaving)) {
 		write(key, p.leaving[key].High, p.leaving[key].Low)
 	}
-	write(p.sender)
+	if write(p.sender); p.keys.shape != 0 {
+		write(p.keys.shape, p.keys.hashed, bit(p.keys.foreign))
+	}
 	return p.Cursor
+}
+
+func bit(set bool) uint64 {
+	if set {
+		return 1
+	}
+	return 0
 }
 
 // isSpent reports whether a message is the tombstone of the delete before it. That delete has done all that there

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 	"weak"
 
 	"github.com/gamay-db/gamay/ingest/internal/decode"
@@ -43,6 +44,14 @@ type Options struct {
 	Limits decode.Limits
 	// AddColumns widens the table's definition, for autoAddColumns. It must give up when its context ends.
 	AddColumns func(context.Context, []infer.Field) error
+	// Replica is nil in one process.
+	Replica *Replica
+}
+
+// A Replica says which part of a cluster's table a pipeline fills.
+type Replica struct {
+	Shard, Shards int
+	Created       time.Time // when the table was, or zero
 }
 
 // New returns a pipeline, or why the table's definition does not compile.
@@ -94,24 +103,25 @@ type Run struct {
 // Run calls produce, and returns once all that it wrote has been applied, or the table has refused a batch.
 // cursors are where the source's partitions stand; a push has none. produce must stop when its context ends.
 func (p *Pipeline) Run(ctx context.Context, cursors []table.Cursor, produce func(context.Context, *Run) error) (Totals, error) {
-	return p.run(ctx, cursors, ranking{}, produce)
+	return p.run(ctx, newSequencer(p, cursors), produce)
 }
 
 // Backfill is Run for a push whose rows lose to every other version of their keys. recent vouches that no
 // forgotten delete came after them.
 func (p *Pipeline) Backfill(ctx context.Context, recent bool, produce func(context.Context, *Run) error) (Totals, error) {
-	return p.run(ctx, nil, ranking{backfill: true, recent: recent}, produce)
+	s := newSequencer(p, nil)
+	s.ranking = ranking{backfill: true, recent: recent}
+	return p.run(ctx, s, produce)
 }
 
 // A ranking is how the rows of a run stand against stored ones.
 type ranking struct{ backfill, recent bool }
 
-func (p *Pipeline) run(ctx context.Context, cursors []table.Cursor, rank ranking, produce func(context.Context, *Run) error) (Totals, error) {
+func (p *Pipeline) run(ctx context.Context, s *sequencer, produce func(context.Context, *Run) error) (Totals, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	r := &Run{pipeline: p, ctx: ctx, queue: make(chan *job, runtime.GOMAXPROCS(0)), rewinds: rewinds{held: map[int32]rewind{}}}
-	s := newSequencer(p, &r.rewinds, cursors)
-	if s.ranking = rank; len(cursors) > 0 {
+	if s.rewinds = &r.rewinds; len(s.partitions) > 0 {
 		p.streaming.Store(&r.rewinds)
 		defer p.streaming.Store(nil)
 	}
@@ -146,5 +156,6 @@ func (p *Pipeline) recycle(j *job) {
 	clear(j.records)
 	clear(j.converted)
 	j.records, j.marks, j.resumed, j.buffer, j.bytes = j.records[:0], j.marks[:0], j.resumed[:0], j.buffer[:0], 0
+	j.push = Push{}
 	p.jobs.Put(j)
 }

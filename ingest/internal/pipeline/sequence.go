@@ -19,6 +19,8 @@ type sequencer struct {
 	push       *partition // for messages that have none
 	ranking
 	totals Totals
+	pushID uint64    // of the push from a topic that push belongs to
+	guard  *keyGuard // nil unless the table's keys are spread over shards
 
 	top        peak   // of all partitions
 	resnapshot uint64 // likewise
@@ -36,8 +38,8 @@ type sequencer struct {
 	floorRead bool
 }
 
-func newSequencer(p *Pipeline, r *rewinds, cursors []table.Cursor) *sequencer {
-	s := &sequencer{Pipeline: p, rewinds: r, partitions: map[int32]*partition{}}
+func newSequencer(p *Pipeline, cursors []table.Cursor) *sequencer {
+	s := &sequencer{Pipeline: p, partitions: map[int32]*partition{}, guard: newKeyGuard(p)}
 	stream := p.table.Definition().Stream
 	for _, c := range cursors {
 		if c.Partition >= 0 && c.Next >= 0 && (stream == nil || stream.Partitions == nil || slices.Contains(stream.Partitions, c.Partition)) {
@@ -46,13 +48,7 @@ func newSequencer(p *Pipeline, r *rewinds, cursors []table.Cursor) *sequencer {
 			s.top.raise(p.top.Position, p.top.changedAt)
 		}
 	}
-	// A push is of the stream's epoch, and follows the truncates before it.
-	s.push = newPartition(table.Cursor{Partition: -1, Last: p.table.Floor()})
-	for _, c := range p.table.Cursors() {
-		if c.Last.Epoch > s.push.Last.Epoch {
-			s.push.Last = upsert.Position{Epoch: c.Last.Epoch}
-		}
-	}
+	s.beginPush()
 	return s
 }
 
@@ -63,6 +59,9 @@ func (s *sequencer) apply(ctx context.Context, j *job) (err error) {
 	}
 	for _, id := range j.resumed {
 		s.partitions[id].dropping = false
+	}
+	if j.push.ID != 0 {
+		s.joinPush(&j.push)
 	}
 	var needs []need
 	if j.decoder.Eventful {
@@ -137,6 +136,11 @@ func (s *sequencer) admit(j *job, i int, p *partition, n *need) error {
 	}
 	is := s.place(p, o)
 	if p != s.push {
+		if s.guard != nil {
+			if err := s.checkShard(j, i, p); err != nil {
+				return err
+			}
+		}
 		switch {
 		case o.Undecodable && j.def.Stream != nil && j.def.Stream.StopOnDecodeError:
 			return &Halt{m.Partition, m.Offset, o.Err}

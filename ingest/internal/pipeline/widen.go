@@ -17,7 +17,7 @@ func (s *sequencer) widen(ctx context.Context, j *job) error {
 				return nil
 			}
 			if err := s.options.AddColumns(ctx, fields); err != nil {
-				return fmt.Errorf("cannot add a column for the new field %q: %w", fields[0].Name, err)
+				return fmt.Errorf("%w for the new field %q: %w", ErrNoColumn, fields[0].Name, err)
 			}
 			for _, f := range fields {
 				s.offered.Store(f.Name, s.table.Definition())

@@ -17,8 +17,9 @@ const (
 
 // A Writer cuts one goroutine's messages into jobs. After an error it must not be used again.
 type Writer struct {
-	run *Run
-	job *job // nil until there is something to hold
+	run  *Run
+	job  *job // nil until there is something to hold
+	push Push
 }
 
 // NewWriter returns a writer whose messages are applied in the order in which they are written.
@@ -27,6 +28,7 @@ func (r *Run) NewWriter() *Writer { return &Writer{run: r} }
 func (w *Writer) open() *job {
 	if w.job == nil {
 		w.job = w.run.pipeline.jobs.Get().(*job)
+		w.job.push = w.push
 	}
 	return w.job
 }

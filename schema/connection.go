@@ -1,0 +1,68 @@
+package schema
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/gamay-db/gamay/schema/internal/document"
+)
+
+var (
+	property = regexp.MustCompile(`^([\w.-]+)(?:\s*[=:]\s*|\s+)(.*)$`)
+	escapes  = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\t`, "\t", `\r`, "\r", `\`, "")
+)
+
+// ParseConnection returns a stream without a topic, for Kafka brokers that no table config names. properties is a
+// Java properties file with a stream's keys for TLS and SASL, whose values may be variables. ignored has its other keys.
+func ParseConnection(brokers string, properties []byte) (stream *Stream, ignored []string, err error) {
+	values, err := parseProperties(string(properties))
+	if err != nil {
+		return nil, nil, err
+	}
+	const brokersKey = "bootstrap.servers"
+	values[brokersKey] = brokers
+	text, err := json.Marshal(values)
+	if err != nil {
+		return nil, nil, err
+	}
+	root, err := document.Parse(text)
+	if err != nil {
+		return nil, nil, err
+	}
+	s := newSettings(root)
+	root.Accept(kafka + "ssl.*")
+	for _, key := range clientPassedKeys {
+		root.Accept(key, consumerPrefix+key)
+	}
+	stream = &Stream{Brokers: readBrokers(s.get(brokersKey)), ConfigKey: "properties"}
+	stream.Properties = s.known()
+	for _, member := range root.Members() {
+		if !member.IsKnown() {
+			ignored = append(ignored, member.Key())
+		}
+	}
+	return stream, ignored, s.err()
+}
+
+// parseProperties quotes no line in its errors, since any may hold a password.
+func parseProperties(text string) (map[string]string, error) {
+	values, entry := map[string]string{}, ""
+	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff")+"\n", "\n") {
+		line = strings.TrimSpace(line)
+		if entry == "" && (line == "" || line[0] == '#' || line[0] == '!') {
+			continue
+		}
+		if backslashes := len(line) - len(strings.TrimRight(line, `\`)); backslashes%2 == 1 {
+			entry += line[:len(line)-1]
+			continue
+		}
+		parts := property.FindStringSubmatch(entry + line)
+		if parts == nil {
+			return nil, fmt.Errorf("line %d of the properties: expected key=value", i+1)
+		}
+		values[parts[1]], entry = escapes.Replace(parts[2]), ""
+	}
+	return values, nil
+}
