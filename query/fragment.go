@@ -16,6 +16,7 @@ import (
 type Fragment struct {
 	roots    []plan.Node // more than one only if they all scan the same one table
 	lookup   lookup      // if there are no roots
+	wanted   []plan.Wanted
 	profiled bool
 
 	// pool is set in a cluster, where a part may be dropped for another replica's, and so has an account of its own.
@@ -30,7 +31,7 @@ func (f *Fragment) Tables() []string {
 	if f.roots == nil {
 		return []string{f.lookup.Table.Name}
 	}
-	return plan.Tables(f.roots[0])
+	return plan.Tables(&plan.Union{Operands: f.roots})
 }
 
 // nodes lists the operators, in the same order on the broker and on a server.
@@ -104,7 +105,7 @@ func (f *Fragment) run(ctx context.Context, snapshots map[string]*table.Snapshot
 	if f.roots == nil {
 		return f.lookup.run(ctx, snapshots[f.lookup.Table.Name], account)
 	}
-	part, run := &Part{}, exec.Run{Account: account, Snapshots: snapshots, Handover: f.handover}
+	part, run := &Part{}, exec.Run{Account: account, Snapshots: snapshots, Handover: f.handover, Wanted: f.wanted}
 	if f.profiled {
 		run.Profile = exec.Profile{}
 	}

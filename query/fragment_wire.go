@@ -27,6 +27,7 @@ func (f *Fragment) code(c *wire.Coder) {
 	c.Bool(&f.profiled)
 	if wire.List(c, &f.roots, plans.Node); f.roots != nil {
 		c.Check(len(f.roots) > 0, "it has no operators")
+		wire.List(c, &f.wanted, plans.Wanted)
 		return
 	}
 	c.Bool(&f.lookup.nullsAsDefault)

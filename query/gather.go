@@ -19,7 +19,7 @@ type gatherer struct {
 
 // gather asks for all that the plan reads of a table when the first of it is needed. So each shard answers from one
 // snapshot, and a table that the query turns out not to need is not read.
-func (g *gatherer) gather(ctx context.Context, n *plan.Gather) ([]exec.Piece, error) {
+func (g *gatherer) gather(ctx context.Context, n *plan.Gather, wanted []plan.Wanted) ([]exec.Piece, error) {
 	if out, ok := g.arrived[n]; ok {
 		return out.pieces, out.err
 	}
@@ -27,6 +27,11 @@ func (g *gatherer) gather(ctx context.Context, n *plan.Gather) ([]exec.Piece, er
 	fragment := &Fragment{profiled: g.profile != nil}
 	for _, gather := range gathers {
 		fragment.roots = append(fragment.roots, gather.Input)
+	}
+	for _, w := range wanted {
+		if w.Scan.Table.Name == n.Table {
+			fragment.wanted = append(fragment.wanted, w)
+		}
 	}
 	if n.Routed {
 		fragment.pool = g.plan.engine.pool

@@ -142,12 +142,17 @@ func (c cluster) sameAnswers(t *testing.T, e *Engine, text string) bool {
 	t.Helper()
 	query := parse(t, text)
 	want, wantErr := c.plainAnswer(t.Context(), e, query)
-	got, err := c.answer(t.Context(), e, query)
 	slices.Sort(want)
-	if slices.Sort(got); (err == nil) != (wantErr == nil) || err == nil && !slices.Equal(got, want) {
-		t.Fatalf("%s:\n got %d rows %.300s, %v\nwant %d rows %.300s, %v", text, len(got), fmt.Sprint(got), err, len(want), fmt.Sprint(want), wantErr)
+	check := func(got []string, err error) {
+		if slices.Sort(got); (err == nil) != (wantErr == nil) || err == nil && !slices.Equal(got, want) {
+			t.Fatalf("%s:\n got %d rows %.300s, %v\nwant %d rows %.300s, %v", text, len(got), fmt.Sprint(got), err, len(want), fmt.Sprint(want), wantErr)
+		}
 	}
-	return err == nil
+	check(c.answer(t.Context(), e, query))
+	if len(text)%3 == 0 { // a third is enough to try the ways in which a scan travels
+		check(newServers(t, map[string][]*table.Snapshot{"t": {c.servers[0]["t"]}}).answer(e, text))
+	}
+	return wantErr == nil
 }
 
 func TestIndexesChangeNoAnswer(t *testing.T) {

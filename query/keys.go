@@ -51,9 +51,9 @@ func (p *Part) findKeys(snapshots map[string]*table.Snapshot) error {
 		return nil
 	}
 	return bug.Guard(func() error {
-		place := 0
+		place, tables := 0, p.of.Tables()
 		for _, columns := range p.of.keyColumns() {
-			snapshot := snapshots[p.of.Tables()[0]]
+			snapshot := snapshots[tables[0]]
 			for row := range columns[0].Len() {
 				if _, found, sure := snapshot.Find(columns, row); found && sure {
 					p.found = append(p.found, place)

@@ -68,6 +68,8 @@ func TestAnswersDoNotDependOnPlanOrArrangement(t *testing.T) {
 		"sorted by key": {load(t, final, 300)},
 		"two servers":   {load(t, shards[0], 900), load(t, shards[1], 70)},
 	}
+	remote := newServers(t, map[string][]*table.Snapshot{"t": loadShards(t, "t", upserts, changes, 500, 3)})
+	arrangements["three shards"] = nil
 	answered := 0
 	for range 300 {
 		text := randomQuery(r, keys)
@@ -76,7 +78,13 @@ func TestAnswersDoNotDependOnPlanOrArrangement(t *testing.T) {
 			t.Fatalf("%s: %v", text, wantErr)
 		}
 		for name, snapshots := range arrangements {
-			got, err := answer(t.Context(), engine, parse(t, text), snapshots...)
+			var got []string
+			var err error
+			if snapshots == nil {
+				got, err = remote.answer(engine, text)
+			} else {
+				got, err = answer(t.Context(), engine, parse(t, text), snapshots...)
+			}
 			// A LIMIT may spare the rows that fail.
 			if (err != nil) != (wantErr != nil) && (err != nil || !strings.Contains(text, "LIMIT")) || wantErr == nil && !slices.Equal(got, want) {
 				t.Fatalf("%s, %s:\ngot  %.400v (%v)\nwant %.400v (%v)", text, name, fmt.Sprint(got), err, fmt.Sprint(want), wantErr)

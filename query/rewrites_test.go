@@ -18,7 +18,16 @@ var queries = flag.Int("queries", 500, "how many random queries over several tab
 
 // fourTables returns upsert tables t, u and v, and w, in which keys repeat.
 func fourTables(t testing.TB) map[string]*table.Snapshot {
-	r, tables := rand.New(rand.NewPCG(4, 4)), map[string]*table.Snapshot{}
+	tables := map[string]*table.Snapshot{}
+	for name, shards := range fourTablesIn(t, 1) {
+		tables[name] = shards[0]
+	}
+	return tables
+}
+
+// fourTablesIn returns the same tables, each in some number of shards.
+func fourTablesIn(t testing.TB, shards int) map[string][]*table.Snapshot {
+	r, tables := rand.New(rand.NewPCG(4, 4)), map[string][]*table.Snapshot{}
 	for i, keys := range []int{36, 12, 6, 9} {
 		name, config := "tuvw"[i:i+1], `,"upsertConfig":{"mode":"FULL"}`
 		var changes []change
@@ -34,7 +43,7 @@ func fourTables(t testing.TB) map[string]*table.Snapshot {
 		if name == "w" {
 			config = ""
 		}
-		tables[name] = loadAs(t, name, config, changes, keys)
+		tables[name] = loadShards(t, name, config, changes, keys, shards)
 	}
 	return tables
 }
@@ -56,6 +65,7 @@ func TestRewritesChangeNoAnswer(t *testing.T) {
 	for name, snapshot := range tables {
 		measured[name] = Measure(snapshot)
 	}
+	whole, sharded := fourTablesIn(t, 1), fourTablesIn(t, 3)
 	answered, seen := 0, map[string]int{}
 	for seed := range *queries {
 		g := generator{Rand: rand.New(rand.NewPCG(uint64(seed), 4))}
@@ -69,12 +79,19 @@ func TestRewritesChangeNoAnswer(t *testing.T) {
 		}
 		slices.Sort(want)
 		answered += min(len(want), 1)
-		for _, c.statistics = range []map[string]*Statistics{nil, measured, randomStatistics(g.Rand, measured)} {
-			p, err := engine.Plan(t.Context(), query, c, Options{})
+		random := randomStatistics(g.Rand, measured)
+		for i, statistics := range []map[string]*Statistics{nil, measured, random, measured, random} {
+			c.statistics = statistics
+			options, scatter := Options{}, Scatter(c.scatter)
+			if i >= 3 {
+				servers := randomLayout(t, g.Rand, whole, sharded)
+				options.Layout, scatter = servers, servers.scatter
+			}
+			p, err := engine.Plan(t.Context(), query, c, options)
 			if err != nil {
 				t.Fatalf("seed %d: %s: %v", seed, text, err)
 			}
-			got, err := c.run(t.Context(), p)
+			got, err := rowsFrom(p.Run(t.Context(), scatter))
 			if hasCode(err, sql.Runtime) && c.failsInPart(t, engine, query) {
 				continue
 			}
@@ -115,5 +132,5 @@ func (c cluster) failsInPart(t *testing.T, e *Engine, query *sql.Query) (fails b
 
 var signsOfRewrites = []string{
 	"semi join", "anti join", "building left", "IS NOT DISTINCT FROM", "maybe(", "anyValue(", "coalesce(count(", "best first",
-	"looking up", "shared", "values, 0 rows", "of each",
+	"looking up", "shared", "values, 0 rows", "of each", "gather from one server", "gather from the shards", "send from the broker",
 }

@@ -177,7 +177,10 @@ func (c cluster) answer(ctx context.Context, e *Engine, s *sql.Query) (rows []st
 }
 
 func (c cluster) run(ctx context.Context, p *Plan) (rows []string, err error) {
-	result, err := p.Run(ctx, c.scatter)
+	return rowsFrom(p.Run(ctx, c.scatter))
+}
+
+func rowsFrom(result *Result, err error) (rows []string, _ error) {
 	if err != nil {
 		return nil, err
 	}

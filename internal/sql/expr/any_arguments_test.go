@@ -47,7 +47,7 @@ func TestAnyFunctionOfAnyArguments(t *testing.T) {
 			if err != nil {
 				continue
 			}
-			if got := strings.Join(outcomes(t, NewEvaluator(e), &tb.batch), " | "); !utf8.ValidString(got) {
+			if got := strings.Join(outcomes(t, NewEvaluator(tb.sent(t, e)), &tb.batch), " | "); !utf8.ValidString(got) {
 				t.Errorf("%s: got %q", text, got)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/sql/wire"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -39,6 +40,19 @@ func (tb *table) bind(text string) (Expr, error) {
 	}
 	e, err := binder.Bind(syntax)
 	return e, sql.Locate(err, text)
+}
+
+// sent returns an expression as another process gets it.
+func (tb *table) sent(t testing.TB, e Expr) (received Expr) {
+	t.Helper()
+	message, err := wire.Write(func(c *wire.Coder) { Coder{c, len(tb.names)}.Expr(&e) })
+	if err == nil {
+		err = wire.Read(message, func(c *wire.Coder) { Coder{c, len(tb.names)}.Expr(&received) })
+	}
+	if err != nil || received.String() != e.String() {
+		t.Fatalf("%s arrives as %v: %v", e, received, err)
+	}
+	return received
 }
 
 func (tb *table) mustBind(t testing.TB, text string) Expr {
@@ -144,6 +158,9 @@ func (tb *table) check(t *testing.T, text, want string) (got string, ok bool) {
 		return "plan: " + e.String(), e.String() == plan
 	}
 	rows := outcomes(t, NewEvaluator(e), &tb.batch)
+	if remote := outcomes(t, NewEvaluator(tb.sent(t, e)), &tb.batch); !IsVolatile(e) && !slices.Equal(remote, rows) {
+		return "once it is sent: " + strings.Join(remote, " | "), false
+	}
 	wanted := strings.Split(strings.TrimPrefix(want, e.Type().String()+": "), " | ")
 	return e.Type().String() + ": " + strings.Join(rows, " | "), slices.EqualFunc(rows, wanted, func(got, want string) bool {
 		return got == want || got == "" && want == "''" ||

@@ -47,8 +47,10 @@ type Run struct {
 	Account *memory.Account
 	// Snapshots are what scans read, by the table's name.
 	Snapshots map[string]*table.Snapshot
-	// Gather returns what a Gather's input produces on all its servers.
-	Gather func(context.Context, *plan.Gather) ([]Piece, error)
+	// Gather returns what a Gather's input produces on all its servers. It is told what the joins so far want of any scans.
+	Gather func(context.Context, *plan.Gather, []plan.Wanted) ([]Piece, error)
+	// Wanted is that, on a server.
+	Wanted []plan.Wanted
 	// Handover is shared by the runs of one query in one process. It may be nil.
 	Handover *Handover
 
@@ -66,6 +68,7 @@ type progress struct {
 	cutoffs map[*plan.Scan]*scan.Cutoff
 	filters map[*plan.Scan][]scan.JoinFilter
 	shared  map[*plan.Shared][]Piece
+	toSend  []plan.Wanted
 	read    reading
 }
 
@@ -83,6 +86,9 @@ func (r *Run) Collect(ctx context.Context, n plan.Node) (pieces []Piece, err err
 	if r.progress == nil {
 		r.progress = &progress{
 			whole: r.Account, filters: map[*plan.Scan][]scan.JoinFilter{}, shared: map[*plan.Shared][]Piece{}, read: newReading(r.Snapshots),
+		}
+		if err := r.applyWanted(ctx); err != nil {
+			return nil, err
 		}
 	}
 	pieces, err = r.collect(ctx, n, plan.Unlimited)

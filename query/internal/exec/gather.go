@@ -30,7 +30,7 @@ func (r *Run) gather(ctx context.Context, n *plan.Gather) ([]Piece, error) {
 		}
 		sent.Rows = rows
 	}
-	return r.Gather(ctx, n)
+	return r.Gather(ctx, n, r.toSend)
 }
 
 // collectStates is collect for a partial aggregate's rows. They may come by several branches of a union, and keep

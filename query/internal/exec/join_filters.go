@@ -14,24 +14,34 @@ import (
 type origin struct {
 	scan   *plan.Scan
 	column int
+	remote bool // the scan runs on another server
 }
 
 // filterScans tells the scans of a join's probe side which keys its table has. They have not started yet.
 func (r *Run) filterScans(ctx context.Context, table *join.Table) error {
+	joinNumber := len(r.toSend)
 	return table.Sieves(ctx, func(column int, describe func(int64) (*scan.Sieve, error)) error {
 		origins, rows := originsOf(table.ProbeInput, column), int64(0)
 		if len(origins) == 0 {
 			return nil
 		}
 		for _, o := range origins {
-			rows += r.Snapshots[o.scan.Table.Name].Rows
+			if o.remote {
+				rows = max(rows, join.WorthSieving(mostSentKeys))
+			} else {
+				rows += r.Snapshots[o.scan.Table.Name].Rows
+			}
 		}
 		sieve, err := describe(rows)
 		if sieve == nil || err != nil {
 			return err
 		}
 		for _, o := range origins {
-			r.filters[o.scan] = append(r.filters[o.scan], scan.JoinFilter{Sieve: sieve, Column: o.column})
+			if o.remote {
+				r.want(o, sieve, joinNumber)
+			} else {
+				r.filters[o.scan] = append(r.filters[o.scan], scan.JoinFilter{Sieve: sieve, Column: o.column})
+			}
 		}
 		return nil
 	})
@@ -42,7 +52,14 @@ func (r *Run) filterScans(ctx context.Context, table *join.Table) error {
 func originsOf(n plan.Node, column int) (origins []origin) {
 	switch n := n.(type) {
 	case *plan.Scan:
-		return []origin{{n, column}}
+		return []origin{{scan: n, column: column}}
+	case *plan.Gather:
+		if n.Routed {
+			origins = originsOf(n.Input, column)
+		}
+		for i := range origins {
+			origins[i].remote = true
+		}
 	case *plan.Filter:
 		return originsOf(n.Input, column)
 	case *plan.Project:
@@ -52,9 +69,12 @@ func originsOf(n plan.Node, column int) (origins []origin) {
 			origins = append(origins, originsOf(operand, column)...)
 		}
 	case *plan.Aggregate:
-		if column < len(n.Keys) && n.Stage != plan.Final && n.Sets == nil {
-			return originsOfExpr(n.Input, n.Keys[column])
+		if column >= len(n.Keys) || n.Sets != nil {
+			return nil
+		} else if n.Stage == plan.Final {
+			return originsOf(n.Input, column)
 		}
+		return originsOfExpr(n.Input, n.Keys[column])
 	case *plan.Window:
 		if slices.Contains(n.PartitionBy, column) {
 			return originsOf(n.Input, column)

@@ -21,6 +21,9 @@ const (
 	bloomBits = 16
 )
 
+// WorthSieving returns the rows of a scan for which so many keys are described.
+func WorthSieving(keys int64) int64 { return keys * rowsPerKey }
+
 // Sieves calls use for each column of the probe side of whose values only some can match. Calling describe gives them,
 // for scans of so many rows, or nil if that would cost more than it can save. The table must be one that CanMatch.
 func (t *Table) Sieves(ctx context.Context, use func(column int, describe func(scanned int64) (*scan.Sieve, error)) error) (err error) {
@@ -85,22 +88,28 @@ func (t *Table) keySieve(ctx context.Context, key int, scanned int64) (*scan.Sie
 			return s, err
 		}
 	}
+	if err := t.hold(8 * bloomWords(t.rows)); err != nil {
+		return nil, err
+	}
+	return SieveOf(ctx, t.node, values)
+}
+
+func bloomWords(keys int) int { return 1 << bits.Len(uint(keys*bloomBits/64)) }
+
+// SieveOf returns the sieve that suits any keys, given as a flat vector: their range and a Bloom filter.
+func SieveOf(ctx context.Context, of *plan.Join, values *vector.Vector) (*scan.Sieve, error) {
+	filter := make(bloom, bloomWords(values.Len()))
+	s := &scan.Sieve{Join: of, Values: values, Select: filter.selectRows}
 	if stats := stored.StatsOf(values); stats.Bounded {
 		s.Range = &plan.Range{Least: stats.Min, Most: stats.Max}
 	}
-	words := 1 << bits.Len(uint(t.rows*bloomBits/64))
-	if err := t.hold(8 * words); err != nil {
-		return nil, err
-	}
-	filter := make(bloom, words)
-	for row := range t.rows {
+	for row := range values.Len() {
 		if row%taskRows == 0 && ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
 		word, mask := filter.place(hashOne(values, row))
 		*word |= mask
 	}
-	s.Select = filter.selectRows
 	return s, nil
 }
 

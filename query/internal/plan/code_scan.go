@@ -29,16 +29,18 @@ func (c *Coder) scan(n *Scan) {
 	wire.List(c.Coder, &n.Predicates, func(p *Predicate) {
 		c.over(len(n.Columns)).Expr(&p.Condition)
 		c.places(&p.Inputs, len(n.Columns))
-		wire.Optional(c.Coder, &p.Range, func(r *Range) {
-			c.Value(&r.Least)
-			c.Value(&r.Most)
-			c.Bool(&r.Exact)
-		})
+		wire.Optional(c.Coder, &p.Range, c.valueRange)
 	})
 	if c.Is(n.Keys != nil) {
 		c.Keys(&n.Keys, n.Table)
 	}
 	wire.Optional(c.Coder, &n.Top, c.sortKey(len(n.Columns)))
+}
+
+func (c *Coder) valueRange(r *Range) {
+	c.Value(&r.Least)
+	c.Value(&r.Most)
+	c.Bool(&r.Exact)
 }
 
 // Table codes what a scan needs of a definition: the name, an upsert table's primary key, and which columns have
