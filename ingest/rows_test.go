@@ -50,6 +50,8 @@ func TestRowsOfFiles(t *testing.T) {
 		{"2 {x:1.234}; 3 {x:12.5}", "x\n\"1,234\"\n\"12,5\""},
 		{"2 {x:1234}; 3 {x:12.5}", "x\n\"1,234\"\n12.5"},
 		{"2 {x:1.234}", "x\n1.234"},
+		{"line 2: 1.000 could be 1.000 or 1000; set decimalMark to point or comma", "n\tnote\n1.000\ta"},
+		{"2 {n:1.000,x:2.5}", "n,x\n1.000,2.5"},
 		{"2 {n:1000,note:1.000}", "n;note\n1.000;1.000", "decimalMark=comma"},
 		{"line 2: 1.000 could be 1.000 or 1000; set decimalMark to point or comma", "n;note\n1.000;a"},
 		{"line 2: 1,234 could be 1234 or 1.234; set decimalMark to point or comma", "x\n\"1,234\""},

@@ -56,7 +56,7 @@ func TestApplyStoresNothingFromFilesWithAMistake(t *testing.T) {
 		s.gamay("apply", filepath.Join(dir, "good.json"), filepath.Join(dir, "bad.json")).fails(want)
 	}
 	s.gamay("apply", filepath.Join(t.TempDir(), "gone.json")).fails("gone.json: no such file")
-	s.gamay("apply", t.TempDir()).fails("found no schema and no table config")
+	s.gamay("apply", t.TempDir()).fails("found no schema and no table config; subfolders")
 	s.gamay("apply", writeFiles(t, "typo.json", strings.Replace(ordersSchema, "LONG", "LUNG", 1))).fails("typo.json: Invalid schema: dimensionFieldSpecs[0].dataType")
 	s.gamay("apply").fails("expected a file or a folder")
 	s.wantGet("/schemas", "[]")

@@ -72,7 +72,7 @@ func TestLoadExplainsRejectionsAndLoadsNothingFromAmbiguousFiles(t *testing.T) {
 	load("order", "good.csv").fails(`did you mean "orders"`)
 	s.wantQuery("SELECT id FROM orders", "id LONG", "[[1]]")
 
-	load("orders", "bad.csv", "flat.json").fails("bad.csv: line 4: the row has 1 cells", `bad.csv: line 5: column "id": cannot read "many"`,
+	load("orders", "bad.csv", "flat.json").fails("bad.csv: line 4: the header has 2 cells and the row 1", `bad.csv: line 5: column "id": cannot read "many"`,
 		"bad.csv: 2 rows accepted, 2 rejected", `flat.json: line 1, row 2: column "id"`, "gamay: 3 rows rejected").exits(statusRejected)
 	load("orders", "worse.jsonl").fails("worse.jsonl: line 1: ", "worse.jsonl: line 10: ", "490 rejections not shown")
 	load("orders", "doubt.csv", "--decimal-mark", "comma").succeeds()

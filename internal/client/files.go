@@ -89,7 +89,7 @@ func ReadConfigs(paths []string, stdin io.Reader) (configs []Config, skipped []s
 		}
 	}
 	if len(configs) == 0 {
-		return nil, nil, fmt.Errorf("%s: found no schema and no table config", strings.Join(paths, ", "))
+		return nil, nil, fmt.Errorf("%s: found no schema and no table config; subfolders are not searched", strings.Join(paths, ", "))
 	}
 	slices.SortStableFunc(configs, func(a, b Config) int { return cmp.Compare(a.Kind, b.Kind) })
 	return configs, skipped, nil

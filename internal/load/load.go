@@ -37,9 +37,8 @@ type Report struct {
 	Reasons            []string // of early rejections, each after its place in the file
 	Warnings           []string
 
-	Complete bool
-	Done     int64 // the rows from the file's start that were skipped, accepted or rejected
-	Unsure   int64 // the rows after those, which were sent and got no answer
+	Done   int64 // the rows from the file's start that were skipped, accepted or rejected
+	Unsure int64 // the rows after those, which were sent and got no answer
 }
 
 // A loader is one run.
@@ -125,7 +124,6 @@ func (l *loader) load(ctx context.Context, path string, report *Report) (err err
 		l.Progress(Progress{File: report.File, Rows: report.Done, Fraction: b.fraction})
 		return err
 	})
-	report.Complete = err == nil
 	return err
 }
 

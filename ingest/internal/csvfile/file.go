@@ -101,8 +101,8 @@ func (f *File) checkRow() error {
 	case f.header.isAmong(cells):
 		return fmt.Errorf("line %d: the header comes again in another order; send files with different columns one at a time", f.rows.line)
 	case len(cells) < want || slices.ContainsFunc(cells[want:], func(cell []byte) bool { return len(cell) > 0 }):
-		return &LineError{f.rows.line, fmt.Sprintf("the row has %d cells and the header %d, with %q between them; "+
-			"quote a cell that holds that character, and remove notes and totals", len(cells), want, f.header.delimiter)}
+		return &LineError{f.rows.line, fmt.Sprintf("the header has %d cells and the row %d, with %q between them; "+
+			"quote a cell that holds that character, and remove notes and totals", want, len(cells), f.header.delimiter)}
 	case !utf8.Valid(f.rows.text):
 		return fmt.Errorf("line %d: the text is not UTF-8; save the file as CSV UTF-8, or set %sencoding to its own, such as windows-1252",
 			f.rows.line, prefix)

@@ -14,8 +14,9 @@ var Settings = []string{"decimalMark", "dateOrder", "timeUnit"}
 
 // A sighting is a value and its line. The zero value is none.
 type sighting struct {
-	text string
-	line int
+	text    string
+	line    int
+	isWhole bool // its column takes only integers
 }
 
 // readings are a value's plain form under each side of a convention: empty where it has none.
@@ -29,7 +30,7 @@ type convention struct {
 	sides [2]string
 	parse func(text string) readings
 	// likely returns the side to take without any evidence, or neither.
-	likely func(text string) int
+	likely func(sighting) int
 
 	given    int // the side that the setting names, or neither
 	evidence [2]sighting
@@ -89,7 +90,7 @@ func (c *convention) settle(at sighting, found readings) (string, error) {
 	case second:
 		side = 1
 	case c.searched:
-		side = c.likely(at.text)
+		side = c.likely(at)
 	}
 	if side == neither {
 		return "", &unsettled{c, at, found}

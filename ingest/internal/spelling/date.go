@@ -7,8 +7,8 @@ import (
 )
 
 func dateOrder() convention {
-	return convention{key: prefix + "dateOrder", sides: [2]string{"dmy", "mdy"}, parse: parseDate, likely: func(text string) int {
-		if day, _, _ := strings.Cut(text, "."); len(day) <= 2 { // the countries that write dots put the day first
+	return convention{key: prefix + "dateOrder", sides: [2]string{"dmy", "mdy"}, parse: parseDate, likely: func(at sighting) int {
+		if day, _, _ := strings.Cut(at.text, "."); len(day) <= 2 { // the countries that write dots put the day first
 			return 0
 		}
 		return neither

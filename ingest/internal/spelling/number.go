@@ -7,8 +7,8 @@ import (
 )
 
 func decimalMark(pointIsLikely bool) convention {
-	return convention{key: prefix + "decimalMark", sides: [2]string{"point", "comma"}, parse: parseNumber, likely: func(text string) int {
-		if pointIsLikely && !strings.Contains(text, ",") {
+	return convention{key: prefix + "decimalMark", sides: [2]string{"point", "comma"}, parse: parseNumber, likely: func(at sighting) int {
+		if pointIsLikely && !at.isWhole && !strings.Contains(at.text, ",") { // as an integer, 1.000 may well be a thousand
 			return 0
 		}
 		return neither

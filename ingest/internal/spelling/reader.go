@@ -94,7 +94,7 @@ func (r *Reader) search(c *convention) {
 		row := r.ahead[i]
 		for name, value := range jsonpath.Members(row.JSON) {
 			if text := jsontext.Text(value); text != nil && r.conventionOf(r.fields.named(name).typ) == c {
-				c.observe(sighting{string(bytes.TrimSpace(text)), row.Line})
+				c.observe(sighting{text: string(bytes.TrimSpace(text)), line: row.Line})
 			}
 		}
 		size += len(row.JSON) + 64
@@ -133,7 +133,7 @@ func (r *Reader) appendValue(dst []byte, f *field, value []byte, line int) ([]by
 	if c == nil || !jsonpath.IsString(value) && (c == &r.mark || !jsonpath.IsNumber(value)) {
 		return append(dst, value...), nil
 	}
-	at := sighting{line: line}
+	at := sighting{line: line, isWhole: f.typ.IsInteger()}
 	if jsonpath.IsString(value) {
 		at.text = string(bytes.TrimSpace(jsontext.Text(value)))
 	} else {
