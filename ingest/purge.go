@@ -7,7 +7,12 @@ import (
 	"github.com/gamay-db/gamay/internal/table"
 )
 
-// Purge purges the feed's table, and spares the values that a key change still has to hand to its new key.
+// Purge purges a table, with or without a feed, and spares the values that a key change still has to hand to its new key.
+func Purge(ctx context.Context, t *table.Table, forgetDeletes bool) (table.Purged, error) {
+	return t.Purge(ctx, table.PurgeOptions{ForgetDeletes: forgetDeletes, InTransit: pipeline.InTransit})
+}
+
+// Purge purges the feed's table.
 func (f *Feed) Purge(ctx context.Context, forgetDeletes bool) (table.Purged, error) {
-	return f.table.Purge(ctx, table.PurgeOptions{ForgetDeletes: forgetDeletes, InTransit: pipeline.InTransit})
+	return Purge(ctx, f.table, forgetDeletes)
 }

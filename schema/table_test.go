@@ -45,7 +45,7 @@ func TestTableIsResolved(t *testing.T) {
 			{"tags", "labels", "dimensionFieldSpecs[4].transformFunction"},
 		},
 		Stream: &Stream{Brokers: []string{"a:1", "[::1]:2"}, Topic: "shop.orders", Partitions: []int32{0, 1, 2, 7}, ReadUncommitted: true},
-		Flush:  defaultFlush, QueryTimeout: 1500 * time.Millisecond,
+		Flush:  defaultFlush, QueryTimeout: 1500 * time.Millisecond, Replication: 1, Shards: 1,
 	}
 	if !reflect.DeepEqual(def, want) {
 		t.Errorf("got  %+v\nwant %+v", def, want)
