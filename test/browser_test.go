@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -137,6 +138,44 @@ func (p page) expect(selector string, want ...string) {
 		}
 		if time.Now().After(deadline) {
 			p.t.Fatalf("%s holds %q, want %q; the page says:\n%.2000s", selector, got, want, p.texts("body"))
+		}
+	}
+}
+
+// copied returns what an action puts on the clipboard, which itself is left alone.
+func (p page) copied(action func()) string {
+	p.t.Helper()
+	p.do(chromedp.Evaluate[chromedp.Void](`void (window.copied = new Promise((resolve) => {
+		navigator.clipboard.writeText = async (text) => resolve(text);
+	}))`))
+	action()
+	return perform(p, chromedp.Evaluate[string](`copied`, chromedp.EvalAwaitPromise))
+}
+
+// download clicks an element, and returns the file that the browser saves.
+func (p page) download(selector string) string {
+	p.t.Helper()
+	folder := p.t.TempDir()
+	p.do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.CallBrowser(ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: folder})
+		return err
+	}))
+	p.click(selector)
+	var content []byte
+	p.await("a file is saved", func() bool {
+		if files, _ := filepath.Glob(filepath.Join(folder, "gamay-*")); len(files) == 1 && filepath.Ext(files[0]) != ".crdownload" {
+			content, _ = os.ReadFile(files[0])
+		}
+		return len(content) > 0
+	})
+	return string(content)
+}
+
+func (p page) await(what string, done func() bool) {
+	p.t.Helper()
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(25 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			p.t.Fatalf("waited in vain until %s; the page says:\n%.2000s", what, p.texts("body"))
 		}
 	}
 }

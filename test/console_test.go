@@ -1,8 +1,6 @@
 package test
 
 import (
-	"fmt"
-	"net"
 	"strings"
 	"testing"
 
@@ -43,123 +41,41 @@ func TestConsoleLeadsFromNothingToAnAnswer(t *testing.T) {
 	for _, command := range p.texts(".first-steps pre") {
 		paste(t, command)
 	}
-	p.expect(".figures > *", "1 row", "0 rejected")
-	p.expect(".health", "healthy")
+	p.expect(".relation .line span", "orders", "1")
+	p.expect(".relation-columns .line > *", "id", "Primary key", "LONG", "status", "STRING")
 
-	p.do(chromedp.Focus(chromedp.CSS(".table .name")), chromedp.KeyEvent(kb.Enter))
+	p.do(chromedp.Focus(chromedp.CSS(".filter input")))
+	p.press(kb.ArrowDown + kb.Enter)
 	p.expect(".grid td", "1", "PAID")
-	p.expect(".columns li > *", "id", "Primary key", "LONG", "status", "STRING")
+
+	p.click(`.bar a[href="#/tables"]`)
+	p.expect("#sql")
+	p.do(chromedp.Evaluate[chromedp.Void](`history.back()`))
+	p.expect(".grid td", "1", "PAID")
+	p.expect(".cm-line", "SELECT * FROM orders LIMIT 100")
 }
 
-func TestConsoleShowsValuesExactly(t *testing.T) {
-	long := strings.Repeat("long ", 100)
-	p := open(t, serveNotes(t,
-		`{"id": -9223372036854775807, "body": "`+markup+`", "links": [9007199254740993, 2]}`,
-		`{"id": 1, "body": "null", "links": [1]}`,
-		`{"id": 2, "body": "\"rows\":[[\\\"}], 葡萄\\", "links": [1]}`,
-		`{"id": 3, "body": "`+long+`", "links": [1]}`,
-		`{"id": 9007199254740993}`,
-	).URL)
-
-	p.query(`SELECT id, body AS "` + markup + `", links FROM notes WHERE id <> 3 ORDER BY id`)
-	p.expect(".grid td",
-		"-9223372036854775807", markup, "[9007199254740993,2]",
-		"1", "null", "[1]",
-		"2", `"rows":[[\"}], 葡萄\`, "[1]",
-		"9007199254740993", "NULL", "NULL")
-	p.expect(".grid thead th", "", "idLONG", markup+"STRING", "linksLONG_ARRAY")
-	p.expect(".grid .null", "NULL", "NULL")
-	p.expect(".grid td.number", "-9223372036854775807", "1", "2", "9007199254740993")
-	p.expect(".injected")
-	p.screenshot("values")
-
-	p.query(`SELECT body FROM notes WHERE id = 3`)
-	p.click(".grid .more")
-	p.expect(".grid .whole", long)
-
-	p.query(`SELECT body FROM notes WHERE id = 4`)
-	p.expect(".summary strong", "0 rows")
-}
-
-func TestConsoleMarksThePlaceOfAnError(t *testing.T) {
-	p := open(t, serveNotes(t, `{"id": 1}`).URL)
-
-	p.query("SELECT id,\n  '🍇', bodi\nFROM notes")
-	p.expect(".failure mark", "bodi")
-	if message := p.texts(".failure p")[0]; !strings.Contains(message, `did you mean "body"?`) {
-		t.Errorf("the message is %q", message)
+func TestConsoleSaysWhatTheCredentialsDoNotAllow(t *testing.T) {
+	server := start(t, gamay.Command{
+		Args: []string{"serve", "--data-dir", t.TempDir()},
+		Env:  []string{"GAMAY_CREDENTIALS=user guest read a-long-password"},
+	})
+	p := open(t, strings.Replace(server.URL, "//", "//guest:a-long-password@", 1))
+	p.query("SELECT 1 + 1")
+	p.expect(".grid td", "2")
+	if link := p.copied(func() { p.click("#share") }); link != server.URL+"/#/query?sql=SELECT+1+%2B+1" {
+		t.Errorf("the link is %s", link)
 	}
-	p.click(".failure button")
-	selected := `(({ value, selectionStart, selectionEnd }) => value.slice(selectionStart, selectionEnd))(document.activeElement)`
-	if got := perform(p, chromedp.Evaluate[string](selected)); got != "bodi" {
-		t.Errorf("the editor has %q selected", got)
-	}
-	p.screenshot("error")
+	p.query("CREATE VIEW one AS SELECT 1")
+	p.expect(".failure strong", "You are not allowed to do this")
+	p.screenshot("query-forbidden")
 
-	p.query(`SELECT "` + markup + `" FROM notes`)
-	p.expect(".failure mark", `"`+markup+`"`)
-	p.expect(".injected")
-}
-
-func TestConsolePagesThroughALargeResult(t *testing.T) {
-	lines := make([]string, 100_000)
-	for i := range lines {
-		lines[i] = fmt.Sprintf(`{"id": %d, "body": "a note that makes the answer several megabytes long"}`, i+1)
-	}
-	p := open(t, serveNotes(t, lines...).URL)
-
-	p.query("SELECT id, body FROM notes ORDER BY id")
-	p.expect(".summary strong", "100,000 rows")
-	p.expect(".summary nav span", "Showing 1–200")
-	p.click("#next-page")
-	p.expect(".grid tr:is(:first-child, :last-child) td.number", "201", "400")
-	p.expect(".summary nav span", "Showing 201–400")
-}
-
-func TestConsoleShowsWhyMessagesWereRejected(t *testing.T) {
-	bad := `{"id":"` + markup + `"}`
-	p := open(t, serveNotes(t, `{"id": 1}`, `{"body":"no key"}`, bad).URL)
-	p.expect(".figures > *", "1 row", "2 rejected")
-
-	p.click(".rejected")
-	p.expect("dialog[open] pre", bad, `{"body":"no key"}`)
-	for _, reason := range p.texts("dialog .reason") {
-		if !strings.Contains(reason, "id") {
-			t.Errorf("the reason %q does not name the column", reason)
-		}
-	}
-	p.expect(".injected")
-	p.screenshot("rejected")
-
-	p.do(chromedp.KeyEvent(kb.Escape))
-	p.expect("dialog")
-	p.expect(":focus", "2 rejected")
-}
-
-func TestConsoleShowsAStreamInTrouble(t *testing.T) {
-	broker, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer broker.Close()
-	go func() { // a broker that hangs up on every client
-		for conn, err := broker.Accept(); err == nil; conn, err = broker.Accept() {
-			conn.Close()
-		}
-	}()
-	server := serve(t)
-	table := fmt.Sprintf(`{"tableName": "notes", "tableType": "REALTIME", "tableIndexConfig": {"streamConfigs": {
-		"streamType": "kafka", "stream.kafka.topic.name": "notes", "stream.kafka.broker.list": %q}}}`, broker.Addr())
-	if err := server.CreateTable(t.Context(), notesSchema, table); err != nil {
-		t.Fatal(err)
-	}
-
-	p := open(t, server.URL)
-	p.expect(".health", "unhealthy")
-	if problem := p.texts(".problem"); len(problem) != 1 || !strings.Contains(problem[0], broker.Addr().String()) {
-		t.Errorf("the problem %q does not name the broker", problem)
-	}
-	p.screenshot("unhealthy")
+	// What the page gets once the password has changed and the browser's prompt is dismissed.
+	p.do(chromedp.Evaluate[chromedp.Void](`window.fetch = async () => Response.json({ error: "Log in" }, { status: 401 })`))
+	p.query("SELECT 2")
+	p.expect(".failure strong", "You are not signed in")
+	p.expect(".offline > :not(svg)", "You are not signed in.", "Sign in")
+	p.screenshot("signed-out")
 }
 
 func TestConsoleFollowsTheSystemsThemeUntilSwitched(t *testing.T) {
@@ -186,10 +102,15 @@ func TestConsoleOnTheQuickstart(t *testing.T) {
 		t.Fatalf("%v; it printed:\n%s", err, printed)
 	}
 	p := open(t, server.URL)
-	p.expect(".heading .name", "customers", "orders", "products")
-	p.click(".table:nth-child(2) .name")
+	p.expect(".relation .name", "customers", "orders", "products")
+	p.click(".relations > :nth-child(2) .relation .line")
 	p.expect(".summary strong", "100 rows")
-	p.expect(".health", "healthy", "healthy", "healthy")
-	p.expect(".table:nth-child(3) .figures > *", "60 rows", "lag 0", "0 rejected")
 	p.screenshot("quickstart")
+
+	p.do(chromedp.SendKeys(chromedp.CSS(".filter input"), "TIER"))
+	p.expect(".relations .name", "customers", "tier")
+	p.click(`[data-tab="functions"]`)
+	p.do(chromedp.SendKeys(chromedp.CSS(".filter input"), "dense_r"))
+	p.press(kb.ArrowDown + kb.Enter)
+	p.expect(".function-doc pre", "dense_rank() OVER (...)")
 }

@@ -99,9 +99,11 @@ export function buildChart(rows: Rows, { kind, x, y, by }: ChartColumns): { data
   const list = Array.from(points.values());
   if (timed || !categorical) list.sort((a, b) => (a.at ?? 0) - (b.at ?? 0));
   const nameOf = (key: Cell, column: number) => [by >= 0 && (key ?? "NULL"), (by < 0 || y.length > 1) && names[column]].filter(Boolean).join(" · ");
-  const series = Array.from(groups.keys())
-    .flatMap((key) => y.map((column) => nameOf(key, column)))
-    .map((name, i) => ({ name, values: list.map(({ values }) => values[i] ?? null) }));
+  const series = Array.from(groups)
+    .sort(([a], [b]) => (a ?? "").localeCompare(b ?? "", "en", { numeric: true })) // so that a refresh keeps the colours
+    .flatMap(([key, { index }]) =>
+      y.map((column, i) => ({ name: nameOf(key, column), values: list.map(({ values }) => values[index * y.length + i] ?? null) })),
+    );
   const data: ChartData = {
     kind,
     series,

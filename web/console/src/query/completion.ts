@@ -55,7 +55,8 @@ async function complete({ state, pos, explicit }: CompletionContext, relations: 
   while (is(before.at(-1), ".") && nameOf(before.at(-2)) !== undefined) qualifiers.unshift(before.splice(-2)[0]!);
   const qualifier = qualifiers.map(nameOf).join(".");
   const scope = scopeAt(tokens, qualifiers[0]?.from ?? start);
-  if (!typed && !explicit && !qualifier && !scope.expectsTable) return null;
+  const justAfterFrom = scope.expectsTable && is(before.at(-1), "FROM", "JOIN") && state.sliceDoc(before.at(-1)!.to, pos) === " ";
+  if (!typed && !explicit && !qualifier && !justAfterFrom) return null;
 
   const offer = (names: Named[], others: Completion[] = []): CompletionResult => ({
     from: isQuoted ? start + 1 : start,
@@ -64,7 +65,7 @@ async function complete({ state, pos, explicit }: CompletionContext, relations: 
   });
   const columns = (source: Source) => columnsOfSource(source, scope, relations);
 
-  if (scope.expectsTable) return typed || explicit || qualifier || is(before.at(-1), "FROM", "JOIN") && state.sliceDoc(pos - 1, pos) === " " ? offer(tables(scope, relations, qualifier)) : null;
+  if (scope.expectsTable) return offer(tables(scope, relations, qualifier));
   if (qualifier) {
     const source = scope.sources.find(({ alias, table }) => same(alias, qualifier) || same(table, qualifier));
     return offer(await columns(source ?? { alias: undefined, table: qualifier }));

@@ -38,6 +38,17 @@ const oneLine = EditorState.transactionFilter.of((change) => {
   return { changes: edits };
 });
 
+/** Left to replace coloured text by itself, Chromium carries the colour over in a style attribute, which the policy refuses. */
+const typingOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data, isComposing }, view) {
+    const { from, to } = view.state.selection.main;
+    if (inputType !== "insertText" || data === null || isComposing || from === to || view.state.readOnly) return false;
+    const typed = () => view.state.update(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    if (!view.state.facet(EditorView.inputHandler).some((handle) => handle(view, from, to, data, typed))) view.dispatch(typed());
+    return true;
+  },
+});
+
 /** What every editor has. Tab is left to the browser, so that the keyboard is never trapped. */
 export function setup(language: Language, inline: boolean): Extension {
   return [
@@ -51,6 +62,7 @@ export function setup(language: Language, inline: boolean): Extension {
     indentOnInput(),
     bracketMatching(),
     closeBrackets(),
+    typingOverSelection,
     tooltips({ position: "fixed" }),
     marks,
     keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap]),

@@ -15,7 +15,7 @@ const padding = 24;
 
 /** Widths that fit the names and the first and last rows. */
 export function columnWidths({ columns, rowCount, row }: Rows): number[] {
-  const lengths = columns.map(({ name, type }) => Math.max(name.length * 1.05, type.length * 0.85, 5));
+  const lengths = columns.map(({ name, type }) => Math.max(lengthOf(name) * 1.15, type.length * 0.85, 5));
   const sampled = Math.min(rowCount, sampledRows);
   for (let i = 0; i < sampled; i++) {
     row(i < sampled / 2 ? i : rowCount - sampled + i).forEach((cell, column) => {
