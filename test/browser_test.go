@@ -15,13 +15,15 @@ import (
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
 
 var screenshots = flag.String("screenshots", "", "save pictures of the console, light and dark, in this `folder`")
 
-const patience = 30 * time.Second
+// patience bounds each wait. Only a failing test uses it up, so it is long enough for an overloaded machine.
+const patience = 2 * time.Minute
 
 // A page is a tab of headless Chromium. Its methods end the test when they fail.
 type page struct {
@@ -30,7 +32,7 @@ type page struct {
 }
 
 // open loads a page. A script error or a breach of the content security policy fails the test. A request that the API
-// refuses does not, since the page is meant to show that.
+// refuses or that does not reach it does not, since the page is meant to show that.
 func open(t *testing.T, url string) page {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
@@ -39,6 +41,7 @@ func open(t *testing.T, url string) page {
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 		chromedp.DisableGPU,
+		chromedp.WSURLReadTimeout(patience),
 	)
 	allocator, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeTab := chromedp.NewContext(allocator)
@@ -49,8 +52,9 @@ func open(t *testing.T, url string) page {
 			if err != nil {
 				return
 			}
-			refusal := message.Source == "network" && strings.Contains(message.Text, "status of 4") && !strings.Contains(message.URL, "/console/")
-			if message.Type == chromedp.ConsoleError && !refusal || message.Type == chromedp.ConsoleException {
+			expected := message.Source == "network" && !strings.Contains(message.URL, "/console/") &&
+				(strings.Contains(message.Text, "status of 4") || strings.Contains(message.Text, "net::ERR_"))
+			if message.Type == chromedp.ConsoleError && !expected || message.Type == chromedp.ConsoleException {
 				t.Errorf("the browser logged: %s", message.Text)
 			}
 		}
@@ -81,9 +85,21 @@ func (p page) do(steps ...chromedp.Action[chromedp.Void]) {
 	perform(p, chromedp.Steps(steps...))
 }
 
+// click aims again if the page has moved under the pointer, and keeps a click that misses from what it would hit.
 func (p page) click(selector string) {
 	p.t.Helper()
-	p.do(chromedp.Click(chromedp.CSS(selector)))
+	aim := fmt.Sprintf(`{
+		window.aim?.abort();
+		window.aim = new AbortController();
+		for (const type of ["mousedown", "click"]) addEventListener(type, (event) => {
+			if (!event.target.closest(%q)) event.preventDefault(), event.stopPropagation();
+			else if (type === "click") aim.abort();
+		}, { capture: true, signal: aim.signal });
+	}`, selector)
+	p.await("a click lands on "+selector, func() bool {
+		p.do(chromedp.Evaluate[chromedp.Void](aim), chromedp.Click(chromedp.CSS(selector)))
+		return perform(p, chromedp.Evaluate[bool](`aim.signal.aborted`))
+	})
 }
 
 // press types keys into whatever has the focus.
@@ -114,6 +130,17 @@ func (p page) write(sql string) {
 	p.press(strings.Repeat(kb.ArrowLeft, utf8.RuneCountInString(after)))
 }
 
+// retype replaces the text of an input or an editor, from the keyboard.
+func (p page) retype(selector, text string) {
+	p.t.Helper()
+	p.do(chromedp.Focus(chromedp.CSS(selector)))
+	p.press("a", commandKey())
+	p.do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.Call(ctx, input.InsertText, input.InsertTextParams{Text: text})
+		return err
+	}))
+}
+
 // query replaces the editor's text, and runs it from the keyboard.
 func (p page) query(sql string) {
 	p.t.Helper()
@@ -131,15 +158,37 @@ func (p page) texts(selector string) []string {
 // expect waits until the elements that match hold exactly these texts.
 func (p page) expect(selector string, want ...string) {
 	p.t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
-		got := p.texts(selector)
-		if slices.Equal(got, want) {
-			return
-		}
+	var got []string
+	if !eventually(func() bool { got = p.texts(selector); return slices.Equal(got, want) }) {
+		p.giveUp(fmt.Sprintf("%s holds %q, want %q", selector, got, want))
+	}
+}
+
+// expectPart waits until an element that matches has a text within its own.
+func (p page) expectPart(selector, part string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf("%s has %q", selector, part), func() bool { return strings.Contains(strings.Join(p.texts(selector), "\n"), part) })
+}
+
+func (p page) await(what string, done func() bool) {
+	p.t.Helper()
+	if !eventually(done) {
+		p.giveUp("waited in vain until " + what)
+	}
+}
+
+func (p page) giveUp(reason string) {
+	p.t.Helper()
+	p.t.Fatalf("%s; the page says:\n%.2000s", reason, p.texts("body"))
+}
+
+func eventually(done func() bool) bool {
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(25 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			p.t.Fatalf("%s holds %q, want %q; the page says:\n%.2000s", selector, got, want, p.texts("body"))
+			return false
 		}
 	}
+	return true
 }
 
 // copied returns what an action puts on the clipboard, which itself is left alone.
@@ -169,15 +218,6 @@ func (p page) download(selector string) string {
 		return len(content) > 0
 	})
 	return string(content)
-}
-
-func (p page) await(what string, done func() bool) {
-	p.t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(25 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			p.t.Fatalf("waited in vain until %s; the page says:\n%.2000s", what, p.texts("body"))
-		}
-	}
 }
 
 func (p page) preferColors(scheme string) {

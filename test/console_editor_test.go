@@ -34,13 +34,13 @@ func TestConsoleCompletesFromTheSchemaAndTheFunctions(t *testing.T) {
 		{`WITH w AS (SELECT *, 1 AS extra FROM notes) SELECT ‸ FROM w`, "w.li", "links", "w.links"},
 		{`SELECT ‸ FROM (SELECT id AS zebra FROM notes)`, "zeb", "zebra", "zebra"},
 		{`SELECT extract(DAY FROM ‸) FROM notes`, "bod", "body", "body"},
-		{`SELECT ‸ FROM notes`, "date_tru", "dateTrunc", "dateTrunc()"},
+		{`SELECT ‸ FROM notes`, "datetru", "dateTrunc", "dateTrunc()"},
+		{`SELECT ‸ FROM notes`, "date_tru", "date_trunc", "date_trunc()"},
 		{`SELECT id FROM notes ‸`, "gro", "GROUP BY", "GROUP BY"},
 	} {
 		p.write(c.text)
 		p.press(c.typed)
 		p.expect(chosenCompletion, c.offered)
-		p.screenshot("completion")
 		p.press(kb.Tab)
 		p.expect(".cm-line", strings.Replace(c.text, "‸", c.inserted, 1))
 	}
@@ -48,7 +48,9 @@ func TestConsoleCompletesFromTheSchemaAndTheFunctions(t *testing.T) {
 	p.write("SELECT id FROM ")
 	p.press("notes")
 	p.expect(chosenCompletion, "notes")
-	p.press(kb.Enter)
+	p.screenshot("completion")
+	// press would type the character too, which a browser does not once the key has been handled.
+	p.do(chromedp.Evaluate[chromedp.Void](`void document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }))`))
 	p.expect(".cm-line", "SELECT id FROM notes", "")
 
 	p.press("a", commandKey())

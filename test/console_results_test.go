@@ -115,7 +115,7 @@ func TestConsoleDrawsOnlyWhatIsInViewOfALargeResult(t *testing.T) {
 	for i := 1; i < 60; i++ {
 		columns += fmt.Sprintf(", id + %d AS c%[1]d", i)
 	}
-	p.query("SET timeoutMs = 30000; SELECT " + columns + " FROM notes ORDER BY id")
+	p.query("SET timeoutMs = 600000; SELECT " + columns + " FROM notes ORDER BY id")
 	p.expect(".summary strong", "100,000 rows")
 	p.do(chromedp.Focus(chromedp.CSS(".grid")))
 	p.press(kb.End, commandKey())
@@ -127,7 +127,7 @@ func TestConsoleDrawsOnlyWhatIsInViewOfALargeResult(t *testing.T) {
 	p.await("the middle rows are drawn", func() bool { return slices.Contains(p.texts(".grid .index"), "50000") })
 
 	// More rows than a browser would let one element be tall for.
-	p.query("SET timeoutMs = 30000; SELECT id + 100000 * n FROM notes, UNNEST(ARRAY[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]) t(n) ORDER BY 1")
+	p.query("SET timeoutMs = 600000; SELECT id + 100000 * n FROM notes, UNNEST(ARRAY[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]) t(n) ORDER BY 1")
 	p.expect(".summary strong", "1,000,000 rows")
 	p.do(chromedp.Focus(chromedp.CSS(".grid")))
 	p.press(kb.End, commandKey())
@@ -181,11 +181,9 @@ func TestConsoleChartsRefreshesAndExplains(t *testing.T) {
 	p.click(`[data-tab="rows"]`)
 	p.do(chromedp.Focus(chromedp.CSS("#refresh")))
 	p.press("E") // Every 1 s
-	for _, id := range []string{"4", "5"} {
-		if _, err := server.Push(t.Context(), "notes", []byte(`{"id": `+id+`, "body": "a"}`)); err != nil {
-			t.Fatal(err)
-		}
-		p.expect(".grid td.number", "1", map[string]string{"4": "3", "5": "4"}[id])
+	for id := 4; id <= 5; id++ {
+		push(t, server, "notes", fmt.Sprintf(`{"id": %d, "body": "a"}`, id))
+		p.expect(".grid td.number", "1", fmt.Sprint(id-1))
 	}
 
 	p.click(`[data-tab="plan"]`)

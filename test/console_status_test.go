@@ -1,11 +1,8 @@
 package test
 
 import (
-	"net/http"
 	"strings"
 	"testing"
-
-	"github.com/gamay-db/gamay/test/internal/gamay"
 )
 
 func TestConsoleWarnsOfValuesThatWereNotRestored(t *testing.T) {
@@ -15,12 +12,7 @@ func TestConsoleWarnsOfValuesThatWereNotRestored(t *testing.T) {
 	if err := server.CreateTable(t.Context(), schema, `{"tableName": "docs", "tableType": "REALTIME", "upsertConfig": {"mode": "FULL"}}`); err != nil {
 		t.Fatal(err)
 	}
-	update := `{"op": "u", "before": null, "after": {"id": 1, "body": "__debezium_unavailable_value"}}`
-	reply, err := http.Post(server.URL+"/ingest/docs", "application/json", strings.NewReader(update))
-	if err != nil {
-		t.Fatal(err)
-	}
-	reply.Body.Close()
+	push(t, server, "docs", `{"op": "u", "before": null, "after": {"id": 1, "body": "__debezium_unavailable_value"}}`)
 
 	p := open(t, server.URL+"/#/tables/docs")
 	p.expect(".health", "Healthy")
@@ -46,27 +38,4 @@ func TestConsoleSaysWhyAStreamStopped(t *testing.T) {
 	p.click("dialog .primary")
 	p.expect(".health", "Healthy")
 	p.expect(`[data-figure="lag"] strong`, "0")
-}
-
-func TestConsoleTellsAReaderWhatNeedsAnAdmin(t *testing.T) {
-	server := start(t, gamay.Command{
-		Args: []string{"serve", "--data-dir", t.TempDir()},
-		Env:  []string{"GAMAY_CREDENTIALS=user boss admin the-first-password;user guest read the-second-password"},
-	})
-	address := strings.TrimPrefix(server.URL, "http://")
-	server.URL = "http://boss:the-first-password@" + address
-	if err := server.CreateTable(t.Context(), `{"schemaName": "t", "dimensionFieldSpecs": [{"name": "id", "dataType": "INT"}]}`, `{"tableName": "t", "tableType": "OFFLINE"}`); err != nil {
-		t.Fatal(err)
-	}
-
-	p := open(t, "http://guest:the-second-password@"+address+"/#/tables")
-	p.expect(".table-list th a", "t_OFFLINE")
-	p.click(".table-list th a")
-	p.click(`[data-tab="config"]`)
-	p.expectPart("#table-json", `"OFFLINE"`)
-	p.click(`[data-action="reload"]`)
-	p.expect(".notice.bad strong", "Your role does not allow this")
-	p.screenshot("forbidden")
-	p.click(`.bar a[href="#/new"]`)
-	p.expect(".empty h2", "Creating a table needs the admin role")
 }

@@ -1,115 +1,21 @@
 package test
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
-	"github.com/twmb/franz-go/pkg/kfake"
-	"github.com/twmb/franz-go/pkg/kgo"
-
-	"github.com/gamay-db/gamay/test/internal/gamay"
 )
-
-// An orderTopic is a Kafka of its own, with one partition of Debezium events.
-type orderTopic struct {
-	t        *testing.T
-	broker   string
-	producer *kgo.Client
-	lsn      int
-}
-
-func newOrderTopic(t *testing.T) *orderTopic {
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "shop.public.orders", "shop.public.users"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(cluster.Close)
-	o := &orderTopic{t: t, broker: cluster.ListenAddrs()[0]}
-	if o.producer, err = kgo.NewClient(kgo.SeedBrokers(o.broker), kgo.DefaultProduceTopic("shop.public.orders"), kgo.ProducerLinger(0)); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(o.producer.Close)
-	return o
-}
-
-// write sends a row with an id and more members.
-func (o *orderTopic) write(op string, id int64, members string) {
-	o.t.Helper()
-	o.lsn += 16
-	record := &kgo.Record{
-		Key: fmt.Appendf(nil, `{"id":%d}`, id),
-		Value: fmt.Appendf(nil, `{"before":null,"after":{"id":%d,%s},"source":{"connector":"postgresql","table":"orders","lsn":%d},"op":%q}`,
-			id, members, o.lsn, op),
-	}
-	if err := o.producer.ProduceSync(o.t.Context(), record).FirstErr(); err != nil {
-		o.t.Fatal(err)
-	}
-}
-
-// serveOrders starts a server with a table on the topic.
-func (o *orderTopic) serveOrders(folder, moreSettings string) *gamay.Server {
-	server := start(o.t, gamay.Command{Args: []string{"serve", "--data-dir", folder}})
-	const schema = `{"schemaName": "orders", "primaryKeyColumns": ["id"], "columnOrder": ["id", "status", "amount"], "dimensionFieldSpecs": [
-		{"name": "id", "dataType": "LONG"}, {"name": "status", "dataType": "STRING"}, {"name": "amount", "dataType": "LONG", "defaultNullValue": 9007199254740993}]}`
-	table := `{"tableName": "orders", "tableType": "REALTIME", "upsertConfig": {"mode": "FULL"}, "ingestionConfig": {"streamIngestionConfig": {"streamConfigMaps": [
-		{"stream.kafka.topic.name": "shop.public.orders", "stream.kafka.broker.list": "` + o.broker + `", "ssl.truststore.password": "hunter2"` + moreSettings + `}]}}}`
-	if err := server.CreateTable(o.t.Context(), schema, table); err != nil {
-		o.t.Fatal(err)
-	}
-	return server
-}
-
-// retype replaces the text of an input or an editor, from the keyboard.
-func (p page) retype(selector, text string) {
-	p.t.Helper()
-	p.do(chromedp.Focus(chromedp.CSS(selector)))
-	p.press("a", commandKey())
-	p.press(kb.Backspace) // text put over coloured text would be given an inline style, which the policy refuses
-	p.do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-		_, err := chromedp.Call(ctx, input.InsertText, input.InsertTextParams{Text: text})
-		return err
-	}))
-}
-
-// expectPart waits until an element that matches has a text within its own.
-func (p page) expectPart(selector, part string) {
-	p.t.Helper()
-	for deadline := time.Now().Add(patience); !strings.Contains(strings.Join(p.texts(selector), "\n"), part); time.Sleep(25 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			p.t.Fatalf("%s lacks %q; the page says:\n%.2000s", selector, part, p.texts("body"))
-		}
-	}
-}
-
-func stored(t *testing.T, server *gamay.Server, path string) string {
-	t.Helper()
-	body, err := server.Get(t.Context(), path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(body)
-}
-
-func push(t *testing.T, server *gamay.Server, table, lines string) {
-	t.Helper()
-	if _, err := server.Push(t.Context(), table, []byte(lines)); err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestConsoleShowsWhyARowIsTheWayItIs(t *testing.T) {
 	const id = 9007199254740993 // its neighbour is the same number to JavaScript
 	topic := newOrderTopic(t)
 	server := topic.serveOrders(t.TempDir(), "")
-	p := open(t, server.URL+"/#/tables") // first, since a table that stays quiet for long merges its old versions away
+	p := open(t, server.URL+"/#/tables")
 	topic.write("c", id, `"status":"NEW","amount":9007199254740992`)
 	topic.write("c", id-1, `"status":"OTHER","amount":1`)
 	topic.write("u", id, `"status":"PAID","amount":9007199254740992`)
@@ -157,6 +63,7 @@ func TestConsolePausesRebuildsAndDeletes(t *testing.T) {
 	topic.write("c", 2, `"status":"NEW"`)
 	p.expect(lag, "1")
 	p.expect(rows, "1")
+	p.expect(`[aria-busy="true"]`)
 	p.press(kb.Enter) // the button has kept the focus
 	p.expect(".health", "Healthy")
 	p.expect(rows, "2")
@@ -176,10 +83,11 @@ func TestConsolePausesRebuildsAndDeletes(t *testing.T) {
 
 	p.click(`[data-action="delete"]`)
 	p.expect("dialog .primary:disabled", "Delete")
+	p.press(kb.Enter) // which must do nothing yet
 	p.retype("dialog .field input", "orders")
 	p.expect("dialog .primary:enabled", "Delete")
 	p.screenshot("delete")
-	p.click("dialog .primary")
+	p.press(kb.Enter)
 	p.expect(".empty h2", "No tables yet")
 	if schemas := stored(t, server, "/schemas"); strings.Contains(schemas, "orders") {
 		t.Errorf("the schemas are %s", schemas)
@@ -228,7 +136,7 @@ func TestConsoleEditsAConfigAndKeepsItsSecret(t *testing.T) {
 	p.expectPart("#schema-json", `"note"`)
 }
 
-func TestTablesPagesKeepMarkupAsText(t *testing.T) {
+func TestConsoleKeepsMarkupAsTextOnTheTablesPages(t *testing.T) {
 	const table, column, markup = "boutique.été-1", "<u>a/b?#%</u>", `<img src=x onerror=alert(1)>&amp;`
 	server := serve(t)
 	schema := fmt.Sprintf(`{"schemaName": %q, "primaryKeyColumns": [%q],

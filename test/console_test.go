@@ -1,7 +1,6 @@
 package test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -9,30 +8,6 @@ import (
 
 	"github.com/gamay-db/gamay/test/internal/gamay"
 )
-
-const (
-	markup = `<img class=injected src=x><b class=injected>bold</b>`
-
-	notesSchema = `{"schemaName": "notes", "enableColumnBasedNullHandling": true, "primaryKeyColumns": ["id"],
-		"dimensionFieldSpecs": [
-			{"name": "id", "dataType": "LONG"},
-			{"name": "body", "dataType": "STRING"},
-			{"name": "links", "dataType": "LONG", "singleValueField": false}]}`
-	notesTable = `{"tableName": "notes", "tableType": "REALTIME", "upsertConfig": {"mode": "FULL"}}`
-)
-
-// serveNotes starts a server whose table notes has been sent these lines.
-func serveNotes(t *testing.T, lines ...string) *gamay.Server {
-	t.Helper()
-	server := serve(t)
-	if err := server.CreateTable(t.Context(), notesSchema, notesTable); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := server.Push(t.Context(), "notes", []byte(strings.Join(lines, "\n"))); err != nil {
-		t.Fatal(err)
-	}
-	return server
-}
 
 func TestConsoleLeadsFromNothingToAnAnswer(t *testing.T) {
 	p := open(t, serve(t).URL)
@@ -55,29 +30,6 @@ func TestConsoleLeadsFromNothingToAnAnswer(t *testing.T) {
 	p.expect(".cm-line", "SELECT * FROM orders LIMIT 100")
 }
 
-func TestConsoleSaysWhatTheCredentialsDoNotAllow(t *testing.T) {
-	server := start(t, gamay.Command{
-		Args: []string{"serve", "--data-dir", t.TempDir()},
-		Env:  []string{"GAMAY_CREDENTIALS=user guest read a-long-password"},
-	})
-	p := open(t, strings.Replace(server.URL, "//", "//guest:a-long-password@", 1))
-	p.query("SELECT 1 + 1")
-	p.expect(".grid td", "2")
-	if link := p.copied(func() { p.click("#share") }); link != server.URL+"/#/query?sql=SELECT+1+%2B+1" {
-		t.Errorf("the link is %s", link)
-	}
-	p.query("CREATE VIEW one AS SELECT 1")
-	p.expect(".failure strong", "You are not allowed to do this")
-	p.screenshot("query-forbidden")
-
-	// What the page gets once the password has changed and the browser's prompt is dismissed.
-	p.do(chromedp.Evaluate[chromedp.Void](`window.fetch = async () => Response.json({ error: "Log in" }, { status: 401 })`))
-	p.query("SELECT 2")
-	p.expect(".failure strong", "You are not signed in")
-	p.expect(".offline > :not(svg)", "You are not signed in.", "Sign in")
-	p.screenshot("signed-out")
-}
-
 func TestConsoleFollowsTheSystemsThemeUntilSwitched(t *testing.T) {
 	p := open(t, serve(t).URL)
 	background := func() string {
@@ -96,6 +48,28 @@ func TestConsoleFollowsTheSystemsThemeUntilSwitched(t *testing.T) {
 	}
 }
 
+func TestConsoleFitsAPhone(t *testing.T) {
+	server := serveNotes(t, `{"id": 1, "body": "a"}`, `{"id": 1, "body": "b"}`, `{"id": "x"}`)
+	p := open(t, server.URL)
+	p.do(chromedp.EmulateViewport(360, 740))
+	for _, c := range []struct{ address, shown string }{
+		{"query?sql=SELECT+*+FROM+notes", ".grid td"},
+		{"tables", ".table-list"},
+		{"tables/notes", ".column-list li"},
+		{"tables/notes/segments", ".segments"},
+		{"tables/notes/rejected", ".reason"},
+		{"tables/notes/versions?key=1", ".versions"},
+		{"tables/notes/config", "#table-json"},
+		{"new", "#brokers"},
+	} {
+		p.do(chromedp.Evaluate[chromedp.Void](`location.hash = "#/`+c.address+`"`), chromedp.WaitVisible(chromedp.CSS(c.shown)))
+		p.await(c.address+" does not scroll sideways", func() bool {
+			return perform(p, chromedp.Evaluate[bool](
+				`Array.from(document.querySelectorAll("html, main, .page")).every((box) => box.scrollWidth <= box.clientWidth)`))
+		})
+	}
+}
+
 func TestConsoleOnTheQuickstart(t *testing.T) {
 	server := start(t, gamay.Command{Args: []string{"quickstart"}})
 	if printed, err := server.AwaitOutput(t.Context(), "Ctrl-C"); err != nil {
@@ -111,6 +85,7 @@ func TestConsoleOnTheQuickstart(t *testing.T) {
 	p.expect(".relations .name", "customers", "tier")
 	p.click(`[data-tab="functions"]`)
 	p.do(chromedp.SendKeys(chromedp.CSS(".filter input"), "dense_r"))
+	p.expect(".functions .name", "dense_rank")
 	p.press(kb.ArrowDown + kb.Enter)
 	p.expect(".function-doc pre", "dense_rank() OVER (...)")
 }

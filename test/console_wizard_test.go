@@ -12,7 +12,7 @@ import (
 // previewColumn selects the cells of one of the preview's columns, counted from 1.
 func previewColumn(n int) string { return fmt.Sprintf(`.preview td[aria-colindex="%d"]`, n+1) }
 
-func TestWizardMakesATableOfATopic(t *testing.T) {
+func TestConsoleWizardMakesATableOfATopic(t *testing.T) {
 	topic := newOrderTopic(t)
 	topic.write("r", 1, `"status":"NEW","amount":10,"at":1700000000000,"secret":"a"`)
 	topic.write("r", 2, `"status":"NEW","amount":20,"at":1700000060000,"secret":"b"`)
@@ -78,7 +78,7 @@ func TestWizardMakesATableOfATopic(t *testing.T) {
 	p.expectPart("#stream-settings", `"ssl.truststore.password": "*****"`)
 }
 
-func TestWizardMakesATableOfPastedMessages(t *testing.T) {
+func TestConsoleWizardMakesATableOfPastedMessages(t *testing.T) {
 	const markup = "<img src=x onerror=alert(1)>"
 	server := serve(t)
 	p := open(t, server.URL+"/#/new")

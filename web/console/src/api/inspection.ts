@@ -1,9 +1,9 @@
-// Looking inside a table, and at the messages that are to become one.
+// Looking inside a table: its segments, its rejected messages and the versions of a key.
 
-import { getJSON, request, send } from "./http";
-import { children, member, textOf } from "./json";
+import { exactly, getJSON } from "./http";
+import { children, member } from "./json";
 import { cellsAt, type Cell, type Rows } from "./rows";
-import { configsAt, tablePath, type Configs } from "./tables";
+import { tablePath } from "./tables";
 
 export interface Segment {
   name: string;
@@ -57,56 +57,6 @@ export interface Versions {
   complete: boolean;
 }
 
-/** Pinot's stream settings. */
-export type Stream = Record<string, string>;
-
-export interface Cluster {
-  stream: Stream;
-  tables: string[];
-}
-
-export interface Message {
-  partition: number;
-  offset: number;
-  key: string | null;
-  value: string | null;
-  size: number;
-  clipped: boolean;
-}
-
-/** Where a new table's messages come from: a topic, or pasted text. */
-export type Source = { stream: Stream; sample?: undefined } | { sample: string; stream?: undefined };
-
-export interface Suggestion {
-  column: string;
-  dataType: string;
-  encoding?: string;
-}
-
-export interface Inferred {
-  configs: Configs;
-  rowPath: string;
-  suggestions: Suggestion[];
-  warnings: string[];
-}
-
-export interface Preview {
-  messages: number;
-  rows: Rows;
-  rejected: Rejections;
-  warnings: string[];
-}
-
-/** An answer, parsed, and its bytes for the parts that parsing would round. */
-async function exactly<T>(path: string, init: RequestInit): Promise<[T, Uint8Array]> {
-  const json = new Uint8Array(await (await request(path, init)).arrayBuffer());
-  return [JSON.parse(textOf(json, [0, json.length])) as T, json];
-}
-
-function posting(body: string, signal?: AbortSignal): RequestInit {
-  return { method: "POST", headers: { "Content-Type": "application/json" }, body, signal };
-}
-
 export async function getSegments(table: string, signal: AbortSignal): Promise<Segment[]> {
   return (await getJSON<{ segments: Segment[] }>(tablePath(table, "segments"), signal)).segments;
 }
@@ -123,30 +73,4 @@ export async function getVersions(table: string, key: string[], signal: AbortSig
   const [answer, json] = await exactly<Versions>(tablePath(table, `versions?${keyParams(key)}`), { signal });
   const rows = Array.from(children(json, member(json, 0, "versions")!), ([at]) => cellsAt(json, member(json, at, "row")!));
   return { ...answer, versions: answer.versions.map((version, i) => ({ ...version, row: rows[i]! })) };
-}
-
-export async function listClusters(signal: AbortSignal): Promise<Cluster[]> {
-  return (await getJSON<{ clusters: Cluster[] }>("kafka/clusters", signal)).clusters;
-}
-
-export async function listTopics(stream: Stream, signal: AbortSignal): Promise<string[]> {
-  const { topics } = await send<{ topics: { name: string; internal: boolean }[] }>("POST", "kafka/topics", JSON.stringify({ stream }), signal);
-  return topics.filter(({ internal }) => !internal).map(({ name }) => name);
-}
-
-export async function sampleMessages(stream: Stream, signal: AbortSignal): Promise<Message[]> {
-  return (await send<{ messages: Message[] }>("POST", "kafka/messages", JSON.stringify({ stream }), signal)).messages;
-}
-
-export async function infer(source: Source): Promise<Inferred> {
-  const [answer, json] = await exactly<Inferred>("tables/infer", posting(JSON.stringify(source)));
-  return { ...answer, configs: configsAt(json, member(json, 0, "configs")!, "realtime") };
-}
-
-/** Both configs must be well-formed. Without a sample, the server reads the config's topic. */
-export async function preview(configs: Configs, sample: string | undefined, signal: AbortSignal): Promise<Preview> {
-  const body = `{"schema": ${configs.schema}, "table": ${configs.table}, "sample": ${JSON.stringify(sample ?? null)}}`;
-  const [answer, json] = await exactly<Preview & Pick<Rows, "columns">>("tables/preview", posting(body, signal));
-  const rows = Array.from(children(json, member(json, 0, "rows")!), ([at]) => cellsAt(json, at));
-  return { ...answer, rows: { columns: answer.columns, rowCount: rows.length, row: (index) => rows[index] ?? [] } };
 }

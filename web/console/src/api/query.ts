@@ -1,4 +1,5 @@
-import { request } from "./http";
+import { letPageDraw } from "../turn";
+import { request, withJson } from "./http";
 import { children, member, textOf } from "./json";
 import { cellsAt, type Rows } from "./rows";
 
@@ -27,10 +28,9 @@ const sliceBytes = 2 << 20;
  * server refuses a statement that changes anything.
  */
 export async function runQuery(sql: string, signal: AbortSignal, readOnly = false): Promise<Result> {
-  const headers = { "Content-Type": "application/json" };
   const response = await (readOnly
     ? request(`query/sql?${new URLSearchParams({ sql })}`, { signal })
-    : request("query/sql", { method: "POST", headers, body: JSON.stringify({ sql }), signal }));
+    : request("query/sql", withJson("POST", JSON.stringify({ sql }), signal)));
   const json = new Uint8Array(await response.arrayBuffer());
 
   const { starts, end } = await locateRows(json, signal);
@@ -60,9 +60,9 @@ async function locateRows(json: Uint8Array, signal: AbortSignal): Promise<{ star
   for (const [from, to] of rows ? children(json, rows) : []) {
     starts.push(from);
     end = to;
-    if (end - pausedAt > sliceBytes && !document.hidden) {
+    if (end - pausedAt > sliceBytes) {
       pausedAt = end;
-      await new Promise((resume) => setTimeout(resume));
+      await letPageDraw();
       signal.throwIfAborted();
     }
   }

@@ -3,21 +3,21 @@ import { count } from "../format";
 import { analyzing } from "../sql/statements";
 import { Empty } from "../ui/Empty";
 import { LongText } from "../ui/LongText";
-import { Notice } from "../ui/Notice";
+import { Problem } from "../ui/Problem";
 import { usePoll } from "../usePoll";
 import type { Request } from "./useQuery";
 
 /** Runs a query again, under EXPLAIN ANALYZE. */
 export function Analysis({ request }: { request: Request }) {
-  const { value, error } = usePoll((signal) => runQuery(analyzing(request.sql).sql, signal), [request], Infinity);
-  if (error) {
+  const plan = usePoll((signal) => runQuery(analyzing(request.sql).sql, signal, request.fromLink), [request], Infinity);
+  if (plan.error) {
     return (
       <div class="failure">
-        <Notice tone="bad">{error}</Notice>
+        <Problem of={plan} />
       </div>
     );
   }
-  return value ? <PlanView plan={value} /> : <Empty title="Running the query again, with timings…" />;
+  return plan.value ? <PlanView plan={plan.value} /> : <Empty title="Running the query again, with timings…" />;
 }
 
 /** The answer to EXPLAIN: each operator above its inputs, with its share of the time if it was analyzed. */

@@ -1,7 +1,7 @@
 import { closeCompletion } from "@codemirror/autocomplete";
 import { Prec } from "@codemirror/state";
 import { EditorView, keymap } from "@codemirror/view";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Relation } from "../api/catalog";
 import { href } from "../router";
 import { onlyReads, type Range } from "../sql/statements";
@@ -62,7 +62,7 @@ export function QueryPage({ query, relations, params }: Props) {
     [],
   );
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const view = editor.current!;
     view.dispatch({ selection: { anchor: view.state.doc.length }, scrollIntoView: true });
     view.focus();
@@ -82,7 +82,7 @@ export function QueryPage({ query, relations, params }: Props) {
     void query.run({ ...statement, analyze: shared.view === "plan", fromLink: true }, shared.view);
   }, [params]);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     function onKeyDown(event: KeyboardEvent) {
       if (event.key === "Escape" && query.running) query.cancel();
       if (event.defaultPrevented || event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
@@ -143,7 +143,7 @@ export function QueryPage({ query, relations, params }: Props) {
             id="sql"
             language="sql"
             label="SQL"
-            hint="SELECT status, count(*) FROM orders GROUP BY status"
+            hint="Write SQL here"
             value={draft}
             marks={marks}
             view={editor}

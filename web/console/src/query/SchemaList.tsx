@@ -3,14 +3,16 @@ import type { Relation } from "../api/catalog";
 import { getStatus } from "../api/tables";
 import { compact, counted } from "../format";
 import { href } from "../router";
-import { quoteName } from "../sql/names";
+import { firstRowsOf, quoteName } from "../sql/names";
 import { IconButton } from "../ui/Button";
 import { Icon } from "../ui/Icon";
 import { usePoll } from "../usePoll";
-import { columnsOf } from "./catalogCache";
+import { recentColumns } from "./catalogCache";
 
 /** Past this many tables, only the open ones show their rows and health, which cost a request each. */
 const mostWatched = 24;
+/** Up to this many tables start with their columns shown. */
+const mostOpened = 3;
 const pauseMs = 5000;
 
 interface Actions {
@@ -32,17 +34,16 @@ export function SchemaList({ relations, wanted, ...actions }: Actions & { relati
 }
 
 function RelationItem({ name, isView, wanted, isFirst, among, onRun, onInsert }: Relation & Actions & { wanted: string; isFirst: boolean; among: number }) {
-  const [open, setOpen] = useState(among === 1);
+  const [open, setOpen] = useState(among <= mostOpened);
   const matches = (text: string) => text.toLowerCase().includes(wanted);
   const needsColumns = open || wanted !== "";
   const watched = !isView && (open || among <= mostWatched);
-  const { value: columns, error } = usePoll(async () => (needsColumns ? columnsOf(name) : undefined), [needsColumns], open ? pauseMs : Infinity);
+  const { value: columns, error } = usePoll(async () => (needsColumns ? recentColumns(name) : undefined), [needsColumns], open ? pauseMs : Infinity);
   const { value: status } = usePoll(async (signal) => (watched ? getStatus(name, signal) : undefined), [watched], watched ? pauseMs : Infinity);
 
   const shown = columns?.filter((column) => (open && matches(name)) || (wanted !== "" && matches(column.name))) ?? [];
   if (!matches(name) && shown.length === 0) return null;
   const problem = status?.ingestionStatus.errorMessage;
-  const preview = () => onRun(`SELECT * FROM ${quoteName(name)} LIMIT 100`);
 
   function onKeyDown(event: KeyboardEvent) {
     if (event.key === "ArrowRight" || event.key === "ArrowLeft") setOpen(event.key === "ArrowRight");
@@ -50,7 +51,7 @@ function RelationItem({ name, isView, wanted, isFirst, among, onRun, onInsert }:
 
   function pick() {
     setOpen(true);
-    preview();
+    onRun(firstRowsOf(name));
   }
 
   return (

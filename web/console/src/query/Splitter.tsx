@@ -1,3 +1,5 @@
+import { drag } from "../ui/drag";
+
 const least = 72;
 const step = 24;
 
@@ -5,14 +7,6 @@ const step = 24;
 export function Splitter({ height, onResize }: { height: number; onResize(height: number): void }) {
   const most = Math.max(least, innerHeight - 200);
   const resize = (wanted: number) => onResize(Math.round(Math.max(least, Math.min(wanted, most))));
-
-  function onPointerDown(event: PointerEvent) {
-    const [handle, start] = [event.target as HTMLElement, height - event.clientY];
-    event.preventDefault();
-    handle.setPointerCapture(event.pointerId);
-    handle.onpointermove = ({ clientY }) => resize(start + clientY);
-    handle.onlostpointercapture = () => (handle.onpointermove = null);
-  }
 
   function onKeyDown({ key }: KeyboardEvent) {
     if (key === "ArrowUp" || key === "ArrowDown") resize(height + (key === "ArrowUp" ? -step : step));
@@ -27,7 +21,7 @@ export function Splitter({ height, onResize }: { height: number; onResize(height
       aria-valuemin={least}
       aria-valuemax={most}
       tabIndex={0}
-      onPointerDown={onPointerDown}
+      onPointerDown={(press) => drag(press, (_, down) => resize(height + down))}
       onKeyDown={onKeyDown}
     />
   );

@@ -7,7 +7,7 @@ import type { Relation, SqlFunction } from "../api/catalog";
 import { inQuotes, isReserved, keywords, quoteName, typeNames } from "../sql/names";
 import { scopeAt, type Scope, type Source } from "../sql/scope";
 import { is, nameOf, tokenize, withoutComments, type Token } from "../sql/tokens";
-import { allFunctions, columnsOf } from "./catalogCache";
+import { allFunctions, recentColumns } from "./catalogCache";
 import { FunctionDoc } from "./FunctionDoc";
 
 /** Something that SQL calls by name. */
@@ -58,10 +58,11 @@ async function complete({ state, pos, explicit }: CompletionContext, relations: 
   const justAfterFrom = scope.expectsTable && is(before.at(-1), "FROM", "JOIN") && state.sliceDoc(before.at(-1)!.to, pos) === " ";
   if (!typed && !explicit && !qualifier && !justAfterFrom) return null;
 
+  const underscored = state.sliceDoc(start, pos).includes("_");
   const offer = (names: Named[], others: Completion[] = []): CompletionResult => ({
     from: isQuoted ? start + 1 : start,
     options: [...names.map((name) => nameOption(name, isQuoted)), ...(isQuoted ? [] : others)],
-    validFor: isQuoted ? /^[^"`]*$/ : /^[\p{L}\p{Nd}_$]+$/u,
+    validFor: isQuoted ? /^[^"`]*$/ : (text) => /^[\p{L}\p{Nd}_$]+$/u.test(text) && text.includes("_") === underscored,
   });
   const columns = (source: Source) => columnsOfSource(source, scope, relations);
 
@@ -85,7 +86,7 @@ async function complete({ state, pos, explicit }: CompletionContext, relations: 
     ...(alias !== undefined && (scope.sources.length > 1 || alias !== table) ? [{ name: alias, detail: table ?? "subquery" }] : []),
   ]);
   const aliases = scope.aliases.map((name) => ({ name, detail: "alias" }));
-  return offer([...names, ...aliases], [...keywordOptions, ...functions.flatMap(functionOptions)]);
+  return offer([...names, ...aliases], [...keywordOptions, ...functions.flatMap((declared) => functionOptions(declared, underscored))]);
 }
 
 function statementAround(tokens: Token[], at: number): Token[] {
@@ -115,7 +116,7 @@ async function columnsOfSource(source: Source, scope: Scope, relations: Relation
   const entry = scope.withEntries.findIndex(({ alias }) => same(alias, source.table));
   if (entry >= 0) return columnsOfSource(scope.withEntries[entry]!, { ...scope, withEntries: scope.withEntries.slice(0, entry) }, relations);
   const table = relations.find(({ name }) => same(name, source.table?.replace(/_(REALTIME|OFFLINE)$/i, "")));
-  const columns = table ? await columnsOf(table.name).catch(() => []) : [];
+  const columns = table ? await recentColumns(table.name).catch(() => []) : [];
   return columns.map(({ name, type }) => ({ name, detail: type }));
 }
 
@@ -128,7 +129,8 @@ function nameOption({ name, detail, qualifier }: Named, isQuoted: boolean): Comp
   return { label: name, detail: qualifier === undefined ? detail : `${qualifier} · ${detail}`, boost: 50, apply: isQuoted ? replaceQuoted : text };
 }
 
-function functionOptions(declared: SqlFunction): Completion[] {
+/** The server passes over underscores in the name of a function, so who types date_t is offered date_trunc. */
+function functionOptions(declared: SqlFunction, underscored: boolean): Completion[] {
   function info() {
     const box = document.createElement("div");
     render(h(FunctionDoc, { declared }), box);
@@ -140,5 +142,6 @@ function functionOptions(declared: SqlFunction): Completion[] {
     view.dispatch({ changes: { from, to, insert }, selection: { anchor: from + (takesNothing ? insert.length : label.length + 1) }, userEvent: "input.complete" });
   }
   const boost = declared.kind === "aggregate" ? 0 : -1;
-  return [declared.name, ...declared.aliases].map((label) => ({ label, detail: declared.kind === "scalar" ? "function" : declared.kind, boost: boost - label.length / 2, info, apply }));
+  const spell = (name: string) => (underscored ? name.replace(/([a-z])([A-Z])/g, "$1_$2").toLowerCase() : name);
+  return Array.from(new Set([declared.name, ...declared.aliases].map(spell)), (label) => ({ label, detail: declared.kind === "scalar" ? "function" : declared.kind, boost: boost - label.length / 2, info, apply }));
 }

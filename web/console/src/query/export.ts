@@ -1,5 +1,6 @@
 import type { Result } from "../api/query";
 import { distinctNames } from "../api/rows";
+import { letPageDraw } from "../turn";
 import { delimited } from "../ui/delimited";
 
 export type Format = "csv" | "json";
@@ -27,7 +28,7 @@ export async function save(result: Result, format: Format): Promise<void> {
     if (text.length < sliceCharacters) continue;
     parts.push(new Blob([text]));
     text = "";
-    if (!document.hidden) await new Promise((resume) => setTimeout(resume));
+    await letPageDraw();
   }
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([...parts, text], { type: format === "csv" ? "text/csv" : "application/json" }));

@@ -28,3 +28,7 @@ export function inQuotes(name: string): string {
 export function quoteName(name: string): string {
   return /^[\p{L}_][\p{L}\p{Nd}_$]*$/u.test(name) && !isReserved(name) ? name : inQuotes(name);
 }
+
+export function firstRowsOf(table: string): string {
+  return `SELECT * FROM ${quoteName(table)} LIMIT 100`;
+}

@@ -62,7 +62,8 @@ function split(items: Item[], ...separators: string[]): Item[][] {
 
 function opensClause(items: Item[], i: number): boolean {
   const comparesForDistinct = isAt(items, i, "FROM") && isAt(items, i - 1, "DISTINCT") && isAt(items, i - 2, "IS", "NOT");
-  return isAt(items, i, ...clauses) && !isAt(items, i - 1, ".") && !comparesForDistinct;
+  const isQualified = isAt(items, i - 1, ".") && items[i - 1]!.to === items[i]!.from; // which "SELECT t. FROM" is not
+  return isAt(items, i, ...clauses) && !isQualified && !comparesForDistinct;
 }
 
 /** Outside a query there are no clauses: FROM also stands in extract(DAY FROM t). */

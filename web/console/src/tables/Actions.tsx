@@ -1,12 +1,13 @@
 import { useState } from "preact/hooks";
-import { pause, resume, startReload, type Status } from "../api/tables";
+import { pause, resume, startReload } from "../api/actions";
+import type { Status } from "../api/tables";
 import { queryHref } from "../router";
-import { quoteName } from "../sql/names";
+import { firstRowsOf } from "../sql/names";
 import { Button } from "../ui/Button";
 import { Icon } from "../ui/Icon";
+import { Problem } from "../ui/Problem";
+import { useAction } from "../useAction";
 import { DeleteDialog, PurgeDialog, RebuildDialog, ResumeDialog } from "./dialogs";
-import { Problem } from "./Problem";
-import { useAction } from "./useAction";
 
 interface Props {
   table: string;
@@ -31,7 +32,7 @@ export function Actions({ table, status, onChange, onReload, onRebuild }: Props)
   return (
     <>
       <div class="row table-actions" aria-busy={action.busy}>
-        <a class="button primary" href={queryHref(`SELECT * FROM ${quoteName(table)} LIMIT 100`)}>
+        <a class="button primary" href={queryHref(firstRowsOf(table))}>
           <Icon name="terminal" />
           Query
         </a>

@@ -1,12 +1,12 @@
 import { useState } from "preact/hooks";
-import { checkConfigs, getConfigs, saveConfigs, type Configs } from "../api/tables";
+import { checkConfigs, getConfigs, mask, saveConfigs, type Configs } from "../api/configs";
+import { ConfigTexts } from "../configs/ConfigTexts";
+import { checkSyntax } from "../configs/mistakes";
 import { Button } from "../ui/Button";
 import { Notice } from "../ui/Notice";
+import { Pending, Problem, Warnings } from "../ui/Problem";
+import { useAction } from "../useAction";
 import { usePoll } from "../usePoll";
-import { ConfigTexts } from "./ConfigTexts";
-import { checkSyntax } from "./mistakes";
-import { Pending, Problem, Warnings } from "./Problem";
-import { useAction } from "./useAction";
 
 function same(a: Configs, b: Configs): boolean {
   return a.schema === b.schema && a.table === b.table;
@@ -64,7 +64,7 @@ function Editor({ table, loaded }: { table: string; loaded: Configs }) {
   return (
     <>
       <div class="row" aria-busy={action.busy}>
-        <p class="muted spacer">{stored.table.includes('"*****"') && "A secret that is left as ***** keeps its value."}</p>
+        <p class="muted spacer">The two are saved in one step. {stored.table.includes(`"${mask}"`) && `A secret that is left as ${mask} keeps its value.`}</p>
         {(dropColumns || action.error?.includes("dropping a column")) && (
           <label class="choice">
             <input type="checkbox" checked={dropColumns} onChange={() => setDropColumns(!dropColumns)} />

@@ -1,8 +1,7 @@
 import type { Status } from "../api/tables";
-import { counted } from "../format";
+import { counted, sentence } from "../format";
 import { Badge, type Tone } from "../ui/Badge";
 import { Notice } from "../ui/Notice";
-import { sentence } from "./words";
 
 function healthOf({ ingestionStatus, stopped, paused }: Status): [string, Tone] {
   if (stopped) return ["Stopped", "bad"];

@@ -1,13 +1,13 @@
 import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { cancelRebuild, getRebuild, getReload, type Status } from "../api/tables";
-import { counted } from "../format";
+import { cancelRebuild, getRebuild, getReload } from "../api/actions";
+import type { Status } from "../api/tables";
+import { counted, sentence } from "../format";
 import { Button } from "../ui/Button";
 import { Notice } from "../ui/Notice";
+import { Problem } from "../ui/Problem";
+import { useAction } from "../useAction";
 import { usePoll } from "../usePoll";
-import { Problem } from "./Problem";
-import { useAction } from "./useAction";
-import { sentence } from "./words";
 
 function Outcome({ failed, title, onDismiss, children }: { failed: boolean; title: string; onDismiss(): void; children: ComponentChildren }) {
   return (

@@ -1,13 +1,13 @@
+import { getColumns } from "../api/configs";
 import { urlOf } from "../api/http";
-import { getColumns, type Partition, type Status } from "../api/tables";
-import { count, counted } from "../format";
+import type { Partition, Status } from "../api/tables";
+import { ago, count, counted, rate, size } from "../format";
 import { CopyButton } from "../ui/Button";
 import { Plot } from "../ui/Chart";
 import { Icon } from "../ui/Icon";
+import { Pending } from "../ui/Problem";
 import { usePoll } from "../usePoll";
-import { Pending } from "./Problem";
 import { rateOf, trendOf } from "./trend";
-import { ago, rate, size } from "./words";
 
 export function Overview({ table, status }: { table: string; status: Status }) {
   const streams = status.topic !== undefined;

@@ -1,14 +1,14 @@
 import { useState } from "preact/hooks";
+import { compactTable } from "../api/actions";
 import { getSegments, type Segment } from "../api/inspection";
-import { compactTable, type Status } from "../api/tables";
-import { count, counted } from "../format";
+import type { Status } from "../api/tables";
+import { count, counted, size } from "../format";
 import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
+import { Pending, Problem } from "../ui/Problem";
+import { useAction } from "../useAction";
 import { usePoll } from "../usePoll";
-import { Pending, Problem } from "./Problem";
-import { useAction } from "./useAction";
-import { size } from "./words";
 
 const segmentsAtOnce = 200;
 
@@ -53,7 +53,7 @@ export function Segments({ table, status: { storage, keyIndex } }: { table: stri
           <thead>
             <tr>
               <th>Segment, newest first</th>
-              <th>State</th>
+              <th class="state">State</th>
               <th class="shares" aria-label="Rows, to scale" />
               {kinds.map(([kind, name]) => (
                 <th class="number">
@@ -83,7 +83,7 @@ function SegmentRow({ segment, largest }: { segment: Segment; largest: number })
   return (
     <tr>
       <td class="mono">{segment.name}</td>
-      <td>{segment.sealed ? <Badge>Sealed</Badge> : <Badge tone="accent">Consuming</Badge>}</td>
+      <td class="state">{segment.sealed ? <Badge>Sealed</Badge> : <Badge tone="accent">Consuming</Badge>}</td>
       <td class="shares">
         <div>{kinds.map(([kind]) => segment[kind] > 0 && <span class={kind} style={{ width: `${(100 * segment[kind]) / largest}%` }} />)}</div>
       </td>

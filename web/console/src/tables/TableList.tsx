@@ -1,14 +1,13 @@
 import { useState } from "preact/hooks";
 import { listStatuses, type Status } from "../api/tables";
-import { count } from "../format";
+import { count, rate, sentence, size } from "../format";
 import { href } from "../router";
 import { Empty } from "../ui/Empty";
 import { Icon } from "../ui/Icon";
+import { Pending, Problem } from "../ui/Problem";
 import { usePoll } from "../usePoll";
 import { HealthBadge } from "./Health";
-import { Pending, Problem } from "./Problem";
 import { rateOf, record } from "./trend";
-import { rate, sentence, size } from "./words";
 
 async function load(signal: AbortSignal) {
   const tables = await listStatuses(signal);
@@ -36,7 +35,7 @@ export function TableList() {
   const shown = tables.value?.filter(({ tableName, topic = "" }) => `${tableName} ${topic}`.toLowerCase().includes(filter.trim().toLowerCase()));
   return (
     <div class="page">
-      <header class="row">
+      <header class="row tables-header">
         <h1>Tables</h1>
         <span class="spacer" />
         <input type="search" aria-label="Filter the tables" placeholder="Filter" value={filter} onInput={(event) => setFilter(event.currentTarget.value)} />
@@ -50,9 +49,11 @@ export function TableList() {
               <tr>
                 <th>Table</th>
                 <th>Health</th>
-                {["Rows", "Size", "Ingest rate", "Lag", "Rejected"].map((figure) => (
-                  <th class="number">{figure}</th>
-                ))}
+                <th class="number">Rows</th>
+                <th class="number size">Size</th>
+                <th class="number rate">Ingest rate</th>
+                <th class="number">Lag</th>
+                <th class="number">Rejected</th>
               </tr>
             </thead>
             <tbody>
@@ -81,8 +82,8 @@ function TableRow({ table, status, stale }: { table: string; status: Status; sta
         {trouble && <p class="trouble">{sentence(trouble)}</p>}
       </td>
       <td class="number rows">{count(status.rows)}</td>
-      <td class="number">{size(status.bytes)}</td>
-      <td class="number">{rate(rateOf(table))}</td>
+      <td class="number size">{size(status.bytes)}</td>
+      <td class="number rate">{rate(rateOf(table))}</td>
       <td class="number lag">{status.partitions.length > 0 ? count(status.lag) : "–"}</td>
       <td class="number">
         {status.rejected > 0 ? (

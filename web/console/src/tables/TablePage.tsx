@@ -1,8 +1,10 @@
 import { useRef, useState } from "preact/hooks";
+import { notFound } from "../api/http";
 import { getStatus, type Status } from "../api/tables";
 import { compact } from "../format";
 import { href, navigate } from "../router";
 import { Empty } from "../ui/Empty";
+import { Pending, Problem } from "../ui/Problem";
 import { Tabs } from "../ui/Tabs";
 import { usePoll } from "../usePoll";
 import { Actions } from "./Actions";
@@ -10,13 +12,10 @@ import { ConfigEditor } from "./ConfigEditor";
 import { HealthBadge, HealthNotices } from "./Health";
 import { RebuildProgress, ReloadProgress } from "./Jobs";
 import { Overview } from "./Overview";
-import { Pending, Problem } from "./Problem";
 import { Rejected } from "./Rejected";
 import { Segments } from "./Segments";
 import { record } from "./trend";
 import { Versions } from "./Versions";
-
-const notFound = 404;
 
 function tabsOf({ segments, rejected }: Status) {
   return [

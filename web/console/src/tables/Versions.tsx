@@ -6,8 +6,8 @@ import { href, navigate, useRoute } from "../router";
 import { quoteName } from "../sql/names";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
+import { Pending } from "../ui/Problem";
 import { usePoll } from "../usePoll";
-import { Pending } from "./Problem";
 import { VersionTable } from "./VersionTable";
 
 function versionsHref(table: string, key: string[]): string {

@@ -1,54 +1,19 @@
-import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { statusOf } from "../api/http";
-import { conflict, deleteTable, purge, resume, startRebuild, type ConsumeFrom, type Purged, type Status } from "../api/tables";
+import { deleteTable, purge, resume, startRebuild, type ConsumeFrom, type Purged } from "../api/actions";
+import { conflict, statusOf } from "../api/http";
+import type { Status } from "../api/tables";
 import { counted } from "../format";
 import { href, navigate } from "../router";
 import { Button } from "../ui/Button";
+import { Confirm } from "../ui/Confirm";
 import { Dialog } from "../ui/Dialog";
 import { Notice } from "../ui/Notice";
-import { Problem } from "./Problem";
 import { forget } from "./trend";
-import { useAction } from "./useAction";
 
 interface Props {
   table: string;
   onDone(): void;
   onClose(): void;
-}
-
-interface ConfirmProps extends Omit<Props, "table"> {
-  title: string;
-  verb: string;
-  disabled?: boolean;
-  /** The caller shows the outcome in its place. */
-  staysOpen?: boolean;
-  work(): Promise<unknown>;
-  children: ComponentChildren;
-}
-
-/** Is open until the work is done, and shows why if it fails. */
-function Confirm({ title, verb, disabled, staysOpen, work, onDone, onClose, children }: ConfirmProps) {
-  const action = useAction();
-  async function confirm() {
-    await work();
-    onDone();
-    if (!staysOpen) onClose();
-  }
-  const buttons = (
-    <>
-      <Button onClick={onClose}>{action.busy ? "Close" : "Cancel"}</Button>
-      <Button kind="primary" disabled={disabled} aria-busy={action.busy} onClick={() => action.run(confirm)}>
-        {action.busy ? "Working…" : verb}
-      </Button>
-    </>
-  );
-  return (
-    <Dialog title={title} actions={buttons} onClose={onClose}>
-      {children}
-      <Problem of={action} />
-    </Dialog>
-  );
 }
 
 const places: [ConsumeFrom, string, string][] = [

@@ -4,8 +4,6 @@ import { useDark } from "../theme";
 import { chartOptions, describeX, seriesColors, type ChartData } from "./chartOptions";
 import { useSize } from "./useSize";
 
-export type { ChartData };
-
 interface Props extends ChartData {
   /** What it shows, for screen readers. */
   label: string;
@@ -92,17 +90,15 @@ interface PlotProps {
   times: number[];
   /** Null leaves a gap. */
   values: (number | null)[];
-  /** The least time that the axis spans, so that the first points do not stretch across it. */
-  spanMs?: number;
   color?: string;
   format?(value: number): string;
 }
 
 /** One figure over the last minutes, in local time and from zero up. It is 8rem high unless .plot says otherwise. */
-export function Plot({ label, times, values, spanMs = 60_000, color, format }: PlotProps) {
+export function Plot({ label, times, values, color, format }: PlotProps) {
   return (
     <div class="plot">
-      <Chart small kind="line" label={label} x={{ kind: "clock", values: times, spanMs }} series={[{ name: label, values, color }]} format={format} />
+      <Chart small kind="line" label={label} x={{ kind: "clock", values: times }} series={[{ name: label, values, color }]} format={format} />
     </div>
   );
 }

@@ -1,4 +1,4 @@
-import { Annotation, EditorState, type Extension } from "@codemirror/state";
+import { Annotation, type Extension } from "@codemirror/state";
 import { EditorView, placeholder } from "@codemirror/view";
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
@@ -21,10 +21,7 @@ interface Props {
 
   // The rest are read once.
   id?: string;
-  readOnly?: boolean;
   hint?: string;
-  /** One line without a gutter, like a text input. */
-  inline?: boolean;
   extensions?: Extension;
 }
 
@@ -32,7 +29,7 @@ const fromProps = Annotation.define<boolean>();
 
 /** CodeMirror. It grows with its text, and scrolls if .code-editor is given a height or a max-height. */
 export function CodeEditor(props: Props) {
-  const { language, label, value, marks, id, readOnly = false, hint, inline = false } = props;
+  const { language, label, value, marks, id, hint } = props;
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const latest = useRef(props);
@@ -44,9 +41,8 @@ export function CodeEditor(props: Props) {
       doc: value,
       extensions: [
         props.extensions ?? [],
-        setup(language, inline),
+        setup(language),
         hint ? placeholder(hint) : [],
-        EditorState.readOnly.of(readOnly),
         EditorView.contentAttributes.of({ "aria-label": label, ...(id && { id }) }),
         EditorView.updateListener.of(({ docChanged, state, transactions }) => {
           if (docChanged && !transactions.some((change) => change.annotation(fromProps))) latest.current.onChange?.(state.doc.toString());
@@ -66,5 +62,5 @@ export function CodeEditor(props: Props) {
 
   useLayoutEffect(() => view.current!.dispatch({ effects: setMarks.of(marks ?? []) }), [JSON.stringify(marks)]);
 
-  return <div ref={host} class={inline ? "code-editor inline" : "code-editor"} />;
+  return <div ref={host} class="code-editor" />;
 }

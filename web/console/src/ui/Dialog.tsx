@@ -4,7 +4,6 @@ import { IconButton } from "./Button";
 
 interface Props {
   title: string;
-  wide?: boolean;
   /** The buttons at its foot. */
   actions?: ComponentChildren;
   /** Escape or the close button was pressed. The caller then stops drawing it. */
@@ -13,7 +12,7 @@ interface Props {
 }
 
 /** A modal dialog, open for as long as it is drawn. Focus goes to a child with autofocus, and comes back afterwards. */
-export function Dialog({ title, wide, actions, onClose, children }: Props) {
+export function Dialog({ title, actions, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useLayoutEffect(() => {
@@ -22,7 +21,7 @@ export function Dialog({ title, wide, actions, onClose, children }: Props) {
     return () => queueMicrotask(() => opener?.focus()); // once it has left the page
   }, []);
   return (
-    <dialog ref={dialog} class={wide ? "dialog wide" : "dialog"} aria-labelledby={titleId} onClose={onClose}>
+    <dialog ref={dialog} class="dialog" aria-labelledby={titleId} onClose={onClose}>
       <header>
         <h2 id={titleId}>{title}</h2>
         <IconButton icon="close" label="Close" onClick={onClose} />

@@ -1,8 +1,9 @@
 import { useId, useMemo, useRef, useState } from "preact/hooks";
 import { isNumeric, type Cell, type Rows } from "../api/rows";
 import { beginning } from "../format";
-import { delimited } from "./delimited";
 import { copyText } from "./clipboard";
+import { delimited } from "./delimited";
+import { drag } from "./drag";
 import { columnWidths, headerHeight, layOut, rowHeight } from "./gridLayout";
 import { contains, moved, spanOf, type Place, type Selection } from "./gridSelection";
 import { Inspector } from "./Inspector";
@@ -29,7 +30,8 @@ export function Grid({ rows, label }: { rows: Rows; label: string }) {
   const [inspecting, setInspecting] = useState(false);
 
   const natural = useMemo(() => columnWidths(rows), [rows]);
-  const widths = natural.map((width, i) => dragged[`${i} ${columns[i]!.name}`] ?? width);
+  const keyOf = (column: number) => `${column} ${columns[column]!.name}`;
+  const widths = natural.map((width, i) => dragged[keyOf(i)] ?? width);
   const layout = layOut(widths, rowCount, size, scroll);
   const last: Place = { row: rowCount - 1, column: columns.length - 1 };
   const within = ({ row, column }: Place): Place => ({ row: Math.min(row, last.row), column: Math.min(column, last.column) });
@@ -63,10 +65,7 @@ export function Grid({ rows, label }: { rows: Rows; label: string }) {
   }
 
   function resize(event: PointerEvent, column: number) {
-    const [handle, start] = [event.target as HTMLElement, widths[column]! - event.clientX];
-    handle.setPointerCapture(event.pointerId);
-    handle.onpointermove = ({ clientX }) => setDragged((before) => ({ ...before, [`${column} ${columns[column]!.name}`]: Math.max(48, start + clientX) }));
-    handle.onlostpointercapture = () => (handle.onpointermove = null);
+    drag(event, (right) => setDragged((before) => ({ ...before, [keyOf(column)]: Math.max(48, widths[column]! + right) })));
   }
 
   const box = (column: number) => ({ width: px(widths[column]!), marginLeft: column === layout.columns[0] ? px(layout.skippedWidth) : "" });

@@ -3,10 +3,7 @@ import { beginning, compact } from "../format";
 import { colorOf } from "../theme";
 
 /** The values rise. Times are milliseconds since 1970: a timestamp is shown in UTC, and a clock in local time. */
-export type XAxis =
-  | { kind: "number" | "timestamp"; values: number[] }
-  | { kind: "clock"; values: number[]; spanMs: number }
-  | { kind: "category"; values: number[]; labels: string[] };
+export type XAxis = { kind: "number" | "timestamp" | "clock"; values: number[] } | { kind: "category"; values: number[]; labels: string[] };
 
 export interface Series {
   name: string;
@@ -27,6 +24,10 @@ export interface ChartData {
 
 export const seriesColors = Array.from({ length: 8 }, (_, i) => `--series-${i + 1}`);
 
+/** The least time that a clock spans, so that its first points do not stretch across it. */
+const leastClockMs = 60_000;
+/** So that a lag of one or two messages does not look like a mountain. */
+const leastSmallTop = 10;
 const characterWidth = 6.6;
 const wholeSteps = [1, 10, 100, 1e3, 1e4, 1e5, 1e6].flatMap((power) => [power, 2 * power, 5 * power]);
 
@@ -60,6 +61,10 @@ function numberLabels(ticks: number[]): string[] {
 }
 
 function xAxis(data: () => ChartData): uPlot.Axis {
+  function labels(): string[] {
+    const { x } = data();
+    return x.kind === "category" ? x.labels : [];
+  }
   switch (data().x.kind) {
     case "number":
       return { space: 90, values: (_, ticks) => ticks.map(String) };
@@ -69,13 +74,12 @@ function xAxis(data: () => ChartData): uPlot.Axis {
       return { space: 100, size: 40, values: (_, ticks, _axis, _space, step) => timeLabels(ticks, step) };
     case "category":
       return {
-        space: 56,
+        space: () => Math.min(56, characterWidth * (1 + Math.max(2, ...labels().map(({ length }) => length)))),
         incrs: wholeSteps,
         values(_, ticks, _axis, space) {
-          const { x } = data();
           const room = Math.max(3, Math.floor(space / characterWidth) - 1);
           const fit = (label = "") => (label.length > room ? `${beginning(label, room - 1)}…` : label);
-          return ticks.map((tick) => fit(x.kind === "category" ? x.labels[tick] : ""));
+          return ticks.map((tick) => fit(labels()[tick]));
         },
       };
   }
@@ -85,7 +89,11 @@ function xRange(x: XAxis, min: number, max: number): uPlot.Range.MinMax {
   if (x.kind === "category") return [-0.5, x.values.length - 0.5];
   if (x.kind !== "clock") return [min, max];
   const end = x.values.at(-1) ?? Date.now();
-  return [Math.min(x.values[0] ?? end, end - x.spanMs), end];
+  return [Math.min(x.values[0] ?? end, end - leastClockMs), end];
+}
+
+function barRange(_: uPlot, min: number, max: number): uPlot.Range.MinMax {
+  return [Math.min(0, min * 1.05), max > 0 ? max * 1.1 : min < 0 ? 0 : 1];
 }
 
 /** The bars of one series among several that stand side by side. */
@@ -103,7 +111,6 @@ function bars(index: number, among: number): uPlot.Series.PathBuilder {
 export function chartOptions(data: () => ChartData): Omit<uPlot.Options, "width" | "height"> {
   const { kind, x, series, small } = data();
   const axis: uPlot.Axis = { stroke: colorOf("--muted"), font: `11px ${getComputedStyle(document.body).fontFamily}`, ticks: { show: false }, gap: 6 };
-  const fromZero = kind === "bar" || small;
   return {
     ms: 1,
     ...(x.kind === "timestamp" && { tzDate: (ms: number) => uPlot.tzDate(new Date(ms), "Etc/UTC") }),
@@ -112,7 +119,7 @@ export function chartOptions(data: () => ChartData): Omit<uPlot.Options, "width"
     cursor: { y: false, drag: { x: !small && x.kind !== "category" }, points: kind === "bar" ? { show: false } : { size: 7 } },
     scales: {
       x: { time: x.kind === "timestamp" || x.kind === "clock", range: (_, min, max) => xRange(data().x, min, max) },
-      y: fromZero ? { range: (_, min, max) => [Math.min(0, min * 1.05), max > 0 ? max * 1.1 : min < 0 ? 0 : 1] } : {},
+      y: small ? { range: (_, _min, max) => [0, Math.max(leastSmallTop, max * 1.1)] } : kind === "bar" ? { range: barRange } : {},
     },
     axes: [
       { ...axis, size: 28, grid: { show: false }, ...xAxis(data) },

@@ -3,7 +3,7 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { json } from "@codemirror/lang-json";
 import { SQLDialect } from "@codemirror/lang-sql";
 import { bracketMatching, HighlightStyle, indentOnInput, syntaxHighlighting } from "@codemirror/language";
-import { EditorState, type Extension } from "@codemirror/state";
+import type { Extension } from "@codemirror/state";
 import { EditorView, highlightActiveLineGutter, highlightSpecialChars, keymap, lineNumbers, tooltips } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { keywords, typeNames } from "../sql/names";
@@ -31,18 +31,11 @@ const highlighting = HighlightStyle.define([
 /** CodeMirror adds a style element, which the policy allows only with the nonce that the server gave this page. */
 const nonce = document.querySelector<HTMLElement>("link[rel=stylesheet]")?.nonce ?? "";
 
-const oneLine = EditorState.transactionFilter.of((change) => {
-  if (change.newDoc.lines === 1) return change;
-  const edits: { from: number; to: number; insert: string }[] = [];
-  change.changes.iterChanges((from, to, _from, _to, text) => edits.push({ from, to, insert: text.toString().trim().replace(/\s*\n\s*/g, " ") }));
-  return { changes: edits };
-});
-
 /** Left to replace coloured text by itself, Chromium carries the colour over in a style attribute, which the policy refuses. */
 const typingOverSelection = EditorView.domEventHandlers({
   beforeinput({ inputType, data, isComposing }, view) {
     const { from, to } = view.state.selection.main;
-    if (inputType !== "insertText" || data === null || isComposing || from === to || view.state.readOnly) return false;
+    if (inputType !== "insertText" || data === null || isComposing || from === to) return false;
     const typed = () => view.state.update(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
     if (!view.state.facet(EditorView.inputHandler).some((handle) => handle(view, from, to, data, typed))) view.dispatch(typed());
     return true;
@@ -50,12 +43,13 @@ const typingOverSelection = EditorView.domEventHandlers({
 });
 
 /** What every editor has. Tab is left to the browser, so that the keyboard is never trapped. */
-export function setup(language: Language, inline: boolean): Extension {
+export function setup(language: Language): Extension {
   return [
     EditorView.cspNonce.of(nonce),
     language === "sql" ? dialect.language : json(),
     syntaxHighlighting(highlighting),
-    inline ? oneLine : [lineNumbers(), highlightActiveLineGutter()],
+    lineNumbers(),
+    highlightActiveLineGutter(),
     EditorView.lineWrapping,
     highlightSpecialChars(),
     history(),

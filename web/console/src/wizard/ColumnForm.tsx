@@ -1,5 +1,5 @@
 import { useMemo, useRef, useState } from "preact/hooks";
-import type { Inferred, Suggestion } from "../api/inspection";
+import type { Inferred, Suggestion } from "../api/proposals";
 import { Button, IconButton } from "../ui/Button";
 import * as draft from "./draft";
 

@@ -1,10 +1,10 @@
 import { useState } from "preact/hooks";
+import { mask } from "../api/configs";
 import { messageOf } from "../api/http";
-import type { Cluster, Stream } from "../api/inspection";
-import { Problem } from "../tables/Problem";
+import type { KafkaCluster, Stream } from "../api/proposals";
 import { Button } from "../ui/Button";
 import { CodeEditor } from "../ui/CodeEditor";
-import { mask } from "./draft";
+import { Problem } from "../ui/Problem";
 
 const brokersKey = "stream.kafka.broker.list";
 
@@ -35,9 +35,10 @@ function parseSettings(text: string): Stream {
 }
 
 /** How to reach Kafka. It starts from the way that the existing tables do. */
-export function Connection({ clusters, onConnect }: { clusters: Cluster[]; onConnect(stream: Stream): void }) {
+export function Connection({ clusters, onConnect }: { clusters: KafkaCluster[]; onConnect(stream: Stream): void }) {
   const [form, setForm] = useState(() => formOf(clusters[0]?.stream));
   const [error, setError] = useState("");
+  const others = clusters.filter(({ stream }) => formOf(stream).brokers !== form.brokers || formOf(stream).settings !== form.settings);
 
   function connect(event: Event) {
     event.preventDefault();
@@ -49,7 +50,7 @@ export function Connection({ clusters, onConnect }: { clusters: Cluster[]; onCon
     }
   }
 
-  function use({ stream }: Cluster) {
+  function use({ stream }: KafkaCluster) {
     setForm(formOf(stream));
     if (!isMasked(stream)) onConnect(stream);
   }
@@ -66,10 +67,10 @@ export function Connection({ clusters, onConnect }: { clusters: Cluster[]; onCon
           Login, TLS and registry
         </Button>
         <span class="spacer" />
-        {clusters.map((cluster) => (
-          <Button small title={`Connect as ${cluster.tables.join(", ")}`} onClick={() => use(cluster)}>
+        {others.map((cluster) => (
+          <Button small title={`Connect with the settings of ${cluster.tables.join(", ")}`} onClick={() => use(cluster)}>
             <span class="mono">{formOf(cluster.stream).brokers}</span>
-            <span class="muted">as {cluster.tables[0]}</span>
+            <span class="muted">like {cluster.tables[0]}</span>
           </Button>
         ))}
       </div>

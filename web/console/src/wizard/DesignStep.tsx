@@ -1,15 +1,15 @@
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Inferred, Source } from "../api/inspection";
-import { createTable } from "../api/tables";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { createTable } from "../api/configs";
+import type { Inferred, Source } from "../api/proposals";
+import { ConfigTexts } from "../configs/ConfigTexts";
+import { checkSyntax } from "../configs/mistakes";
 import { href, navigate } from "../router";
-import { ConfigTexts } from "../tables/ConfigTexts";
-import { checkSyntax } from "../tables/mistakes";
-import { Problem } from "../tables/Problem";
-import { useAction } from "../tables/useAction";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { JsonView } from "../ui/JsonView";
+import { Problem } from "../ui/Problem";
 import { Tabs } from "../ui/Tabs";
+import { useAction } from "../useAction";
 import { ColumnForm } from "./ColumnForm";
 import { edited, formOf, setName, withSecrets, type Edit } from "./draft";
 import { Messages } from "./Messages";
@@ -36,7 +36,7 @@ export function DesignStep({ hidden, source, inferred, onBack }: Props) {
   const preview = usePreview(configs, source);
   const creating = useAction();
   const nameInput = useRef<HTMLInputElement>(null);
-  useEffect(() => nameInput.current?.focus(), [hidden]);
+  useLayoutEffect(() => nameInput.current?.focus(), [hidden]);
   const edit = (change: Edit) => setConfigs((before) => edited(before, change));
 
   async function create() {

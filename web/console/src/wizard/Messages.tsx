@@ -1,10 +1,10 @@
 import { useState } from "preact/hooks";
-import { sampleMessages, type Message, type Stream } from "../api/inspection";
+import { sampleMessages, type Message, type Stream } from "../api/proposals";
 import { beginning, counted } from "../format";
-import { MessageBody, unwrap } from "../tables/MessageBody";
-import { Pending } from "../tables/Problem";
+import { MessageBody, unwrap } from "../messages/MessageBody";
 import { Empty } from "../ui/Empty";
 import { Icon } from "../ui/Icon";
+import { Pending } from "../ui/Problem";
 import { usePoll } from "../usePoll";
 
 /** Real messages of a topic, a line each until they are opened. */

@@ -1,16 +1,16 @@
 import { useState } from "preact/hooks";
 import { forbidden } from "../api/http";
-import { infer, listClusters, type Inferred, type Source } from "../api/inspection";
-import { Pending } from "../tables/Problem";
-import { useAction } from "../tables/useAction";
+import { infer, listKafkaClusters, type Inferred, type Source } from "../api/proposals";
 import { Empty } from "../ui/Empty";
+import { Pending } from "../ui/Problem";
+import { useAction } from "../useAction";
 import { usePoll } from "../usePoll";
 import { DesignStep } from "./DesignStep";
 import { SourceStep } from "./SourceStep";
 
 /** Two steps: where the messages come from, and what table to make of them. */
 export function NewTablePage() {
-  const clusters = usePoll(listClusters, [], Infinity);
+  const clusters = usePoll(listKafkaClusters, [], Infinity);
   const inferring = useAction();
   const [design, setDesign] = useState<{ source: Source; inferred: Inferred } | undefined>(undefined);
   const [step, setStep] = useState<"source" | "design">("source");

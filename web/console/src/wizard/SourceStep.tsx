@@ -1,11 +1,11 @@
 import { useState } from "preact/hooks";
-import type { Cluster, Source, Stream } from "../api/inspection";
-import { Problem } from "../tables/Problem";
-import type { Action } from "../tables/useAction";
+import type { KafkaCluster, Source, Stream } from "../api/proposals";
 import { Button } from "../ui/Button";
 import { CodeEditor } from "../ui/CodeEditor";
 import { Empty } from "../ui/Empty";
+import { Problem } from "../ui/Problem";
 import { Tabs } from "../ui/Tabs";
+import type { Action } from "../useAction";
 import { Connection, isMasked } from "./Connection";
 import { Topics } from "./Topics";
 
@@ -20,7 +20,7 @@ const example = '{"id": 1, "page": "/pricing", "seconds": 12.5}\n{"id": 2, "page
 
 interface Props {
   hidden: boolean;
-  clusters: Cluster[];
+  clusters: KafkaCluster[];
   inferring: Action;
   onPick(source: Source): void;
 }

@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
-import { listTopics, type Stream } from "../api/inspection";
+import { listTopics, type Stream } from "../api/proposals";
 import { count } from "../format";
-import { Pending } from "../tables/Problem";
 import { Empty } from "../ui/Empty";
+import { Pending } from "../ui/Problem";
 import { usePoll } from "../usePoll";
 import { Messages } from "./Messages";
 

@@ -1,9 +1,7 @@
 // The two configs are the wizard's only state. The form reads and edits them, and keeps whatever it does not know.
 
-import type { Stream, Suggestion } from "../api/inspection";
-import { columnsOf, specsOf, type Column, type Configs, type Schema } from "../api/tables";
-
-export const mask = "*****";
+import { columnsOf, mask, specsOf, type Column, type Configs, type Schema } from "../api/configs";
+import type { Stream, Suggestion } from "../api/proposals";
 
 interface Table {
   tableName?: string;

@@ -1,8 +1,8 @@
 // Finds the place in a config's text that an error is about.
 
+import type { Configs } from "../api/configs";
 import { messageOf } from "../api/http";
 import { children, member, textOf, type Extent } from "../api/json";
-import type { Configs } from "../api/tables";
 import type { Mark } from "../ui/CodeEditor";
 
 export const configNames: Record<keyof Configs, string> = { schema: "Schema", table: "Table config" };

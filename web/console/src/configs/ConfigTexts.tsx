@@ -1,4 +1,4 @@
-import type { Configs } from "../api/tables";
+import type { Configs } from "../api/configs";
 import { CodeEditor } from "../ui/CodeEditor";
 import { configNames, configParts, marksOf } from "./mistakes";
 

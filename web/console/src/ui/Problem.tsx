@@ -1,14 +1,20 @@
 import { forbidden } from "../api/http";
-import { Notice } from "../ui/Notice";
 import type { Polled } from "../usePoll";
+import { Button } from "./Button";
+import { Notice } from "./Notice";
 
 /** Shows why a request failed, if it did. */
-export function Problem({ of: { error, status }, title }: { of: Polled<unknown>; title?: string }) {
+export function Problem({ of: { error, status, retry }, title }: { of: Polled<unknown>; title?: string }) {
   if (!error) return null;
   const refused = status === forbidden;
   return (
     <Notice tone="bad" icon={refused ? "lock" : undefined} title={refused ? "Your role does not allow this" : title}>
       <p class="cause">{error}</p>
+      {retry && (status === 0 || (status ?? 0) >= 500) && (
+        <Button small class="retry" icon="refresh" onClick={retry}>
+          Try again
+        </Button>
+      )}
     </Notice>
   );
 }

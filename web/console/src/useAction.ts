@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { messageOf, statusOf } from "../api/http";
+import { messageOf, statusOf } from "./api/http";
 
 export interface Action {
   busy?: boolean;
