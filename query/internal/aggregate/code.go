@@ -36,4 +36,16 @@ func (s *Spec) code(c *wire.Coder) {
 	c.Bool(&s.Row)
 	c.Bool(&s.Descending)
 	c.Nested(func() { wire.Optional(c, &s.Of, func(of *Spec) { of.code(c) }) })
+	if s.Of == nil && c.Reading() && !s.isComplete() {
+		c.Fail("this release has no aggregate %s with such arguments", vector.Excerpt(s.Name))
+	}
+}
+
+// isComplete reports whether the spec has what Resolve counts on the binder to have checked.
+func (s *Spec) isComplete() bool {
+	f := Lookup(s.Name)
+	if f == Count {
+		return len(s.Args) > 0 || !s.Distinct
+	}
+	return f != nil && len(s.Args) == len(f.Params) && f.Takes(len(s.Args)+len(s.Constants))
 }

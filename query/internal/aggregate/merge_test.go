@@ -10,8 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gamay-db/gamay/internal/sql/wire"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vector/vectortest"
+	"github.com/gamay-db/gamay/query/internal/record"
 )
 
 func float(x float64) vector.Value { return vector.Value{Type: vector.Double, Float: x} }
@@ -82,12 +84,44 @@ func (in input) merged(t *testing.T, r *rand.Rand, call Call, places []uint32, d
 				t.Fatalf("%+v: state column %d has %d rows of %s", call.Spec, i, column.Len(), column.Type)
 			}
 		}
+		if depth == 3 {
+			state = throughArrow(t, call.StateTypes, state)
+		}
 		for groups := range slices.Chunk(sequence(in.groups), 7) {
 			a.Merge(in.rows(groups), (&vector.Batch{Columns: state}).Slice(int(groups[0]), int(groups[0])+len(groups)).Columns)
 		}
 		_, _ = a.Finish(t.Context()) // as a running window does
 	}
 	return a
+}
+
+// sent returns a call as another process gets it.
+func sent(t *testing.T, call Call) (received Call) {
+	message, err := wire.Write(call.Code)
+	if err := errors.Join(err, wire.Read(message, received.Code)); err != nil {
+		t.Fatalf("%+v: %v", call.Spec, err)
+	}
+	if call.OfDistinct != nil {
+		sent(t, *call.OfDistinct)
+	}
+	return received
+}
+
+func throughArrow(t *testing.T, types []vector.Type, state []*vector.Vector) []*vector.Vector {
+	batch := vector.NewBatch(types)
+	batch.AppendAll(&vector.Batch{Rows: state[0].Len(), Columns: state})
+	messages, err := record.NewWriter(types).Write(batch)
+	if err != nil {
+		t.Fatal(err)
+	}
+	reader, err := record.NewReader(messages[0], types)
+	if err == nil {
+		batch, err = reader.Read(messages[1])
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return batch.Columns
 }
 
 func outcome(t *testing.T, call Call, a Accumulator) string {
@@ -146,7 +180,7 @@ func TestAnySplitEqualsOnePass(t *testing.T) {
 			if !f.Ordered || len(call.Spec.Order) > 0 {
 				r.Shuffle(len(places), func(i, j int) { places[i], places[j] = places[j], places[i] })
 			}
-			got := outcome(t, call, in.merged(t, r, call, places, 3))
+			got := outcome(t, call, in.merged(t, r, sent(t, call), places, 3))
 			if unsigned := strings.NewReplacer("-0.0", "0.0"); unsigned.Replace(got) != unsigned.Replace(want) {
 				t.Fatalf("%+v:\nsplit    %.600s\none pass %.600s", call.Spec, got, want)
 			}

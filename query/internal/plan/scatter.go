@@ -3,6 +3,9 @@ package plan
 import (
 	"math"
 	"slices"
+
+	"github.com/gamay-db/gamay/internal/sql/expr"
+	"github.com/gamay-db/gamay/internal/vector"
 )
 
 // A Layout tells how the tables of a cluster lie.
@@ -20,7 +23,8 @@ const mostBroadcastRows = 100_000
 //
 // Otherwise each scan starts with a Gather of its own, which then rises as far as it can. It passes what takes rows one
 // at a time, even through a union, and any step with one input if its table has one shard. It passes a join whose other
-// side is small, which is then broadcast. It stops at an aggregation, sort or limit, whose first half it takes along.
+// side is small, which is then broadcast. It stops at an aggregation, a sort, a limit or a ranking that keeps a few rows,
+// whose first half it takes along.
 func Scatter(root Node, layout Layout) Node {
 	tables := Tables(root)
 	if len(tables) == 0 {
@@ -73,11 +77,28 @@ func (s *scatterer) place(n Node) Node {
 	case rowByRow(n, input):
 		return inEachBranch(rows, n)
 	default:
-		if half := firstHalf(n, rows); half != nil && half != rows {
+		if window, ok := n.(*Window); ok && window.Keep > 0 {
+			*input = leadersOf(rows, window)
+		} else if half := firstHalf(n, rows); half != nil && half != rows {
 			*input = inEachBranch(rows, half)
 		}
 	}
 	return n
+}
+
+// leadersOf drops the rows that rank too low for a window even among those of their own shard.
+func leadersOf(rows Node, n *Window) Node {
+	types := rows.Types()
+	// Where a rank is wanted, the rows that tie must all stay.
+	call := n.Calls[max(0, slices.IndexFunc(n.Calls, func(call WindowCall) bool { return call.Name != RowNumber().Name }))]
+	rank, keep := &expr.Ref{Index: len(types), Typ: call.Result}, &expr.Const{Value: vector.Value{Type: call.Result, Int: n.Keep}}
+	var columns []expr.Expr
+	for place, t := range types {
+		columns = append(columns, &expr.Ref{Index: place, Typ: t})
+	}
+	rows = inEachBranch(rows, &Window{PartitionBy: n.PartitionBy, OrderBy: n.OrderBy, Calls: []WindowCall{call}, Keep: n.Keep})
+	rows = inEachBranch(rows, &Filter{Condition: &expr.Compare{Op: expr.Le, Left: rank, Right: keep}})
+	return inEachBranch(rows, &Project{Exprs: columns})
 }
 
 // raise moves the node that reads a Gather, from the given place, below it.
@@ -123,6 +144,8 @@ func shallowCopy(step Node) Node {
 	case *Aggregate:
 		return new(*n)
 	case *Sort:
+		return new(*n)
+	case *Window:
 		return new(*n)
 	}
 	return new(*step.(*Limit))

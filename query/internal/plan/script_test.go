@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,6 +59,7 @@ func statistics(table string) *plan.Statistics {
 }
 
 // TestRewrites runs testdata/*.txt, each for the rewrite that its first line names.
+// The one named scatter instead has plans for a cluster, in which orders, customers and visits have several shards.
 // Blank lines part the cases. A case is a query, then ---- and its plan before the rewrite, then => and the plan after.
 func TestRewrites(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txt")
@@ -102,6 +104,9 @@ func around(t *testing.T, rewrite, query string) string {
 	if bound.Root.Count == plan.Unlimited {
 		root = bound.Root.Input
 	}
+	if rewrite == "scatter" {
+		return scattered(t, root)
+	}
 	plain := plan.Explain(root)
 	before, after, err := plan.AroundRewrite(rewrite, root, statistics)
 	if err != nil || plan.Explain(root) != plain {
@@ -111,4 +116,15 @@ func around(t *testing.T, rewrite, query string) string {
 		return plan.Explain(before) + "=> the same"
 	}
 	return plan.Explain(before) + "=>\n" + strings.TrimSpace(plan.Explain(after))
+}
+
+func scattered(t *testing.T, root plan.Node) string {
+	root, err := plan.Optimize(t.Context(), root, statistics)
+	if err != nil {
+		t.Fatal(err)
+	}
+	together := func(tables []string) bool {
+		return !slices.ContainsFunc(tables, func(name string) bool { return shop[name].rows >= 1_000_000 })
+	}
+	return strings.TrimSpace(plan.Explain(plan.Scatter(root, plan.Layout{Together: together})))
 }
