@@ -161,7 +161,7 @@ func (f *Feed) addReplicaStatus(status *Status) {
 		}
 	}
 	if crossed := table.CrossedOf(f.table.Cursors()); crossed > 0 {
-		status.Warning = fmt.Sprintf("%d times a key came from two partitions, or from the stream and a push, where the order of arrival decides "+
-			"the row, so replicas may differ in those keys. Send each key one way, or give FULL upserts a comparison column that never ties", crossed)
+		status.Warning = fmt.Sprintf("keys have come from two partitions, or from the stream and a push, where the order of arrival decides "+
+			"the row (%d so far), so replicas may differ in them. Send each key one way, or give FULL upserts a comparison column that never ties", crossed)
 	}
 }

@@ -31,6 +31,9 @@ type Horizon struct {
 	Floor   *Position                            // of the highest truncate; nil if there has been none
 	Expired func(rows *vector.Batch, i int) bool // nil without retention
 	Forgot  bool                                 // some deletes have been dropped at the MarkerHorizon
+
+	// CountCrossed asks for Outcome.Crossed, which may take a look at the stored row.
+	CountCrossed bool
 }
 
 // An Outcome says what to do with new rows.
@@ -119,7 +122,7 @@ func (r *resolver) keepIfFirst(i int, hash uint64, versions []Version) error {
 	}
 	if stored == 0 || r.index.isRemoved(stored.place()) {
 		r.index.put(s, slot, entry{hash: hash, ref: newRef(r.keep(i), &v, false)}, stored != 0)
-	} else if stored.origin() != 0 && stored.origin() != v.Origin {
+	} else if r.CountCrossed && stored.origin() != 0 && stored.origin() != v.Origin {
 		r.Crossed++
 	}
 	return nil
@@ -145,7 +148,7 @@ func (r *resolver) settle(i int, hash uint64, v *Version) error {
 		if wins, err = r.wins(i, v, stored); err != nil {
 			return err
 		}
-		if stored.origin() != v.Origin && r.dependsOnArrival(i, v, stored) {
+		if r.CountCrossed && stored.origin() != v.Origin && r.dependsOnArrival(i, v, stored) {
 			r.Crossed++
 		}
 		// A tombstone has no position of its own, so it must not move the marker that its delete left.
@@ -249,7 +252,7 @@ func (r *resolver) wins(i int, v *Version, stored ref) (bool, error) {
 }
 
 // dependsOnArrival reports whether row i and the stored version could leave another row had they come the other way
-// round. What cannot be read here has already failed wins, or is not needed.
+// round. A row that cannot be read is left to whatever needs it.
 func (r *resolver) dependsOnArrival(i int, v *Version, stored ref) bool {
 	if r.merger != nil {
 		return true

@@ -43,7 +43,7 @@ func (t *Table) Apply(ctx context.Context, b *Batch) (Ticket, error) {
 		if b.Push != nil {
 			t.tallyPush(b, refused)
 		}
-		if b.Replicated && crossed > 0 {
+		if crossed > 0 {
 			t.advance(Cursor{Partition: crossedCursor, Next: CrossedOf(t.state.cursors) + crossed})
 		}
 		t.reject(b.Rejections)
@@ -122,7 +122,7 @@ func (t *Table) lockWritable(ctx context.Context) error {
 // of the outcomes' Crossed.
 func (t *Table) addNewRows(rows *vector.Batch, b *Batch) (refused []Rejection, crossed int64, err error) {
 	def, versions := t.Definition(), b.Versions
-	horizon := upsert.Horizon{Floor: t.state.floor, Forgot: t.state.forgot || def.Stream != nil && b.Push.mayMeetForgotten()}
+	horizon := upsert.Horizon{Floor: t.state.floor, Forgot: t.state.forgot || def.Stream != nil && b.Push.mayMeetForgotten(), CountCrossed: b.Replicated}
 	if e, ok := expiryOf(def, time.Now()); ok {
 		horizon.Expired = func(rows *vector.Batch, i int) bool { return e.covers(rows.Columns[def.TimeColumn], i) }
 	}

@@ -222,16 +222,22 @@ func (r *PushReader) AwaitEnd(ctx context.Context) error {
 func (r *PushReader) Await(ctx context.Context, id [16]byte, next int64) error {
 	waiting, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(r.sound, cancel)()
-	woken := false
-	err := r.table.AwaitCursorsThat(waiting, func(cursors []table.Cursor) bool {
+	reached := func(cursors []table.Cursor) bool {
 		at := table.Reserved(cursors, table.PushCursor)
-		reached := next == 0 || at.Next >= next && !(&layout{topicID: id}).replaces(at)
-		if !reached && !woken {
-			woken = true
-			r.Wake()
+		return next == 0 || at.Next >= next && !(&layout{topicID: id}).replaces(at)
+	}
+	defer context.AfterFunc(r.sound, func() {
+		if !reached(r.table.Cursors()) {
+			cancel()
 		}
-		return reached
+	})()
+	wake := sync.OnceFunc(r.Wake)
+	err := r.table.AwaitCursorsThat(waiting, func(cursors []table.Cursor) bool {
+		if reached(cursors) {
+			return true
+		}
+		wake()
+		return false
 	})
 	if err == nil || waiting.Err() == nil {
 		return err

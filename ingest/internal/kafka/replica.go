@@ -93,12 +93,13 @@ func (s *Source) beginnings(ctx context.Context, l *layout) (map[int32]int64, er
 // checkForReplica stops the source if its limit is meant for another topic, or keys cannot keep to one shard.
 //
 // A producer takes a key's hash modulo the partitions, and a shard is a partition modulo the shards. So under every
-// count that is a multiple of the shards, a key has the same shard.
+// count that is a multiple of the shards, a key has the same shard. Under any other a limit is still reached, since
+// other replicas have read that far and a step must not wait for ever.
 func (s *Source) checkForReplica(ctx context.Context, l *layout) (err error) {
 	switch r := s.replica; {
 	case r.Until != nil && l.replaces(table.Cursor{TopicID: r.Until.TopicID}) && !s.isHeld():
 		err = s.gapError(fmt.Sprintf("stopped at a gap: the topic %q has been deleted and created again since other replicas read it", s.stream.Topic))
-	case r.Shards > 1 && int(l.size)%r.Shards != 0 && s.table.Definition().Key != nil:
+	case r.Until == nil && r.Shards > 1 && int(l.size)%r.Shards != 0 && s.table.Definition().Key != nil:
 		if err := s.write(ctx, func(m *memo) { m.Uneven = l.size }); err != nil {
 			return err
 		}

@@ -72,7 +72,7 @@ func Start(t *table.Table, p *pipeline.Pipeline, o Options, log *slog.Logger) (*
 	switch s.life, s.stop = context.WithCancelCause(context.Background()); {
 	case m.Gap != "" && !s.isAtLimit(m.GapIn): // else the other partitions may still go to theirs
 		s.stop(s.gapError(m.Gap))
-	case m.Uneven != 0:
+	case m.Uneven != 0 && o.Until == nil:
 		s.stop(s.unevenError(m.Uneven))
 	}
 	if o.Stopped != nil {
