@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 )
 
 // An Answer is the result of a query. Cells are left as JSON, so that no number is rounded.
@@ -40,9 +40,17 @@ func (s *Server) Push(ctx context.Context, table string, lines []byte) (rejected
 	return counts.Rejected, err
 }
 
-// Query runs SQL. A query that fails is an error.
-func (s *Server) Query(ctx context.Context, sql string) (Answer, error) {
-	request, err := json.Marshal(map[string]string{"sql": sql})
+// A QueryError is the server's own word on a query that failed.
+type QueryError string
+
+func (e QueryError) Error() string { return string(e) }
+
+// Query runs SQL, with options like "waitForSource=true". A query that fails is an error.
+func (s *Server) Query(ctx context.Context, sql string, options ...string) (Answer, error) {
+	request, err := json.Marshal(struct {
+		SQL     string `json:"sql"`
+		Options string `json:"queryOptions,omitempty"`
+	}{sql, strings.Join(options, ";")})
 	if err != nil {
 		return Answer{}, err
 	}
@@ -51,7 +59,7 @@ func (s *Server) Query(ctx context.Context, sql string) (Answer, error) {
 		Exceptions  []struct{ Message string }
 	}](s.Post(ctx, "/query/sql", request))
 	if err == nil && len(response.Exceptions) > 0 {
-		err = errors.New(response.Exceptions[0].Message)
+		err = QueryError(response.Exceptions[0].Message)
 	}
 	return response.ResultTable, err
 }
@@ -69,6 +77,16 @@ func (s *Server) Get(ctx context.Context, path string) ([]byte, error) {
 // Post sends JSON, and returns the body of an answer with status 200.
 func (s *Server) Post(ctx context.Context, path string, body []byte) ([]byte, error) {
 	return s.call(ctx, http.MethodPost, path, body)
+}
+
+// Put is Post with the method PUT.
+func (s *Server) Put(ctx context.Context, path string, body []byte) ([]byte, error) {
+	return s.call(ctx, http.MethodPut, path, body)
+}
+
+// Delete is Get with the method DELETE.
+func (s *Server) Delete(ctx context.Context, path string) ([]byte, error) {
+	return s.call(ctx, http.MethodDelete, path, nil)
 }
 
 func (s *Server) call(ctx context.Context, method, path string, body []byte) ([]byte, error) {

@@ -27,6 +27,7 @@ type Command struct {
 	Args   []string
 	Env    []string // added to this process's
 	Dir    string
+	Listen string // the only address to listen on; empty for two free ones
 }
 
 // A Server is a running gamay process. Stop it when done.
@@ -41,13 +42,27 @@ type Server struct {
 
 // Start runs the command and returns once the server answers.
 func Start(ctx context.Context, c Command) (*Server, error) {
+	s, err := Launch(c)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.AwaitReady(ctx); err != nil {
+		return nil, errors.Join(err, s.Stop())
+	}
+	return s, nil
+}
+
+// Launch runs the command and returns at once.
+func Launch(c Command) (*Server, error) {
 	binary, err := findBinary(c.Binary)
 	if err != nil {
 		return nil, err
 	}
-	addresses, err := freeAddresses(2)
-	if err != nil {
-		return nil, err
+	addresses := []string{c.Listen, "none"}
+	if c.Listen == "" {
+		if addresses, err = freeAddresses(2); err != nil {
+			return nil, err
+		}
 	}
 	s := &Server{URL: "http://" + addresses[0], cmd: exec.Command(binary, c.Args...), exited: make(chan struct{})}
 	s.cmd.Args = append(s.cmd.Args, "--listen", addresses[0], "--broker-listen", addresses[1])
@@ -60,14 +75,19 @@ func Start(ctx context.Context, c Command) (*Server, error) {
 		s.exitErr = s.cmd.Wait()
 		close(s.exited)
 	}()
+	return s, nil
+}
+
+// AwaitReady returns once the server answers.
+func (s *Server) AwaitReady(ctx context.Context) error {
 	healthy := func() bool {
 		_, err := s.Get(ctx, "/health")
 		return err == nil
 	}
 	if err := s.await(ctx, healthy); err != nil {
-		return nil, errors.Join(fmt.Errorf("start %s: %w", binary, err), s.Stop())
+		return fmt.Errorf("start %s: %w", s.cmd.Path, err)
 	}
-	return s, nil
+	return nil
 }
 
 // Stop interrupts the server as Ctrl-C would, and reports an exit that is not clean. It may be called again.
@@ -88,6 +108,12 @@ func (s *Server) Kill() string {
 	<-s.exited
 	return s.output.String()
 }
+
+// Signal sends the process a signal.
+func (s *Server) Signal(signal os.Signal) error { return s.cmd.Process.Signal(signal) }
+
+// Output returns all that the server has printed.
+func (s *Server) Output() string { return s.output.String() }
 
 // Run runs one of the binary's client commands against the server, and returns what it printed.
 func (s *Server) Run(ctx context.Context, args ...string) (string, error) {

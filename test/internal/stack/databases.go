@@ -3,8 +3,6 @@ package stack
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -26,7 +24,7 @@ func (s *Stack) startPostgres(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	server, err := locate("postgres", "/usr/lib/postgresql/*/bin")
+	server, err := Locate("postgres", "/usr/lib/postgresql/*/bin")
 	if err != nil {
 		return err
 	}
@@ -54,7 +52,7 @@ func (s *Stack) startMariaDB(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	server, err := locate("mariadbd", "/usr/sbin")
+	server, err := Locate("mariadbd", "/usr/sbin")
 	if err != nil {
 		return err
 	}
@@ -96,17 +94,4 @@ func open(ctx context.Context, p *program, driver, server, first, options string
 	}
 	db, err := sql.Open(driver, server+"shop"+options)
 	return &Database{DB: db}, err
-}
-
-// locate finds a program on the PATH, or else in the folders where Debian keeps it.
-func locate(name, folders string) (string, error) {
-	path, err := exec.LookPath(name)
-	if err == nil {
-		return filepath.EvalSymlinks(path)
-	}
-	found, globErr := filepath.Glob(filepath.Join(folders, name))
-	if len(found) == 0 {
-		return "", errors.Join(err, globErr)
-	}
-	return found[len(found)-1], nil
 }

@@ -2,6 +2,7 @@ package stack
 
 import (
 	"context"
+	"crypto/x509/pkix"
 	"errors"
 	"fmt"
 	"strconv"
@@ -36,7 +37,7 @@ func (s *Stack) startKafka(ctx context.Context) error {
 		return err
 	}
 	k := &Kafka{program: p, Address: freeAddress(), SASL: freeAddress(), TLS: freeAddress(), Certificate: p.path("certificate.pem")}
-	if err := writeCertificate(k.Certificate, p.path("keystore.pem")); err != nil {
+	if err := writeCertificate(pkix.Name{CommonName: "kafka"}, k.Certificate, p.path("keystore.pem")); err != nil {
 		return err
 	}
 	controller := freeAddress()

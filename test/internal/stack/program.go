@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -30,17 +31,46 @@ type program struct {
 	args    []string
 	ready   func(context.Context) error
 	endWith syscall.Signal
+	litter  []string // files that it leaves outside its folder
 
 	process *os.Process
 	exited  chan struct{}
 }
 
+// A group is programs that share a temporary folder, and end together.
+type group struct {
+	dir string
+
+	mu       sync.Mutex
+	programs []*program
+}
+
+// Logs returns the end of what each program has printed.
+func (g *group) Logs() string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var text strings.Builder
+	for _, p := range g.programs {
+		fmt.Fprintf(&text, "==== %s\n%s\n", p.name, p.tail())
+	}
+	return text.String()
+}
+
+func (g *group) close() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, p := range g.programs {
+		p.Kill()
+	}
+	return os.RemoveAll(g.dir)
+}
+
 // add gives a program its folder. An unprivileged one never runs as root.
-func (s *Stack) add(name string, unprivileged bool) (*program, error) {
-	p := &program{name: name, dir: filepath.Join(s.dir, name), endWith: syscall.SIGKILL}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.programs = append(s.programs, p)
+func (g *group) add(name string, unprivileged bool) (*program, error) {
+	p := &program{name: name, dir: filepath.Join(g.dir, name), endWith: syscall.SIGKILL}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.programs = append(g.programs, p)
 	if err := os.Mkdir(p.dir, 0o700); err != nil || !unprivileged || os.Geteuid() != 0 {
 		return p, err
 	}
@@ -110,11 +140,17 @@ func (p *program) await(ctx context.Context, check func(context.Context) error) 
 	})
 }
 
+// Pid returns the id of the program's latest process.
+func (p *program) Pid() int { return p.process.Pid }
+
 // Kill ends the program without letting it save anything.
 func (p *program) Kill() {
 	if p.process != nil {
 		_ = p.process.Signal(p.endWith) // fails only if the process has ended
 		<-p.exited
+	}
+	for _, file := range p.litter {
+		_ = os.Remove(file) // it may not have got so far
 	}
 }
 
@@ -123,8 +159,12 @@ func (p *program) tail() string {
 	if err != nil {
 		return err.Error()
 	}
+	return tail(string(text))
+}
+
+func tail(text string) string {
 	var lines []string
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(text) {
 		if !strings.HasPrefix(line, "\tat ") { // stack frames would push the causes out
 			lines = append(lines, fmt.Sprintf("%.400s", strings.TrimSpace(line)))
 		}
@@ -183,4 +223,17 @@ func freeAddress() string {
 			return address
 		}
 	}
+}
+
+// Locate finds a program on the PATH, or else in the folders that match a pattern.
+func Locate(name, folders string) (string, error) {
+	path, err := exec.LookPath(name)
+	if err == nil {
+		return filepath.EvalSymlinks(path)
+	}
+	found, globErr := filepath.Glob(filepath.Join(folders, name))
+	if len(found) == 0 {
+		return "", errors.Join(err, globErr)
+	}
+	return found[len(found)-1], nil
 }

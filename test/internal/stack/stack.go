@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 )
@@ -23,11 +22,8 @@ type Stack struct {
 	Postgres *Database
 	MariaDB  *Database
 
-	dir  string
+	group
 	jars string
-
-	mu       sync.Mutex
-	programs []*program
 }
 
 // New prepares a stack whose Java programs are in the folders kafka and plugins of jars.
@@ -43,32 +39,21 @@ func New(jars string) (*Stack, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Stack{dir: dir, jars: jars}, os.Chmod(dir, 0o755) // the databases may run as another user
+	return &Stack{group: group{dir: dir}, jars: jars}, os.Chmod(dir, 0o755) // the databases may run as another user
 }
 
 // Start returns once every program answers.
 func (s *Stack) Start(ctx context.Context) error {
-	var group sync.WaitGroup
+	var databases sync.WaitGroup
 	var postgresErr, mariaErr error
-	group.Go(func() { postgresErr = s.startPostgres(ctx) })
-	group.Go(func() { mariaErr = s.startMariaDB(ctx) })
+	databases.Go(func() { postgresErr = s.startPostgres(ctx) })
+	databases.Go(func() { mariaErr = s.startMariaDB(ctx) })
 	err := s.startKafka(ctx)
 	if err == nil {
 		err = s.startConnect(ctx)
 	}
-	group.Wait()
+	databases.Wait()
 	return errors.Join(err, postgresErr, mariaErr)
-}
-
-// Logs returns the end of what each program has printed.
-func (s *Stack) Logs() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var text strings.Builder
-	for _, p := range s.programs {
-		fmt.Fprintf(&text, "==== %s\n%s\n", p.name, p.tail())
-	}
-	return text.String()
 }
 
 // Close ends the programs and removes their files.
@@ -76,12 +61,7 @@ func (s *Stack) Close() error {
 	if s.Kafka != nil {
 		s.Kafka.client.Close()
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, p := range s.programs {
-		p.Kill()
-	}
-	return os.RemoveAll(s.dir)
+	return s.group.close()
 }
 
 // Await calls check until it returns nil. It gives up at once on an error that is marked Final, and otherwise returns
