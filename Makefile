@@ -4,7 +4,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= $(CURDIR)/bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 NODE_MODULES := web/console/node_modules/.package-lock.json
 
-.PHONY: build run test test-race test-e2e test-clients test-live bench lint dist cross console check-console clean help
+.PHONY: build run cluster test test-race test-e2e test-clients test-live test-cluster bench lint dist cross console check-console clean help
 
 build: ## Build bin/gamay
 	CGO_ENABLED=0 go build -o bin/gamay ./cmd/gamay
@@ -12,13 +12,17 @@ build: ## Build bin/gamay
 run: build ## Start the server with a live demo shop
 	bin/gamay quickstart $(ARGS)
 
+cluster: build bin/local-cluster ## Start a cluster on this machine with the demo shop (needs etcd)
+	bin/local-cluster $(ARGS)
+
 test: ## Run the tests
 	CGO_ENABLED=0 go test ./...
 
 test-race: ## Run the tests under the race detector (needs a C compiler)
 	CGO_ENABLED=1 go test -race -timeout 20m ./...
 
-test-e2e: build ## Test the binary from outside, in a browser and against DuckDB (needs Chromium, curl, git and a C++ compiler)
+test-e2e: build ## Test the binary from outside, in a browser and against DuckDB (needs Chromium, curl, git and a C++ compiler, and etcd, which it installs on Debian)
+	test/cluster/install.sh etcd
 	go -C test test -count=1 -timeout 20m . ./bench ./differential
 
 test-clients: build ## Test with Pinot's Python and JDBC clients (installs them into bin; needs Python 3.11, a JDK and Maven, which it installs on Debian)
@@ -29,8 +33,14 @@ test-live: build ## Test against real Kafka, Debezium, PostgreSQL and MariaDB (i
 	test/live/install.sh
 	CGO_ENABLED=0 go -C test test -count=1 -timeout 20m -v ./live $(ARGS)
 
-bench: build ## Measure Gamay beside DuckDB and ClickHouse; ARGS=-h lists the flags (installs ClickHouse into bin; needs a C++ compiler and Python 3.11)
+test-cluster: build bin/local-cluster ## Test a cluster under faults, and the Helm chart (installs etcd on Debian, and SeaweedFS and Helm into bin with micromamba)
+	test/cluster/install.sh
+	CGO_ENABLED=0 go test -count=1 ./internal/cluster/kv -etcd=$$(command -v etcd)
+	CGO_ENABLED=0 go -C test test -count=1 -timeout 20m -v ./cluster $(ARGS)
+
+bench: build ## Measure Gamay beside DuckDB and ClickHouse; ARGS=-h lists the flags (installs ClickHouse into bin; needs a C++ compiler and Python 3.11, and etcd, which it installs on Debian)
 	test/bench/install.sh
+	test/cluster/install.sh etcd
 	go -C test build -o ../bin/bench ./bench
 	bin/bench $(ARGS)
 
@@ -63,6 +73,10 @@ clean: ## Remove what the other targets built or installed
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-14s %s\n", $$1, $$2 }' Makefile
+
+.PHONY: bin/local-cluster
+bin/local-cluster:
+	CGO_ENABLED=0 go build -o $@ ./deploy/local
 
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -1,0 +1,106 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/gamay-db/gamay/test/internal/gamay"
+)
+
+const (
+	askers       = 2
+	pace         = 40 * time.Millisecond // between two writes, and between two queries of an asker
+	eventsAtOnce = 5 * partitions
+)
+
+// traffic is the constant stream and the constant queries, all of whose answers it checks.
+type traffic struct {
+	*model
+	writing sync.Mutex // whoever holds it stops the stream, with all of the model in Kafka
+	lsn     int64
+
+	mu       sync.Mutex
+	seen     prefixes // the greatest in any answer
+	answers  int
+	outage   bool    // some shard has no replica, so the server may refuse
+	refusals []error // during outages
+	faults   []error
+}
+
+func (r *rig) startTraffic() *traffic {
+	tr := &traffic{model: newModel()}
+	ctx, cancel := context.WithCancel(r.t.Context())
+	var running sync.WaitGroup
+	r.t.Cleanup(func() {
+		cancel()
+		running.Wait()
+	})
+	repeat := func(do func(n int) error) {
+		running.Go(func() {
+			for n := 0; ctx.Err() == nil; n++ {
+				if err := do(n); err != nil && ctx.Err() == nil {
+					tr.mu.Lock()
+					tr.faults = append(tr.faults, fmt.Errorf("at %s: %w", time.Now().Format("15:04:05.000"), err))
+					tr.mu.Unlock()
+				}
+				time.Sleep(pace)
+			}
+		})
+	}
+	repeat(func(int) error { return tr.write(ctx, r.kafka) })
+	broker := r.broker.Server
+	for asker := range askers {
+		repeat(func(n int) error { return tr.ask(ctx, broker, tr.question(n+asker*301)) })
+	}
+	return tr
+}
+
+func (tr *traffic) write(ctx context.Context, kafka *kgo.Client) error {
+	tr.writing.Lock()
+	defer tr.writing.Unlock()
+	var records []*kgo.Record
+	for i := range eventsAtOnce {
+		e := tr.next(i % partitions)
+		tr.lsn++
+		records = append(records, record(e.row, e.note(), e.deletes, tr.lsn))
+	}
+	return kafka.ProduceSync(ctx, records...).FirstErr()
+}
+
+// ask holds an answer to all those that had arrived when its query was sent.
+func (tr *traffic) ask(ctx context.Context, broker *gamay.Server, q question) error {
+	tr.mu.Lock()
+	least, outage := tr.seen, tr.outage
+	tr.mu.Unlock()
+	answer, err := broker.Query(ctx, q.sql)
+	var read prefixes
+	if err == nil {
+		read, err = q.locate(answer, least)
+	}
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	if _, explicit := errors.AsType[gamay.QueryError](err); explicit && (outage || tr.outage) {
+		tr.refusals = append(tr.refusals, err)
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", q.sql, err)
+	}
+	tr.answers++
+	for part := range tr.seen {
+		tr.seen[part] = max(tr.seen[part], read[part])
+	}
+	return nil
+}
+
+// with runs a function on what the askers have found.
+func (tr *traffic) with(look func()) {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	look()
+}
