@@ -120,9 +120,13 @@ func pushAll[R record](ctx context.Context, g *gamayServer, table, schema, confi
 // settle waits until the server has used next to no processor time for a while, so that merges and the loading of the
 // key index fall into nobody's timing.
 func (g *gamayServer) settle(ctx context.Context, quiet time.Duration) error {
-	since, used := time.Now(), processorTime(g.Pid())
+	return settle(ctx, quiet, func() time.Duration { return processorTime(g.Pid()) })
+}
+
+func settle(ctx context.Context, quiet time.Duration, processorTime func() time.Duration) error {
+	since, used := time.Now(), processorTime()
 	return await(ctx, 10*time.Minute, func() (bool, error) {
-		if now := processorTime(g.Pid()); now-used > 50*time.Millisecond {
+		if now := processorTime(); now-used > 50*time.Millisecond {
 			since, used = time.Now(), now
 		}
 		return time.Since(since) >= quiet, nil

@@ -55,6 +55,7 @@ var (
 		{"freshness", (*bench).freshness},
 		{"keys", (*bench).keys},
 		{"growth", (*bench).growth},
+		{"shards", (*bench).shards},
 	}
 	peers = []string{"duckdb", "clickhouse"}
 )
