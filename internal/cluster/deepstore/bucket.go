@@ -82,7 +82,7 @@ func (s *bucketStore) String() string {
 func (s *bucketStore) Close() { s.transport.CloseIdleConnections() }
 
 func (s *bucketStore) Put(ctx context.Context, key string, data []byte) error {
-	return s.call("write", key, func(name string) error {
+	return s.call(ctx, "write", key, func(name string) error {
 		// The sum is signed and the store checks it. Signing the body in chunks instead is not taken everywhere.
 		sum := sha256.Sum256(data)
 		_, err := s.core.PutObject(ctx, s.bucket, name, bytes.NewReader(data), int64(len(data)), "", hex.EncodeToString(sum[:]),
@@ -92,7 +92,7 @@ func (s *bucketStore) Put(ctx context.Context, key string, data []byte) error {
 }
 
 func (s *bucketStore) Get(ctx context.Context, key string, limit int64) (data []byte, err error) {
-	err = s.call("read", key, func(name string) error {
+	err = s.call(ctx, "read", key, func(name string) error {
 		body, info, _, err := s.core.GetObject(ctx, s.bucket, name, minio.GetObjectOptions{})
 		if err != nil {
 			return err
@@ -105,7 +105,7 @@ func (s *bucketStore) Get(ctx context.Context, key string, limit int64) (data []
 }
 
 func (s *bucketStore) Delete(ctx context.Context, key string) error {
-	err := s.call("delete", key, func(name string) error {
+	err := s.call(ctx, "delete", key, func(name string) error {
 		return s.core.RemoveObject(ctx, s.bucket, name, minio.RemoveObjectOptions{})
 	})
 	if errors.Is(err, ErrNotFound) { // Amazon answers that all is well, but not every store does
@@ -133,7 +133,7 @@ func (s *bucketStore) Folders(ctx context.Context, folder string) (names []strin
 }
 
 func (s *bucketStore) list(ctx context.Context, folder string, deep bool, take func(key string, size int64)) error {
-	return s.call("list", folder, func(name string) error {
+	return s.call(ctx, "list", folder, func(name string) error {
 		for object := range s.core.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: name + "/", Recursive: deep}) {
 			if object.Err != nil {
 				return object.Err
@@ -145,25 +145,23 @@ func (s *bucketStore) list(ctx context.Context, folder string, deep bool, take f
 }
 
 // call gives request the object's full name.
-func (s *bucketStore) call(verb, key string, request func(name string) error) error {
+func (s *bucketStore) call(ctx context.Context, verb, key string, request func(name string) error) error {
 	err := checkKey(key)
 	if err == nil {
-		err = s.explain(request(s.prefix + key))
+		err = s.explain(ctx, request(s.prefix + key))
 	}
 	return failure(s, verb, key, err)
 }
 
 // explain says what to do about a failure. It keeps only the text of what the other side sent, and hides the keys in it.
-func (s *bucketStore) explain(err error) error {
+func (s *bucketStore) explain(ctx context.Context, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, context.Canceled):
-		return context.Canceled
-	case errors.Is(err, os.ErrDeadlineExceeded):
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded): // the second is a dial's
 		return fmt.Errorf("no answer for %s", s.timeout)
-	case errors.Is(err, context.DeadlineExceeded):
-		return context.DeadlineExceeded
 	}
 	if refusal, refused := errors.AsType[minio.ErrorResponse](err); refused {
 		if refusal.Code == minio.NoSuchKey {
