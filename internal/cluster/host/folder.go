@@ -1,0 +1,118 @@
+package host
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gamay-db/gamay/internal/cluster/state"
+	"github.com/gamay-db/gamay/internal/codec"
+	"github.com/gamay-db/gamay/internal/vfs"
+)
+
+const (
+	recordFile   = "replica.json"
+	recordFormat = 1
+	copyPrefix   = "copy-"
+	incomingDir  = "incoming"
+)
+
+// errLaterRecord keeps a replica that a later release has written from being taken for damaged, and replaced.
+var errLaterRecord = errors.New("run a newer Gamay")
+
+// A folder is a replica on disk: a record, and the copy of the table that it names.
+//
+// A new copy is whole before the record names it, and the record is replaced in one step, so after a crash there is
+// either the old copy or the new. Whatever else is in the folder is a download, or a copy that was given up, and
+// stays until the present one has caught up.
+type folder struct {
+	fs   vfs.FS
+	path string
+}
+
+// A record is what a replica must know before it opens its copy.
+type record struct {
+	Format int    `json:"format"`
+	Copy   string `json:"copy"` // empty if there is none
+	// Step is the one whose definition the copy is opened with: under an earlier one it would lose columns. It is
+	// raised before a step is done, and the copy's own afterwards, so a step that a crash cut short is done again.
+	Step     uint64 `json:"step"`
+	Restored bool   `json:"restored,omitempty"` // the copy began as a checkpoint
+	Whole    bool   `json:"whole,omitempty"`    // it has caught up once, or is one of the shard's first
+	Revision int64  `json:"revision"`           // of a view that placed the replica here
+}
+
+func folderName(shard state.Shard) string { return shard.Generation + "." + strconv.Itoa(shard.Number) }
+
+func shardOfFolder(name string) (shard state.Shard, ok bool) {
+	generation, digits, _ := strings.Cut(name, ".")
+	number, err := strconv.Atoi(digits)
+	shard = state.Shard{Generation: generation, Number: number}
+	return shard, err == nil && number >= 0 && folderName(shard) == name
+}
+
+func (f folder) join(name string) string { return filepath.Join(f.path, name) }
+
+func newCopyName() string { return copyPrefix + state.NewID() }
+
+// read returns the zero record if there is none.
+func (f folder) read() (r record, err error) {
+	path := f.join(recordFile)
+	text, err := f.fs.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return r, nil
+	} else if err != nil {
+		return r, err
+	}
+	switch err := json.Unmarshal(text, &r); {
+	case r.Format > recordFormat:
+		return record{}, fmt.Errorf("file %s has format version %d, and this release reads up to version %d; %w", path, r.Format, recordFormat, errLaterRecord)
+	case err != nil:
+		return record{}, codec.Damage(path, 0, "%v", err)
+	case !strings.HasPrefix(r.Copy, copyPrefix) || filepath.Base(r.Copy) != r.Copy:
+		return record{}, codec.Damage(path, 0, "it names no copy")
+	}
+	return r, nil
+}
+
+func (f folder) write(r record) error {
+	r.Format = recordFormat
+	text, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return vfs.WriteAtomic(f.fs, f.join(recordFile), text)
+}
+
+// keepOnly removes, durably, all but the record and one copy.
+func (f folder) keepOnly(copyName string) error {
+	names, err := f.fs.List(f.path)
+	names = slices.DeleteFunc(names, func(name string) bool { return name == recordFile || name == copyName })
+	for _, name := range names {
+		err = errors.Join(err, f.fs.RemoveAll(f.join(name)))
+	}
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	return f.fs.SyncDir(f.path)
+}
+
+// remove takes the record first, so that what a crash leaves of the copy never passes for the whole.
+func (f folder) remove() error {
+	err := f.fs.Remove(f.join(recordFile))
+	if err == nil {
+		err = f.fs.SyncDir(f.path)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := f.fs.RemoveAll(f.path); err != nil {
+		return err
+	}
+	return f.fs.SyncDir(filepath.Dir(f.path))
+}

@@ -1,0 +1,132 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/gamay-db/gamay/internal/cluster/state"
+	"github.com/gamay-db/gamay/internal/codec"
+	"github.com/gamay-db/gamay/internal/table"
+)
+
+var errTrimmed = errors.New("the replica is so many changes behind that the catalog no longer has them")
+
+// opening opens the copy that the record names.
+func (r *replica) opening(ctx context.Context) stage {
+	defer r.markOpened()
+	r.look()
+	var err error
+	if r.record, err = r.folder.read(); err == nil && r.record.Copy == "" {
+		return r.restoring
+	} else if err == nil {
+		err = r.openCopy(ctx)
+	}
+	switch {
+	case err == nil:
+		return r.following
+	case errors.Is(err, errTrimmed):
+		return r.restoring
+	case errors.As(err, new(*codec.DamageError)), errors.Is(err, fs.ErrNotExist):
+		return r.replacing(err)
+	}
+	return r.failing(err)
+}
+
+func (r *replica) openCopy(ctx context.Context) error {
+	// Storage would start afresh in an empty folder, and the loss would go unnoticed.
+	dir := r.folder.join(r.record.Copy)
+	if files, err := r.host.FS.List(dir); err != nil {
+		return err
+	} else if len(files) == 0 {
+		return codec.Damage(dir, 0, "the folder is empty")
+	}
+	began := time.Now()
+	if err := r.openAs(ctx, r.record); err != nil {
+		return err
+	}
+	r.log.Info("opened a replica", "took", time.Since(began).Round(time.Millisecond))
+	return nil
+}
+
+// openAs opens a copy, or creates it, and makes it the replica's. No other may be open.
+func (r *replica) openAs(ctx context.Context, next record) error {
+	g := r.host.registry.View().Generations[r.shard.Generation] // as new as any checkpoint's columns
+	if g == nil {
+		g = r.news.generation
+	}
+	step := g.Step(next.Step)
+	if last := g.LastStep().Number; next.Step > last {
+		return fmt.Errorf("it has made change %d to the table, and the catalog knows only %d, so etcd has lost data; rebuild the table", next.Step, last)
+	} else if step == nil {
+		return errTrimmed
+	}
+	def, err := definitionOf(g, step)
+	// A config that this server cannot use, as for want of a variable, must not keep it from the one that mends that.
+	for later := g.Step(step.Number + 1); err != nil && later != nil && later.At != nil && !r.news.healthySibling; later = g.Step(step.Number + 1) {
+		step = later
+		def, err = definitionOf(g, step)
+	}
+	if next.Step = step.Number; err != nil {
+		return err
+	}
+	var store *table.Table
+	err = r.attend(ctx, func(ctx context.Context) (err error) {
+		if err := r.host.opens.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer r.host.opens.Release(1)
+		if next != r.record && next.Copy == r.record.Copy {
+			if err := r.folder.write(next); err != nil {
+				return err
+			}
+		}
+		store, err = table.Open(r.host.FS, r.folder.join(next.Copy), def, r.host.Log.With("shard", r.shard.Number))
+		if err == nil && next.Copy != r.record.Copy {
+			if err = r.folder.write(next); err != nil {
+				_ = store.Close() // the first error is the cause
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	r.record, r.standing.store, r.roundLength = next, store, firstRound
+	r.ready = next.Whole && !r.news.healthySibling
+	r.definer.use(store, step.Number, step.Schema)
+	r.damage.Store(nil)
+	r.say(r.phase(), nil)
+	return nil
+}
+
+// save writes the record after a change to it.
+func (r *replica) save(change func(*record)) error {
+	next := r.record
+	if change(&next); next == r.record {
+		return nil
+	}
+	err := r.folder.write(next)
+	if err == nil {
+		r.record = next
+	}
+	return err
+}
+
+// stoppedWriting keeps a copy that has met a disk fault open for queries. Opening it again may fail, so that is tried
+// only if another replica can answer, or an operator has asked for it with a step.
+func (r *replica) stoppedWriting(cause error) stage {
+	return func(ctx context.Context) stage {
+		r.stopFeed()
+		r.say(state.Failed, cause)
+		if !r.news.healthySibling && r.news.generation.LastStep().Number <= table.StepOf(r.standing.store.Cursors()) {
+			r.idle(ctx)
+			return r.following
+		}
+		sleep(ctx, r.retry.next())
+		_ = r.closeStore() // it has failed already
+		return r.opening
+	}
+}

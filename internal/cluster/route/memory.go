@@ -1,0 +1,66 @@
+package route
+
+import (
+	"sync"
+	"time"
+
+	"github.com/gamay-db/gamay/internal/cluster/peer"
+	"github.com/gamay-db/gamay/internal/cluster/registry"
+	"github.com/gamay-db/gamay/internal/cluster/state"
+)
+
+// A memory is what the router has learnt of one generation from the answers that it has passed on.
+type memory struct {
+	statistics statisticsCache
+
+	mu     sync.Mutex
+	floor  state.Floor // of all shards
+	shards []shardMemory
+}
+
+type shardMemory struct {
+	least    peer.Position
+	answered string               // the member that did last
+	declined map[string]time.Time // by member: until when it is tried after the others
+}
+
+func (r *Router) memoryOf(g *state.Generation) *memory {
+	return r.memories.get(g.ID, func() *memory { return &memory{shards: make([]shardMemory, len(g.Shards))} })
+}
+
+// forgetDeparted looks at the view anew for each key, so that it never takes a new generation for a dropped one.
+func (r *Router) forgetDeparted() {
+	r.memories.keep(func(id string) bool { return r.Registry.View().Generations[id] != nil })
+	r.servers.keep(func(id string) bool { return r.Registry.View().Members[id].ID != "" })
+}
+
+// target returns what a call to a shard asks of the replica.
+func (r *Router) target(v *registry.View, g *state.Generation, shard int) peer.Target {
+	m := r.memoryOf(g)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	least := m.shards[shard].least
+	if least.Step = max(least.Step, g.LeastStep); len(g.Shards) > 1 {
+		least.Floor = peer.HigherFloor(m.floor, g.Floor)
+	}
+	return peer.Target{Shard: g.Shard(shard), Revision: v.Revision, Least: least}
+}
+
+// accept takes note of where a member answered from, unless that is somewhere that it should never have been.
+func (r *Router) accept(target peer.Target, member string, at peer.Position) error {
+	shard := target.Shard
+	g := r.Registry.View().Generations[shard.Generation]
+	if g == nil {
+		return errDropped // and its successor may have been asked for no more than it had before this answer
+	}
+	if order, _ := g.Next(shard.Number, at.Step, at.Offsets); order == state.Restore && at.Step < g.LastStep().Number {
+		return peer.NotNow("it has missed a change to the table")
+	}
+	m := r.memoryOf(g)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	s := &m.shards[shard.Number]
+	m.floor, s.least, s.answered = peer.HigherFloor(m.floor, at.Floor), s.least.Max(at), member
+	delete(s.declined, member)
+	return nil
+}

@@ -1,0 +1,84 @@
+package route
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/gamay-db/gamay/internal/cluster/peer"
+	"github.com/gamay-db/gamay/internal/cluster/state"
+	"github.com/gamay-db/gamay/query"
+)
+
+const (
+	statisticsLife = 5 * time.Second
+	// statisticsPatience is how long planning waits for statistics when it has none, or knows that rows have come.
+	statisticsPatience = 200 * time.Millisecond
+	// measuringPatience bounds the fetching itself, which goes on for the next query.
+	measuringPatience = 10 * time.Second
+)
+
+// A statisticsCache has the statistics of one generation, and fetches them for all callers at once.
+type statisticsCache struct {
+	mu       sync.Mutex
+	latest   *query.Statistics
+	fetched  time.Time     // when the last attempt began
+	outdated bool          // rows were waited for since
+	fetching chan struct{} // closed when the attempt that is under way ends; nil if there is none
+	patience time.Time     // until when that one is waited for
+}
+
+// outdate has the next planning wait for new statistics.
+func (c *statisticsCache) outdate() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.outdated = true
+}
+
+// Statistics implements broker.Router. Those that are only old are used while new ones are fetched.
+func (r *Router) Statistics(ctx context.Context, table string) *query.Statistics {
+	g := r.Registry.View().GenerationOf(table)
+	if g == nil {
+		return nil
+	}
+	c := &r.memoryOf(g).statistics
+	c.mu.Lock()
+	if c.fetching == nil && (c.outdated || time.Since(c.fetched) > statisticsLife) {
+		if c.fetched = time.Now(); c.outdated || c.latest == nil {
+			c.patience = c.fetched.Add(statisticsPatience)
+		}
+		c.fetching, c.outdated = make(chan struct{}), false
+		r.running.Go(func() { r.fetchStatistics(g, c) })
+	}
+	fetching, wait := c.fetching, time.Until(c.patience)
+	c.mu.Unlock()
+	if fetching != nil && wait > 0 {
+		select {
+		case <-fetching:
+		case <-time.After(wait):
+		case <-ctx.Done():
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.latest
+}
+
+// fetchStatistics keeps the last ones if it fails. The query's own reading then fails too, with the cause.
+func (r *Router) fetchStatistics(g *state.Generation, c *statisticsCache) {
+	ctx, cancel := context.WithTimeout(r.life, measuringPatience)
+	defer cancel()
+	replies, err := r.askAll(ctx, g, peer.Request{Action: peer.Statistics})
+	shards := make([]*query.Statistics, len(replies))
+	for i := 0; err == nil && i < len(replies); i++ {
+		shards[i] = new(query.Statistics)
+		err = shards[i].UnmarshalBinary(replies[i].Statistics)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err == nil {
+		c.latest = query.MergeStatistics(shards)
+	}
+	close(c.fetching)
+	c.fetching = nil
+}
