@@ -19,6 +19,12 @@ const keptUpdates = 32
 // ErrDeposed is the error of a write under a tenure that is over.
 var ErrDeposed = errors.New("the lease has passed to another member, or has lapsed")
 
+// WouldWrite reports whether an update has anything to do in a view, without asking etcd.
+func (v *View) WouldWrite(change func(*View, *Writes) error) bool {
+	w := &Writes{ops: map[string]kv.Op{}}
+	return change(v, w) == nil && len(w.ops) > 0
+}
+
 // Writes are the edits of one update. The last edit of a record is the one that counts.
 type Writes struct {
 	ops   map[string]kv.Op

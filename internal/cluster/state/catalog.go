@@ -31,10 +31,8 @@ type Rebuild struct {
 	Generation string `json:"generation,omitempty"` // empty once it has ended
 	Force      bool   `json:"force,omitempty"`
 
-	// During a swap, Handover is the step at which the old generation stands still, and Arrival the one that the new
-	// generation can do only once it has read as far.
+	// Handover is the step at which the old generation stands still for the swap, or 0 while it does not.
 	Handover uint64 `json:"handover,omitempty"`
-	Arrival  uint64 `json:"arrival,omitempty"`
 
 	Done    bool   `json:"done,omitempty"`
 	Failure string `json:"failure,omitempty"`

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -18,6 +19,7 @@ const (
 // A Member is a process of the cluster, whether or not it is running.
 type Member struct {
 	ID       string `json:"id"`
+	Name     string `json:"name,omitempty"` // for people; an heir has the same
 	Roles    []Role `json:"roles"`
 	Peer     string `json:"peer,omitempty"`   // the host:port at which other members reach a server
 	HTTP     string `json:"http,omitempty"`   // the URL of its HTTP API
@@ -28,6 +30,9 @@ type Member struct {
 
 // Is reports whether the member has a role.
 func (m Member) Is(role Role) bool { return slices.Contains(m.Roles, role) }
+
+// String returns what messages call the member.
+func (m Member) String() string { return cmp.Or(m.Name, m.ID) }
 
 // A Presence says that a member is running and in touch with etcd. It ends with the member's lease.
 type Presence struct {
