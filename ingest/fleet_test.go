@@ -99,7 +99,7 @@ func (m *member) options() Options {
 }
 
 func (m *member) open() {
-	m.Feed = must(Start(must(table.Open(m.disk, "t", m.def, quiet)), m.options(), quiet))
+	m.Feed = must(Start(must(table.OpenShard(m.disk, "t", m.def, m.shard, quiet)), m.options(), quiet))
 }
 
 func (m *member) reopen() {

@@ -76,6 +76,11 @@ func TestAnAppendTableTakesAnyPartitionCount(t *testing.T) {
 	f.produce(`{"id":4}`, PushOptions{})
 	even.want("1", "3", "4")
 	odd.want("2")
+	snapshot := must(odd.table.Pin())
+	defer snapshot.Release()
+	if name := snapshot.Segments[0].Name; !strings.HasPrefix(name, "t__1__0__") {
+		t.Errorf("shard 1 has the segment %s", name)
+	}
 }
 
 func TestRecordKeysThatCouldSplitAKeyStopAShard(t *testing.T) {

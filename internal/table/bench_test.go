@@ -107,7 +107,7 @@ func BenchmarkOpen(b *testing.B) {
 			if from == "log" {
 				o.batch.Definition.Flush = flushAt(0)
 			}
-			reopen := func() *Table { return must(open(directory{vfs.OS, dir}, o.batch.Definition, nil, l)) }
+			reopen := func() *Table { return must(open(directory{vfs.OS, dir}, o.batch.Definition, 0, nil, l)) }
 			table := reopen()
 			if o.apply(b, table, b.N); from == "segments" {
 				check(table.Seal(b.Context()))
@@ -129,7 +129,7 @@ func BenchmarkOpen(b *testing.B) {
 func BenchmarkCompact(b *testing.B) {
 	o, l := newOrders(vector.Long), defaultLimits
 	l.merge.tick = 0
-	table := must(open(directory{vfs.OS, b.TempDir()}, o.batch.Definition, nil, l))
+	table := must(open(directory{vfs.OS, b.TempDir()}, o.batch.Definition, 0, nil, l))
 	defer table.Close()
 	o.apply(b, table, b.N)
 	check(table.Seal(b.Context()))

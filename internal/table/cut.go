@@ -29,6 +29,7 @@ type cutBlock struct {
 
 // A viewer turns cuts into snapshots, which share the views that did not change between them. It is the committer's.
 type viewer struct {
+	shard int
 	views []*SegmentView
 	live  int64
 	homes []home
@@ -68,7 +69,7 @@ func (p *part) cut() cutPart {
 // snapshot finishes a cut. It must be given every cut, in order.
 func (w *viewer) snapshot(table string, c *cut) *Snapshot {
 	for _, p := range c.touched {
-		p.part.view = p.finish(table)
+		p.part.view = p.finish(table, w.shard)
 	}
 	if c.parts != nil {
 		w.views, w.live = make([]*SegmentView, len(c.parts)), 0
@@ -89,10 +90,10 @@ func (w *viewer) snapshot(table string, c *cut) *Snapshot {
 	return c.snapshot
 }
 
-func (c *cutPart) finish(table string) *SegmentView {
+func (c *cutPart) finish(table string, shard int) *SegmentView {
 	v := c.view
-	// Pinot's form, in which 0 is the partition. Here one segment takes the rows of all.
-	v.Name = fmt.Sprintf("%s__0__%d__%s", table, v.sequence, c.part.begun.UTC().Format("20060102T1504Z"))
+	// Pinot's form, which has the partition where this has the shard: one segment takes the rows of all of a shard's.
+	v.Name = fmt.Sprintf("%s__%d__%d__%s", table, shard, v.sequence, c.part.begun.UTC().Format("20060102T1504Z"))
 	v.Blocks = make([]BlockView, len(c.blocks))
 	for i, b := range c.blocks {
 		view := BlockView{Block: b.data, Hidden: b.hidden.rows(), number: b.number, markers: b.markers.rows(), removed: b.removed.rows()}

@@ -143,7 +143,8 @@ func TestSenselessRecordsAreDamageNotPanics(t *testing.T) {
 	table.state.index = table.index
 	for range 2 {
 		b := span(def, 0, 2, "x")
-		must(table.addNewRows(must(table.conform(b)), b.Versions))
+		_, _, err := table.addNewRows(must(table.conform(b)), b)
+		check(err)
 	}
 	check(table.truncate(upsert.Position{Known: true, Low: 1}))
 	table.voidColumns([]string{"text"})

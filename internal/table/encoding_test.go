@@ -13,7 +13,8 @@ func TestASegmentClosesAtOnceAndIsSealedWhenItsBlocksAreEncoded(t *testing.T) {
 	table.definition.Store(def)
 	s, c := table.state, &committer{Table: table, writer: &logWriter{}}
 	b := span(def, 0, 1, "x")
-	must(table.addNewRows(must(table.conform(b)), b.Versions))
+	_, _, err := table.addNewRows(must(table.conform(b)), b)
+	check(err)
 	last, result := s.last, make(chan *segment.Block, 1)
 	s.builder, s.encodings = nil, []encoding{{block: last, result: result}}
 

@@ -32,7 +32,7 @@ func check(err error) {
 }
 
 func tryOpen(fs vfs.FS, def *schema.Definition, l limits) (*Table, error) {
-	return open(directory{fs: fs, path: testDir}, def, nil, l)
+	return open(directory{fs: fs, path: testDir}, def, 0, nil, l)
 }
 
 func openTable(t testing.TB, fs vfs.FS, def *schema.Definition, l limits) *Table {

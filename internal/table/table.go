@@ -88,10 +88,15 @@ type Table struct {
 // A file that cannot be trusted gives a *codec.DamageError, and one of a later release a *codec.VersionError.
 // A large table answers queries at once, and takes writes when its key index has been loaded.
 func Open(fs vfs.FS, dir string, def *schema.Definition, log *slog.Logger) (*Table, error) {
-	return open(directory{fs: fs, path: dir}, def, log, defaultLimits)
+	return OpenShard(fs, dir, def, 0, log)
 }
 
-func open(dir directory, def *schema.Definition, log *slog.Logger, limits limits) (*Table, error) {
+// OpenShard is Open for one shard of a table, whose number keeps the names of its segments apart from the others'.
+func OpenShard(fs vfs.FS, dir string, def *schema.Definition, shard int, log *slog.Logger) (*Table, error) {
+	return open(directory{fs: fs, path: dir}, def, shard, log, defaultLimits)
+}
+
+func open(dir directory, def *schema.Definition, shard int, log *slog.Logger, limits limits) (*Table, error) {
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
@@ -116,7 +121,7 @@ func open(dir directory, def *schema.Definition, log *slog.Logger, limits limits
 		t.end()
 		return nil, fmt.Errorf("open table %s: %w", def.Name, errors.Join(err, t.shelf.close()))
 	}
-	c := &committer{Table: t, writer: writer}
+	c := &committer{Table: t, writer: writer, viewer: viewer{shard: shard}}
 	t.shelf.publish(c.viewer.snapshot(def.Name, t.state.cut()))
 	c.sweepAll()  // rows may have expired while the table was not open
 	nudge(t.wake) // and segments may have closed, or come of age
