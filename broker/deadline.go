@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/query"
 )
 
 // A deadline ends a statement that takes too long: longer than it asks for, else than the least that its tables allow,
@@ -44,9 +45,6 @@ func (d *deadline) set(timeout time.Duration) {
 
 func (d *deadline) stop() { d.timer.Stop() }
 
-// serversLag keeps the servers going until the broker has timed out, so that the error is always the broker's own.
-const serversLag = time.Second
-
 // withDeadline is a context that tells its deadline to the servers, which then stop even if the broker has frozen.
 type withDeadline struct {
 	context.Context
@@ -54,7 +52,7 @@ type withDeadline struct {
 }
 
 func (c withDeadline) Deadline() (time.Time, bool) {
-	end := c.deadline.start.Add(time.Duration(c.deadline.allowed.Load()) + serversLag)
+	end := c.deadline.start.Add(time.Duration(c.deadline.allowed.Load()) + query.DeadlineLag)
 	if outer, ok := c.Context.Deadline(); ok && outer.Before(end) {
 		return outer, true
 	}

@@ -23,7 +23,7 @@ type testRouter struct {
 	shards      []*testServer
 	apart       bool // no server holds two tables
 	engine      *query.Engine
-	lastContext context.Context //nolint:containedctx // for a test to look into
+	lastContext context.Context
 }
 
 func newTestRouter(t *testing.T, shards int, apart bool) *testRouter {
@@ -198,7 +198,7 @@ func TestARouterLearnsTheTargetAndTheDeadline(t *testing.T) {
 	router.do("query useServer=s7 useShard=0 timeoutMs=3600000\nSELECT * FROM a")
 	target := query.TargetOf(router.lastContext)
 	deadline, _ := router.lastContext.Deadline()
-	if target.Server != "s7" || target.Shard == nil || *target.Shard != 0 || deadline.Sub(start) < time.Hour || time.Until(deadline) > time.Hour+serversLag {
+	if target.Server != "s7" || target.Shard == nil || *target.Shard != 0 || deadline.Sub(start) < time.Hour || time.Until(deadline) > time.Hour+query.DeadlineLag {
 		t.Errorf("got %+v and %v", target, deadline.Sub(start))
 	}
 	if got := router.do("query useShard=-1\nSELECT * FROM a"); !strings.Contains(got, "useShard must be a whole number") {

@@ -78,7 +78,7 @@ func TestTablesThatHavePartedArePlannedForAgain(t *testing.T) {
 	s, engine := newServers(t, fourTablesIn(t, 1)), NewEngine(1<<30, 1<<20)
 	const text = "SELECT count(*) FROM t JOIN u ON t.small = u.id"
 	want, _ := s.answer(engine, text)
-	p, err := engine.Plan(t.Context(), parse(t, text), s, Options{Layout: alwaysTogether{}})
+	p, err := engine.Plan(t.Context(), parse(t, text), s, Options{Layout: s})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,9 +92,18 @@ func TestTablesThatHavePartedArePlannedForAgain(t *testing.T) {
 	}
 }
 
-type alwaysTogether struct{}
-
-func (alwaysTogether) Together([]string) bool { return true }
+// Each of the new shards would give a total of its own.
+func TestATableThatGainedShardsIsPlannedForAgain(t *testing.T) {
+	s := newServers(t, map[string][]*table.Snapshot{"t": loadShards(t, "t", upserts, numbered(30, ""), 0, 1)})
+	p, err := NewEngine(1<<30, 10).Plan(t.Context(), parse(t, "SELECT count(*) FROM t"), s, Options{Layout: s})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.shards["t"] = loadShards(t, "t", upserts, numbered(30, ""), 0, 3)
+	if rows, err := rowsFrom(p.Run(t.Context(), s.scatter)); fmt.Sprint(rows) != "[30 ]" {
+		t.Errorf("got %v, %v", rows, err)
+	}
+}
 
 func TestASideThatProvesLargeIsJoinedOnTheBroker(t *testing.T) {
 	s, engine := largeAndSmall(t), NewEngine(1<<30, 1<<20)

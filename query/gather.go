@@ -2,6 +2,8 @@ package query
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/gamay-db/gamay/query/internal/exec"
 	"github.com/gamay-db/gamay/query/internal/plan"
@@ -41,6 +43,9 @@ func (g *gatherer) gather(ctx context.Context, n *plan.Gather, wanted []plan.Wan
 	parts, err := g.scatter(ctx, fragment)
 	if g.result.adopt(parts); err != nil {
 		return nil, err
+	}
+	if len(parts) > 1 && slices.ContainsFunc(gathers, func(n *plan.Gather) bool { return !n.Spread }) {
+		return nil, fmt.Errorf("a table was rebuilt with more shards while the query was being planned: %w", ErrApart)
 	}
 	for _, part := range parts {
 		g.result.Stats.Add(part.stats)

@@ -13,6 +13,7 @@ import (
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/internal/exec"
 	"github.com/gamay-db/gamay/query/internal/plan"
 	"github.com/gamay-db/gamay/query/internal/scan"
 )
@@ -170,8 +171,9 @@ func TestDeadlineStopsAFilterWithinABlock(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
 	_, err = p.Run(ctx, func(ctx context.Context, f *Fragment) ([]*Part, error) {
-		part, err := f.Run(ctx, map[string]*table.Snapshot{"t": snapshot})
-		if part.stats.ValuesInFilter >= rows*conditions {
+		run := exec.Run{Account: f.account, Snapshots: map[string]*table.Snapshot{"t": snapshot}}
+		_, err := run.Collect(ctx, f.roots[0])
+		if run.Stats.ValuesInFilter >= rows*conditions {
 			t.Error("the whole block was filtered")
 		}
 		return nil, err
