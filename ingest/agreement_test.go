@@ -244,6 +244,10 @@ func TestAGapIsKnownByItsErrorAndPassedAlike(t *testing.T) {
 		if c := m.table.Cursors(); c[len(c)-1].Last.Epoch != 7 || table.StepOf(c) != 7 {
 			t.Errorf("its cursors are %+v", c)
 		}
+		m.Close()
+		m.check(RepositionTo(t.Context(), m.table, m.options(), 8, table.Offsets{})) // as if Kafka had not found the topic
+		m.reopen()
+		m.want("1", "2", "4")
 	}
 }
 

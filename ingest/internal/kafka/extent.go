@@ -67,7 +67,7 @@ func RepositionTo(ctx context.Context, t *table.Table, r Replica, to table.Offse
 	}
 	for _, c := range g.cursors() {
 		if !moved[c.Partition] {
-			if c.Last, c.State = last, nil; c.TopicID != to.TopicID {
+			if c.Last, c.State = last, nil; (&layout{topicID: to.TopicID}).replaces(c) {
 				c.Next = retired
 			}
 			more = append(more, c)
