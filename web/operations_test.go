@@ -64,7 +64,7 @@ func TestMetrics(t *testing.T) {
 	}
 	figures.WatchDisk(dir)
 	figures.WatchFile("tls", func() bool { return true })
-	figures.WatchCertificate(func() time.Time { return time.Unix(77, 0) })
+	figures.WatchCertificate("tls", func() time.Time { return time.Unix(77, 0) })
 	shop := newShop(t)
 	s := startWith(t, vfs.NewMem(), Limits{}, Options{Metrics: figures}, quiet)
 	s.want("POST /schemas", ordersSchema, 200, "")
@@ -83,22 +83,12 @@ func TestMetrics(t *testing.T) {
 		`ingest_messages_total{source="kafka",table="orders"} 3`, `ingest_messages_total{source="push",table="orders"} 2`,
 		`ingest_rejected_total{table="orders"} 1`, `ingest_lag_offsets{table="orders"} 0`, `ingest_staleness_seconds{table="orders"} 0`,
 		`query_duration_seconds_count 2`, `query_errors_total{kind="syntax"} 1`, `query_errors_total{kind="timeout"} 0`,
-		`queries_running 0`, `query_memory_bytes 0`, `disk_used_bytes 123`, `reload_failed{file="tls"} 1`, `tls_expiry_timestamp_seconds 77`,
+		`queries_running 0`, `query_memory_bytes 0`, `disk_used_bytes 123`, `reload_failed{file="tls"} 1`, `tls_expiry_timestamp_seconds{file="tls"} 77`,
 		`http_requests_total{code="200",method="POST",route="/query/sql"} 2`,
 		`http_requests_total{code="404",method="GET",route="/tables/{table}"} 1`, `http_requests_total{code="404",method="",route=""} 1`,
 	)
 
-	manual := string(must(os.ReadFile("../docs/operations.md")))
-	for _, found := range regexp.MustCompile(`# TYPE (\w+)`).FindAllStringSubmatch(text, -1) {
-		if name := found[1]; !regexp.MustCompile(`^gamay_(go|process)_`).MatchString(name) && !strings.Contains(manual, "| `"+name+"`") {
-			t.Errorf("docs/operations.md lacks %s", name)
-		}
-	}
-	for _, name := range regexp.MustCompile(`\bgamay_\w+[a-z]\b`).FindAllString(manual, -1) {
-		if !strings.Contains(text, "\n"+name) && !strings.HasPrefix(name, "gamay_process_") { // which depend on the system
-			t.Errorf("docs/operations.md names %s, which does not exist", name)
-		}
-	}
+	wantDocumented(t, text, false)
 
 	s.want("POST /tables/orders/pauseConsumption", "", 200, "")
 	shop.write(4, "c", "NEW")
@@ -106,6 +96,22 @@ func TestMetrics(t *testing.T) {
 	s.want("DELETE /tables/orders", "", 200, "")
 	if text := s.wantMetrics(); strings.Contains(text, `table="`) {
 		t.Errorf("a deleted table has series:\n%s", text)
+	}
+}
+
+// wantDocumented holds the manual to a scrape, which has either all metrics of a cluster or all the others.
+func wantDocumented(t *testing.T, text string, ofCluster bool) {
+	manual := string(must(os.ReadFile("../docs/operations.md")))
+	for _, found := range regexp.MustCompile(`# TYPE (\w+)`).FindAllStringSubmatch(text, -1) {
+		if name := found[1]; !regexp.MustCompile(`^gamay_(go|process)_`).MatchString(name) && !strings.Contains(manual, "| `"+name+"`") {
+			t.Errorf("docs/operations.md lacks %s", name)
+		}
+	}
+	for _, name := range regexp.MustCompile(`\bgamay_\w+[a-z]\b`).FindAllString(manual, -1) {
+		if regexp.MustCompile(`^gamay_(cluster|peer)_`).MatchString(name) == ofCluster &&
+			!strings.Contains(text, "\n"+name) && !strings.HasPrefix(name, "gamay_process_") { // which depend on the system
+			t.Errorf("docs/operations.md names %s, which does not exist", name)
+		}
 	}
 }
 

@@ -101,7 +101,9 @@ func statusOf(ctx context.Context, t service.Table) tableStatusReply {
 		reply.Topic = def.Stream.Topic
 	}
 	reply.Ingested, reply.Paused, reply.Stopped = status.Stored, status.Paused, status.Stopped
-	reply.Warnings = status.Warnings
+	if reply.Warnings = status.Warnings; status.Warning != "" {
+		reply.Warnings = append(reply.Warnings, status.Warning)
+	}
 	if reply.Unresolved = status.Unresolved; status.Unresolved > 0 {
 		reply.Warnings = append(reply.Warnings, "some unchanged large (TOAST) values could not be restored from earlier rows and were stored as NULL; "+
 			"set REPLICA IDENTITY FULL on the source table, and snapshot it again")

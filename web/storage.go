@@ -78,6 +78,7 @@ func (a *api) backup(w http.ResponseWriter, r *http.Request) error {
 	if err := backup.Write(w, a.identity.Version); err != nil {
 		a.log.Warn("a backup did not finish", "error", err)
 		breakOff(w)
+		w.(*response).status = http.StatusInternalServerError // for the log and the metrics
 	}
 	return nil
 }

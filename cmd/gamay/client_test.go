@@ -41,8 +41,18 @@ func newStack(t *testing.T, cluster []kfake.Opt, login ...kgo.Opt) *stack {
 	must(t, err)
 	t.Cleanup(s.kafka.Close)
 
+	if strings.HasPrefix(t.Name(), "TestTheCommandsAgainstACluster/") {
+		s.url = startCluster(t)
+		return s
+	}
 	options := addServeFlags(new(cobra.Command))
 	options.dataDir, options.listen, options.brokerListen, options.logLevel = t.TempDir(), "127.0.0.1:0", "none", slog.LevelError
+	s.url = serveInTest(t, options)
+	return s
+}
+
+// serveInTest runs a server until the test ends, and returns its URL.
+func serveInTest(t *testing.T, options *serveOptions) (url string) {
 	ready, stopped := make(chan string), make(chan error, 1)
 	go func() {
 		stopped <- serve(t.Context(), options, func(_ context.Context, url string) error {
@@ -51,12 +61,12 @@ func newStack(t *testing.T, cluster []kfake.Opt, login ...kgo.Opt) *stack {
 		})
 	}()
 	select {
-	case s.url = <-ready:
+	case url = <-ready:
 	case err := <-stopped:
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { must(t, <-stopped) })
-	return s
+	return url
 }
 
 // produce writes keys and values in turn, to a topic that it creates if need be. An empty text is a Kafka null.

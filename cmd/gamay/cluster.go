@@ -88,7 +88,7 @@ func replicaRows(table string, shards []service.Shard, names map[string]string) 
 			rows = append(rows, []string{table, number, "none", "", "", "", saved})
 		}
 		for _, r := range shard.Replicas {
-			state := strings.ToLower(strings.ReplaceAll(string(r.State), "_", " "))
+			state := r.State.InWords()
 			if r.Problem != "" {
 				state += ": " + clip(r.Problem, 60)
 			}

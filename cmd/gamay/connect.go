@@ -1,7 +1,6 @@
 package main
 
 import (
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -34,13 +33,9 @@ func (o *connectOptions) connect(cmd *cobra.Command) (*client.Client, error) {
 		return nil, err
 	}
 	if o.caFile != "" {
-		text, err := os.ReadFile(o.caFile)
+		roots, err := readAuthorities("--ca-file", o.caFile)
 		if err != nil {
-			return nil, fmt.Errorf("--ca-file: %w", err)
-		}
-		roots := x509.NewCertPool()
-		if !roots.AppendCertsFromPEM(text) {
-			return nil, fmt.Errorf("--ca-file: %s holds no certificate in PEM form", o.caFile)
+			return nil, err
 		}
 		options = append(options, client.WithAuthorities(roots))
 	}

@@ -26,20 +26,24 @@ type address struct {
 }
 
 // addresses resolves the one or two addresses, so that what is checked is what is bound.
-func (o *serveOptions) addresses() (addresses []address, err error) {
-	addresses = []address{{flag: "--listen", given: o.listen}}
-	if o.brokerListen != "" && o.brokerListen != "none" && (o.brokerListen != o.listen || strings.HasSuffix(o.listen, ":0")) {
-		addresses = append(addresses, address{flag: "--broker-listen", given: o.brokerListen})
+func (o *serveOptions) addresses() ([]address, error) {
+	first, err := resolve("--listen", o.listen)
+	if err != nil || o.brokerListen == "" || o.brokerListen == "none" || o.brokerListen == o.listen && !strings.HasSuffix(o.listen, ":0") {
+		return []address{first}, err
 	}
-	for i, a := range addresses {
-		if _, _, err := net.SplitHostPort(a.given); err != nil {
-			return nil, fmt.Errorf("%s: expected host:port, such as 127.0.0.1:9000, found %q", a.flag, a.given)
-		}
-		if addresses[i].TCPAddr, err = net.ResolveTCPAddr("tcp", a.given); err != nil {
-			return nil, fmt.Errorf("%s: %w", a.flag, err)
-		}
+	second, err := resolve("--broker-listen", o.brokerListen)
+	return []address{first, second}, err
+}
+
+func resolve(flag, given string) (address, error) {
+	if _, _, err := net.SplitHostPort(given); err != nil {
+		return address{}, fmt.Errorf("%s: expected host:port, such as 127.0.0.1:9000, found %q", flag, given)
 	}
-	return addresses, nil
+	resolved, err := net.ResolveTCPAddr("tcp", given)
+	if err != nil {
+		return address{}, fmt.Errorf("%s: %w", flag, err)
+	}
+	return address{flag, given, resolved}, nil
 }
 
 func (a address) bind() (net.Listener, error) {
@@ -54,6 +58,8 @@ func (a address) bind() (net.Listener, error) {
 
 // A frontDoor serves one handler on all of a server's addresses.
 type frontDoor struct {
+	scheme  string
+	bound   []*net.TCPAddr
 	urls    []string
 	broker  netip.AddrPort // the second address, if there is one
 	failed  chan error     // why an address stopped accepting
@@ -65,7 +71,7 @@ type frontDoor struct {
 // listen serves HTTPS if there is a certificate. No time bounds a whole request or answer, since a push or a backup
 // may take hours: the handler gives up on a client that stalls.
 func listen(addresses []address, certificate *access.Watched[tls.Certificate], handler http.Handler, log *slog.Logger) (*frontDoor, error) {
-	f := &frontDoor{failed: make(chan error, len(addresses))}
+	f := &frontDoor{scheme: "http://", failed: make(chan error, len(addresses))}
 	f.server = &http.Server{
 		Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute,
 		ErrorLog: stdlog.New(connectionLog{log}, "", 0), ConnState: f.track,
@@ -81,14 +87,15 @@ func listen(addresses []address, certificate *access.Watched[tls.Certificate], h
 		if i > 0 {
 			f.broker = bound.AddrPort()
 		}
-		scheme, host := "http://", bound.IP.String()
+		host := bound.IP.String()
 		if bound.IP.IsUnspecified() {
 			host = "localhost"
 		}
 		if certificate != nil {
-			scheme, listener = "https://", tls.NewListener(listener, access.ServerTLS(certificate))
+			f.scheme, listener = "https://", tls.NewListener(listener, access.ServerTLS(certificate))
 		}
-		f.urls = append(f.urls, scheme+net.JoinHostPort(host, strconv.Itoa(bound.Port)))
+		f.bound = append(f.bound, bound)
+		f.urls = append(f.urls, f.scheme+net.JoinHostPort(host, strconv.Itoa(bound.Port)))
 		f.serving.Go(func() { f.failed <- f.server.Serve(listener) })
 	}
 	return f, nil

@@ -36,10 +36,11 @@ func (o *securityOptions) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.noAuth, "insecure-no-auth", false, "listen beyond loopback without credentials, which makes everyone who can connect an admin")
 }
 
-// security is what the options name, once it has been read. Either may be nil.
+// security is what the options name, once it has been read. Each may be nil.
 type security struct {
-	credentials *access.Watched[access.Keyring]
-	certificate *access.Watched[tls.Certificate]
+	credentials     *access.Watched[access.Keyring]
+	certificate     *access.Watched[tls.Certificate]
+	peerCertificate *access.Watched[tls.Certificate]
 }
 
 func (o *securityOptions) load() (s security, err error) {
@@ -86,7 +87,7 @@ func (o *securityOptions) loadCredentials() (*access.Watched[access.Keyring], er
 // admit refuses to listen beyond loopback without credentials, unless that was asked for. It returns the names to
 // answer to on those addresses.
 func (s security) admit(o *serveOptions, addresses []address, log *slog.Logger) (access.Hosts, error) {
-	hosts := access.Hosts{Names: append([]string{strings.ToLower(o.advertise.host)}, o.allowedHosts...), Certificate: s.certificate}
+	hosts := access.Hosts{Names: append([]string{strings.ToLower(o.advertise.host), strings.ToLower(o.member.peerAdvertise.host)}, o.allowedHosts...), Certificate: s.certificate}
 	for _, a := range addresses {
 		name, _, _ := net.SplitHostPort(a.given) // it has been resolved
 		if hosts.Names = append(hosts.Names, strings.ToLower(name)); a.IP.IsLoopback() {
@@ -118,8 +119,13 @@ func (s security) follow(m *metrics.Metrics, log *slog.Logger) (stop func()) {
 	}
 	if s.certificate != nil {
 		m.WatchFile("tls", s.certificate.IsStale)
-		m.WatchCertificate(func() time.Time { return s.certificate.Current().Leaf.NotAfter })
+		m.WatchCertificate("tls", func() time.Time { return s.certificate.Current().Leaf.NotAfter })
 		following.Go(func() { s.certificate.Follow(ctx, log) })
+	}
+	if s.peerCertificate != nil {
+		m.WatchFile("peer_tls", s.peerCertificate.IsStale)
+		m.WatchCertificate("peer_tls", func() time.Time { return s.peerCertificate.Current().Leaf.NotAfter })
+		following.Go(func() { s.peerCertificate.Follow(ctx, log) })
 	}
 	return func() {
 		cancel()

@@ -15,6 +15,7 @@ import (
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/metrics"
 	"github.com/gamay-db/gamay/internal/server"
+	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/web"
 )
@@ -30,6 +31,7 @@ type serveOptions struct {
 	slowQuery, shutdownDelay      optionalPeriod
 	shutdownTimeout               period
 	securityOptions
+	member memberOptions
 
 	messageSize, pushSize, configSize, sqlSize, queryMemory size
 	jsonNesting, sqlNesting, resultRows                     count
@@ -47,11 +49,23 @@ clients set up for Pinot's controller and for its broker both find it.
 
 It listens on loopback, where anyone may do anything. To listen wider, give it credentials.
 
+With --roles it is one member of a cluster, which also needs --etcd and --deep-store.
+
 Every flag can also be set by a variable: GAMAY_DATA_DIR for --data-dir.`,
+		Example: `  gamay serve --data-dir data
+  gamay serve --roles controller,broker --etcd http://127.0.0.1:2379 --deep-store s3://bucket/gamay
+  gamay serve --roles server --etcd http://127.0.0.1:2379 --deep-store s3://bucket/gamay`,
 		Args: cobra.NoArgs,
 	}
 	options := addServeFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return serve(cmd.Context(), options, nil) }
+	options.member.addFlags(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		// Pinot's port for queries is left to a broker on the same machine.
+		if second := cmd.Flags().Lookup("broker-listen"); !options.member.takesQueries() && !second.Changed && options.brokerListen == second.DefValue {
+			options.brokerListen = "none"
+		}
+		return serve(cmd.Context(), options, nil)
+	}
 	return cmd
 }
 
@@ -113,9 +127,18 @@ func (o *serveOptions) logger() (*slog.Logger, error) {
 	case "text":
 		return slog.New(slog.NewTextHandler(os.Stderr, options)), nil
 	case "json":
+		options.ReplaceAttr = inMilliseconds
 		return slog.New(slog.NewJSONHandler(os.Stderr, options)), nil
 	}
 	return nil, fmt.Errorf("--log-format: expected text or json, found %q", o.logFormat)
+}
+
+// inMilliseconds names the unit of a duration, which JSON would give as bare nanoseconds.
+func inMilliseconds(_ []string, attr slog.Attr) slog.Attr {
+	if attr.Value.Kind() != slog.KindDuration {
+		return attr
+	}
+	return slog.Float64(attr.Key+"Ms", float64(attr.Value.Duration())/float64(time.Millisecond))
 }
 
 // serve runs a server until ctx ends. If ready is not nil, it runs once every route answers.
@@ -126,6 +149,9 @@ func serve(ctx context.Context, o *serveOptions, ready func(ctx context.Context,
 	}
 	if o.dataDir == "" {
 		return errors.New("--data-dir must not be empty")
+	}
+	if err := o.member.check(); err != nil {
+		return err
 	}
 	addresses, err := o.addresses()
 	if err != nil {
@@ -141,6 +167,14 @@ func serve(ctx context.Context, o *serveOptions, ready func(ctx context.Context,
 	}
 	figures := metrics.New(version())
 	figures.WatchDisk(o.dataDir)
+	var member *membership
+	if len(o.member.roles) > 0 {
+		if member, err = o.prepareMember(log); err != nil {
+			return err
+		}
+		defer member.close()
+		secure.peerCertificate = member.certificate
+	}
 	defer secure.follow(figures, log)()
 	handler := web.Prepare(web.Options{Credentials: secure.credentials, Hosts: hosts, Metrics: figures, Profiling: o.pprof}, log)
 	// The ports come first: one that is taken should not be found out after a long recovery, and probes need them.
@@ -148,23 +182,23 @@ func serve(ctx context.Context, o *serveOptions, ready func(ctx context.Context,
 	if err != nil {
 		return err
 	}
-	limits := ingest.Limits{MessageBytes: int(o.messageSize), JSONNesting: o.jsonNesting.value}
-	tables, err := server.Open(vfs.OS, o.dataDir, ingest.Options{Limits: limits, Rewrite: o.kafkaRewrite}, log)
+	var tables *backend
+	if member != nil {
+		tables, err = member.join(ctx, o, front, handler)
+	} else {
+		tables, err = o.runAlone(front, handler, log)
+	}
 	if err != nil {
-		front.close(0)
+		if front.close(0); member != nil && ctx.Err() != nil {
+			log.Info("stopped before it had joined")
+			return nil
+		}
 		return err
 	}
 	defer func() { err = errors.Join(err, o.stop(front, handler, tables, log)) }()
 	if ctx.Err() != nil {
 		return nil
 	}
-
-	queries := broker.New(tables, tables, broker.Settings{
-		Timeout: time.Duration(o.queryTimeout), ResultRows: o.resultRows.value, Memory: int64(o.queryMemory),
-		SQLText: int(o.sqlSize), SQLNesting: o.sqlNesting.value, SlowQuery: time.Duration(o.slowQuery), PinotDefaults: o.pinotDefaults,
-	}, log)
-	bodies := web.Limits{PushBody: int64(o.pushSize), ConfigBody: int64(o.configSize), SQLText: int64(o.sqlSize)}
-	handler.Open(tables, queries, bodies, web.Identity{Version: version(), Host: o.advertise.host, Port: o.advertise.port, Broker: front.broker})
 	log.Info("ready", "url", front.urls[0], "brokerUrl", front.urls[len(front.urls)-1], "dataDir", o.dataDir,
 		"tables", len(tables.TableNames()), "version", version())
 	if o.setUp != nil {
@@ -181,21 +215,58 @@ func serve(ctx context.Context, o *serveOptions, ready func(ctx context.Context,
 		return nil
 	case err := <-front.failed:
 		return err
+	case err := <-tables.failed:
+		return err
 	}
 }
 
+// A backend is what keeps the tables behind a handler.
+type backend struct {
+	service.Service
+	failed <-chan error // may be nil
+	leave  func()       // the start of a stop, after which it still answers
+	close  func() error
+}
+
+// runAlone opens the tables of the data folder, and the handler.
+func (o *serveOptions) runAlone(front *frontDoor, handler *web.Handler, log *slog.Logger) (*backend, error) {
+	tables, err := server.Open(vfs.OS, o.dataDir, o.ingestOptions(), log)
+	if err != nil {
+		return nil, err
+	}
+	o.openHandler(handler, front, tables, broker.New(tables, tables, o.querySettings(), log))
+	return &backend{Service: tables, leave: func() {}, close: tables.Close}, nil
+}
+
+func (o *serveOptions) ingestOptions() ingest.Options {
+	return ingest.Options{Limits: ingest.Limits{MessageBytes: int(o.messageSize), JSONNesting: o.jsonNesting.value}, Rewrite: o.kafkaRewrite}
+}
+
+func (o *serveOptions) querySettings() broker.Settings {
+	return broker.Settings{
+		Timeout: time.Duration(o.queryTimeout), ResultRows: o.resultRows.value, Memory: int64(o.queryMemory),
+		SQLText: int(o.sqlSize), SQLNesting: o.sqlNesting.value, SlowQuery: time.Duration(o.slowQuery), PinotDefaults: o.pinotDefaults,
+	}
+}
+
+func (o *serveOptions) openHandler(handler *web.Handler, front *frontDoor, tables service.Service, queries *broker.Broker) {
+	bodies := web.Limits{PushBody: int64(o.pushSize), ConfigBody: int64(o.configSize), SQLText: int64(o.sqlSize)}
+	handler.Open(tables, queries, bodies, web.Identity{Version: version(), Host: o.advertise.host, Port: o.advertise.port, Broker: front.broker})
+}
+
 // stop drains the requests before it closes the tables, so that a push under way is acknowledged and not just kept.
-func (o *serveOptions) stop(front *frontDoor, handler *web.Handler, tables *server.Server, log *slog.Logger) error {
+func (o *serveOptions) stop(front *frontDoor, handler *web.Handler, tables *backend, log *slog.Logger) error {
 	began := time.Now()
 	handler.Drain()
 	front.server.SetKeepAlivesEnabled(false)
 	log.Info("stopping")
+	tables.leave()
 	time.Sleep(time.Duration(o.shutdownDelay))
 	if front.close(time.Duration(o.shutdownTimeout)) {
 		log.Warn("cut the requests that outlasted --shutdown-timeout")
 	}
 	log.Info("closing the tables")
-	if err := tables.Close(); err != nil {
+	if err := tables.close(); err != nil {
 		return err
 	}
 	log.Info("stopped", "took", time.Since(began).Round(time.Millisecond))

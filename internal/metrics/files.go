@@ -48,7 +48,8 @@ func (m *Metrics) WatchFile(file string, isStale func() bool) {
 		prometheus.Labels{"file": file}, func() float64 { return oneIf(isStale()) })
 }
 
-// WatchCertificate adds when the server's certificate expires.
-func (m *Metrics) WatchCertificate(expiry func() time.Time) {
-	m.gauge("tls_expiry_timestamp_seconds", "When the certificate in use expires.", nil, func() float64 { return float64(expiry().Unix()) })
+// WatchCertificate adds when a certificate expires. It is called once for each.
+func (m *Metrics) WatchCertificate(file string, expiry func() time.Time) {
+	m.gauge("tls_expiry_timestamp_seconds", "When the certificate in use expires.", prometheus.Labels{"file": file},
+		func() float64 { return float64(expiry().Unix()) })
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/service"
@@ -61,11 +60,7 @@ func (t *Table) reload() (rewritten int64, err error) {
 	defer t.reloading.Unlock()
 	defer bug.Contain(&err)
 	err = t.use(context.Background(), func(ctx context.Context, now *incarnation) error {
-		def := now.definition()
-		change, err := ingest.Recompute(def)
-		if err == nil && change != nil {
-			rewritten, err = now.store.Rewrite(ctx, def, change)
-		}
+		rewritten, err = service.Recompute(ctx, now.store)
 		return err
 	})
 	return rewritten, err

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -135,6 +136,11 @@ const (
 	ReplicaReady      ReplicaState = "READY"
 	ReplicaFailed     ReplicaState = "FAILED"
 )
+
+// InWords returns the state as part of a sentence.
+func (s ReplicaState) InWords() string {
+	return strings.ToLower(strings.ReplaceAll(string(s), "_", " "))
+}
 
 // A Replica is one server's copy of a shard.
 type Replica struct {

@@ -77,6 +77,7 @@ func MergeStatus(shards []Status) Status {
 		}
 		whole.Stopped, whole.Paused = whole.Stopped || s.Stopped, whole.Paused || s.Paused
 		whole.Failed, whole.Keyed = whole.Failed || s.Failed, whole.Keyed || s.Keyed
+		whole.Warning = cmp.Or(whole.Warning, s.Warning)
 		whole.Partitions = append(whole.Partitions, s.Partitions...)
 		whole.Lag += s.Lag
 		whole.Streamed += s.Streamed

@@ -1,0 +1,44 @@
+package cluster
+
+import (
+	"context"
+	"time"
+
+	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/service"
+)
+
+// refreshPatience is what a request loses to an etcd that has just gone silent, before the registry knows.
+const refreshPatience = time.Second
+
+var _ service.Cluster = (*Member)(nil)
+
+// Catalog returns the schemas, configs and views as this member last heard of them.
+func (m *Member) Catalog() *catalog.State { return m.registry.View().Catalog() }
+
+// Refresh waits for the changes that other members have made so far. Without etcd there are none.
+func (m *Member) Refresh(ctx context.Context) {
+	if m.registry.Contact().Problem == nil {
+		ctx, cancel := context.WithTimeout(ctx, refreshPatience)
+		defer cancel()
+		_, _ = m.registry.Sync(ctx) // the latest view will do
+	}
+}
+
+// IngestOptions returns the limits and the addresses with which topics are read.
+func (m *Member) IngestOptions() ingest.Options { return m.config.Ingest }
+
+// TableNames returns the names of the tables, sorted.
+func (m *Member) TableNames() []string { return catalog.Names(m.Catalog().Tables) }
+
+// Views returns the statement that made each view, by name.
+func (m *Member) Views() map[string]string { return m.Catalog().Statements() }
+
+// PutView stores a view whose query a broker has checked.
+func (m *Member) PutView(name, statement string) error {
+	return m.Control.PutView(context.Background(), name, statement)
+}
+
+// DropView removes the view of exactly this name, if there is one.
+func (m *Member) DropView(name string) error { return m.Control.DropView(context.Background(), name) }

@@ -1,0 +1,239 @@
+package web
+
+import (
+	"encoding/json"
+	"os"
+	"reflect"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/gamay-db/gamay/internal/cluster/clustertest"
+	"github.com/gamay-db/gamay/internal/cluster/kv"
+	"github.com/gamay-db/gamay/internal/cluster/state"
+	"github.com/gamay-db/gamay/internal/service"
+	"github.com/gamay-db/gamay/internal/vfs"
+)
+
+// TestTheAPIOfACluster runs again the tests that look only at what a client can see.
+func TestTheAPIOfACluster(t *testing.T) {
+	for _, test := range []func(*testing.T){
+		TestLifeOfASchemaAndATable, TestBodies, TestQueryRoutes, TestForceCommit, TestRejectedMessagesComeNewestFirst,
+		TestCompactFreesDeadRowsAndKeepsTheAnswer, TestIndexesShowWhatIsBuilt, TestTheDatabaseHeader, TestDiscovery,
+		TestAPauseSurvivesRestartsAndUpdates, TestResumingOverAGap, TestBackfillAndUnresolvedValues, TestColumnsAreAddedAsTheyAppear,
+		TestReloadFillsDerivedColumns, TestPreviewStoresNothing, TestABackfillThatCannotApplySaysSo, TestManyColumnsAreAddedAtOnce,
+		TestOnlyAnAdminChangesViews, TestNoRouteAndNoLogShowsASecret, TestRunningQueriesAreListedAndCancelled,
+		TestVersionsSayWhereEachRowCameFrom, TestVersionsOfACompositeKey, TestATableIsInferredFromATopic, TestKafkaRoutesShowNoSecret,
+		TestOfflineAndHybridTables, TestTableConfigs, TestAHybridTableShowsRowsWhoseTimeIsADefault, TestViewsLastAndLookLikeTables,
+		TestRebuildRefillsFromTheTopic, TestRebuildOfAPausedTableFindsNewColumns, TestNoQueryFailsOrGoesBackDuringRebuilds,
+		TestRebuildThatWouldLoseRowsNeedsForce, TestRebuildCountsOnlyPushedRowsThatAreLive,
+		TestAfterAPurgeADeletedRowIsInNoFile, TestAPurgeErasesTheRowThatADeleteColumnMarks,
+		TestDebeziumTopicToSQL, TestTheEndIsFixedWhenTheTableIsCreated, TestTheEndIsFixedWhenAnUpdateAddsTheStream,
+		TestAMisspeltTopicCanBeCorrected, TestSecretsStayInside,
+	} {
+		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), ".Test")
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t)
+		})
+	}
+}
+
+// A fleet is a cluster whose members each have a disk and a site.
+type fleet struct {
+	*clustertest.Cluster
+	test    *testing.T
+	members map[string]*clustertest.Member
+}
+
+func newFleet(t *testing.T) *fleet {
+	t.Parallel()
+	return &fleet{clustertest.New(t), t, map[string]*clustertest.Member{}}
+}
+
+func (f *fleet) add(name string, roles ...state.Role) *site {
+	var disk vfs.FS = vfs.NewMem()
+	if before := f.members[name]; before != nil {
+		disk = before.Config.FS
+	}
+	f.members[name] = f.Start(disk, name, roles...)
+	return serveMember(f.test, f.members[name], Limits{}, Options{})
+}
+
+func (s *site) createOrders(table string) {
+	s.Helper()
+	s.want("POST /schemas", ordersSchema, 200, "")
+	s.want("POST /tables", table, 200, "")
+}
+
+func (s *site) layout() (layout service.Layout) {
+	if err := json.Unmarshal([]byte(s.want("GET /cluster", "", 200, "").body), &layout); err != nil {
+		s.Fatal(err)
+	}
+	return layout
+}
+
+// keepAsking runs a query until stop is called, and wants the same rows each time.
+func (s *site) keepAsking(sql, rows string) (stop func()) {
+	done := make(chan struct{})
+	var asking sync.WaitGroup
+	asking.Go(func() {
+		for !s.Failed() {
+			select {
+			case <-done:
+				return
+			case <-time.After(time.Millisecond):
+				s.wantSQL(sql, `"rows":`+rows+"}")
+			}
+		}
+	})
+	stop = sync.OnceFunc(func() {
+		close(done)
+		asking.Wait()
+	})
+	s.Cleanup(stop)
+	return stop
+}
+
+func TestOneProcessIsInNoCluster(t *testing.T) {
+	s := start(t, vfs.NewMem(), Limits{})
+	s.want("GET /cluster", "", 200, `{"clustered":false,"warnings":[],"members":[],"tables":[]}`)
+	s.want("POST /cluster/members/x/drain", "", 404, "runs alone")
+}
+
+func TestEachRoleServesItsRoutes(t *testing.T) {
+	f := newFleet(t)
+	server := f.add("server", state.Server)
+	server.want("GET /health", "", 200, "OK")
+	server.want("GET /tables", "", 421, "none is running")
+	controller := f.add("controller", state.Controller)
+	controller.want("GET /instances", "", 200, `["Broker_127.0.0.1_`)
+	one, _ := f.add("one", state.Broker), f.add("two", state.Broker)
+	server.await("POST /query/sql", "http://controller:9000, http://one:9000, http://two:9000")
+
+	// Each request goes to another member than the last, and must find what that one did.
+	one.want("POST /schemas", ordersSchema, 200, "")
+	controller.want("POST /tables", ordersTable, 200, "")
+	one.want("POST /ingest/orders", `{"id":1}`, 200, `"accepted":1`)
+	controller.wantSQL("CREATE VIEW v AS SELECT id FROM orders", "View v")
+	one.wantSQL("SELECT * FROM v", `"rows":[[1]]`)
+
+	controller.want("GET /brokers/tables", "", 200, `"orders":["Broker_one_8099","Broker_two_8099"]`)
+	controller.want("GET /instances/Broker_two_8099", "", 200, `"hostName":"two"`)
+	one.want("DELETE /query/Broker_two_8099/1", "", 421, "send that to Broker_two_8099")
+	f.members["two"].Leave()
+	controller.await("GET /brokers/tables/orders", `["Broker_one_8099"]`)
+	one.want("POST /backup", "", 501, "deep store")
+	one.want("POST /restore", "", 501, "deep store")
+}
+
+func TestWhatAClusterRefusesToPush(t *testing.T) {
+	f, shop := newFleet(t), newShop(t)
+	s := f.add("all", state.Controller, state.Broker, state.Server)
+	s.createOrders(with(shop.table(""), `"segmentsConfig":{"shards":3}`))
+	s.want("POST /ingest/orders", `{"id":1}`, 400, "shards")
+	f.Kafka = ""
+	f.add("bare", state.Broker).want("POST /ingest/orders", `{"id":1}`, 400, "--kafka")
+}
+
+func TestNoQueryFailsWhileServersAreDrainedRemovedAndRestarted(t *testing.T) {
+	f, shop := newFleet(t), newShop(t)
+	s := f.add("front", state.Controller, state.Broker)
+	f.add("a", state.Server)
+	for id := range 30 {
+		shop.write(id, "c", "NEW")
+	}
+	s.createOrders(with(shop.table(""), `"segmentsConfig":{"shards":3,"replication":2}`))
+	s.wantRows("SELECT count(*), sum(id) FROM orders", "[[30,435]]")
+	s.want("GET /tables/orders/status", "", 200, `"rows":30,`)
+	s.want("GET /tables/orders/status", "", 200, `"warnings":["`)
+	stop := s.keepAsking("SELECT count(*), sum(id) FROM orders", "[[30,435]]")
+
+	f.add("b", state.Server)
+	s.await("GET /cluster", `"warnings":[]`)
+	for _, name := range []string{"a", "b"} {
+		f.members[name].Stop()
+		s.await("GET /cluster", `"state":"ABSENT"`)
+		f.add(name, state.Server)
+		s.await("GET /cluster", `"warnings":[]`)
+	}
+	f.add("c", state.Server)
+	s.want("POST /cluster/members/aa/drain", "", 404, `did you mean \"a\"`)
+	s.want("POST /cluster/members/front/drain", "", 400, "")
+	s.want("POST /cluster/members/a/drain", "", 200, f.members["a"].ID())
+	s.await("GET /cluster", `"draining":true,"replicas":0`)
+	s.want("DELETE /cluster/members/a", "", 409, "")
+	f.members["a"].Stop()
+	s.await("GET /cluster", `"live":false`)
+	s.want("DELETE /cluster/members/"+f.members["a"].Config.Self.Peer, "", 200, "Removed")
+	stop()
+
+	layout, rows := s.layout(), int64(0)
+	for _, shard := range layout.Tables[0].Shards {
+		for _, replica := range shard.Replicas {
+			if replica.State != service.ReplicaReady || replica.Rows == nil || *replica.Lag != 0 {
+				t.Fatalf("shard %d has %+v", shard.Number, replica)
+			}
+			rows += *replica.Rows
+		}
+	}
+	if rows != 60 || len(layout.Members) != 3 || layout.Controller != f.members["front"].ID() || len(layout.Warnings) > 0 {
+		t.Errorf("got %d rows in %+v", rows, layout)
+	}
+}
+
+func TestWithoutEtcdQueriesGoOnAndChangesAreRefused(t *testing.T) {
+	f := newFleet(t)
+	s := f.add("front", state.Controller, state.Broker)
+	f.add("a", state.Server)
+	s.createOrders(ordersTable)
+	for _, member := range f.members {
+		member.Config.Etcd.(*kv.MemoryClient).Cut()
+	}
+	s.await("GET /cluster", "does not follow etcd")
+	s.want("POST /ingest/orders", `{"id":1}`, 200, `"accepted":1`)
+	s.wantRows("SELECT id FROM orders", "[[1]]")
+	s.want("GET /health", "", 200, "OK")
+	s.want("DELETE /tables/orders", "", 503, "etcd")
+	s.wantMetrics("cluster_etcd_reachable 0")
+	for _, member := range f.members {
+		member.Config.Etcd.(*kv.MemoryClient).Mend()
+	}
+	s.await("GET /cluster", `"warnings":[]`)
+	s.want("DELETE /tables/orders", "", 200, "")
+}
+
+func TestAStoreThatIsAwayCostsOnlyCheckpoints(t *testing.T) {
+	f := newFleet(t)
+	f.StoreDir += "/store"
+	if err := os.WriteFile(f.StoreDir, nil, 0o600); err != nil { // a file, where a folder should be
+		t.Fatal(err)
+	}
+	s := f.add("all", state.Controller, state.Broker, state.Server)
+	s.createOrders(ordersTable)
+	s.want("POST /ingest/orders", `{"id":1}`, 200, "")
+	s.want("POST /tables/orders/forceCommit", "", 200, "")
+	s.await("GET /tables/orders/status", "checkpoints fail")
+	s.want("GET /tables/orders/status", "", 200, `"HEALTHY"`)
+	s.wantMetrics(`cluster_checkpoint_failed{shard="0",table="orders"} 1`)
+}
+
+func TestMetricsOfACluster(t *testing.T) {
+	f := newFleet(t)
+	s, server := f.add("front", state.Controller, state.Broker), f.add("a", state.Server)
+	s.createOrders(with(ordersTable, `"segmentsConfig":{"replication":2}`))
+	s.want("POST /ingest/orders", `{"id":1}`, 200, "")
+	s.want("POST /tables/orders/forceCommit", "", 200, "")
+	s.await("GET /cluster", `"checkpoint":{`)
+	s.await("GET /cluster", `"state":"READY"`)
+	const shard = `{shard="0",table="orders"} `
+	server.wantMetrics("table_rows"+shard+"1", "cluster_is_controller 0", "cluster_etcd_reachable 1")
+	text := s.wantMetrics("cluster_is_controller 1", `cluster_members{role="server",state="live"} 1`,
+		"cluster_replicas_wanted"+shard+"2", "cluster_replicas_ready"+shard+"1", "cluster_checkpoint_failed"+shard+"0")
+	if strings.Contains(text, "gamay_table_rows") || strings.Contains(text, "gamay_peer_received_bytes_total 0") {
+		t.Errorf("the broker has a server's figures, or has received nothing:\n%s", text)
+	}
+	wantDocumented(t, text, true)
+}
