@@ -109,13 +109,13 @@ func TestASideThatProvesLargeIsJoinedOnTheBroker(t *testing.T) {
 	s, engine := largeAndSmall(t), NewEngine(1<<30, 1<<20)
 	s.shards["u"] = loadShards(t, "u", upserts, numbered(900, "u"), 0, 1) // more than its statistics say
 	p, err := engine.Plan(t.Context(), parse(t, `SELECT sum(length(u.note) + t.id) FROM t
-		JOIN (SELECT id, repeat(note, 6000) AS note FROM u ORDER BY 2 LIMIT 1000) u ON t.wide = u.id`), s, Options{Layout: s})
+		JOIN (SELECT id, repeat(note, 20000) AS note FROM u ORDER BY 2 LIMIT 1000) u ON t.wide = u.id`), s, Options{Layout: s})
 	if err != nil {
 		t.Fatal(err)
 	}
 	before := p.String()
 	rows, err := rowsFrom(p.Run(t.Context(), s.scatter))
-	if !strings.Contains(before, "send from") || strings.Contains(p.String(), "send from") || fmt.Sprint(rows) != "[21344550 ]" || engine.pool.Used() != 0 {
+	if !strings.Contains(before, "send from") || strings.Contains(p.String(), "send from") || fmt.Sprint(rows) != "[70204550 ]" || engine.pool.Used() != 0 {
 		t.Errorf("got %v, %v from\n%s\nand then\n%s", rows, err, before, p)
 	}
 }

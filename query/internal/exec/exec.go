@@ -117,7 +117,7 @@ func (r *Run) wholeResult(ctx context.Context, n plan.Node) func() ([]Piece, err
 	case *plan.Gather:
 		return func() ([]Piece, error) { return r.gather(ctx, n) }
 	case *plan.Broadcast:
-		return func() ([]Piece, error) { return []Piece{{Batch: n.Rows}}, nil }
+		return func() ([]Piece, error) { return r.broadcast(n) }
 	case *plan.Limit:
 		return func() ([]Piece, error) { return r.limit(ctx, n) }
 	case *plan.Sort:

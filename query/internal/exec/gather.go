@@ -9,7 +9,7 @@ import (
 )
 
 // mostBroadcastBytes bounds the rows that travel with one fragment.
-const mostBroadcastBytes = 16 << 20
+const mostBroadcastBytes = 64 << 20
 
 // gather computes what is sent to the servers, and then asks them.
 func (r *Run) gather(ctx context.Context, n *plan.Gather) ([]Piece, error) {
@@ -31,6 +31,12 @@ func (r *Run) gather(ctx context.Context, n *plan.Gather) ([]Piece, error) {
 		sent.Rows = rows
 	}
 	return r.Gather(ctx, n, r.toSend)
+}
+
+// broadcast produces the rows that came with a fragment, which count against the server's memory too.
+func (r *Run) broadcast(n *plan.Broadcast) ([]Piece, error) {
+	charge := r.Account.Charge("receiving rows")
+	return []Piece{{Batch: n.Rows}}, charge.Add(n.Rows.Size())
 }
 
 // collectStates is collect for a partial aggregate's rows. They may come by several branches of a union, and keep

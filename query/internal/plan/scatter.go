@@ -16,8 +16,13 @@ type Layout struct {
 	NoBroadcasts bool
 }
 
-// mostBroadcastRows is the greatest estimate for a side of a join that is sent to the shards of the other.
-const mostBroadcastRows = 100_000
+// A side of a join is sent to the shards of the other if it is expected to have fewBroadcastRows. It may have up to
+// mostBroadcastRows if the broker would otherwise gather rowsPerBroadcastRow times as many.
+const (
+	fewBroadcastRows    = 100_000
+	mostBroadcastRows   = 2_000_000
+	rowsPerBroadcastRow = 8
+)
 
 // Scatter is [Distribute] for a cluster. A plan whose tables lie together runs whole on their server.
 //
@@ -167,8 +172,9 @@ func (s *scatterer) join(n *Join) Node {
 	if !ok || s.NoBroadcasts || s.scans[gather.Table] > 1 || gather.Spread && !n.splitsAt(streamed) {
 		return n
 	}
+	rows, most := expectedRows(*held), min(max(expectedRows(gather)/rowsPerBroadcastRow, fewBroadcastRows), mostBroadcastRows)
 	// Without keys the pairs could be far more than the rows, and the broker would have to keep them.
-	if rows := expectedRows(*held); rows > mostBroadcastRows || rows > 1 && len(n.Keys) == 0 && n.pairs() {
+	if rows > most || rows > 1 && len(n.Keys) == 0 && n.pairs() {
 		return n
 	}
 	sent := &Broadcast{Input: *held}
