@@ -7,7 +7,8 @@ export const headerHeight = 42;
 /** Browsers cap an element's height, Firefox near 17 million pixels. Past this, a pixel scrolled moves the rows further. */
 const tallest = 8_000_000;
 
-const spareRows = 8;
+/** Rows come and go this many at a time, so that most frames of a scroll have nothing to paint. */
+const blockRows = 8;
 const spareWidth = 200;
 const sampledRows = 100;
 const characterWidth = 7.6;
@@ -57,8 +58,8 @@ export function layOut(widths: number[], rowCount: number, view: { width: number
   const stretch = fullHeight > height ? (fullHeight - bodyHeight) / (height - bodyHeight) : 1;
   const scrollTop = Math.max(0, Math.min(scroll.top, height - bodyHeight));
   const top = scrollTop * stretch;
-  const first = Math.max(0, Math.floor(top / rowHeight) - spareRows);
-  const end = Math.min(rowCount, Math.ceil((top + bodyHeight) / rowHeight) + spareRows);
+  const first = Math.max(0, (Math.floor(top / rowHeight / blockRows) - 1) * blockRows);
+  const end = Math.min(rowCount, first + Math.ceil(bodyHeight / rowHeight) + 3 * blockRows);
 
   return {
     width: gutterWidth + lefts.at(-1)!,
