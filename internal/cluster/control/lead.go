@@ -75,13 +75,17 @@ func (l *leader) serve(ctx context.Context, term state.Term) {
 	}
 }
 
-func (l *leader) look(ctx context.Context, v *registry.View, contact time.Time) {
-	// While etcd was away nobody could renew a lease, so absences count from when it came back.
+// observe counts absences from when etcd last came back, since nobody could renew a lease while it was away.
+func (l *leader) observe(v *registry.View, contact, now time.Time) {
 	if !contact.Equal(l.contact) {
 		l.observer, l.contact = observer{grace: l.Grace, notice: l.Notice}, contact
 	}
-	now := time.Now()
 	l.observer.observe(v, now)
+}
+
+func (l *leader) look(ctx context.Context, v *registry.View, contact time.Time) {
+	now := time.Now()
+	l.observe(v, contact, now)
 	l.arrange(ctx, v)
 	l.finishSteps(ctx, v, now)
 	for name, table := range v.Tables {

@@ -82,7 +82,20 @@ func (v *View) with(changes []kv.Entry) (*View, error) {
 			next.catalog.Tables[name] = catalog.Table{Folder: table.Generation, Config: table.Config, Pause: table.Pause}
 		}
 	}
+	if damage == nil && (copied[tablesFolder] || copied[generationsFolder]) {
+		damage = next.checkTables()
+	}
 	return &next, damage
+}
+
+// checkTables finds keys that were removed by hand.
+func (v *View) checkTables() error {
+	for name, table := range v.Tables {
+		if v.Generations[table.Generation] == nil || table.Rebuild.IsRunning() && v.Generations[table.Rebuild.Generation] == nil {
+			return fmt.Errorf("the table %q in etcd lacks its generation; restore that key, or remove %q", name, tablesFolder+name)
+		}
+	}
+	return nil
 }
 
 // An edit is a change to a map that may still be shared with the view before.
