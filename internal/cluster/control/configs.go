@@ -137,7 +137,7 @@ func createTable(v *registry.View, w *registry.Writes, after *catalog.State, def
 
 func updateTable(v *registry.View, w *registry.Writes, after *catalog.State, def *schema.Definition) (stored, error) {
 	e := edit(v, w, def.Name)
-	if err := define.CheckTopic(startedTopics(e.current), def.Stream); err != nil {
+	if err := define.CheckTopic(startedTopics(v, e.current), def.Stream); err != nil {
 		return stored{}, refusal.New(refusal.ErrInvalid, "Invalid table config: %w", err)
 	}
 	old, _ := define.Stored(def.Name, v.Catalog()) // a broken one differs from any other
@@ -160,11 +160,17 @@ func updateTable(v *registry.View, w *registry.Writes, after *catalog.State, def
 	return stored{def: def, generation: e.current.ID, hasNewEnd: hasNewEnd, steps: e.save()}, nil
 }
 
-// startedTopics returns a cursor for each partition in which the generation's replicas have one.
-func startedTopics(g *state.Generation) (cursors []table.Cursor) {
+// startedTopics returns a cursor in each topic in which a generation's replicas have one. Its starts do not tell of a
+// topic that was created after the table.
+func startedTopics(v *registry.View, g *state.Generation) (cursors []table.Cursor) {
 	for topic, starts := range g.Starts {
 		for partition := range starts {
 			cursors = append(cursors, table.Cursor{Topic: topic, Partition: partition})
+		}
+	}
+	for _, replica := range g.Replicas() {
+		if topic := cmp.Or(v.Reports[replica].Topic, v.Checkpoints[replica.Shard].Topic); topic != "" {
+			cursors = append(cursors, table.Cursor{Topic: topic})
 		}
 	}
 	return cursors

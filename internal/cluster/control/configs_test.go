@@ -45,6 +45,17 @@ func TestANewTableIsPlacedAndReadyWithoutAController(t *testing.T) {
 	}
 }
 
+func TestATableKeepsToATopicThatCameAfterIt(t *testing.T) {
+	w := newWorld(t)
+	a := w.server("a", offsets(0, 0))
+	g := w.create(1, 1)
+	must(w.registry.AgreeStarts(w.ctx, g.ID, "topic", map[int32]int64{-1: 0}))
+	w.ok(w.Store(w.ctx, define.UpdateTable(configOf("t", 1, 1, `:"topic"`, `:"other"`))))
+	a.set(func() { a.amend = func(_ *state.Generation, r *state.Report) { r.Topic = "other" } })
+	w.await("it has read", func(v *registry.View) bool { return v.Reports[g.Replicas()[0]].Topic != "" })
+	w.refused(w.Store(w.ctx, define.UpdateTable(configOf("t", 1, 1))), refusal.ErrInvalid, `has read topic "other"`)
+}
+
 func TestATableThatFailsEverywhereSaysSo(t *testing.T) {
 	w := newWorld(t)
 	a := w.server("a", offsets(0, 0))
