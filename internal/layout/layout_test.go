@@ -20,15 +20,21 @@ const module = "github.com/gamay-db/gamay/"
 // layers lists the module from the top. A package may import only from lower lines, so those on one line are
 // strangers. "dir/..." stands for dir and everything under it, and those may import each other.
 var layers = [][]string{
-	{"cmd/gamay", "internal/layout", "internal/dist"},
+	{"cmd/gamay", "internal/layout", "internal/dist", "deploy/local"},
 	{"internal/quickstart", "internal/mirror", "internal/shell", "internal/load"},
 	{"internal/client"},
 	{"web", "examples"},
 	{"web/console"},
 	{"internal/access", "internal/metrics"},
+	{"internal/cluster/clustertest"},
+	{"internal/cluster"},
+	{"internal/cluster/route", "internal/cluster/host", "internal/cluster/control"},
+	{"internal/cluster/peer", "internal/cluster/checkpoint", "internal/cluster/registry"},
+	{"internal/cluster/state", "internal/cluster/deepstore", "internal/cluster/kv"},
 	{"broker/..."},
-	{"internal/server/..."},
-	{"internal/backup"},
+	{"internal/server"},
+	{"internal/service/..."},
+	{"internal/define", "internal/backup"},
 	{"internal/catalog"},
 	{"ingest/...", "query/..."},
 	{"internal/table/..."},
@@ -39,7 +45,7 @@ var layers = [][]string{
 	{"internal/sql/..."},
 	{"internal/jsonpath"},
 	{"schema/..."},
-	{"internal/column/..."},
+	{"internal/column/...", "internal/refusal", "internal/datadir"},
 	{"internal/vector/...", "internal/simd", "internal/vfs/...", "internal/codec", "internal/suggest", "internal/bug", "internal/turn"},
 }
 
