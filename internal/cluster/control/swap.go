@@ -36,8 +36,9 @@ func isDue(v *registry.View, rebuild state.Rebuild) bool {
 }
 
 // hasArrived reports whether each shard has a ready replica that has done a step, and no other that soon will be.
+// One that has stopped may have done the step short of its offsets.
 func hasArrived(v *registry.View, step stepName) bool {
-	arrived := func(r state.Report) bool { return isReady(r) && r.Step >= step.number }
+	arrived := func(r state.Report) bool { return isReady(r) && !r.Stopped && r.Step >= step.number }
 	shards := shardsOf(v, step.generation)
 	for _, s := range shards {
 		if !s.any(arrived) || !s.all(func(r state.Report) bool { return arrived(r) || isStuck(r) }) {

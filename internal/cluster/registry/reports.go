@@ -43,6 +43,18 @@ func (s *Session) resendReports() {
 	}
 }
 
+// mendReports sends again those that etcd has otherwise. A write that timed out may have arrived after a later one.
+func (s *Session) mendReports() {
+	v := s.registry.View()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for shard, text := range s.reports {
+		if !bytes.Equal(text, encode(v.Reports[state.Replica{Shard: shard, Member: s.member.ID}])) {
+			s.markUnsentLocked(shard)
+		}
+	}
+}
+
 func (s *Session) sendReports(life context.Context) {
 	for {
 		select {

@@ -118,6 +118,8 @@ func (s *Session) renew(life context.Context) {
 		ctx, cancel := context.WithTimeout(life, min(s.ttl/3, callPatience))
 		if wait = s.ttl / 3; s.registry.store.Renew(ctx, s.currentLease()) != nil {
 			wait = min(wait, 2*retryPause)
+		} else {
+			s.mendReports()
 		}
 		cancel()
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gamay-db/gamay/internal/cluster/kv"
 	"github.com/gamay-db/gamay/internal/cluster/state"
@@ -40,6 +41,19 @@ func TestAMemberComesBackWithItsReportsAfterALapse(t *testing.T) {
 	}
 	s.Close()
 	watcher.await("it has left", func(v *View) bool { return !v.IsPresent("a") && len(v.Reports) == 0 })
+}
+
+func TestAReportThatArrivesLateIsOverwritten(t *testing.T) {
+	p := connect(t, kv.NewMemory())
+	s, replica := must(p.Join(p.ctx, state.Member{ID: "a"}, 30*time.Millisecond)), state.Replica{Shard: shard, Member: "a"}
+	defer s.Close()
+	s.Report(shard, state.Report{Phase: state.Ready})
+	p.await("it has reported", func(v *View) bool { return len(v.Reports) == 1 })
+	_, late, err := p.commit(p.ctx, kv.Txn{Then: []kv.Op{{Key: reportKey(replica), Value: encode(state.Report{Phase: state.Restoring})}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	p.await("it is mended", func(v *View) bool { return v.seen >= late && v.Reports[replica].Phase == state.Ready })
 }
 
 func TestARestartOustsTheProcessBefore(t *testing.T) {
