@@ -170,6 +170,14 @@ func (p page) expectPart(selector, part string) {
 	p.await(fmt.Sprintf("%s has %q", selector, part), func() bool { return strings.Contains(strings.Join(p.texts(selector), "\n"), part) })
 }
 
+func (p page) expectToFit() {
+	p.t.Helper()
+	p.await("the page does not scroll sideways", func() bool {
+		return perform(p, chromedp.Evaluate[bool](
+			`Array.from(document.querySelectorAll("html, main, .page")).every((box) => box.scrollWidth <= box.clientWidth)`))
+	})
+}
+
 func (p page) await(what string, done func() bool) {
 	p.t.Helper()
 	if !eventually(done) {

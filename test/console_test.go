@@ -63,10 +63,7 @@ func TestConsoleFitsAPhone(t *testing.T) {
 		{"new", "#brokers"},
 	} {
 		p.do(chromedp.Evaluate[chromedp.Void](`location.hash = "#/`+c.address+`"`), chromedp.WaitVisible(chromedp.CSS(c.shown)))
-		p.await(c.address+" does not scroll sideways", func() bool {
-			return perform(p, chromedp.Evaluate[bool](
-				`Array.from(document.querySelectorAll("html, main, .page")).every((box) => box.scrollWidth <= box.clientWidth)`))
-		})
+		p.expectToFit()
 	}
 }
 

@@ -1,6 +1,8 @@
 import { useEffect } from "preact/hooks";
 import { listRelations } from "./api/catalog";
+import { getCluster } from "./api/cluster";
 import { Bar } from "./Bar";
+import { ClusterPage } from "./cluster/ClusterPage";
 import { QueryPage } from "./query/QueryPage";
 import { useQuery } from "./query/useQuery";
 import { href, useRoute } from "./router";
@@ -13,12 +15,14 @@ const titles = new Map([
   ["query", "Query"],
   ["tables", "Tables"],
   ["new", "New table"],
+  ["cluster", "Cluster"],
 ]);
 
 export function App() {
   const { path, params } = useRoute();
   const [page = "query", ...rest] = path;
   const relations = usePoll(listRelations, [page]);
+  const { value: cluster } = usePoll(getCluster, [relations.error], Infinity); // asked again when the server comes back
   const query = useQuery(); // held here, so that a result outlives a visit to another page
 
   const title = (page === "tables" && rest[0]) || titles.get(page);
@@ -28,11 +32,12 @@ export function App() {
 
   return (
     <>
-      <Bar page={page} connection={relations} />
+      <Bar page={page} clustered={cluster?.clustered ?? false} connection={relations} />
       <main>
         {page === "query" && <QueryPage query={query} relations={relations.value} params={params} />}
         {page === "tables" && <TablesPage path={rest} />}
         {page === "new" && <NewTablePage />}
+        {page === "cluster" && <ClusterPage />}
         {!titles.has(page) && (
           <Empty icon="search" title="There is no such page">
             <a href={href("query")}>Go to Query</a>

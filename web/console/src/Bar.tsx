@@ -7,12 +7,13 @@ import type { Polled } from "./usePoll";
 
 interface Props {
   page: string;
+  clustered: boolean;
   /** Any request that is made again and again. */
   connection: Polled<unknown>;
 }
 
 /** The top of every page. */
-export function Bar({ page, connection: { error, status } }: Props) {
+export function Bar({ page, clustered, connection: { error, status } }: Props) {
   const dark = useDark();
   const link = (to: string, icon: IconName, label: string) => (
     <a href={href(to)} aria-current={page === to ? "page" : undefined}>
@@ -30,6 +31,7 @@ export function Bar({ page, connection: { error, status } }: Props) {
         {link("query", "terminal", "Query")}
         {link("tables", "table", "Tables")}
         {link("new", "plus", "New table")}
+        {clustered && link("cluster", "cluster", "Cluster")}
       </nav>
       <p class="offline" role="status">
         {error && (

@@ -45,7 +45,10 @@ const periods = [
 ] as const;
 
 export function ago(time: string): string {
-  const seconds = (Date.now() - Date.parse(time)) / 1000;
+  return age((Date.now() - Date.parse(time)) / 1000);
+}
+
+export function age(seconds: number): string {
   const period = periods.find(([length]) => seconds >= 2 * length);
   return period ? `${count(Math.floor(seconds / period[0]))} ${period[1]} ago` : "just now";
 }

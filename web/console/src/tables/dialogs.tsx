@@ -1,6 +1,5 @@
 import { useState } from "preact/hooks";
 import { deleteTable, purge, resume, startRebuild, type ConsumeFrom, type Purged } from "../api/actions";
-import { conflict, statusOf } from "../api/http";
 import type { Status } from "../api/tables";
 import { counted } from "../format";
 import { href, navigate } from "../router";
@@ -40,26 +39,10 @@ export function ResumeDialog({ table, ...rest }: Props) {
 }
 
 export function RebuildDialog({ table, ...rest }: Props) {
-  const [refused, setRefused] = useState(false);
-  const [force, setForce] = useState(false);
-  async function start() {
-    try {
-      await startRebuild(table, force);
-    } catch (error) {
-      if (statusOf(error) === conflict) setRefused(true);
-      throw error;
-    }
-  }
   return (
-    <Confirm title={`Rebuild ${table}?`} verb="Rebuild" work={start} {...rest}>
+    <Confirm title={`Rebuild ${table}?`} verb="Rebuild" override="Rebuild even if rows are lost" work={(force) => startRebuild(table, force)} {...rest}>
       <p>A new table is filled from the start of the topic, under the present config. This one keeps answering until the new one has caught up and takes its place.</p>
       <p>It needs disk and memory for both meanwhile. Rows that were pushed are not carried over.</p>
-      {refused && (
-        <label class="choice">
-          <input type="checkbox" checked={force} onChange={() => setForce(!force)} />
-          Rebuild even if rows are lost
-        </label>
-      )}
     </Confirm>
   );
 }

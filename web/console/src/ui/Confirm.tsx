@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
-import { useId } from "preact/hooks";
+import { useId, useState } from "preact/hooks";
+import { conflict, statusOf } from "../api/http";
 import { useAction } from "../useAction";
 import { Button } from "./Button";
 import { Dialog } from "./Dialog";
@@ -11,18 +12,27 @@ interface Props {
   disabled?: boolean;
   /** The caller shows the outcome in its place. */
   staysOpen?: boolean;
-  work(): Promise<unknown>;
+  /** Offered beside a box to tick, once the server has refused the work without force. */
+  override?: string;
+  work(force: boolean): Promise<unknown>;
   onDone(): void;
   onClose(): void;
   children: ComponentChildren;
 }
 
 /** Asks before some work. It is open until the work is done, and shows why if it fails. */
-export function Confirm({ title, verb, disabled, staysOpen, work, onDone, onClose, children }: Props) {
+export function Confirm({ title, verb, disabled, staysOpen, override, work, onDone, onClose, children }: Props) {
   const action = useAction();
   const form = useId();
+  const [refused, setRefused] = useState(false);
+  const [force, setForce] = useState(false);
   async function confirm() {
-    await work();
+    try {
+      await work(force);
+    } catch (error) {
+      if (statusOf(error) === conflict) setRefused(true);
+      throw error;
+    }
     onDone();
     if (!staysOpen) onClose();
   }
@@ -42,8 +52,14 @@ export function Confirm({ title, verb, disabled, staysOpen, work, onDone, onClos
     <Dialog title={title} actions={buttons} onClose={onClose}>
       <form id={form} onSubmit={onSubmit}>
         {children}
+        <Problem of={action} />
+        {override && refused && (
+          <label class="choice">
+            <input type="checkbox" checked={force} onChange={() => setForce(!force)} />
+            {override}
+          </label>
+        )}
       </form>
-      <Problem of={action} />
     </Dialog>
   );
 }

@@ -7,6 +7,7 @@ const paths = {
   chevron: "M6 4l4 4-4 4",
   clock: "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2zM8 4.8V8l2.2 1.5",
   close: "M4 4l8 8M12 4l-8 8",
+  cluster: "M2.5 2.5h11V7h-11zM2.5 9h11v4.5h-11zM5 4.7v.1M5 11.2v.1",
   copy: "M6 6h7.5v7.5H6zM10 3.8V2.5H2.5V10h1.3",
   download: "M8 2.5v8M4.8 7.5L8 10.7l3.2-3.2M3 13.5h10",
   info: "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2zM8 7.5V11M8 5.2v.1",
