@@ -53,7 +53,7 @@ func TestConsolePutsAClustersProblemsFirst(t *testing.T) {
 
 	p.click(`.bar a[href="#/cluster"]`)
 	p.expect("h1 + .badge", "Partly down")
-	p.expect(".notice.bad p", "Queries that need such a shard fail: down.")
+	p.expect(".notice.bad p", "Queries that need such a shard are likely to fail: down.")
 	p.click(".notice .more")
 	p.expect(".warnings li:last-child", markup+".")
 	p.expect(".members strong", markup, "front", "server-a")

@@ -69,7 +69,7 @@ function Outage({ cluster }: { cluster: Cluster }) {
   if (down.length === 0) return null;
   return (
     <Notice tone="bad" title={`${counted(down.length, "table")} ${down.length === 1 ? "has" : "have"} a shard with no ready replica`}>
-      <p>Queries that need such a shard fail: {down.map(({ name }) => name).join(", ")}.</p>
+      <p>Queries that need such a shard are likely to fail: {down.map(({ name }) => name).join(", ")}.</p>
     </Notice>
   );
 }
