@@ -32,6 +32,9 @@ type Definition struct {
 	Debezium        Debezium
 	Flatten         *Flatten // nil without complexTypeConfig
 
+	// Materialized is set for the rows of a materialized view. Its Key tells them apart, but may hold nulls.
+	Materialized bool
+
 	QueryTimeout time.Duration // 0 for the server's default
 
 	// Replication is how many copies of each shard a cluster keeps, and Shards into how many it divides the table when

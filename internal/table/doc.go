@@ -26,5 +26,8 @@
 // replay.go); the key index follows (load.go). The first I/O error outside a merge's own file stops writes for good,
 // and queries go on with the last snapshot.
 //
+// A materialized view follows a table by the differences between its snapshots (delta.go), and shows its own rows
+// as a snapshot too (derived.go).
+//
 // Readers call [Table.Pin], which never waits for a writer. docs/storage-format.md specifies the files.
 package table

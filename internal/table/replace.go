@@ -49,6 +49,7 @@ func (s *state) replace(place int, r *replacement) {
 	if r.merged != nil {
 		merged = append(merged, s.newPart(r.merged))
 	}
+	s.noteMerge(s.parts[place:end], merged)
 	fewer := len(r.sources) - len(merged)
 	s.parts, s.renumbered = slices.Replace(s.parts, place, end, merged...), true
 	s.sealed, s.closed, s.mergedAway = s.sealed-fewer, s.closed-fewer, s.mergedAway+fewer

@@ -25,6 +25,10 @@ type Snapshot struct {
 	merges int    // before it, since the table was opened
 	homes  []home // by block number
 	table  *Table // set from Pin to Release
+
+	voided    int        // columns, since the table was opened
+	nextMerge *mergeNote // for ChangesSince
+	find      Finder     // of a derived snapshot, which has no table
 }
 
 // A SegmentView is a segment as a snapshot sees it. Snapshots share the views that did not change between them.
@@ -98,7 +102,9 @@ func (s *Snapshot) Release() {
 // If sure is false, because the index has forgotten where the key was at the snapshot is still loading
 // or does not exist, the caller scans.
 func (s *Snapshot) Find(keys []*vector.Vector, i int) (at Place, found, sure bool) {
-	if s.table == nil || !s.table.indexed.Load() {
+	if s.find != nil {
+		return s.find(keys, i)
+	} else if s.table == nil || !s.table.indexed.Load() {
 		return Place{}, false, false
 	}
 	place, found, sure := s.table.index.Find(s.Definition, keys, i, s.merges, func(place upsert.Place) *segment.Block {

@@ -29,6 +29,7 @@ type state struct {
 	index *upsert.Index // to tell when a block's rows move; nil until it is loaded
 
 	merges     int            // since the table was opened
+	nextMerge  *mergeNote     // see comingMerge
 	mergedAway int            // by how many parts they have made fewer
 	obsolete   []obsoleteFile // what they have replaced since the last checkpoint began
 	voided     int            // the columns that were made void since the table was opened

@@ -91,7 +91,7 @@ func (o *optimizer) neverNull(n Node, id int) bool {
 	}
 	switch n := n.(type) {
 	case *Scan:
-		return slices.Contains(o.primaryKey(n), id)
+		return !n.Table.Materialized && slices.Contains(o.primaryKey(n), id)
 	case *Filter:
 		return rejected(n.Condition) || o.neverNull(n.Input, id)
 	case *Project, *Sort, *Limit, *Window, *Unnest, *Aggregate:
