@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/gamay-db/gamay/test/internal/stack"
 )
 
 func TestConsoleSaysThatOneServerIsNoCluster(t *testing.T) {
@@ -14,6 +16,65 @@ func TestConsoleSaysThatOneServerIsNoCluster(t *testing.T) {
 	p.expect(".empty h2", "There is no cluster")
 	p.expect(".bar nav a", "Query", "Tables", "New table")
 	p.screenshot("cluster-none")
+}
+
+func TestConsoleDrainsAndRemovesAServer(t *testing.T) {
+	topic := newOrderTopic(t)
+	topic.write("c", 1, `"status":"NEW"`)
+	cluster, err := stack.StartCluster(t.Context(), stack.ClusterOptions{Env: []string{
+		"GAMAY_KAFKA=" + topic.broker, "GAMAY_LEASE_TIME=1m", "GAMAY_CHECKPOINT_INTERVAL=1s", "GAMAY_REPLACE_AFTER=1h",
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := cluster.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	add := func(name, roles string) *stack.Member {
+		member, err := cluster.Add(t.Context(), name, roles)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return member
+	}
+	front, old := add("front", "controller,broker"), add("old", "server")
+	topic.createOrders(front.Server, "")
+
+	p := open(t, front.URL)
+	p.click(`.bar a[href="#/cluster"]`)
+	p.expect(".roles .badge", "elected controller", "broker", "server")
+	const replicas = ".placement :is(.server, .state, .rows, .lag)"
+	p.expect(replicas, "old", "Ready", "1", "0")
+	p.expect("h1 + .badge", "Healthy")
+	p.expectPart(".checkpoint time", "B")
+
+	p.click(`[aria-label="Drain old"]`)
+	p.click("dialog .primary")
+	p.expectPart("dialog .cause", "nowhere to go")
+	add("new", "server")
+	p.expect(".members .state", "Live", "Live", "Live")
+	p.click("dialog .primary")
+	p.expect(".members .state .badge", "Live", "Live", "Drained")
+	p.expect(replicas, "new", "Ready", "1", "0")
+	p.screenshot("cluster-drained")
+	p.click(`[aria-label="Undrain old"]`)
+	p.expect(".members .state", "Live", "Live", "Live")
+
+	if err := old.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	p.expect(".members .state", "Absent", "Live", "Live")
+	p.expect("h1 + .badge", "Degraded")
+	p.click(`[aria-label="Remove old"]`)
+	p.click("dialog .primary")
+	p.expect(".members strong", "front", "new")
+	p.expect("h1 + .badge", "Healthy")
+
+	topic.write("c", 2, `"status":"NEW"`)
+	p.click(".placement th a")
+	p.expect(`[data-figure="rows"] strong`, "2")
 }
 
 // troubledCluster is an answer to GET /cluster with states that a real cluster does not hold still in.

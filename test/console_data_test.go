@@ -72,6 +72,11 @@ func (o *orderTopic) write(op string, id int64, members string) {
 // serveOrders starts a server with a table on the topic.
 func (o *orderTopic) serveOrders(folder, moreSettings string) *gamay.Server {
 	server := start(o.t, gamay.Command{Args: []string{"serve", "--data-dir", folder}})
+	o.createOrders(server, moreSettings)
+	return server
+}
+
+func (o *orderTopic) createOrders(server *gamay.Server, moreSettings string) {
 	const schema = `{"schemaName": "orders", "primaryKeyColumns": ["id"], "columnOrder": ["id", "status", "amount"], "dimensionFieldSpecs": [
 		{"name": "id", "dataType": "LONG"}, {"name": "status", "dataType": "STRING"}, {"name": "amount", "dataType": "LONG", "defaultNullValue": 9007199254740993}]}`
 	table := `{"tableName": "orders", "tableType": "REALTIME", "upsertConfig": {"mode": "FULL"}, "ingestionConfig": {"streamIngestionConfig": {"streamConfigMaps": [
@@ -79,7 +84,6 @@ func (o *orderTopic) serveOrders(folder, moreSettings string) *gamay.Server {
 	if err := server.CreateTable(o.t.Context(), schema, table); err != nil {
 		o.t.Fatal(err)
 	}
-	return server
 }
 
 func stored(t *testing.T, server *gamay.Server, path string) string {
