@@ -20,19 +20,23 @@ func isClustered(t *testing.T) bool { return strings.HasPrefix(t.Name(), "TestTh
 // clusters keeps what outlasts a restart of all members, by test.
 var clusters sync.Map
 
+func clusterOf(t *testing.T) *clustertest.Cluster {
+	c, _ := clusters.Load(t)
+	return c.(*clustertest.Cluster)
+}
+
 // startCluster is startWith for a cluster: a controller that is the broker, and two servers, all on one disk.
 func startCluster(t *testing.T, disk vfs.FS, limits Limits, options Options, log *slog.Logger) *site {
-	if folders, _ := disk.List("front"); len(folders) == 0 {
+	if folders, _ := disk.List("data"); len(folders) == 0 {
 		clusters.Store(t, clustertest.New(t))
 	}
-	shared, _ := clusters.Load(t)
-	c := shared.(*clustertest.Cluster)
+	c := clusterOf(t)
 	c.Log = log
 	members := []*clustertest.Member{c.Start(disk, "front", state.Controller, state.Broker)}
 	for i := range 2 {
 		members = append(members, c.Start(disk, fmt.Sprint("server", i), state.Server))
 	}
-	s := serveMember(t, members[0], limits, options)
+	s := serveMember(t, members[0], limits, options, log)
 	s.stop = func() {
 		s.http.Close()
 		for _, member := range slices.Backward(members) {
@@ -42,8 +46,8 @@ func startCluster(t *testing.T, disk vfs.FS, limits Limits, options Options, log
 	return s
 }
 
-func serveMember(t *testing.T, member *clustertest.Member, limits Limits, options Options) *site {
-	handler := Prepare(options, member.Config.Log)
+func serveMember(t *testing.T, member *clustertest.Member, limits Limits, options Options, log *slog.Logger) *site {
+	handler := Prepare(options, log)
 	if slices.Equal(member.Config.Self.Roles, []state.Role{state.Server}) {
 		handler.OpenAsServer(member.Member)
 	} else {

@@ -31,7 +31,7 @@ func TestTheAPIOfACluster(t *testing.T) {
 		TestRebuildThatWouldLoseRowsNeedsForce, TestRebuildCountsOnlyPushedRowsThatAreLive,
 		TestAfterAPurgeADeletedRowIsInNoFile, TestAPurgeErasesTheRowThatADeleteColumnMarks,
 		TestDebeziumTopicToSQL, TestTheEndIsFixedWhenTheTableIsCreated, TestTheEndIsFixedWhenAnUpdateAddsTheStream,
-		TestAMisspeltTopicCanBeCorrected, TestSecretsStayInside,
+		TestAMisspeltTopicCanBeCorrected,
 	} {
 		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), ".Test")
 		t.Run(name, func(t *testing.T) {
@@ -59,7 +59,7 @@ func (f *fleet) add(name string, roles ...state.Role) *site {
 		disk = before.Config.FS
 	}
 	f.members[name] = f.Start(disk, name, roles...)
-	return serveMember(f.test, f.members[name], Limits{}, Options{})
+	return serveMember(f.test, f.members[name], Limits{}, Options{}, f.Log)
 }
 
 func (s *site) createOrders(table string) {

@@ -13,7 +13,13 @@ import (
 
 func wantFolders(t *testing.T, disk vfs.FS, want int) {
 	t.Helper()
-	if folders := must(disk.List("data/tables")); len(folders) != want {
+	var folders []string
+	if isClustered(t) {
+		folders = append(must(disk.List("data/server0/replicas")), must(disk.List("data/server1/replicas"))...)
+	} else {
+		folders = must(disk.List("data/tables"))
+	}
+	if len(folders) != want {
 		t.Errorf("got folders %q, want %d", folders, want)
 	}
 }

@@ -25,21 +25,23 @@ import (
 	"github.com/gamay-db/gamay/internal/vfs"
 )
 
-// wantOnDisk says which of some words are in any file of the data folder. Texts this short are stored as they are;
+// wantOnDisk says which of some words are in any file of the data folder or a deep store. Texts this short are stored as they are;
 // internal/table's tests decode the other forms.
 func wantOnDisk(t *testing.T, disk vfs.FS, words, want string) {
 	t.Helper()
 	var all []byte
-	var walk func(path string)
-	walk = func(path string) {
+	var walk func(disk vfs.FS, path string)
+	walk = func(disk vfs.FS, path string) {
 		data, _ := disk.ReadFile(path)
 		names, _ := disk.List(path)
 		all = append(all, data...)
 		for _, name := range names {
-			walk(path + "/" + name)
+			walk(disk, path+"/"+name)
 		}
 	}
-	walk("data")
+	if walk(disk, "data"); isClustered(t) {
+		walk(vfs.OS, clusterOf(t).StoreDir)
+	}
 	got := slices.DeleteFunc(strings.Fields(words), func(word string) bool { return !bytes.Contains(all, []byte(word)) })
 	if strings.Join(got, " ") != want {
 		t.Errorf("the data folder holds %q, want %q", got, want)

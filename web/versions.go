@@ -59,7 +59,7 @@ func (a *api) versions(w http.ResponseWriter, r *http.Request) error {
 }
 
 func describeVersion(v service.Version) versionReply {
-	reply := versionReply{State: v.Standing, Delete: v.Delete || v.Standing == table.Deleted, Segment: v.Segment, Row: v.Row}
+	reply := versionReply{State: v.Standing, Delete: v.Delete || v.Standing == table.Deleted, Segment: v.Segment}
 	switch {
 	case v.Origin > 0:
 		reply.Source = sourceReply{"KAFKA", new(int32(v.Origin) - 1), new(v.Offset)}
@@ -70,6 +70,9 @@ func describeVersion(v service.Version) versionReply {
 	}
 	if p := v.Position; p.Known {
 		reply.Position = &positionReply{p.Epoch, p.Phase == 0, p.High, p.Low}
+	}
+	for _, cell := range v.Row {
+		reply.Row = append(reply.Row, json.RawMessage(cell))
 	}
 	return reply
 }

@@ -39,7 +39,7 @@ func TestAMemberIsItsDataFolder(t *testing.T) {
 	disk = disk.Crash(nil)
 	first.Stop()
 	wantRefusal(t, clustertest.New(t).Config(disk, "a", state.Server), "To join as a new member, empty the data folder")
-	if _, err := server.Open(disk, "a", ingest.Options{}, c.Log); err == nil || !strings.Contains(err.Error(), "that of a member") {
+	if _, err := server.Open(disk, "data/a", ingest.Options{}, c.Log); err == nil || !strings.Contains(err.Error(), "that of a member") {
 		t.Errorf("one process on a member's folder: %v", err)
 	}
 	again, wiped := c.Start(disk, "a", state.Server), c.Start(vfs.NewMem(), "a", state.Server)
@@ -50,13 +50,13 @@ func TestAMemberIsItsDataFolder(t *testing.T) {
 
 func TestFoldersThatAMemberRefuses(t *testing.T) {
 	c, disk := clustertest.New(t), vfs.NewMem()
-	alone, err := server.Open(disk, "alone", ingest.Options{}, c.Log)
+	alone, err := server.Open(disk, "data/alone", ingest.Options{}, c.Log)
 	if err != nil || alone.Close() != nil {
 		t.Fatal(err)
 	}
 	wantRefusal(t, c.Config(disk, "alone", state.Broker), "a server that runs alone")
 	for text, want := range map[string]string{`{"version":2}`: "format version 2, from a later release", `{"version":1,"mem`: "is damaged"} {
-		if err := errors.Join(disk.MkdirAll("a"), vfs.WriteAtomic(disk, "a/member.json", []byte(text))); err != nil {
+		if err := errors.Join(disk.MkdirAll("data/a"), vfs.WriteAtomic(disk, "data/a/member.json", []byte(text))); err != nil {
 			t.Fatal(err)
 		}
 		wantRefusal(t, c.Config(disk, "a", state.Broker), want)

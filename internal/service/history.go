@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"encoding/json"
 	"strings"
 	"time"
 
@@ -39,7 +38,7 @@ type Version struct {
 	upsert.Version
 	Standing table.Standing
 	Segment  string
-	Row      []json.RawMessage // a value for each of the Columns
+	Row      []string // the JSON of a value for each of the Columns
 }
 
 // HistoryOf returns up to so many versions of a key, which has a text for each of its columns.
@@ -56,7 +55,7 @@ func HistoryOf(ctx context.Context, snapshot *table.Snapshot, key []string, most
 	for _, stored := range found.Versions {
 		version := Version{Version: stored.Version, Standing: stored.Standing, Segment: stored.Segment}
 		for _, cell := range stored.Row {
-			version.Row = append(version.Row, cell.FormatJSON(nil, 0))
+			version.Row = append(version.Row, string(cell.FormatJSON(nil, 0)))
 		}
 		history.Versions = append(history.Versions, version)
 	}

@@ -45,11 +45,11 @@ func check(t testing.TB, err error) {
 	}
 }
 
-// Config returns that of a member whose name is also its data folder. The test's end closes what is in it.
+// Config returns that of a member whose data folder is data/NAME. The test's end closes what is in it.
 func (c *Cluster) Config(disk vfs.FS, name string, roles ...state.Role) cluster.Config {
 	t := c.test
 	config := cluster.Config{
-		FS: disk, Dir: name, Self: state.Member{Name: name, Roles: roles, HTTP: "http://" + name + ":9000"},
+		FS: disk, Dir: "data/" + name, Self: state.Member{Name: name, Roles: roles, HTTP: "http://" + name + ":9000"},
 		Etcd: c.Etcd.Client(), Engine: broker.NewEngine(broker.Settings{}), Log: c.Log.With("on", name),
 		LeaseTime: time.Minute, ReplaceAfter: time.Hour, CheckpointEvery: time.Hour,
 	}
