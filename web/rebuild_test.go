@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -13,13 +14,17 @@ import (
 
 func wantFolders(t *testing.T, disk vfs.FS, want int) {
 	t.Helper()
-	var folders []string
-	if isClustered(t) {
-		folders = append(must(disk.List("data/server0/replicas")), must(disk.List("data/server1/replicas"))...)
-	} else {
-		folders = must(disk.List("data/tables"))
+	list := func() []string {
+		if isClustered(t) {
+			return append(must(disk.List("data/server0/replicas")), must(disk.List("data/server1/replicas"))...)
+		}
+		return must(disk.List("data/tables"))
 	}
-	if len(folders) != want {
+	// Servers remove a folder once they hear that it is not wanted.
+	for deadline := time.Now().Add(20 * time.Second); isClustered(t) && len(list()) != want && time.Now().Before(deadline); {
+		time.Sleep(5 * time.Millisecond)
+	}
+	if folders := list(); len(folders) != want {
 		t.Errorf("got folders %q, want %d", folders, want)
 	}
 }
@@ -48,8 +53,11 @@ func TestRebuildRefillsFromTheTopic(t *testing.T) {
 	s.await("GET /tables/orders/rebuild", `"state":"DONE","rows":2`)
 	shop.write(4, "c", "NEW")
 	s.wantRows("SELECT id, amount FROM orders ORDER BY id", "[[1,10],[2,20],[4,40]]")
-	s.stop()
+	if !isClustered(t) {
+		s.stop()
+	}
 	wantFolders(t, disk, 1)
+	s.stop()
 	start(t, disk, Limits{}).wantRows("SELECT sum(amount) FROM orders", "[[70]]")
 }
 
