@@ -53,7 +53,8 @@ func (c *Control) Lead(ctx context.Context, session *registry.Session, settings 
 	}
 }
 
-// serve looks at every view, and also between views, since its clocks run on.
+// serve looks at the cluster when it changes, and also in between, since its clocks run on. A look takes in every
+// shard, so a burst of changes gets only one.
 func (l *leader) serve(ctx context.Context, term state.Term) {
 	ctx, cancel := context.WithCancel(ctx)
 	l.jobs = newJobs(l.log, l.Notice/2)
@@ -61,16 +62,19 @@ func (l *leader) serve(ctx context.Context, term state.Term) {
 	defer cancel()
 	tick := time.NewTicker(l.Notice / 4)
 	defer tick.Stop()
-	for v := l.registry.View(); v.Controller.Term == term; v = l.registry.View() {
+	for v := l.registry.View(); v.Controller.Term == term && ctx.Err() == nil; v = l.registry.View() {
 		if contact := l.registry.Contact(); contact.Problem == nil {
 			l.look(ctx, v, contact.Since)
+		}
+		select {
+		case <-time.After(l.Notice / 20):
+		case <-ctx.Done():
 		}
 		select {
 		case <-v.Outdated():
 		case <-tick.C:
 		case <-l.jobs.ended:
 		case <-ctx.Done():
-			return
 		}
 	}
 }
