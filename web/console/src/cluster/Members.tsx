@@ -28,7 +28,7 @@ export function Members({ cluster, onChange }: { cluster: Cluster; onChange(): v
             <tr>
               <th>Member</th>
               <th>State</th>
-              <th>Roles</th>
+              <th class="minor">Roles</th>
               <th class="minor">Release</th>
               <th class="number">Replicas</th>
               <th aria-label="Actions" />
@@ -82,7 +82,7 @@ function MemberRow({ member, elected, onToggleDrain, onRemove }: RowProps) {
         </Badge>
         {meaning && <p class="muted">{meaning}</p>}
       </td>
-      <td>
+      <td class="minor">
         <div class="row roles">{roles.map((role) => (role === "controller" && elected ? <Badge tone="accent">elected controller</Badge> : <Badge>{role}</Badge>))}</div>
       </td>
       <td class="minor">{release}</td>

@@ -26,7 +26,7 @@ export function PlanView({ plan }: { plan: Result }) {
   if (plan.columns[0]?.name !== "Operator") return <pre class="plan">{rows[0]?.at(-1)}</pre>; // the multi-stage shape
 
   const operators = rows.map(([text, , , produced, ms]) => {
-    const [, indent = "", name, detail = ""] = /^( *)((?:[a-z]+ ){1,3}join\b|\w*)(.*)$/s.exec(text ?? "") ?? [];
+    const [, indent = "", name, detail = ""] = /^( *)((?:[a-z]+ ){1,3}join\b|(?:partial |final )?\w*)(.*)$/s.exec(text ?? "") ?? [];
     return { depth: indent.length / 2, name, detail, produced: Number(produced), ms: Number(ms) };
   });
   const timed = plan.columns.length > 3;
