@@ -22,7 +22,8 @@ type Definition struct {
 	Transforms []Transform // from the table config, and from the schema's fields that it does not override
 	Filter     string      // true drops the event; empty for none
 	Upsert     *Upsert     // nil for an append-only table
-	Stream     *Stream     // nil for a table that only takes pushes
+	Stream     *Stream     // nil for a table that only takes pushes, or reads PostgreSQL
+	Postgres   *Postgres   // nil unless it does
 	Flush      Flush
 	Indexes    []Index
 

@@ -34,7 +34,7 @@ func Resolve(s *Schema, t *Table) (*Definition, error) {
 		return nil, err
 	}
 	def := &Definition{
-		Name: t.Name(), Offline: t.offline, Filter: t.filter, Stream: t.stream, Flush: t.flush, QueryTimeout: t.queryTimeout,
+		Name: t.Name(), Offline: t.offline, Filter: t.filter, Stream: t.stream, Postgres: t.postgres, Flush: t.flush, QueryTimeout: t.queryTimeout,
 		Dedup: t.dedup, ContinueOnError: t.continueOnError, Debezium: t.debezium, Flatten: t.flatten,
 		Replication: t.Replication(), Shards: t.Shards(),
 	}
@@ -62,7 +62,7 @@ func Resolve(s *Schema, t *Table) (*Definition, error) {
 	} else if t.dedup {
 		def.Key, err = resolveKey(s, "dedupConfig: a dedup table")
 	}
-	if err != nil {
+	if err = cmp.Or(err, resolvePostgres(def)); err != nil {
 		return nil, err
 	}
 	return def, nil

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"slices"
@@ -33,8 +34,10 @@ type Table struct {
 
 	indexes []indexConfig
 
-	stream *Stream
-	flush  Flush
+	stream   *Stream
+	postgres *Postgres
+	source   string // what postgres says of itself without any variable
+	flush    Flush
 	// streamErr is kept for Resolve. Stream settings may depend on the environment, and a stored config whose
 	// variable has gone must still be shown and replaced.
 	streamErr error
@@ -116,6 +119,12 @@ func readTable(root *document.Node) (*Table, error) {
 		t.stream, t.flush, t.streamErr = readStream(settings, t.upsert.isOn())
 	}
 
+	postgres := root.Get("ingestionConfig").Get("postgresConfig")
+	var postgresErr error
+	if t.postgres, postgresErr = readPostgres(postgres); t.postgres != nil {
+		t.source = postgres.Get("mirror").Text() + ": " + t.postgres.Schema + "." + t.postgres.Table
+	}
+	t.streamErr = cmp.Or(t.streamErr, postgresErr)
 	name.SetText(t.name + suffix)
 	for _, section := range []string{"segmentsConfig", "tenants", "tableIndexConfig", "metadata"} {
 		root.Get(section).EnsureObject()

@@ -44,6 +44,7 @@ func (t *Table) CheckUpdate(old *Table) error {
 		changed("upsertConfig.deleteRecordColumn", was.deleteColumn.name, now.deleteColumn.name),
 		changed("upsertConfig.outOfOrderRecordColumn", was.outOfOrderColumn.name, now.outOfOrderColumn.name),
 		changed("upsertConfig.dropOutOfOrderRecord", strconv.FormatBool(was.dropOutOfOrder), strconv.FormatBool(now.dropOutOfOrder)),
+		changed(postgresKey, old.source, t.source),
 		changed("dedupConfig.dedupEnabled", strconv.FormatBool(old.dedup), strconv.FormatBool(t.dedup)),
 	)
 	if now.isOn() && len(now.comparisonColumns) == 0 {

@@ -37,7 +37,7 @@ var layers = [][]string{
 	{"internal/define", "internal/backup"},
 	{"internal/catalog"},
 	{"ingest/...", "query/..."},
-	{"internal/table/..."},
+	{"internal/table/...", "internal/pg"},
 	{"upsert/..."},
 	{"segment/..."},
 	{"internal/index"},

@@ -35,10 +35,10 @@ func (t *Table) AwaitCursorsThat(ctx context.Context, ready func([]Cursor) bool)
 	})
 }
 
-// Await returns once the latest snapshot satisfies ready, which must not keep it or read its blocks. The caller is
+// Await returns once the snapshot that Pin gives satisfies ready, which must not keep it or read its blocks. The caller is
 // taken to be in no hurry: syncs keep their pace.
 func (t *Table) Await(ctx context.Context, ready func(*Snapshot) bool) error {
-	return t.await(ctx, func() bool { return ready(t.shelf.latest()) })
+	return t.await(ctx, func() bool { return ready(t.shelf.shown()) })
 }
 
 // Seal closes the consuming segment, if there is one, and returns once every closed segment is in its file.

@@ -29,5 +29,6 @@
 // A materialized view follows a table by the differences between its snapshots (delta.go), and shows its own rows
 // as a snapshot too (derived.go).
 //
-// Readers call [Table.Pin], which never waits for a writer. docs/storage-format.md specifies the files.
+// Readers call [Table.Pin], which never waits for a writer. A source whose transactions span tables decides when
+// they see its batches (whole.go). docs/storage-format.md specifies the files.
 package table

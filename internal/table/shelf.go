@@ -12,6 +12,8 @@ import (
 type shelf struct {
 	mu       sync.Mutex
 	snapshot *Snapshot
+	held     *Snapshot // what readers get in its place, under a pin of its own; nil without a hold
+	cut      Cut
 	mappings map[uint64]vfs.Mapping // by sequence
 	pins     map[int]int            // by Snapshot.merges; none is 0
 	closed   bool
@@ -74,23 +76,31 @@ func (s *shelf) pin() (*Snapshot, bool) {
 	if s.closed {
 		return nil, false
 	}
-	s.pins[s.snapshot.merges]++
-	return s.snapshot, true
+	shown := s.shownLocked()
+	s.pins[shown.merges]++
+	return shown, true
 }
 
 func (s *shelf) unpin(merges int) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.forgetLocked(merges)
+	return s.unmapIfUnusedLocked()
+}
+
+func (s *shelf) forgetLocked(merges int) {
 	if s.pins[merges]--; s.pins[merges] == 0 {
 		delete(s.pins, merges)
 	}
-	return s.unmapIfUnusedLocked()
 }
 
 func (s *shelf) close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
+	if s.held != nil {
+		s.forgetLocked(s.held.merges)
+	}
 	return s.unmapIfUnusedLocked()
 }
 

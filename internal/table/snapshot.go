@@ -19,6 +19,7 @@ type Snapshot struct {
 	Rejections []Rejection     // the latest, oldest first
 	Unresolved int64           // the sum of the batches' counts
 	Floor      upsert.Position // of the highest truncate; unknown if there has been none
+	Cut        Cut
 
 	ticket Ticket
 	sealed int    // how many of Segments are, and were merged away
@@ -76,15 +77,14 @@ func (v *BlockView) Stored(deletes, replaced bool) *roaring.Bitmap {
 // A Place is a row of a snapshot, as indexes into it.
 type Place struct{ Segment, Block, Row int }
 
-// Pin returns the latest published snapshot, whose blocks stay readable until Release.
+// Pin returns the latest published snapshot, or under a Hold the one before it, whose blocks stay readable until Release.
 func (t *Table) Pin() (*Snapshot, error) {
-	latest, ok := t.shelf.pin()
+	pinned, ok := t.shelf.pin()
 	if !ok {
 		return nil, ErrClosed
 	}
-	pinned := *latest
 	pinned.Definition, pinned.table = t.Definition(), t // read second, so it is never older than the rows
-	return &pinned, nil
+	return pinned, nil
 }
 
 // Release ends the use of the snapshot, and of every chunk and vector that was read from it.

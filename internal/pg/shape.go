@@ -1,0 +1,75 @@
+package pg
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// A Shape is what a table's catalog entries were when a copy of it was known to be exact. PostgreSQL logs no rows for
+// a column's default, a rewrite, or a partition that comes or goes, so only a change of shape tells of them.
+// It is stored as JSON.
+type Shape struct {
+	Columns map[int16]ColumnShape `json:"columns"` // by number; a dropped one stays, as its values do in the copy
+	Files   map[uint32]uint32     `json:"files"`   // by the OID of each leaf
+}
+
+// A ColumnShape is one column of a Shape.
+type ColumnShape struct {
+	Field   string `json:"field"`
+	Version string `json:"version"`
+}
+
+// Shape returns the table's shape, with the dropped columns of an earlier one.
+func (t *Table) Shape(earlier Shape) Shape {
+	s := Shape{Columns: map[int16]ColumnShape{}, Files: map[uint32]uint32{}}
+	maps.Copy(s.Columns, earlier.Columns)
+	for _, c := range t.Columns {
+		s.Columns[c.Number] = ColumnShape{c.Field, c.Version}
+	}
+	for _, leaf := range t.Leaves {
+		s.Files[leaf.OID] = leaf.File
+	}
+	return s
+}
+
+// Equal reports whether two shapes are the same.
+func (s Shape) Equal(other Shape) bool {
+	return maps.Equal(s.Columns, other.Columns) && maps.Equal(s.Files, other.Files)
+}
+
+// Drift says how rows may have changed since a shape without being logged, or returns "". It passes over the fields
+// that the copy does not want. Beside "" it returns the partitions that have been attached, which matter if they have rows.
+func (t *Table) Drift(since Shape, wanted func(field string) bool) (cause string, attached []Leaf) {
+	kept, rewritten := 0, false
+	for _, leaf := range t.Leaves {
+		file, known := since.Files[leaf.OID]
+		if known {
+			kept, rewritten = kept+1, rewritten || file != leaf.File
+		} else if leaf.Attached {
+			attached = append(attached, leaf)
+		}
+	}
+	for _, c := range t.Columns {
+		was, known := since.Columns[c.Number]
+		switch {
+		case !wanted(c.Field):
+		case known && was.Field != c.Field:
+			return fmt.Sprintf("column %q was renamed to %q", was.Field, c.Name), nil
+		case known && was.Version != c.Version && rewritten:
+			return fmt.Sprintf("column %q was altered, and its values rewritten", c.Name), nil
+		case known:
+		case c.Backfilled || rewritten:
+			return fmt.Sprintf("column %q was added with a default", c.Name), nil
+		case slices.ContainsFunc(slices.Collect(maps.Values(since.Columns)), func(old ColumnShape) bool { return old.Field == c.Field }):
+			return fmt.Sprintf("column %q was dropped and added again", c.Name), nil
+		}
+	}
+	switch {
+	case kept < len(since.Files):
+		return "a partition was detached or dropped", nil
+	case rewritten && t.Partitioned:
+		return "a partition was truncated or rewritten", nil
+	}
+	return "", attached
+}
