@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"web", "examples"},
 	{"web/console"},
 	{"internal/access", "internal/metrics"},
-	{"internal/cluster/clustertest"},
+	{"internal/cluster/clustertest", "internal/cluster/replicatest"},
 	{"internal/cluster"},
 	{"internal/cluster/route", "internal/cluster/host", "internal/cluster/control"},
 	{"internal/cluster/peer", "internal/cluster/checkpoint", "internal/cluster/registry"},

@@ -83,9 +83,9 @@ func (r *replica) openAs(ctx context.Context, next record) error {
 				return err
 			}
 		}
-		store, err = table.Open(r.host.FS, r.folder.join(next.Copy), def, r.host.Log.With("shard", r.shard.Number))
+		store, err = table.OpenShard(r.host.FS, r.folder.join(next.Copy), def, r.shard.Number, r.host.Log.With("shard", r.shard.Number))
 		if err == nil && next.Copy != r.record.Copy {
-			if err = r.folder.write(next); err != nil {
+			if err = r.switchTo(next); err != nil {
 				_ = store.Close() // the first error is the cause
 			}
 		}
@@ -94,11 +94,36 @@ func (r *replica) openAs(ctx context.Context, next record) error {
 	if err != nil {
 		return err
 	}
-	r.record, r.standing.store, r.roundLength = next, store, firstRound
+	r.record, r.standing.store, r.roundLength, r.failedStep = next, store, firstRound, 0
 	r.ready = next.Whole && !r.news.healthySibling
 	r.definer.use(store, step.Number, step.Schema)
 	r.damage.Store(nil)
+	r.running.Go(func() { r.watch(ctx, store) })
 	r.say(r.phase(), nil)
+	return nil
+}
+
+// watch tells the stages of the two things in their report that a store changes by itself: it gets its first cursor
+// in a topic, and it stops writing. It ends with the store.
+func (r *replica) watch(ctx context.Context, store *table.Table) {
+	_ = store.Await(ctx, func(s *table.Snapshot) bool { return topicOf(s.Cursors) != "" })
+	nudge(r.nudged)
+	_ = store.Await(ctx, func(*table.Snapshot) bool { return false })
+	nudge(r.nudged)
+}
+
+// switchTo has the record name a new copy. The old one stays until that has caught up, in case it never does, unless it
+// has nothing that the checkpoint and Kafka have not. That includes one from before a step, which may be a purge.
+func (r *replica) switchTo(next record) error {
+	old := r.record
+	switch err := r.folder.write(next); {
+	case err != nil || old.Copy == "":
+		return err
+	case next.Step > old.Step:
+		return r.folder.keepOnly(next.Copy)
+	case !old.Whole:
+		return r.host.FS.RemoveAll(r.folder.join(old.Copy))
+	}
 	return nil
 }
 

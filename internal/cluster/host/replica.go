@@ -52,6 +52,7 @@ type machine struct {
 	ready       bool // it has caught up since it was opened, or need not
 	lastResort  bool // it cannot catch up, but it is a checkpoint and there is nothing better
 	overran     bool
+	failedStep  uint64        // whose definition it could not take on, until a copy is open again
 	roundLength time.Duration // of the next attempt to catch up
 	bearsDamage time.Time     // until when damage is not looked into again
 	retry       backoff

@@ -28,7 +28,7 @@ func (r *replica) restoring(ctx context.Context) stage {
 	r.standing.report.Phase, r.standing.report.Stopped = state.Restoring, false
 	r.publish()
 	v := r.host.registry.View()
-	latest, old := v.Checkpoints[r.shard], r.record
+	latest := v.Checkpoints[r.shard]
 	next := record{Copy: newCopyName(), Step: latest.Step, Restored: latest.Index != "", Revision: v.Revision}
 	if !next.Restored {
 		next.Whole = r.isFounder()
@@ -49,9 +49,6 @@ func (r *replica) restoring(ctx context.Context) stage {
 			_ = r.host.FS.RemoveAll(r.folder.join(next.Copy)) // else it goes once a copy has caught up
 		}
 		return r.failing(err)
-	}
-	if old.Copy != "" && !old.Whole {
-		_ = r.host.FS.RemoveAll(r.folder.join(old.Copy)) // likewise; it had nothing that the checkpoint and Kafka have not
 	}
 	r.log.Info("started a replica", "checkpoint", latest.Index, "rows", latest.Rows)
 	return r.following

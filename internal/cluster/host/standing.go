@@ -51,7 +51,7 @@ func (r *replica) publish() {
 		cursors = now.store.Cursors()
 	}
 	report := &now.report
-	report.Step, report.Topic, report.Outcomes = table.StepOf(cursors), topicOf(cursors), slices.Clip(r.outcomes)
+	report.Step, report.Topic, report.Outcomes = max(table.StepOf(cursors), r.failedStep), topicOf(cursors), slices.Clip(r.outcomes)
 	report.Swept, report.StoreProblem = r.keeper.state()
 	// This is a promise to read no further, which startFeed keeps by looking at the same news or later.
 	if unfixed := r.latest.Load().generation.Unfixed(); unfixed != nil && !now.feed.isFree() {

@@ -28,6 +28,9 @@ func (r *replica) performing(step *state.Step) stage {
 		switch {
 		case ctx.Err() != nil, store.Err() != nil:
 		case err != nil:
+			if step.Action == "" { // so that whoever asked for it hears at once; an action must not pass for done
+				r.failedStep = step.Number
+			}
 			return r.failing(fmt.Errorf("cannot make change %d to the table: %w", step.Number, err))
 		default:
 			r.overran, r.roundLength = false, firstRound

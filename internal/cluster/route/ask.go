@@ -240,6 +240,9 @@ func (a *asking) failure(causes string) error {
 	return refusal.New(refusal.ErrUnavailable, "%w for shard %d of table %s: %s", errNoReplica, a.shard, a.generations[0].Table, causes)
 }
 
-func nameOf(v *registry.View, member string) string {
-	return cmp.Or(v.Members[member].Peer, member)
+func nameOf(v *registry.View, id string) string {
+	if member, known := v.Members[id]; known {
+		return member.String()
+	}
+	return id
 }

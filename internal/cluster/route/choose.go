@@ -155,7 +155,7 @@ func (r *Router) confinement(target query.Target, g *state.Generation) (shards [
 	if target.Server != "" {
 		v := r.Registry.View()
 		for id, m := range v.Members {
-			if (id == target.Server || m.Peer == target.Server) && (member == "" || v.IsPresent(id)) {
+			if (id == target.Server || m.Name == target.Server || m.Peer == target.Server) && (member == "" || v.IsPresent(id)) {
 				member = id
 			}
 		}
