@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -22,7 +21,8 @@ var legalFile = regexp.MustCompile(`(?i)^([a-z0-9]+[-_.])?(licen[cs]e|notice|cop
 // A linked package is what `go list` says of one that the binary holds.
 type linked struct {
 	Dir, Root string
-	Module    *module // nil in the standard library
+	Standard  bool
+	Module    *module // means nothing in the standard library, though its vendored packages may name one
 }
 
 type module struct {
@@ -31,7 +31,7 @@ type module struct {
 }
 
 func (p platform) notices() ([]byte, error) {
-	listing, err := p.goCommand("list", "-deps", "-json=Dir,Root,Module", program)
+	listing, err := p.goCommand("list", "-deps", "-json=Dir,Root,Standard,Module", program)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,10 @@ func (p platform) notices() ([]byte, error) {
 func noticesOf(packages []linked) ([]byte, error) {
 	files, quoted := map[string]string{}, map[string]bool{} // paths by title; by module, whether it has any
 	for _, p := range packages {
-		owner := cmp.Or(p.Module, &module{Path: "Go", Dir: p.Root})
+		owner := p.Module
+		if p.Standard {
+			owner = &module{Path: "Go", Dir: p.Root}
+		}
 		if owner.Main {
 			continue
 		}

@@ -27,6 +27,10 @@ func TestNoticesCoverTheLinkedPartsOfEachModule(t *testing.T) {
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q and %v, want %q", got, err, want)
 	}
+	vendored := linked{Dir: filepath.Join(a.Dir, "used"), Root: a.Dir, Standard: true, Module: b}
+	if text, err := noticesOf([]linked{vendored}); err != nil || !strings.Contains(string(text), "Go: LICENSE.txt") {
+		t.Errorf("a package that Go itself vendors gave %s and %v", text, err)
+	}
 	if _, err := noticesOf(append(packages, linked{Dir: b.Dir, Module: b})); err == nil || !strings.Contains(err.Error(), "b v2 has no licence") {
 		t.Errorf("a module without a licence gave %v", err)
 	}
