@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -20,9 +21,8 @@ var legalFile = regexp.MustCompile(`(?i)^([a-z0-9]+[-_.])?(licen[cs]e|notice|cop
 
 // A linked package is what `go list` says of one that the binary holds.
 type linked struct {
-	Dir, Root string
-	Standard  bool
-	Module    *module // means nothing in the standard library, though its vendored packages may name one
+	Dir    string
+	Module *module // nil in the standard library
 }
 
 type module struct {
@@ -31,7 +31,7 @@ type module struct {
 }
 
 func (p platform) notices() ([]byte, error) {
-	listing, err := p.goCommand("list", "-deps", "-json=Dir,Root,Standard,Module", program)
+	listing, err := p.goCommand("list", "-deps", "-json=Dir,Module", program)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,12 @@ func (p platform) notices() ([]byte, error) {
 		}
 		packages = append(packages, next)
 	}
-	text, err := noticesOf(packages)
+	// The listing's Root will not do: for a package that Go vendors, it can be that of our own copy of the module.
+	goRoot, err := p.goCommand("env", "GOROOT")
+	if err != nil {
+		return nil, err
+	}
+	text, err := noticesOf(packages, string(bytes.TrimSpace(goRoot)))
 	if err != nil {
 		return nil, err
 	}
@@ -53,13 +58,10 @@ func (p platform) notices() ([]byte, error) {
 
 // noticesOf quotes each licence and notice that stands in a package's folder or above it, since parts of a module can
 // have their own. A module without any is an error: nobody has said that it may be passed on.
-func noticesOf(packages []linked) ([]byte, error) {
+func noticesOf(packages []linked, goRoot string) ([]byte, error) {
 	files, quoted := map[string]string{}, map[string]bool{} // paths by title; by module, whether it has any
 	for _, p := range packages {
-		owner := p.Module
-		if p.Standard {
-			owner = &module{Path: "Go", Dir: p.Root}
-		}
+		owner := cmp.Or(p.Module, &module{Path: "Go", Dir: goRoot})
 		if owner.Main {
 			continue
 		}
@@ -70,7 +72,9 @@ func noticesOf(packages []linked) ([]byte, error) {
 			if err != nil {
 				return nil, err
 			}
-			found := slices.DeleteFunc(entries, func(e os.DirEntry) bool { return e.IsDir() || !legalFile.MatchString(e.Name()) || path.Ext(e.Name()) == ".go" })
+			found := slices.DeleteFunc(entries, func(e os.DirEntry) bool {
+				return e.IsDir() || !legalFile.MatchString(e.Name()) || path.Ext(e.Name()) == ".go"
+			})
 			for _, entry := range found {
 				files[name+": "+path.Join(folder, entry.Name())[1:]] = filepath.Join(owner.Dir, folder, entry.Name())
 			}

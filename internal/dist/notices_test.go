@@ -21,17 +21,17 @@ func TestNoticesCoverTheLinkedPartsOfEachModule(t *testing.T) {
 	a, b := &module{Path: "a", Version: "v1", Dir: filepath.Join(root, "a")}, &module{Path: "b", Version: "v2", Dir: filepath.Join(root, "b")}
 	packages := []linked{{Dir: a.Dir, Module: a}, {Dir: filepath.Join(a.Dir, "used", "deep"), Module: a}, {Dir: root, Module: &module{Main: true}}}
 
-	text, err := noticesOf(packages)
+	text, err := noticesOf(packages, "")
 	got := regexp.MustCompile(`a v1: .*|text of .*`).FindAllString(string(text), -1)
 	want := []string{"a v1: LICENSE.txt", "text of a/LICENSE.txt", "a v1: NOTICE", "text of a/NOTICE", "a v1: used/MIT-LICENSE", "text of a/used/MIT-LICENSE"}
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q and %v, want %q", got, err, want)
 	}
-	vendored := linked{Dir: filepath.Join(a.Dir, "used"), Root: a.Dir, Standard: true, Module: b}
-	if text, err := noticesOf([]linked{vendored}); err != nil || !strings.Contains(string(text), "Go: LICENSE.txt") {
-		t.Errorf("a package that Go itself vendors gave %s and %v", text, err)
+	standard := linked{Dir: filepath.Join(a.Dir, "used")}
+	if text, err := noticesOf([]linked{standard}, a.Dir); err != nil || !strings.Contains(string(text), "Go: LICENSE.txt") {
+		t.Errorf("a package of the standard library gave %s and %v", text, err)
 	}
-	if _, err := noticesOf(append(packages, linked{Dir: b.Dir, Module: b})); err == nil || !strings.Contains(err.Error(), "b v2 has no licence") {
+	if _, err := noticesOf(append(packages, linked{Dir: b.Dir, Module: b}), ""); err == nil || !strings.Contains(err.Error(), "b v2 has no licence") {
 		t.Errorf("a module without a licence gave %v", err)
 	}
 }
