@@ -64,7 +64,7 @@ func (p platform) pack() (name string, archive []byte, err error) {
 	defer os.RemoveAll(scratch)
 	binary := filepath.Join(scratch, "gamay")
 	// Panics and profiles name their functions without the symbol table, from one that Go always keeps.
-	if _, err := p.goCommand("build", "-trimpath", "-ldflags=-s -w", "-o", binary, program); err != nil {
+	if _, err := p.goCommand("build", "-buildvcs=auto", "-trimpath", "-ldflags=-s -w", "-o", binary, program); err != nil {
 		return "", nil, err
 	}
 	version, committed, err := stampOf(binary)
