@@ -2,6 +2,7 @@ package web
 
 import (
 	"encoding/json"
+	"log/slog"
 	"os"
 	"reflect"
 	"runtime"
@@ -123,7 +124,7 @@ func TestEachRoleServesItsRoutes(t *testing.T) {
 	controller.want("GET /brokers/tables", "", 200, `"orders":["Broker_one_8099","Broker_two_8099"]`)
 	controller.want("GET /instances/Broker_two_8099", "", 200, `"hostName":"two"`)
 	one.want("DELETE /query/Broker_two_8099/1", "", 421, "send that to Broker_two_8099")
-	f.members["two"].Leave()
+	f.members["two"].Leave(t.Context())
 	controller.await("GET /brokers/tables/orders", `["Broker_one_8099"]`)
 	one.want("POST /backup", "", 501, "deep store")
 	one.want("POST /restore", "", 501, "deep store")
@@ -136,6 +137,45 @@ func TestWhatAClusterRefusesToPush(t *testing.T) {
 	s.want("POST /ingest/orders", `{"id":1}`, 400, "shards")
 	f.Kafka = ""
 	f.add("bare", state.Broker).want("POST /ingest/orders", `{"id":1}`, 400, "--kafka")
+}
+
+func TestMembersWhoseFlagsDisagreeAreNamed(t *testing.T) {
+	f := newFleet(t)
+	s := f.add("front", state.Controller, state.Broker)
+	s.await("GET /cluster", `"warnings":[]`)
+	f.Kafka, f.StoreDir = "", t.TempDir()
+	stray := f.add("stray", state.Server)
+	s.await("GET /cluster", "front has --kafka and stray has not")
+	s.want("GET /cluster", "", 200, "neither may find the other's checkpoints")
+	stray.stop()
+	s.await("GET /cluster", `"warnings":[]`)
+}
+
+func TestAServerThatStopsWaitsForTheReplicaThatIsCatchingUp(t *testing.T) {
+	f, shop, logged := newFleet(t), newShop(t), new(record)
+	f.Log = slog.New(slog.NewTextHandler(logged, nil))
+	s := f.add("front", state.Controller, state.Broker)
+	f.add("a", state.Server)
+	s.createOrders(with(shop.table(""), `"segmentsConfig":{"replication":2}`))
+	s.await("GET /cluster", `"state":"READY"`)
+	release := shop.holdFetches()
+	shop.write(1, "c", "NEW")
+	shop.write(2, "c", "NEW")
+	f.add("b", state.Server)
+	a, ready := f.members["a"], make(chan int, 1)
+	for len(a.Layout().Tables[0].Shards[0].Replicas) < 2 {
+		time.Sleep(time.Millisecond)
+	}
+	go func() {
+		a.Leave(t.Context())
+		ready <- a.Layout().Tables[0].Shards[0].Ready()
+	}()
+	for len(ready) == 0 && !strings.Contains(logged.String(), "waiting for other replicas") {
+		time.Sleep(time.Millisecond)
+	}
+	if release(); <-ready != 2 {
+		t.Error("it was ready to stop before the other replica could answer")
+	}
 }
 
 func TestNoQueryFailsWhileServersAreDrainedRemovedAndRestarted(t *testing.T) {

@@ -156,9 +156,5 @@ func (m *membership) join(ctx context.Context, o *serveOptions, front *frontDoor
 	} else {
 		handler.OpenAsServer(member)
 	}
-	return &backend{Service: member, failed: member.Failed(), leave: member.Leave, close: func() error {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Duration(o.shutdownTimeout))
-		defer cancel()
-		return member.Close(ctx)
-	}}, nil
+	return &backend{Service: member, failed: member.Failed(), leave: member.Leave, close: member.Close}, nil
 }

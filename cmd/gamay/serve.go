@@ -223,9 +223,9 @@ func serve(ctx context.Context, o *serveOptions, ready func(ctx context.Context,
 // A backend is what keeps the tables behind a handler.
 type backend struct {
 	service.Service
-	failed <-chan error // may be nil
-	leave  func()       // the start of a stop, after which it still answers
-	close  func() error
+	failed <-chan error          // may be nil
+	leave  func(context.Context) // the start of a stop, after which it still answers
+	close  func(context.Context) error
 }
 
 // runAlone opens the tables of the data folder, and the handler.
@@ -235,7 +235,7 @@ func (o *serveOptions) runAlone(front *frontDoor, handler *web.Handler, log *slo
 		return nil, err
 	}
 	o.openHandler(handler, front, tables, broker.New(tables, tables, o.querySettings(), log))
-	return &backend{Service: tables, leave: func() {}, close: tables.Close}, nil
+	return &backend{Service: tables, leave: func(context.Context) {}, close: func(context.Context) error { return tables.Close() }}, nil
 }
 
 func (o *serveOptions) ingestOptions() ingest.Options {
@@ -260,13 +260,17 @@ func (o *serveOptions) stop(front *frontDoor, handler *web.Handler, tables *back
 	handler.Drain()
 	front.server.SetKeepAlivesEnabled(false)
 	log.Info("stopping")
-	tables.leave()
+	leaving, cancel := context.WithTimeout(context.Background(), time.Duration(o.shutdownTimeout))
+	defer cancel()
+	tables.leave(leaving)
 	time.Sleep(time.Duration(o.shutdownDelay))
 	if front.close(time.Duration(o.shutdownTimeout)) {
 		log.Warn("cut the requests that outlasted --shutdown-timeout")
 	}
 	log.Info("closing the tables")
-	if err := tables.close(); err != nil {
+	closing, cancel := context.WithTimeout(context.Background(), time.Duration(o.shutdownTimeout))
+	defer cancel()
+	if err := tables.close(closing); err != nil {
 		return err
 	}
 	log.Info("stopped", "took", time.Since(began).Round(time.Millisecond))

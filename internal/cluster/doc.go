@@ -8,6 +8,6 @@
 // A member's identity is random and lives in its data folder, so a wiped disk is a new member and is never taken to
 // hold what the old one did.
 //
-// Start with member.go, which has the order of starting and stopping. service.go passes each call on, and layout.go
-// describes the cluster.
+// Start with member.go, which has the order of starting, and stop.go. service.go and table.go pass each call on, and
+// layout.go describes the cluster.
 package cluster

@@ -30,7 +30,7 @@ import (
 type Config struct {
 	FS   vfs.FS
 	Dir  string
-	Self state.Member // but for its id, which the data folder gives
+	Self state.Member // Join fills in its id, and what the fields below say of it
 
 	Etcd   kv.Store
 	Store  deepstore.Store // nil only on a member that is neither server nor controller
@@ -139,7 +139,10 @@ func (m *Member) register(ctx context.Context) error {
 	if n := replicaCounts(v)[own.Member]; n > 0 && !config.Self.Is(state.Server) {
 		return fmt.Errorf("the member %s still holds replicas, so it must keep the server role until it has been drained", own.Member)
 	}
-	m.id, config.Self.ID = own.Member, own.Member
+	m.id, config.Self.ID, config.Self.Pushes = own.Member, own.Member, config.Pushes != nil
+	if config.Store != nil {
+		config.Self.Store = config.Store.String()
+	}
 	if m.session, err = m.registry.Join(ctx, config.Self, config.LeaseTime); err != nil {
 		return err
 	}
@@ -182,38 +185,3 @@ func (m *Member) Router() broker.Router { return m.router }
 
 // Failed delivers the reason if a server can no longer answer other members.
 func (m *Member) Failed() <-chan error { return m.failed }
-
-// Leave is the start of a clean stop. The member goes on answering, but another is elected in its place, and unless it
-// is a server clients are no longer sent to it. A server keeps its lease, which its last checkpoints need.
-func (m *Member) Leave() {
-	m.resign()
-	m.chores.Wait()
-	if m.host == nil {
-		m.depart()
-	}
-}
-
-// Close stops the member. Calls under way, and last checkpoints, have until ctx ends. New calls are turned away first,
-// so brokers send them to other replicas.
-func (m *Member) Close(ctx context.Context) (err error) {
-	m.Leave()
-	if m.peers != nil {
-		m.peers.Stop(ctx)
-		m.serving.Wait()
-	}
-	if m.host != nil {
-		err = m.host.Close(ctx)
-	}
-	m.depart()
-	if m.router != nil {
-		m.router.Close()
-		m.pool.Close()
-	}
-	if m.registry != nil {
-		m.registry.Close()
-	}
-	if m.lock != nil {
-		err = errors.Join(err, m.lock.Close())
-	}
-	return err
-}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/cluster/control"
 	"github.com/gamay-db/gamay/internal/cluster/registry"
 	"github.com/gamay-db/gamay/internal/cluster/state"
@@ -19,10 +20,32 @@ func (m *Member) warnings(v *registry.View) []string {
 		return []string{fmt.Sprintf("this member does not follow etcd, so changes are refused and it shows the cluster as it was at %s: %v",
 			contact.Since.UTC().Format(time.RFC3339), contact.Problem)}
 	}
+	warnings := []string{}
 	if v.Controller.Member == "" {
-		return []string{"no controller is elected, so replicas are not moved or replaced, and rebuilds do not finish"}
+		warnings = append(warnings, "no controller is elected, so replicas are not moved or replaced, and rebuilds do not finish")
 	}
-	return []string{}
+	return append(warnings, disagreements(v)...)
+}
+
+// disagreements names running members whose flags differ where that would go unnoticed until a replica is lost.
+func disagreements(v *registry.View) (warnings []string) {
+	var running []state.Member
+	for _, id := range catalog.Names(v.Present) {
+		if member, found := v.Members[id]; found {
+			running = append(running, member)
+		}
+	}
+	with := slices.IndexFunc(running, func(m state.Member) bool { return m.Pushes })
+	without := slices.IndexFunc(running, func(m state.Member) bool { return !m.Pushes })
+	if with >= 0 && without >= 0 {
+		warnings = append(warnings, fmt.Sprintf("%v has --kafka and %v has not; pushes need it on every member", running[with], running[without]))
+	}
+	running = slices.DeleteFunc(running, func(m state.Member) bool { return m.Store == "" })
+	if other := slices.IndexFunc(running, func(m state.Member) bool { return m.Store != running[0].Store }); other >= 0 {
+		warnings = append(warnings, fmt.Sprintf("%v has the deep store %s and %v has %s, so neither may find the other's checkpoints",
+			running[0], running[0].Store, running[other], running[other].Store))
+	}
+	return warnings
 }
 
 // warningsOf returns what is wrong with how a table is kept.

@@ -13,8 +13,7 @@
 //
 // The halves of a hybrid table are two tables here, x and x_OFFLINE, which share the schema x.
 //
-// Start with server.go. configs.go stores the schemas and configs that package define has checked,
-// and table.go is one running table. columns.go,
-// pause.go, reload.go, rebuild.go and purge.go each hold one other way in which a table changes. backup.go and
-// restore.go take tables out and bring them in.
+// Start with server.go. configs.go stores the schemas and configs that package define has checked, and table.go is
+// one running table. columns.go, pause.go, reload.go, rebuild.go and purge.go each hold one other way in which a table
+// changes. backup.go and restore.go take tables out and bring them in.
 package server

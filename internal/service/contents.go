@@ -1,7 +1,6 @@
 package service
 
 import (
-	"fmt"
 	"runtime/debug"
 	"slices"
 
@@ -40,19 +39,9 @@ func SegmentsOf(snapshot *table.Snapshot) []Segment {
 	return segments
 }
 
-// MergeSegments lists the segments of a table's shards, which are given in order. Shards number their segments alike,
-// so each name gets its shard's.
+// MergeSegments lists the segments of a table's shards. It never returns nil.
 func MergeSegments(shards [][]Segment) []Segment {
-	whole := []Segment{}
-	for shard, segments := range shards {
-		for _, segment := range segments {
-			if len(shards) > 1 {
-				segment.Name = fmt.Sprintf("%s__shard%d", segment.Name, shard)
-			}
-			whole = append(whole, segment)
-		}
-	}
-	return whole
+	return append([]Segment{}, slices.Concat(shards...)...)
 }
 
 // An Index is how far one index is built.

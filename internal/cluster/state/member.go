@@ -25,6 +25,8 @@ type Member struct {
 	HTTP     string `json:"http,omitempty"`   // the URL of its HTTP API
 	Broker   string `json:"broker,omitempty"` // the URL at which clients reach a broker
 	Release  string `json:"release,omitempty"`
+	Store    string `json:"store,omitempty"`  // its deep store, without secrets
+	Pushes   bool   `json:"pushes,omitempty"` // it has a Kafka for pushes
 	Draining bool   `json:"draining,omitempty"`
 }
 
