@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gamay-db/gamay/internal/cluster"
 	"github.com/gamay-db/gamay/internal/cluster/clustertest"
 	"github.com/gamay-db/gamay/internal/cluster/kv"
 	"github.com/gamay-db/gamay/internal/cluster/state"
@@ -135,20 +136,39 @@ func TestWhatAClusterRefusesToPush(t *testing.T) {
 	s := f.add("all", state.Controller, state.Broker, state.Server)
 	s.createOrders(with(shop.table(""), `"segmentsConfig":{"shards":3}`))
 	s.want("POST /ingest/orders", `{"id":1}`, 400, "shards")
-	f.Kafka = ""
-	f.add("bare", state.Broker).want("POST /ingest/orders", `{"id":1}`, 400, "--kafka")
 }
 
-func TestMembersWhoseFlagsDisagreeAreNamed(t *testing.T) {
+func TestAMemberWithAnotherDeepStoreIsNamed(t *testing.T) {
 	f := newFleet(t)
 	s := f.add("front", state.Controller, state.Broker)
-	s.await("GET /cluster", `"warnings":[]`)
-	f.Kafka, f.StoreDir = "", t.TempDir()
+	f.StoreDir = t.TempDir()
 	stray := f.add("stray", state.Server)
-	s.await("GET /cluster", "front has --kafka and stray has not")
-	s.want("GET /cluster", "", 200, "neither may find the other's checkpoints")
+	s.await("GET /cluster", "neither may find the other's checkpoints")
 	stray.stop()
 	s.await("GET /cluster", `"warnings":[]`)
+}
+
+func TestPushesNeedKafkaOnEveryMember(t *testing.T) {
+	f := newFleet(t)
+	kafka := f.Kafka
+	f.Kafka = ""
+	s, server := f.add("front", state.Controller, state.Broker), f.add("a", state.Server)
+	s.createOrders(ordersTable)
+	s.want("POST /ingest/orders", `{"id":1}`, 400, "--kafka")
+
+	f.Kafka = kafka
+	s.stop()
+	s = f.add("front", state.Controller, state.Broker)
+	s.want("GET /cluster", "", 200, "front has --kafka and a has not")
+	server.stop()
+	s.want("POST /ingest/orders", `{"id":1}`, 409, "a runs without it")
+	f.add("a", state.Server)
+	s.want("POST /ingest/orders", `{"id":1}`, 200, `"accepted":1`)
+
+	f.Kafka = ""
+	if _, err := cluster.Join(t.Context(), f.Config(vfs.NewMem(), "b", state.Server)); err == nil || !strings.Contains(err.Error(), "would miss their rows") {
+		t.Errorf("a server without --kafka: %v", err)
+	}
 }
 
 func TestAServerThatStopsWaitsForTheReplicaThatIsCatchingUp(t *testing.T) {

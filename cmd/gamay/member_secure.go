@@ -16,7 +16,7 @@ import (
 
 const shortestPeerSecret = 16
 
-// peerSecurityOptions guard the calls between members, which can read every row.
+// peerSecurityOptions guard the calls between members, which can read or erase every row.
 type peerSecurityOptions struct {
 	peerCA, peerCert, peerKey, peerSecretFile string
 	mutual                                    bool
@@ -78,9 +78,9 @@ func (s peerSecurity) admit(a address, noAuth bool, log *slog.Logger) error {
 	case a.IP.IsLoopback():
 	case !isGuarded && !noAuth:
 		return fmt.Errorf("%s %s is open to other machines, and members have no secret; give --peer-secret-file or %s, or --peer-mutual-tls, "+
-			"or --insecure-no-auth to let everyone who can connect read every row", a.flag, a.given, peerSecretVariable)
+			"or --insecure-no-auth to let everyone who can connect read or erase every row", a.flag, a.given, peerSecretVariable)
 	case !isGuarded:
-		log.Warn("members have no secret, so whoever can reach this address can read every row", "address", a.given)
+		log.Warn("members have no secret, so whoever can reach this address can read or erase every row", "address", a.given)
 	case s.tls == nil:
 		log.Warn("there is no TLS between members, so their secret and rows reach this address in clear", "address", a.given)
 	}

@@ -64,11 +64,12 @@ type Member struct {
 	host     *host.Host   // nil unless it is a server
 	peers    *peer.Server // likewise
 
-	resign  context.CancelFunc // ends the chores
-	chores  sync.WaitGroup     // standing for election, and the check of the store
-	serving sync.WaitGroup
-	failed  chan error
-	depart  func() // ends the session, once
+	resign   context.CancelFunc // ends leading
+	leading  sync.WaitGroup
+	endCheck func(context.Context) // nil without a store
+	serving  sync.WaitGroup
+	failed   chan error
+	depart   func() // ends the session, once
 }
 
 // Join locks a data folder, registers its owner, and opens the replicas that are placed on it. While etcd is away it
@@ -97,7 +98,7 @@ func Join(ctx context.Context, config Config) (_ *Member, err error) {
 	var archive *checkpoint.Archive
 	if config.Store != nil {
 		archive = checkpoint.New(config.Store, m.registry.View().Cluster.ID)
-		m.chores.Go(func() { m.checkStore(life) })
+		m.endCheck = m.checkStore()
 	}
 	routing := route.Config{Registry: m.registry, Self: m.id, Pushes: config.Pushes}
 	if config.Self.Is(state.Server) {
@@ -110,7 +111,7 @@ func Join(ctx context.Context, config Config) (_ *Member, err error) {
 	routing.Pool = m.pool
 	m.router = route.New(routing)
 	if config.Self.Is(state.Controller) {
-		m.chores.Go(func() { m.Lead(life, m.session, control.Leadership{Grace: config.ReplaceAfter, Archive: archive}) })
+		m.leading.Go(func() { m.Lead(life, m.session, control.Leadership{Grace: config.ReplaceAfter, Archive: archive}) })
 	}
 	return m, nil
 }
@@ -130,6 +131,11 @@ func (m *Member) register(ctx context.Context) error {
 		return err
 	}
 	v := m.registry.View()
+	if config.Pushes == nil {
+		if err := checkMayJoinWithoutPushes(v); err != nil {
+			return err
+		}
+	}
 	if own.Member == "" {
 		own = identity{identityVersion, state.NewID(), v.Cluster.ID}
 		if err := own.write(config.FS, config.Dir); err != nil {
@@ -170,10 +176,20 @@ func (m *Member) serve(archive *checkpoint.Archive) (err error) {
 	return nil
 }
 
-// checkStore finds a wrong bucket or key at the start, and not at the first checkpoint.
-func (m *Member) checkStore(ctx context.Context) {
-	if err := deepstore.Check(ctx, m.config.Store); err != nil && ctx.Err() == nil {
-		m.log.Error("the deep store cannot be used, and there are no checkpoints until it can", "error", err)
+// checkStore finds a wrong bucket or key at the start, and not at the first checkpoint. end lets it finish while a
+// context lasts, since a check that is cut short leaves its probe in the store.
+func (m *Member) checkStore() (end func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var checking sync.WaitGroup
+	checking.Go(func() {
+		defer cancel()
+		if err := deepstore.Check(ctx, m.config.Store); err != nil && ctx.Err() == nil {
+			m.log.Error("the deep store cannot be used, and there are no checkpoints until it can", "error", err)
+		}
+	})
+	return func(patience context.Context) {
+		defer context.AfterFunc(patience, cancel)()
+		checking.Wait()
 	}
 }
 

@@ -40,7 +40,7 @@ func (m *Member) isNeededForNow(v *registry.View) bool {
 // checkpoints need.
 func (m *Member) stepDown() {
 	m.resign()
-	m.chores.Wait()
+	m.leading.Wait()
 	if m.host == nil {
 		m.depart()
 	}
@@ -64,6 +64,9 @@ func (m *Member) Close(ctx context.Context) (err error) {
 	}
 	if m.registry != nil {
 		m.registry.Close()
+	}
+	if m.endCheck != nil {
+		m.endCheck(ctx)
 	}
 	if m.lock != nil {
 		err = errors.Join(err, m.lock.Close())

@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"net"
+	"os"
 	"sync"
 	"testing"
 	"time"
@@ -35,7 +36,18 @@ func New(t testing.TB) *Cluster {
 	kafka, err := kfake.NewCluster(kfake.NumBrokers(1))
 	check(t, err)
 	t.Cleanup(kafka.Close)
-	return &Cluster{Etcd: kv.NewMemory(), Kafka: kafka.ListenAddrs()[0], StoreDir: t.TempDir(), Log: slog.New(slog.DiscardHandler), test: t}
+	return &Cluster{Etcd: kv.NewMemory(), Kafka: kafka.ListenAddrs()[0], StoreDir: storeDir(t), Log: slog.New(slog.DiscardHandler), test: t}
+}
+
+// storeDir is t.TempDir for a store, which may still be finishing a write that its caller has given up on.
+func storeDir(t testing.TB) string {
+	dir := t.TempDir()
+	t.Cleanup(func() {
+		for deadline := time.Now().Add(time.Minute); os.RemoveAll(dir) != nil && time.Now().Before(deadline); {
+			time.Sleep(time.Millisecond)
+		}
+	})
+	return dir
 }
 
 func check(t testing.TB, err error) {
