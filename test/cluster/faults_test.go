@@ -21,22 +21,23 @@ import (
 type drill struct {
 	*rig
 	traffic *traffic
+	toKafka map[string]*stack.Link // by server
 }
 
 func TestAnswersStayExactThroughEveryFault(t *testing.T) {
 	t.Parallel()
 	r := startRig(t)
-	// A silent store is given up sooner than usual.
-	impatient := "GAMAY_DEEP_STORE=" + r.Store.URL() + "&timeout=2s"
+	d := drill{rig: r, toKafka: map[string]*stack.Link{}}
 	r.add("controller-1", "controller")
 	r.add("controller-2", "controller")
 	r.broker = r.add("broker", "broker")
 	for _, name := range []string{"server-1", "server-2", "server-3"} {
-		r.add(name, "server", impatient)
+		d.startServer(name)
 	}
 	r.createOrders()
+	r.createNotes()
 	r.settle()
-	d := drill{r, r.startTraffic()}
+	d.traffic = r.startTraffic()
 	for _, fault := range []struct {
 		name string
 		run  func()
@@ -45,6 +46,8 @@ func TestAnswersStayExactThroughEveryFault(t *testing.T) {
 		{"a server is killed", d.killServer},
 		{"a server is paused past its lease", d.pauseServer},
 		{"a server is cut off from etcd", d.isolateServer},
+		{"a server is cut off from Kafka", d.starveServer},
+		{"the table is rebuilt", d.rebuild},
 		{"the controller is killed", d.killController},
 		{"etcd is stopped", d.stopEtcd},
 		{"the store is cut off", d.cutStore},
@@ -59,28 +62,44 @@ func TestAnswersStayExactThroughEveryFault(t *testing.T) {
 			fault.run()
 			d.everyReplicaEqualsTheModel()
 			d.flows()
+			d.traffic.with(func() {
+				t.Logf("the slowest answer took %s", d.traffic.slowest.Round(time.Millisecond))
+				d.traffic.slowest = 0
+			})
 		})
 		if r.t = t; !passed {
 			return
 		}
 	}
 	d.traffic.with(func() {
-		t.Logf("%d exact answers over %v events, and %d refusals during the outage", d.traffic.answers, d.traffic.seen, len(d.traffic.refusals))
+		t.Logf("%d exact answers over %v events, %d pushes, and %d refusals during the outage",
+			d.traffic.answers, d.traffic.seen, d.traffic.pushed, len(d.traffic.refusals))
 	})
 }
 
-// flows returns once queries of every kind have been answered, and have shown events that were written after the call.
+func (d drill) startServer(name string) {
+	link, err := d.NewLink(d.brokers)
+	must(d.t, err)
+	d.toKafka[name] = link
+	d.add(name, "server", "GAMAY_KAFKA_REWRITE="+d.brokers+"="+link.Address,
+		"GAMAY_DEEP_STORE="+d.Store.URL()+"&timeout=2s") // a silent store is given up sooner than usual
+}
+
+// flows returns once a push has been taken, and queries of every kind have shown events that were written after the call.
 func (d drill) flows() {
 	d.t.Helper()
-	tr, answers := d.traffic, 0
+	tr, answers, pushed := d.traffic, 0, int64(0)
 	ends := tr.ends()
-	tr.with(func() { answers = tr.answers })
+	tr.with(func() { answers, pushed = tr.answers, tr.pushed })
 	d.await("answers with new events", func(context.Context) (err error) {
 		tr.with(func() {
 			for part, end := range ends {
 				if tr.seen[part] <= end || tr.answers < answers+6*askers {
 					err = fmt.Errorf("%d answers have reached %v, not %v", tr.answers-answers, tr.seen, ends)
 				}
+			}
+			if tr.pushed == pushed {
+				err = errors.New("no push has been taken")
 			}
 			if len(tr.faults) > 0 {
 				err = stack.Final(errors.Join(tr.faults[:min(len(tr.faults), 10)]...))
@@ -95,6 +114,8 @@ func (d drill) everyReplicaEqualsTheModel() {
 	layout := d.settle()
 	d.traffic.writing.Lock()
 	defer d.traffic.writing.Unlock()
+	d.traffic.pushing.Lock()
+	defer d.traffic.pushing.Unlock()
 	d.await("every replica to answer", func(ctx context.Context) (err error) {
 		if layout, err = d.broker.Layout(ctx); err != nil {
 			return err
@@ -114,7 +135,17 @@ func (d drill) everyReplicaEqualsTheModel() {
 				compared++
 			}
 		}
-		if compared < shards*replication {
+		for _, replica := range layout.Shards("notes")[0].Replicas {
+			answer, err := d.broker.Query(ctx, notesSQL, "waitForSource=true", "useServer="+replica.Member)
+			if err != nil {
+				return err
+			}
+			if d.traffic.with(func() { err = checkNotes(answer, d.traffic.pushed) }); err != nil {
+				return stack.Final(err)
+			}
+			compared++
+		}
+		if compared < (shards+1)*replication {
 			return fmt.Errorf("there are only %d replicas", compared)
 		}
 		return nil
@@ -172,6 +203,22 @@ func (d drill) isolateServer() {
 	d.pauseAndResume()
 	d.flows()
 	server.ToEtcd.Mend()
+}
+
+// It looks well and answers at once, with rows that grow ever older.
+func (d drill) starveServer() {
+	for _, server := range d.holders() {
+		d.toKafka[server.Name].Cut()
+		d.flows()
+		d.flows()
+		d.toKafka[server.Name].Mend()
+		d.everyReplicaEqualsTheModel()
+	}
+}
+
+func (d drill) rebuild() {
+	_, err := d.broker.Run(d.t.Context(), "rebuild", "orders")
+	must(d.t, err)
 }
 
 func (d drill) killController() {
@@ -243,7 +290,7 @@ func (d drill) wipeDisk() {
 }
 
 func (d drill) addServer() {
-	d.add("server-4", "server")
+	d.startServer("server-4")
 	d.awaitLayout("the new server to get a replica", func(l gamay.Layout) bool { return l.Member("server-4").Replicas > 0 })
 }
 

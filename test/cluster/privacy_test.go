@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/gamay-db/gamay/test/internal/gamay"
@@ -100,9 +101,11 @@ func (r *rig) commit(mistakes []mistake, roles string, listen func(context.Conte
 	for _, mistake := range mistakes {
 		r.launch(mistake.name, roles, mistake.env...)
 	}
+	var listeners sync.WaitGroup // a broker tries for some seconds
+	defer listeners.Wait()
 	for _, mistake := range mistakes {
 		m := r.named(mistake.name)
-		r.await(m.Name+" to say why", func(ctx context.Context) error {
+		saysWhy := func(ctx context.Context) error {
 			said, err := listen(ctx, m)
 			said = strings.ReplaceAll(said, m.Name, "NAME")
 			if strings.Contains(said+m.Output(), wrongSecret) {
@@ -112,7 +115,12 @@ func (r *rig) commit(mistakes []mistake, roles string, listen func(context.Conte
 				err = fmt.Errorf("it says %q", said)
 			}
 			return err
+		}
+		listeners.Go(func() {
+			if err := stack.Await(r.t.Context(), saysWhy); err != nil {
+				r.t.Errorf("%s: %v", m.Name, err)
+			}
+			m.Kill()
 		})
-		m.Kill()
 	}
 }

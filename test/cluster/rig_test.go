@@ -61,16 +61,21 @@ func startRig(t *testing.T) *rig {
 					t.Errorf("%s printed %q", m.Name, unwanted)
 				}
 			}
-			if *logsTo != "" {
-				must(t, os.WriteFile(filepath.Join(*logsTo, t.Name()+"-"+m.Name+".log"), []byte(m.Printed()), 0o600))
-			}
+			keepLog(t, m.Name, m.Printed())
 		}
+		keepLog(t, "all", r.Logs())
 		if t.Failed() && *logsTo == "" {
 			t.Log(r.Logs())
 		}
 		must(t, r.Close())
 	})
 	return r
+}
+
+func keepLog(t *testing.T, name, text string) {
+	if *logsTo != "" {
+		must(t, os.WriteFile(filepath.Join(*logsTo, t.Name()+"-"+name+".log"), []byte(text), 0o600))
+	}
 }
 
 // add starts a member whose variables are the cluster's and some more.

@@ -18,17 +18,20 @@ const (
 	eventsAtOnce = 5 * partitions
 )
 
-// traffic is the constant stream and the constant queries, all of whose answers it checks.
+// traffic is the constant stream, pushes and queries, all of whose answers it checks.
 type traffic struct {
 	*model
 	writing sync.Mutex // whoever holds it stops the stream, with all of the model in Kafka
 	lsn     int64
+	pushing sync.Mutex // likewise for the pushes
 
 	mu       sync.Mutex
 	seen     prefixes // the greatest in any answer
 	answers  int
-	outage   bool    // some shard has no replica, so the server may refuse
-	refusals []error // during outages
+	slowest  time.Duration // of the answers since it was last reset; only to be logged
+	pushed   int64         // rows of notes that were acknowledged
+	outage   bool          // some shard has no replica, so the server may refuse
+	refusals []error       // during outages
 	faults   []error
 }
 
@@ -54,6 +57,7 @@ func (r *rig) startTraffic() *traffic {
 	}
 	repeat(func(int) error { return tr.write(ctx, r.kafka) })
 	broker := r.broker.Server
+	repeat(func(int) error { return tr.push(ctx, broker) })
 	for asker := range askers {
 		repeat(func(n int) error { return tr.ask(ctx, broker, tr.question(n+asker*301)) })
 	}
@@ -77,6 +81,7 @@ func (tr *traffic) ask(ctx context.Context, broker *gamay.Server, q question) er
 	tr.mu.Lock()
 	least, outage := tr.seen, tr.outage
 	tr.mu.Unlock()
+	sent := time.Now()
 	answer, err := broker.Query(ctx, q.sql)
 	var read prefixes
 	if err == nil {
@@ -91,11 +96,43 @@ func (tr *traffic) ask(ctx context.Context, broker *gamay.Server, q question) er
 	if err != nil {
 		return fmt.Errorf("%s: %w", q.sql, err)
 	}
-	tr.answers++
+	tr.answers, tr.slowest = tr.answers+1, max(tr.slowest, time.Since(sent))
 	for part := range tr.seen {
 		tr.seen[part] = max(tr.seen[part], read[part])
 	}
 	return nil
+}
+
+const notesSQL = `SELECT count(*), max(id) FROM notes`
+
+// push adds the next row to notes, and reads all that were acknowledged. Kafka keeps a push only until a checkpoint has it.
+func (tr *traffic) push(ctx context.Context, broker *gamay.Server) error {
+	tr.pushing.Lock()
+	defer tr.pushing.Unlock()
+	var id int64
+	var outage bool
+	tr.with(func() { id, outage = tr.pushed+1, tr.outage })
+	_, err := broker.Push(ctx, "notes", fmt.Appendf(nil, `{"id": %d}`, id))
+	if err == nil {
+		tr.with(func() { tr.pushed = id })
+		var answer gamay.Answer
+		if answer, err = broker.Query(ctx, notesSQL); err == nil {
+			return checkNotes(answer, id)
+		}
+	}
+	if tr.with(func() { outage = outage || tr.outage }); outage {
+		return nil // the same row is pushed again
+	}
+	return err
+}
+
+// checkNotes takes an answer to notesSQL. One more row may be there, of a push that was not acknowledged.
+func checkNotes(answer gamay.Answer, acknowledged int64) error {
+	n, err := numbers(answer.Rows[0])
+	if err == nil && (n[0] != n[1] || n[0] < acknowledged || n[0] > acknowledged+1) {
+		return fmt.Errorf("after %d acknowledged pushes, notes has %d rows up to id %d", acknowledged, n[0], n[1])
+	}
+	return err
 }
 
 // with runs a function on what the askers have found.

@@ -73,7 +73,7 @@ func StartCluster(ctx context.Context, options ClusterOptions) (c *Cluster, err 
 
 // NewMember prepares a member with some roles, separated by commas, and does not start it.
 func (c *Cluster) NewMember(name, roles string) (*Member, error) {
-	toEtcd, err := c.link(c.Etcd.address)
+	toEtcd, err := c.NewLink(c.Etcd.address)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +136,8 @@ func (m *Member) Printed() string {
 	return m.earlier + m.Output()
 }
 
-func (c *Cluster) link(target string) (*Link, error) {
+// NewLink returns a proxy to an address, which ends with the cluster.
+func (c *Cluster) NewLink(target string) (*Link, error) {
 	l, err := newLink(target)
 	if err == nil {
 		c.links = append(c.links, l)

@@ -26,7 +26,8 @@ type Store struct {
 	Link *Link // which all members go through
 
 	identity Identity
-	bucket   string // its URL at the filer, which takes no keys
+	client   *http.Client // keeps no connection: after a slow request, the filer fails all others on the same
+	bucket   string       // its URL at the filer, which takes no keys
 }
 
 func (c *Cluster) startStore(ctx context.Context) (err error) {
@@ -42,11 +43,10 @@ func (c *Cluster) startStore(ctx context.Context) (err error) {
 	if s.identity, err = c.NewIdentity("store"); err != nil {
 		return err
 	}
-	client, err := s.identity.client()
-	if err != nil {
+	if s.client, err = s.identity.client(); err != nil {
 		return err
 	}
-	if s.Link, err = c.link(s3); err != nil {
+	if s.Link, err = c.NewLink(s3); err != nil {
 		return err
 	}
 	c.Store = s
@@ -69,14 +69,16 @@ func (c *Cluster) startStore(ctx context.Context) (err error) {
 		s.args, s.litter = append(s.args, "-"+part+".port.grpc="+grpc), append(s.litter, "/tmp/seaweedfs-"+part+"-grpc-"+grpc+".sock")
 	}
 	s.ready = func(ctx context.Context) error {
-		if _, err := fetch(ctx, client, http.MethodGet, "https://"+s3+"/healthz", ""); err != nil {
+		if _, err := fetch(ctx, s.client, http.MethodGet, "https://"+s3+"/healthz", ""); err != nil {
 			return err
 		}
-		// The first write makes the bucket and its volumes.
-		if _, err := fetch(ctx, http.DefaultClient, http.MethodPut, s.bucket+"/ready", "ready"); err != nil {
-			return err
+		// The first write makes the bucket and a volume. A new master holds the second up for 15 seconds.
+		for range 2 {
+			if _, err := fetch(ctx, s.client, http.MethodPut, s.bucket+"/ready", "ready"); err != nil {
+				return err
+			}
 		}
-		_, err := fetch(ctx, http.DefaultClient, http.MethodDelete, s.bucket+"/ready", "")
+		_, err := fetch(ctx, s.client, http.MethodDelete, s.bucket+"/ready", "")
 		return err
 	}
 	return s.Start(ctx)
@@ -94,7 +96,7 @@ func (s *Store) Objects(ctx context.Context) (map[string][]byte, error) {
 }
 
 func (s *Store) collect(ctx context.Context, folder string, objects map[string][]byte) error {
-	body, err := fetch(ctx, http.DefaultClient, http.MethodGet, s.bucket+folder+"?limit=100000", "")
+	body, err := fetch(ctx, s.client, http.MethodGet, s.bucket+folder+"?limit=100000", "")
 	if err != nil {
 		return err
 	}
@@ -111,7 +113,7 @@ func (s *Store) collect(ctx context.Context, folder string, objects map[string][
 		case entry.Mode.IsDir():
 			err = s.collect(ctx, key+"/", objects)
 		default:
-			objects[key[1:]], err = fetch(ctx, http.DefaultClient, http.MethodGet, s.bucket+key, "")
+			objects[key[1:]], err = fetch(ctx, s.client, http.MethodGet, s.bucket+key, "")
 		}
 	}
 	return err
