@@ -116,6 +116,17 @@ func (f *Feed) Err() (err error) {
 	return cmp.Or(f.table.Err(), err)
 }
 
+// Trouble returns what a source was last known to be held up by, or nil. It asks Kafka nothing.
+func (f *Feed) Trouble() (trouble error) {
+	if f.source != nil {
+		trouble = f.source.Trouble()
+	}
+	if r := f.pushReader(); r != nil && trouble == nil {
+		_, trouble = r.Status()
+	}
+	return trouble
+}
+
 // Await returns once a replica's queries see at least up to the given offsets, as far as those are its shard's. It
 // fails if a source that is not there has stopped. It outlasts Close, since the next feed goes on.
 func (f *Feed) Await(ctx context.Context, least table.Offsets) error {

@@ -112,6 +112,9 @@ func (s *Source) Err() error {
 	return cmp.Or(s.table.Err(), context.Cause(s.life))
 }
 
+// Trouble returns the fault that the source is retrying, or nil.
+func (s *Source) Trouble() error { return s.health.problem() }
+
 // run returns why the source cannot go on.
 func (s *Source) run(ctx context.Context) (err error) {
 	defer bug.Contain(&err)

@@ -21,6 +21,7 @@ type definer struct {
 	mu     sync.Mutex
 	store  *table.Table
 	step   uint64
+	hasJob bool
 	schema []byte // that the store has; nil if it has yet to take on the step's
 }
 
@@ -33,10 +34,16 @@ func definitionOf(g *state.Generation, step *state.Step) (*schema.Definition, er
 }
 
 // use says which store is open, and under which step.
-func (d *definer) use(store *table.Table, step uint64, schema []byte) {
+func (d *definer) use(store *table.Table, of record, schema []byte) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.store, d.step, d.schema = store, step, schema
+	d.store, d.step, d.hasJob, d.schema = store, of.Step, of.Job != 0, schema
+}
+
+func (d *definer) endJob() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.hasJob = false
 }
 
 // redefine gives the store its step's definition, unless it has it.
@@ -72,11 +79,11 @@ func (r *replica) addColumns(ctx context.Context, step uint64, fields []infer.Fi
 	return r.redefine()
 }
 
-// image captures the store, but not between the beginning of a step and its end.
+// image captures the store, but not between the beginning of a step and the end of its job.
 func (d *definer) image() (*table.Image, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.store == nil || table.StepOf(d.store.Cursors()) != d.step {
+	if d.store == nil || d.hasJob || table.StepOf(d.store.Cursors()) != d.step {
 		return nil, errMidStep
 	}
 	return d.store.Image()

@@ -11,7 +11,7 @@
 //	consuming    has no step ahead: catches up, then reads on                             follow.go
 //	holding      stands still and says where, until the step ahead is fixed               follow.go
 //	approaching  reads exactly up to that step                                            follow.go
-//	performing   does it                                                                  step.go
+//	performing   does it; most reloads and purges then run beside the feed                step.go, job.go
 //	stuck        cannot read on: takes a checkpoint that is further, or waits for one     restore.go
 //	replacing    is damaged or has missed a step: starts again, if that loses nothing     restore.go
 //

@@ -42,6 +42,7 @@ type record struct {
 	// Step is the one whose definition the copy is opened with: under an earlier one it would lose columns. It is
 	// raised before a step is done, and the copy's own afterwards, so a step that a crash cut short is done again.
 	Step     uint64 `json:"step"`
+	Job      uint64 `json:"job,omitempty"`      // the step whose reload or purge has yet to end, while the copy reads on
 	Restored bool   `json:"restored,omitempty"` // the copy began as a checkpoint
 	Whole    bool   `json:"whole,omitempty"`    // it has caught up once, or is one of the shard's first
 	Revision int64  `json:"revision"`           // of a view that placed the replica here
@@ -87,6 +88,13 @@ func (f folder) write(r record) error {
 		return err
 	}
 	return vfs.WriteAtomic(f.fs, f.join(recordFile), text)
+}
+
+// unmake turns a copy that could not be taken into use back into a download, so that the next attempt has its files.
+func (f folder) unmake(copyName string) {
+	if f.fs.RemoveAll(f.join(incomingDir)) != nil || f.fs.Rename(f.join(copyName), f.join(incomingDir)) != nil {
+		_ = f.fs.RemoveAll(f.join(copyName)) // or else once a copy has caught up
+	}
 }
 
 // keepOnly removes, durably, all but the record and one copy.

@@ -15,7 +15,7 @@ import (
 const firstRound = time.Second
 
 // following chooses what an open copy does next.
-func (r *replica) following(context.Context) stage {
+func (r *replica) following(ctx context.Context) stage {
 	r.look()
 	g, store := r.news.generation, r.standing.store
 	if damage := r.takeDamage(); damage != nil {
@@ -25,6 +25,9 @@ func (r *replica) following(context.Context) stage {
 		return r.stoppedWriting(err)
 	}
 	if err := r.redefine(); err != nil {
+		return r.failing(err)
+	}
+	if err := r.tendJob(ctx); err != nil {
 		return r.failing(err)
 	}
 	done := table.StepOf(store.Cursors())
@@ -59,7 +62,9 @@ func (r *replica) awaitingNews(ctx context.Context) stage {
 }
 
 func (r *replica) holding(ctx context.Context) stage {
-	_ = r.startFeed(nowhere) // one that cannot start holds all the same, and the step may mend it
+	if err := r.startFeed(nowhere); err != nil && !errors.Is(err, errNews) {
+		r.sayStopped(r.phase(), err, true) // it holds all the same, and the step may mend it
+	}
 	r.publish()
 	r.idle(ctx)
 	return r.following
@@ -76,12 +81,33 @@ func (r *replica) consuming(ctx context.Context) stage {
 		return r.stuck(err, nil)
 	case r.ready || r.record.Whole && !r.news.healthySibling:
 		r.ready = true
-		r.say(state.Ready, nil)
-		r.idle(ctx)
+		r.watchSource(ctx)
 	default:
 		return r.catchingUp
 	}
 	return r.following
+}
+
+// watchSource waits for news, and reports meanwhile whether the source is held up, so that brokers prefer a replica
+// whose source is not. It keeps to the first account of a trouble, since each report is a write to etcd.
+func (r *replica) watchSource(ctx context.Context) {
+	look := time.NewTicker(firstRound)
+	defer look.Stop()
+	for first := true; ; first = false {
+		report := r.standing.report
+		if trouble := r.standing.feed.Trouble(); report.Phase != state.Ready || report.Stopped || (trouble == nil) != (report.Problem == "") {
+			r.say(state.Ready, trouble)
+		} else if first {
+			r.publish()
+		}
+		select {
+		case <-look.C:
+		case <-r.nudged:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 // catchingUp is one round. A replica has caught up when it reaches, within a round, what its topics held when that
@@ -149,10 +175,14 @@ func (r *replica) becomingReady(context.Context) stage {
 	r.ready = true
 	r.say(state.Ready, nil)
 	r.log.Info("a replica has caught up")
+	r.removeOtherCopies()
+	return r.following
+}
+
+func (r *replica) removeOtherCopies() {
 	if err := r.folder.keepOnly(r.record.Copy); err != nil {
 		r.log.Warn("cannot remove an earlier copy of a replica", "error", err)
 	}
-	return r.following
 }
 
 func (r *replica) approaching(step *state.Step) stage {

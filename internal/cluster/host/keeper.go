@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -69,7 +70,8 @@ func (k *keeper) report(change func()) {
 }
 
 func (k *keeper) run(ctx context.Context) {
-	interval := time.NewTicker(k.host.CheckpointEvery)
+	// The first interval is shorter by chance, so that a server's replicas do not all upload at once.
+	interval := time.NewTimer(k.host.CheckpointEvery - rand.N(k.host.CheckpointEvery/2+1))
 	defer interval.Stop()
 	for retry := (backoff{}); ctx.Err() == nil; {
 		now := k.replica.now.Load()
@@ -84,6 +86,7 @@ func (k *keeper) run(ctx context.Context) {
 		}
 		select {
 		case <-interval.C:
+			interval.Reset(k.host.CheckpointEvery)
 			k.isDue, k.cleaned = true, "" // a holder that was paused may have uploaded since
 			k.trimTo, k.aged = k.aged, k.replica.checkpoint().Cursors.Pushes
 		case <-now.outdated:
@@ -152,7 +155,8 @@ func isPast(at peer.Position, latest state.Checkpoint) bool {
 // holdLease takes the lease or gives it up, and leaves the term at 0 without it.
 func (k *keeper) holdLease(ctx context.Context, now *standing) (err error) {
 	var term state.Term
-	if now.report.Phase == state.Ready && now.store != nil {
+	isOutdone := now.report.Problem != "" && k.replica.latest.Load().currentSibling
+	if now.report.Phase == state.Ready && now.store != nil && !isOutdone {
 		term, err = k.host.Session.TakeShard(ctx, k.replica.shard)
 	} else {
 		err = k.host.Session.ReleaseShard(ctx, k.replica.shard)

@@ -15,6 +15,7 @@ type news struct {
 
 	// Of the shard's other replicas:
 	healthySibling bool   // one is ready, and reads on
+	currentSibling bool   // and its source is not even held up
 	needySibling   bool   // one cannot get on without a new checkpoint
 	slowestStep    uint64 // the least step among those that are ready
 }
@@ -27,6 +28,7 @@ func newsOf(v *registry.View, g *state.Generation, number int, self string) news
 		case member == self || !reports:
 		case report.Phase == state.Ready:
 			n.healthySibling, n.slowestStep = n.healthySibling || !report.Stopped, min(n.slowestStep, report.Step)
+			n.currentSibling = n.currentSibling || report.Problem == ""
 		case report.Stopped, report.Phase == state.Restoring && report.Problem != "":
 			n.needySibling = true
 		}

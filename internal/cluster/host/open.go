@@ -10,6 +10,7 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/schema"
 )
 
 var errTrimmed = errors.New("the replica is so many changes behind that the catalog no longer has them")
@@ -27,12 +28,18 @@ func (r *replica) opening(ctx context.Context) stage {
 	switch {
 	case err == nil:
 		return r.following
-	case errors.Is(err, errTrimmed):
+	case errors.Is(err, errTrimmed), r.needsCheckpointForConfig():
 		return r.restoring
 	case errors.As(err, new(*codec.DamageError)), errors.Is(err, fs.ErrNotExist):
 		return r.replacing(err)
 	}
 	return r.failing(err)
+}
+
+// needsCheckpointForConfig reports whether only the checkpoint can get the replica to a config that works here.
+func (r *replica) needsCheckpointForConfig() bool {
+	_, _, err := r.definitionAt(r.record.Step)
+	return err != nil && r.record.Copy != "" && r.checkpoint().Step > r.record.Step
 }
 
 func (r *replica) openCopy(ctx context.Context) error {
@@ -47,31 +54,41 @@ func (r *replica) openCopy(ctx context.Context) error {
 	if err := r.openAs(ctx, r.record); err != nil {
 		return err
 	}
+	if r.record.Whole {
+		r.removeOtherCopies()
+	}
 	r.log.Info("opened a replica", "took", time.Since(began).Round(time.Millisecond))
 	return nil
 }
 
-// openAs opens a copy, or creates it, and makes it the replica's. No other may be open.
-func (r *replica) openAs(ctx context.Context, next record) error {
+// definitionAt returns the definition to open a copy with that has come to a step, and the step whose that is.
+func (r *replica) definitionAt(number uint64) (*schema.Definition, *state.Step, error) {
 	g := r.host.registry.View().Generations[r.shard.Generation] // as new as any checkpoint's columns
 	if g == nil {
 		g = r.news.generation
 	}
-	step := g.Step(next.Step)
-	if last := g.LastStep().Number; next.Step > last {
-		return fmt.Errorf("it has made change %d to the table, and the catalog knows only %d, so etcd has lost data; rebuild the table", next.Step, last)
-	} else if step == nil {
-		return errTrimmed
+	if last := g.LastStep().Number; number > last {
+		return nil, nil, fmt.Errorf("it has made change %d to the table, and the catalog knows only %d, so etcd has lost data; rebuild the table", number, last)
+	} else if g.Step(number) == nil {
+		return nil, nil, errTrimmed
 	}
-	def, err := definitionOf(g, step)
-	// A config that this server cannot use, as for want of a variable, must not keep it from the one that mends that.
-	for later := g.Step(step.Number + 1); err != nil && later != nil && later.At != nil && !r.news.healthySibling; later = g.Step(step.Number + 1) {
-		step = later
-		def, err = definitionOf(g, step)
+	for {
+		// A config that this server cannot use, as for want of a variable, must not keep it from the one that mends that.
+		def, err := definitionOf(g, g.Step(number))
+		if later := g.Step(number + 1); err == nil || later == nil || later.At == nil || r.news.healthySibling {
+			return def, g.Step(number), err
+		}
+		number++
 	}
-	if next.Step = step.Number; err != nil {
+}
+
+// openAs opens a copy, or creates it, and makes it the replica's. No other may be open.
+func (r *replica) openAs(ctx context.Context, next record) error {
+	def, step, err := r.definitionAt(next.Step)
+	if err != nil {
 		return err
 	}
+	next.Step = step.Number
 	var store *table.Table
 	err = r.attend(ctx, func(ctx context.Context) (err error) {
 		if err := r.host.opens.Acquire(ctx, 1); err != nil {
@@ -96,7 +113,7 @@ func (r *replica) openAs(ctx context.Context, next record) error {
 	}
 	r.record, r.standing.store, r.roundLength, r.failedStep = next, store, firstRound, 0
 	r.ready = next.Whole && !r.news.healthySibling
-	r.definer.use(store, step.Number, step.Schema)
+	r.definer.use(store, next, step.Schema)
 	r.damage.Store(nil)
 	r.running.Go(func() { r.watch(ctx, store) })
 	r.say(r.phase(), nil)
@@ -119,7 +136,7 @@ func (r *replica) switchTo(next record) error {
 	switch err := r.folder.write(next); {
 	case err != nil || old.Copy == "":
 		return err
-	case next.Step > old.Step:
+	case next.Step > old.Step, old.Job != 0 && next.Step >= old.Job:
 		return r.folder.keepOnly(next.Copy)
 	case !old.Whole:
 		return r.host.FS.RemoveAll(r.folder.join(old.Copy))

@@ -47,6 +47,7 @@ type machine struct {
 	news     news // as of the last look
 	record   record
 	standing standing // as it is to be published
+	job      *job     // that runs beside the feed
 	outcomes []state.Outcome
 
 	ready       bool // it has caught up since it was opened, or need not
@@ -156,9 +157,10 @@ func (r *replica) closeStore() error {
 		return nil
 	}
 	r.stopFeed()
+	r.abandonJob()
 	r.standing.store, r.ready, r.lastResort, r.overran = nil, false, false, false
 	r.standing.report.Phase = state.Restoring
-	r.definer.use(nil, 0, nil)
+	r.definer.use(nil, record{}, nil)
 	r.publish()
 	return store.Close()
 }

@@ -25,11 +25,16 @@ func (r *replica) checkpoint() state.Checkpoint { return r.host.registry.View().
 // Until the new copy is whole on disk, the old one answers as it did.
 func (r *replica) restoring(ctx context.Context) stage {
 	r.stopFeed()
-	r.standing.report.Phase, r.standing.report.Stopped = state.Restoring, false
-	r.publish()
 	v := r.host.registry.View()
 	latest := v.Checkpoints[r.shard]
 	next := record{Copy: newCopyName(), Step: latest.Step, Restored: latest.Index != "", Revision: v.Revision}
+	if _, _, err := r.definitionAt(next.Step); err != nil { // before a download that would be in vain
+		r.say(state.Failed, err)
+		r.pause(ctx)
+		return r.resuming()
+	}
+	r.standing.report.Phase, r.standing.report.Stopped = state.Restoring, false
+	r.publish()
 	if !next.Restored {
 		next.Whole = r.isFounder()
 	} else if err := r.download(ctx, latest, next.Copy); err != nil {
@@ -37,7 +42,8 @@ func (r *replica) restoring(ctx context.Context) stage {
 		r.log.Warn("cannot restore a checkpoint", "index", latest.Index, "error", err)
 		sleep(ctx, firstPause)
 		r.look()
-		if r.news.checkpoint == latest.Index && r.news.generation.Unfixed() == nil {
+		r.publish()
+		if r.news.checkpoint == latest.Index {
 			r.pause(ctx)
 		}
 		return r.resuming()
@@ -46,7 +52,7 @@ func (r *replica) restoring(ctx context.Context) stage {
 	if err := r.openAs(ctx, next); err != nil {
 		// A record whose write has failed may yet be the one on disk.
 		if stored, unknown := r.folder.read(); unknown == nil && stored.Copy != next.Copy {
-			_ = r.host.FS.RemoveAll(r.folder.join(next.Copy)) // else it goes once a copy has caught up
+			r.folder.unmake(next.Copy)
 		}
 		return r.failing(err)
 	}
@@ -65,8 +71,7 @@ func (r *replica) resuming() stage {
 func (r *replica) isFounder() bool {
 	g := r.news.generation
 	names, _ := r.host.FS.List(r.folder.path) // which has something if a copy was lost
-	return slices.Contains(g.Shards[r.shard.Number].Founders, r.host.Session.ID()) && !g.Rebuilt && !r.news.healthySibling &&
-		(len(names) == 0 || r.record.Copy == "" && len(g.Starts) == 0)
+	return slices.Contains(g.Shards[r.shard.Number].Founders, r.host.Session.ID()) && !g.Rebuilt && !r.news.healthySibling && len(names) == 0
 }
 
 // download keeps what a failed attempt has fetched, for the next.

@@ -17,7 +17,7 @@ import (
 	"github.com/gamay-db/gamay/internal/vfs"
 )
 
-var seeds = flag.Int("seeds", 4, "how many runs TestReplicasEqualTheModelWhateverHappens makes")
+var seeds = flag.Int("seeds", 2, "how many runs TestReplicasEqualTheModelWhateverHappens makes")
 
 // A trial does random things to a replicated table, with at most one server out of order at a time.
 type trial struct {

@@ -127,7 +127,7 @@ func (now *standing) advance(ctx context.Context, least peer.Position) error {
 	if peer.IsAbove(least.Floor, state.Floor(now.store.Floor())) {
 		_ = now.store.RaiseFloor(ctx, upsert.Position(least.Floor)) // the snapshot will tell
 	}
-	if now.feed == nil || now.report.Step < least.Step {
+	if now.feed == nil || now.step < least.Step {
 		return nil
 	}
 	ctx, cancel := context.WithCancel(ctx)

@@ -11,6 +11,7 @@ import (
 type standing struct {
 	store  *table.Table // nil while no copy is open
 	feed   *feed        // nil between two
+	step   uint64       // that the store has done, though perhaps not its job
 	serves bool         // the store may answer queries
 	gone   bool         // the replica is closed, and there will be no other standing
 	report state.Report
@@ -51,7 +52,11 @@ func (r *replica) publish() {
 		cursors = now.store.Cursors()
 	}
 	report := &now.report
-	report.Step, report.Topic, report.Outcomes = max(table.StepOf(cursors), r.failedStep), topicOf(cursors), slices.Clip(r.outcomes)
+	now.step = table.StepOf(cursors)
+	report.Step, report.Topic, report.Outcomes = max(now.step, r.failedStep), topicOf(cursors), slices.Clip(r.outcomes)
+	if r.record.Job != 0 {
+		report.Step = min(report.Step, r.record.Job-1)
+	}
 	report.Swept, report.StoreProblem = r.keeper.state()
 	// This is a promise to read no further, which startFeed keeps by looking at the same news or later.
 	if unfixed := r.latest.Load().generation.Unfixed(); unfixed != nil && !now.feed.isFree() {

@@ -42,7 +42,7 @@ func TestAPausedTableTakesPushesAndStaysPausedOverARestart(t *testing.T) {
 		c.Want(on(s)+everything, "1,1,1 2,7,7")
 	}
 	c.WantError(fresh+everything, "is paused")
-	if status := c.Router.Table("t").Status(t.Context()); !status.Paused || status.Lag != 1 {
+	if status := c.Router.Table("t").Status(t.Context()); !status.Paused || status.Rows != 2 {
 		t.Errorf("the status is %+v", status)
 	}
 	c.Check(c.Control.Resume(c.Context(), "t", nil))
@@ -176,4 +176,75 @@ func restartOn(c *cluster, s *server, disk *vfs.Mem) {
 	c.Await("the server is gone", func(v *registry.View) bool { return !v.IsPresent(s.ID) })
 	s.Disk = disk
 	s.Start()
+}
+
+func TestAPurgeHoldsUpNeitherIngestNorPushesAndOutlastsACrash(t *testing.T) {
+	c, table := start(t, 1, spec{})
+	s := c.Servers[0]
+	table.Put(1, 1, 2)
+	table.Put(2, 1)
+	wantEverywhere(t, c, table, "1,2,2 2,1,1")
+	began, release := make(chan struct{}), make(chan struct{})
+	stall := sync.OnceFunc(func() { close(began); <-release })
+	s.Disk.SetHook(func(_ vfs.Op, name string) error {
+		if strings.Contains(name, ".segment") {
+			stall()
+		}
+		return nil
+	})
+	purged := make(chan error)
+	go func() {
+		_, err := c.Control.Purge(c.Context(), "t", false)
+		purged <- err
+	}()
+	<-began
+	table.Put(1, 3)
+	table.Push(`{"id":9,"n":1}`)
+	c.Want(fresh+"SELECT count(*) FROM t", "4")
+	if v := c.Registry.View(); table.Report(v, 0, s).Step != 0 || len(v.Checkpoints) > 0 {
+		t.Errorf("the purge passes for done: %+v, %+v", v.Reports, v.Checkpoints)
+	}
+	unpurged := s.Disk.Crash(nil)
+	close(release)
+	c.Check(<-purged)
+	restartOn(c, s, unpurged)
+	table.AwaitReady()
+	if status := c.Router.Table("t").Status(t.Context()); status.Dead != 0 || status.Rows != 4 {
+		t.Errorf("after the crash the status is %+v", status)
+	}
+}
+
+func TestAPurgeThatForgetsDeletesIsDoneWhileTheReplicasStandStill(t *testing.T) {
+	c, table := start(t, 2, spec{Replication: 2})
+	table.Put(1, 1)
+	table.Put(2, 1)
+	wantEverywhere(t, c, table, "1,2,2")
+	purged, err := c.Control.Purge(c.Context(), "t", true)
+	if err != nil || purged.Rows != 1 {
+		t.Errorf("purged %+v, %v", purged, err)
+	}
+	table.Put(3, 1)
+	wantEverywhere(t, c, table, "1,3,3")
+}
+
+func TestAConfigThatAServerCannotUseIsNamedAndCanBeMended(t *testing.T) {
+	c, table := start(t, 1, spec{})
+	table.Put(1, 1)
+	wantEverywhere(t, c, table, "1,1,1")
+	// As if the member that took the change had a variable that the server lacks.
+	_, err := c.Registry.Update(c.Context(), func(v *registry.View, w *registry.Writes) error {
+		g := v.GenerationOf("t").Clone()
+		step := *g.LastStep()
+		step.Number, step.At = 1, &state.Offsets{Stream: map[int32]int64{1: 1}}
+		step.Config = bytes.Replace(step.Config, []byte(c.Kafka.ListenAddrs()[0]), []byte("${GAMAY_SECRET_UNSET}"), 1)
+		g.Steps = append(g.Steps, step)
+		w.PutGeneration(g)
+		return nil
+	})
+	c.Check(err)
+	awaitReport(t, c, table, c.Servers[0], state.Failed, "GAMAY_SECRET_UNSET")
+	table.Era = 10
+	table.Update()
+	table.Put(1, 2)
+	wantEverywhere(t, c, table, "1,1,1 2,1,11")
 }

@@ -185,7 +185,7 @@ func (s *Store) Put(ctx context.Context, key string, data []byte) error {
 	if s.Away.Load() {
 		return ErrAway
 	}
-	return s.Store.Put(ctx, key, data)
+	return s.Store.Put(context.WithoutCancel(ctx), key, data) // or it would outlast the test's folder
 }
 
 // Get fails while the store is away.

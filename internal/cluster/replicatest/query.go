@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/gamay-db/gamay/broker"
 )
@@ -52,16 +54,20 @@ func (b *Broker) Want(text, rows string) {
 	}
 }
 
-// WantError checks that a query fails, and says some things.
+// WantError checks that a query fails, and says some things. On a busy machine an impatient broker may give up before
+// it has heard them, so it is asked again.
 func (b *Broker) WantError(text string, parts ...string) {
 	b.t.Helper()
-	rows, err := b.Query(text)
-	if err == nil {
-		b.t.Fatalf("%s gave %q, and no error", text, rows)
-	}
-	for _, part := range parts {
-		if !strings.Contains(err.Error(), part) {
-			b.t.Fatalf("%s: the error lacks %q: %v", text, part, err)
+	for deadline := time.Now().Add(Patience); ; {
+		rows, err := b.Query(text)
+		if err == nil {
+			b.t.Fatalf("%s gave %q, and no error", text, rows)
+		}
+		if !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(err.Error(), part) }) {
+			return
+		}
+		if !strings.Contains(err.Error(), "no replica can answer") || time.Now().After(deadline) {
+			b.t.Fatalf("%s: the error lacks one of %q: %v", text, parts, err)
 		}
 	}
 }

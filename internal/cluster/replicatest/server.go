@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gamay-db/gamay/broker"
+	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/cluster/control"
 	"github.com/gamay-db/gamay/internal/cluster/host"
 	"github.com/gamay-db/gamay/internal/cluster/kv"
@@ -25,6 +26,8 @@ const Dir = "data"
 type Server struct {
 	ID   string
 	Disk *vfs.Mem
+	// Rewrite has it dial other addresses for its tables' Kafka, from its next start.
+	Rewrite map[string]string
 	// Of its latest start:
 	Etcd   *kv.MemoryClient
 	Host   *host.Host
@@ -62,7 +65,7 @@ func (s *Server) Start() {
 	reg, session := c.join(s.Etcd, state.Member{ID: s.ID, Name: s.ID, Roles: []state.Role{state.Server}, Peer: s.address})
 	h, err := host.Open(host.Config{
 		FS: s.Disk, Dir: Dir, Session: session, Archive: c.Archive(), Pushes: c.Pushes, CheckpointEvery: c.CheckpointEvery, Log: log,
-		AddColumns: control.New(control.Config{Registry: reg, Log: log}).AddColumns,
+		Ingest: ingest.Options{Rewrite: s.Rewrite}, AddColumns: control.New(control.Config{Registry: reg, Log: log}).AddColumns,
 	})
 	c.Check(err)
 	server := peer.NewServer(s.ID, intercepted{h, s}, s.Engine, peer.Security{}, log)

@@ -58,7 +58,7 @@ type rank uint8
 const (
 	ready rank = iota
 	leaving
-	stopped    // its source has, so another may be further
+	heldUp     // its source is, so another may be further
 	unreported // it has just been placed, or its server is down or only cut off from etcd
 	declined
 	notReady
@@ -70,7 +70,7 @@ type candidate struct {
 	member   string
 	rank     rank // of its worst replica
 	calls    int32
-	answered bool
+	affinity int
 	spread   uint64
 }
 
@@ -94,7 +94,7 @@ func (r *Router) candidates(v *registry.View, generations []*state.Generation, s
 			c.rank = max(c.rank, rankIn(v, g, shard, member))
 			m := r.memoryOf(g)
 			m.mu.Lock()
-			if c.answered = c.answered || m.shards[shard].answered == member; now.Before(m.shards[shard].declined[member]) {
+			if c.affinity += m.shards[shard].affinity(member); now.Before(m.shards[shard].declined[member]) {
 				c.rank = max(c.rank, declined)
 			}
 			m.mu.Unlock()
@@ -105,19 +105,9 @@ func (r *Router) candidates(v *registry.View, generations []*state.Generation, s
 		all = append(all, c)
 	}
 	slices.SortFunc(all, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.calls, b.calls), trueFirst(a.answered, b.answered), cmp.Compare(a.spread, b.spread))
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.calls, b.calls), cmp.Compare(a.affinity, b.affinity), cmp.Compare(a.spread, b.spread))
 	})
 	return all
-}
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }
 
 func rankIn(v *registry.View, g *state.Generation, shard int, member string) rank {
@@ -126,8 +116,8 @@ func rankIn(v *registry.View, g *state.Generation, shard int, member string) ran
 		return unreported
 	case report.Phase != state.Ready:
 		return notReady
-	case report.Stopped:
-		return stopped
+	case report.Problem != "":
+		return heldUp
 	case g.Shards[shard].Leaving == member:
 		return leaving
 	}

@@ -21,7 +21,31 @@ type memory struct {
 type shardMemory struct {
 	least    peer.Position
 	answered string               // the member that did last
+	since    time.Time            // when its turn began
+	isOver   bool                 // its turn
 	declined map[string]time.Time // by member: until when it is tried after the others
+}
+
+// turn is how long a shard's calls stay with one replica. Only by asking another does the router learn that it lags.
+const turn = 5 * time.Second
+
+// affinity is negative for the member to ask first, other things being equal, and positive for the one to ask last.
+func (s *shardMemory) affinity(member string) int {
+	switch {
+	case member != s.answered:
+		return 0
+	case s.isOver:
+		return +1
+	}
+	return -1
+}
+
+func (s *shardMemory) noteAnswer(member string, at peer.Position, now time.Time) {
+	if member != s.answered || s.isOver {
+		s.since = now
+	}
+	s.least, s.answered, s.isOver = s.least.Max(at), member, now.Sub(s.since) > turn
+	delete(s.declined, member)
 }
 
 func (r *Router) memoryOf(g *state.Generation) *memory {
@@ -59,8 +83,7 @@ func (r *Router) accept(target peer.Target, member string, at peer.Position) err
 	m := r.memoryOf(g)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	s := &m.shards[shard.Number]
-	m.floor, s.least, s.answered = peer.HigherFloor(m.floor, at.Floor), s.least.Max(at), member
-	delete(s.declined, member)
+	m.floor = peer.HigherFloor(m.floor, at.Floor)
+	m.shards[shard.Number].noteAnswer(member, at, time.Now())
 	return nil
 }

@@ -4,15 +4,11 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
 	"github.com/gamay-db/gamay/internal/cluster/peer"
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/service"
 )
-
-// sparePatience is for a replica that a call would like to reach, but can do without.
-const sparePatience = time.Second
 
 // requestOf returns the question that puts a request to any replica of a shard.
 func (r *Router) requestOf(g *state.Generation, shard int, request peer.Request) *question {
@@ -52,7 +48,7 @@ func (r *Router) tellAll(ctx context.Context, g *state.Generation, action peer.A
 		for i, c := range candidates {
 			if errs[i] = errNoReplica; c.rank != notReady && v.IsPresent(c.member) {
 				q := r.requestOf(g, shard, peer.Request{Action: action})
-				q.only, q.patience = c.member, sparePatience
+				q.only, q.patience = c.member, r.Patience/5 // since it can do without this one
 				asking.Go(func() { _, errs[i] = r.ask(ctx, q) })
 			}
 		}

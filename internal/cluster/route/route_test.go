@@ -115,7 +115,7 @@ func TestASilentReplicaIsHedgedAndThenAvoided(t *testing.T) {
 	for c.Router.Hedges() == 0 {
 		c.Want(total, "8,8")
 	}
-	c.Check(c.Router.Table("t").Seal(c.Context()))
+	c.Eventually(func() error { return c.NewBroker(1).Router.Table("t").Seal(c.Context()) })
 	c.Servers[1].Freeze()
 	c.NewBroker(1).WantError(total, "server s0: it has been silent", "server s1: it has been silent")
 	frozen.Thaw()
@@ -124,8 +124,9 @@ func TestASilentReplicaIsHedgedAndThenAvoided(t *testing.T) {
 
 func TestTheQuerysOwnErrorIsNotTriedAgain(t *testing.T) {
 	c, _ := start(t, 2, spec{Replication: 2})
+	before := c.Router.Retries()
 	c.WantError("SELECT CAST(CAST(id AS VARCHAR) || 'x' AS INT) FROM t", `x" as INT`)
-	if retries := c.Router.Retries(); retries > 0 {
+	if retries := c.Router.Retries() - before; retries > 0 {
 		t.Errorf("%d retries", retries)
 	}
 }
@@ -233,9 +234,12 @@ func TestAJoinRunsOnOneServerUntilNoneCanTakeIt(t *testing.T) {
 	c, _ := start(t, 1, spec{})
 	c.Create(spec{Name: "u"}).Put(3, 1, 2)
 	const join = fresh + "SELECT count(*), sum(u.n) FROM t JOIN u ON t.id = u.id"
-	if got := calls(c, func() { c.Want(join, "2,6") }); got != 1 {
-		t.Errorf("the join took %d calls", got)
-	}
+	c.Eventually(func() error { // on a busy machine the server may pass for silent
+		if got := calls(c, func() { c.Want(join, "2,6") }); got != 1 {
+			return fmt.Errorf("the join took %d calls", got)
+		}
+		return nil
+	})
 	c.Servers[0].Intercept(func(_ context.Context, targets []peer.Target, run func() error) error {
 		if len(targets) > 1 {
 			return peer.NotNow("one of them has moved")
@@ -334,4 +338,21 @@ func TestAWaitThatTimesOutNamesItsCause(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func TestAReplicaThatCannotReachKafkaGivesWayToOneThatCan(t *testing.T) {
+	c, table := start(t, 2, spec{Replication: 2})
+	cutOff, other := favourite(c, c.Servers[0]), c.Servers[1]
+	other.Stop()
+	cutOff.Stop()
+	cutOff.Rewrite = map[string]string{c.Kafka.ListenAddrs()[0]: "127.0.0.1:1"}
+	cutOff.Start()
+	shard := table.Generation().Shard(0)
+	c.Await("it holds the lease, and says that it is held up", func(v *registry.View) bool {
+		return v.Holders[shard].Member == cutOff.ID && table.Report(v, 0, cutOff).Problem != ""
+	})
+	other.Start()
+	c.Await("the other holds the lease", func(v *registry.View) bool { return v.Holders[shard].Member == other.ID })
+	table.Put(2, 0)
+	c.Want(fresh+total, "8,9")
 }

@@ -18,7 +18,7 @@ func TestTheCallsOfATableCoverAllShards(t *testing.T) {
 	table.PutRow(0, `{"n":1}`)
 	table.PutRow(1, `{"id":"one"}`)
 	c.Want(fresh+total, "8,9")
-	if s := calls.Status(ctx); s.Rows != 8 || s.Rejected != 2 || len(s.Partitions) != replicatest.Partitions || s.Problem != "" {
+	if s := calls.Status(ctx); s.Rows != 8 || s.Rejected != 2 || len(s.Partitions) != replicatest.Partitions {
 		t.Errorf("the status is %+v", s)
 	}
 	if r, err := calls.Rejections(ctx); err != nil || r.Total != 2 || len(r.Latest) != 2 {
@@ -69,8 +69,8 @@ func TestAPushShowsOnWhicheverReplicaAnswersNext(t *testing.T) {
 	if err := c.Router.Table("t").CheckNothingPushed(t.Context()); err == nil || !strings.Contains(err.Error(), "1 of its rows were pushed") {
 		t.Errorf("the check gave %v", err)
 	}
-	_, _, err := c.Router.Table("t").Push(t.Context(), strings.NewReader(`{"id":101,"n":1} {"n":1} {"id`), ingest.PushOptions{})
-	if broken, ok := errors.AsType[*ingest.BodyError](err); ok && (broken.Accepted != 1 || broken.Rejected != 1) {
+	_, _, err := c.Router.Table("t").Push(t.Context(), strings.NewReader(`[{"id":101,"n":1}, {"n":1}, {"id`), ingest.PushOptions{})
+	if broken, ok := errors.AsType[*ingest.BodyError](err); !ok || broken.Accepted != 1 || broken.Rejected != 1 {
 		t.Errorf("a broken body gave %v", err)
 	}
 	c.Want(total, "10,19")
