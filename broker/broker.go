@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/machine"
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/query"
 	"github.com/gamay-db/gamay/schema"
@@ -57,6 +58,13 @@ type ViewStore interface {
 	PutView(name, statement string) error
 	// DropView removes the view that has exactly this name.
 	DropView(name string) error
+}
+
+// A Materializer is a ViewStore that runs the materialized views that it is given. Its [Tables] read and await them by
+// name, as they do tables. Any other store is given none.
+type Materializer interface {
+	// Materialized describes the rows of the view of exactly this name, or returns nil if it is not materialized.
+	Materialized(name string) (*schema.Definition, error)
 }
 
 // Settings hold for every query. A zero field takes its default.
@@ -114,7 +122,7 @@ func NewRouting(router Router, engine *query.Engine, views ViewStore, settings S
 
 // NewEngine returns an engine with the settings' limits on memory and rows.
 func NewEngine(settings Settings) *query.Engine {
-	memory := cmp.Or(settings.Memory, usableMemory()/100*defaultMemoryPercent)
+	memory := cmp.Or(settings.Memory, machine.Memory()/100*defaultMemoryPercent)
 	return query.NewEngine(memory, int64(cmp.Or(settings.ResultRows, defaultResultRows)))
 }
 

@@ -1,12 +1,14 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	stored "github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/suggest"
 	"github.com/gamay-db/gamay/internal/vector"
@@ -42,9 +44,6 @@ func (b *Broker) newCatalog(prepare func(context.Context, *schema.Definition) er
 	return &catalog{broker: b, prepare: prepare, tables: b.server.TableNames(), views: b.views.Views()}
 }
 
-// defaultDatabase holds the views, and the tables whose names have no dot. Any other table is named DATABASE.TABLE.
-const defaultDatabase = "default"
-
 // confine hides all but the tables of one database, whose names then need no prefix.
 func (c *catalog) confine(database string) {
 	c.database, c.views = database, nil
@@ -54,34 +53,16 @@ func (c *catalog) confine(database string) {
 	})
 }
 
-// withoutDatabase drops the default database from the front of a name.
-func withoutDatabase(name string) string {
-	if database, rest, found := strings.Cut(name, "."); found && strings.EqualFold(database, defaultDatabase) {
-		return rest
-	}
-	return name
-}
-
 // resolve finds a name in any letter case, with or without Pinot's suffix and database. It returns the zero target
 // for a name that is unknown.
 func (c *catalog) resolve(name string) target {
-	table := func(name string) string {
-		if at := slices.IndexFunc(c.tables, func(other string) bool { return strings.EqualFold(name, other) }); at >= 0 {
-			return c.tables[at]
-		}
-		return ""
-	}
-	inFull := withoutDatabase(name)
+	inFull := stored.WithoutDatabase(name)
 	if c.database != "" {
 		inFull = c.database + "." + name
 	}
 	for _, name := range []string{name, inFull} {
-		found := target{realtime: table(name), offline: table(name + schema.OfflineSuffix)}
-		if bare, suffixed := strings.CutSuffix(strings.ToLower(name), "_realtime"); suffixed && found == (target{}) {
-			found.realtime = table(bare)
-		}
-		if found != (target{}) {
-			return found
+		if realtime, offline := stored.Resolve(c.tables, name); realtime != "" || offline != "" {
+			return target{realtime: realtime, offline: offline}
 		}
 		for view := range c.views {
 			if strings.EqualFold(name, view) {
@@ -94,7 +75,7 @@ func (c *catalog) resolve(name string) target {
 
 // Find implements query.Catalog.
 func (c *catalog) Find(ctx context.Context, ref *sql.TableRef) (relation query.Relation, err error) {
-	if c.defining != "" && strings.EqualFold(withoutDatabase(ref.Name), c.defining) {
+	if c.defining != "" && strings.EqualFold(stored.WithoutDatabase(ref.Name), c.defining) {
 		return relation, sql.Errorf(sql.Invalid, ref.Span, "the view %s would read itself", c.defining)
 	}
 	found := c.resolve(ref.Name)
@@ -105,7 +86,9 @@ func (c *catalog) Find(ctx context.Context, ref *sql.TableRef) (relation query.R
 	case found == target{}:
 		return relation, c.unknown(ref)
 	case found.view != "":
-		relation.View, err = c.view(found.view)
+		if relation.Realtime, err = c.materialized(ctx, found.view); relation.Realtime == nil && err == nil {
+			relation.View, err = c.view(found.view)
+		}
 	default:
 		relation, err = c.halves(ctx, found, ref)
 	}
@@ -125,6 +108,24 @@ func (c *catalog) unknown(ref *sql.TableRef) error {
 	return err
 }
 
+// materialized returns nil for a plain view.
+func (c *catalog) materialized(ctx context.Context, name string) (*schema.Definition, error) {
+	rows, err := c.broker.materialized(name)
+	if rows == nil && err == nil {
+		return nil, nil
+	}
+	if c.prepare != nil {
+		if err := c.prepare(ctx, cmp.Or(rows, &schema.Definition{Name: name})); err != nil {
+			return nil, err
+		}
+		rows, err = c.broker.materialized(name) // what was waited for may have added columns, or a table
+	}
+	if rows != nil {
+		c.definitions = append(c.definitions, rows)
+	}
+	return rows, err
+}
+
 func (c *catalog) view(name string) (*query.View, error) {
 	text := c.views[name]
 	statement, err := c.broker.parse(text)
@@ -134,6 +135,9 @@ func (c *catalog) view(name string) (*query.View, error) {
 	create, ok := statement.Command.(*sql.CreateView)
 	if !ok {
 		return nil, fmt.Errorf("the view %s is stored as something other than CREATE VIEW", name)
+	}
+	if _, runs := c.broker.views.(Materializer); create.Materialized && runs {
+		return nil, sql.Errorf(sql.Runtime, sql.Span{}, "the materialized view %s is being created or dropped", name)
 	}
 	return &query.View{CreateView: create, Text: text}, nil
 }

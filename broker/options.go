@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	stored "github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query"
@@ -40,7 +41,7 @@ func readOptions(request Request, written []sql.Option, pinotDefaults bool) (opt
 		return o, sql.Errorf(sql.Invalid, sql.Span{}, "the database header says %s, but the query option says %s",
 			vector.Excerpt(request.Database), vector.Excerpt(o.database))
 	}
-	if strings.EqualFold(o.database, defaultDatabase) {
+	if strings.EqualFold(o.database, stored.DefaultDatabase) {
 		o.database = ""
 	}
 	o.MultiStage, o.Deletes = o.MultiStage || request.MultiStage, o.Deletes || o.Replaced

@@ -10,6 +10,7 @@ import (
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query"
+	"github.com/gamay-db/gamay/schema"
 )
 
 func (c *call) showTables() listing {
@@ -17,13 +18,15 @@ func (c *call) showTables() listing {
 	slices.Sort(names)
 	out := newListing(Column{"name", vector.String}, Column{"type", vector.String})
 	for _, name := range names {
-		out.add(textValue(name), textValue(c.catalog.resolve(name).kind()))
+		out.add(textValue(name), textValue(c.kindOf(c.catalog.resolve(name))))
 	}
 	return out
 }
 
-func (t target) kind() string {
+func (c *call) kindOf(t target) string {
 	switch {
+	case t.view != "" && c.isMaterialized(t.view):
+		return "MATERIALIZED VIEW"
 	case t.view != "":
 		return "VIEW"
 	case t.offline == "":
@@ -38,11 +41,16 @@ func (c *call) describe(ctx context.Context, describe *sql.Describe) (*query.Res
 	out := newListing(Column{"name", vector.String}, Column{"type", vector.String}, Column{"nullable", vector.Bool}, Column{"primaryKey", vector.Bool})
 	ref := describe.Table
 	found := c.catalog.resolve(ref.Name)
+	var table *schema.Definition
+	var err error
 	if name := cmp.Or(found.realtime, found.offline); name != "" {
-		table, err := c.catalog.definition(ctx, name, ref)
-		if err != nil {
-			return nil, err
-		}
+		table, err = c.catalog.definition(ctx, name, ref)
+	} else if found.view != "" {
+		table, err = c.catalog.materialized(ctx, found.view)
+	}
+	if err != nil {
+		return nil, err
+	} else if table != nil {
 		for i, column := range table.Columns {
 			out.add(textValue(column.Name), textValue(column.Type.String()), vector.BoolValue(column.Nullable), vector.BoolValue(slices.Contains(table.Key, i)))
 		}

@@ -6,12 +6,13 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
+	stored "github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/suggest"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query"
+	"github.com/gamay-db/gamay/schema"
 )
 
 // beginDefining lets a statement change the views, and shows it the latest ones. If it succeeds, the caller unlocks.
@@ -36,7 +37,10 @@ func (c *call) createView(ctx context.Context, create *sql.CreateView) (*query.R
 		return nil, err
 	}
 	defer c.defining.Unlock()
-	name, done := withoutDatabase(create.Name.Text), "created"
+	if _, runs := c.views.(Materializer); create.Materialized && !runs {
+		return nil, &sql.Error{Code: sql.Invalid, Msg: "a cluster has no materialized views", Hint: "CREATE VIEW makes a plain one"}
+	}
+	name, done := stored.WithoutDatabase(create.Name.Text), "created"
 	switch taken := c.catalog.resolve(name); {
 	case taken == target{}:
 	case taken.view == "":
@@ -54,7 +58,7 @@ func (c *call) createView(ctx context.Context, create *sql.CreateView) (*query.R
 		return nil, err
 	}
 	names, _ := plan.Columns()
-	if err := checkColumnNames(create, slices.Clone(names)); err != nil {
+	if _, err := create.ColumnNames(names); err != nil {
 		return nil, err
 	}
 	if err := c.views.PutView(name, c.request.SQL); err != nil {
@@ -63,23 +67,17 @@ func (c *call) createView(ctx context.Context, create *sql.CreateView) (*query.R
 	return status("View " + name + " " + done), nil
 }
 
-// checkColumnNames makes sure that every column of a view can be named. It overwrites names.
-func checkColumnNames(create *sql.CreateView, names []string) error {
-	if len(create.Columns) > len(names) {
-		return sql.Errorf(sql.Invalid, create.Columns[len(names)].Span, "the view names %d columns, but its query gives %d", len(create.Columns), len(names))
+// materialized returns nil for a plain view.
+func (b *Broker) materialized(name string) (*schema.Definition, error) {
+	if store, ok := b.views.(Materializer); ok {
+		return store.Materialized(name)
 	}
-	for i, column := range create.Columns {
-		names[i] = column.Text
-	}
-	seen := map[string]bool{}
-	for _, name := range names {
-		folded := strings.ToLower(name)
-		if seen[folded] {
-			return &sql.Error{Code: sql.Invalid, Span: create.Name.Span, Msg: "the view has two columns named " + vector.Excerpt(name), Hint: "rename one with AS"}
-		}
-		seen[folded] = true
-	}
-	return nil
+	return nil, nil
+}
+
+func (b *Broker) isMaterialized(name string) bool {
+	rows, err := b.materialized(name)
+	return rows != nil || err != nil
 }
 
 func (c *call) dropView(drop *sql.DropView) (*query.Result, error) {
@@ -89,6 +87,8 @@ func (c *call) dropView(drop *sql.DropView) (*query.Result, error) {
 	defer c.defining.Unlock()
 	name := drop.Name.Text
 	switch found := c.catalog.resolve(name); {
+	case found.view != "" && drop.Materialized && !c.isMaterialized(found.view):
+		return nil, &sql.Error{Code: sql.Invalid, Span: drop.Name.Span, Msg: "the view " + found.view + " is not materialized", Hint: "DROP VIEW removes it"}
 	case found.view != "":
 		if err := c.views.DropView(found.view); err != nil {
 			return nil, err

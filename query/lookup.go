@@ -43,7 +43,7 @@ func (e *Engine) lookUp(ctx context.Context, q *sql.Query, catalog Catalog, opti
 	if bound == nil {
 		return nil, err
 	}
-	l := lookup{bound, options.NullsAsDefault}
+	l := lookup{bound, options.NullsAsDefault && !bound.Table.Materialized}
 	result := &Result{Names: bound.Names, Types: l.types(), account: e.pool.Open()}
 	fragment := &Fragment{lookup: l, account: result.account}
 	if options.Layout != nil {

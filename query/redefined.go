@@ -28,13 +28,22 @@ func redefined(what string) error {
 func checkKeys(root plan.Node, snapshots map[string]*table.Snapshot) (err error) {
 	plan.WalkFragment(root, func(n plan.Node) {
 		if scan, ok := n.(*plan.Scan); ok && !keepsKey(scan.Table, snapshots[scan.Table.Name].Definition) {
-			err = redefined("the primary key of table " + scan.Table.Name)
+			what := "the primary key of table "
+			if scan.Table.Materialized {
+				what = "the materialized view "
+			}
+			err = redefined(what + scan.Table.Name)
 		}
 	})
 	return err
 }
 
+// keepsKey also holds a materialized view to its columns, which have no defaults to stand in for one that has gone.
 func keepsKey(planned, now *schema.Definition) bool {
+	alike := func(a, b schema.Column) bool { return a.Name == b.Name && a.Type == b.Type }
+	if planned.Materialized && planned != now && !slices.EqualFunc(planned.Columns, now.Columns, alike) {
+		return false
+	}
 	return planned.Upsert == nil || now.Upsert != nil && slices.EqualFunc(planned.Key, now.Key, func(i, j int) bool {
 		return planned.Columns[i].Name == now.Columns[j].Name && planned.Columns[i].Type == now.Columns[j].Type
 	})

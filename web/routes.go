@@ -82,6 +82,9 @@ func (a *api) catalogRoutes() []route {
 		{get, "/tables/{table}/rebuild", reader, a.rebuildStatus},
 		{remove, "/tables/{table}/rebuild", admin, a.cancelRebuild},
 
+		{get, "/views", reader, a.listViews},
+		{get, "/views/{view}", reader, a.getView},
+
 		{get, "/tableConfigs", reader, a.listConfigs},
 		{post, "/tableConfigs", admin, a.addConfigs},
 		{post, "/tableConfigs/validate", admin, a.validateConfigs},

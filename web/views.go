@@ -5,7 +5,12 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/gorilla/mux"
+
+	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/materialized"
 )
 
 // Pinot's clients know nothing of views, and BI tools offer only what GET /tables lists. So a view is listed there,
@@ -21,6 +26,59 @@ func (a *api) queryableNames() []string {
 	names := slices.AppendSeq(a.rawTableNames(), maps.Keys(a.service.Catalog().Views))
 	slices.Sort(names)
 	return names
+}
+
+type viewReply struct {
+	Name         string `json:"name"`
+	Statement    string `json:"statement"`
+	Materialized bool   `json:"materialized"`
+	*viewStatus
+}
+
+type viewStatus struct {
+	State         materialized.State `json:"state"`
+	Problem       string             `json:"problem"`
+	Inputs        []string           `json:"inputs"`
+	Rows          int64              `json:"rows"`
+	Bytes         int64              `json:"bytes"`
+	Progress      float64            `json:"progress"`
+	BehindSeconds float64            `json:"behindSeconds"`
+	Changes       int64              `json:"changes"`
+	Builds        int64              `json:"builds"`
+}
+
+// A viewHost is a service that runs materialized views.
+type viewHost interface{ MaterializedViews() *materialized.Set }
+
+func (a *api) describeView(name string, stored catalog.View) viewReply {
+	reply := viewReply{Name: name, Statement: stored.Statement}
+	if host, ok := a.service.(viewHost); ok {
+		if view := host.MaterializedViews().View(name); view != nil {
+			s := view.Status()
+			reply.Materialized, reply.viewStatus = true, &viewStatus{
+				State: s.State, Problem: s.Problem, Inputs: append([]string{}, s.Inputs...), Rows: s.Rows, Bytes: s.Bytes,
+				Progress: s.Progress, BehindSeconds: s.Behind.Seconds(), Changes: s.Changes, Builds: s.Builds,
+			}
+		}
+	}
+	return reply
+}
+
+func (a *api) listViews(w http.ResponseWriter, _ *http.Request) error {
+	views, replies := a.service.Catalog().Views, []viewReply{}
+	for _, name := range catalog.Names(views) {
+		replies = append(replies, a.describeView(name, views[name]))
+	}
+	return answer(w, replies)
+}
+
+func (a *api) getView(w http.ResponseWriter, r *http.Request) error {
+	views, name := a.service.Catalog().Views, mux.Vars(r)["view"]
+	stored, found := views[name]
+	if !found {
+		return refusal.Missing("View", name, views)
+	}
+	return answer(w, a.describeView(name, stored))
 }
 
 type viewSchema struct {

@@ -103,6 +103,9 @@ func (h *Handler) Open(s service.Service, b *broker.Broker, limits Limits, ident
 	} else {
 		h.Metrics.WatchTables(s)
 	}
+	if host, ok := s.(viewHost); ok {
+		h.Metrics.WatchViews(host.MaterializedViews())
+	}
 	h.Metrics.WatchQueries(b)
 	h.use(&api{service: s, cluster: cluster, broker: b, identity: identity, started: time.Now(), limits: Limits{
 		PushBody: cmp.Or(limits.PushBody, 1<<30), ConfigBody: cmp.Or(limits.ConfigBody, 4<<20), SQLText: cmp.Or(limits.SQLText, 4<<20),

@@ -33,9 +33,10 @@ type serveOptions struct {
 	securityOptions
 	member memberOptions
 
-	messageSize, pushSize, configSize, sqlSize, queryMemory size
-	jsonNesting, sqlNesting, resultRows                     count
-	queryTimeout                                            period
+	messageSize, pushSize, configSize, sqlSize size
+	queryMemory, viewMemory                    size
+	jsonNesting, sqlNesting, resultRows        count
+	queryTimeout                               period
 
 	setUp func(context.Context, *web.Handler) error // fills the server once it is open; may be nil
 }
@@ -86,6 +87,7 @@ func addServeFlags(cmd *cobra.Command) *serveOptions {
 	flags.Var(&o.kafkaRewrite, "kafka-rewrite", "connect to another Kafka address than a config or a broker names, as in kafka:9092=localhost:29092")
 	flags.Var(&o.queryTimeout, "query-timeout", "the time a query may take, unless it or its table says otherwise")
 	flags.Var(&o.queryMemory, "query-memory", "the memory of all running queries (default 40% of what the process may use)")
+	flags.Var(&o.viewMemory, "view-memory", "the memory of all materialized views (default 25% of what the process may use)")
 	flags.Var(&o.resultRows, "max-result-rows", "the most rows in an answer")
 	flags.Var(&o.sqlSize, "max-sql-size", "the longest SQL text")
 	flags.Var(&o.sqlNesting, "max-sql-nesting", "the deepest nesting of SQL")
@@ -230,7 +232,7 @@ type backend struct {
 
 // runAlone opens the tables of the data folder, and the handler.
 func (o *serveOptions) runAlone(front *frontDoor, handler *web.Handler, log *slog.Logger) (*backend, error) {
-	tables, err := server.Open(vfs.OS, o.dataDir, o.ingestOptions(), log)
+	tables, err := server.OpenWithin(vfs.OS, o.dataDir, o.ingestOptions(), int64(o.viewMemory), log)
 	if err != nil {
 		return nil, err
 	}

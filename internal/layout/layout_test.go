@@ -46,7 +46,7 @@ var layers = [][]string{
 	{"internal/jsonpath"},
 	{"schema/..."},
 	{"internal/column/...", "internal/refusal", "internal/datadir"},
-	{"internal/vector/...", "internal/simd", "internal/vfs/...", "internal/codec", "internal/suggest", "internal/bug", "internal/turn"},
+	{"internal/vector/...", "internal/simd", "internal/vfs/...", "internal/codec", "internal/suggest", "internal/bug", "internal/turn", "internal/machine"},
 }
 
 var moduleRoot = os.DirFS("../..")

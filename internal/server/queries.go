@@ -20,6 +20,9 @@ func (s *Server) Definition(name string) (*schema.Definition, bool) {
 // AwaitSource returns once a table holds all that its source holds now.
 func (s *Server) AwaitSource(ctx context.Context, name string) (err error) {
 	defer service.ExplainDeletion(&err)
+	if v := s.views.View(name); v != nil {
+		return s.awaitView(ctx, v)
+	}
 	t, err := s.table(name)
 	if err != nil {
 		return err
@@ -36,7 +39,11 @@ func (s *Server) AwaitSource(ctx context.Context, name string) (err error) {
 // change waits for one, so holding several cannot deadlock.
 func (s *Server) Execute(ctx context.Context, fragment *query.Fragment) (part *query.Part, err error) {
 	defer service.ExplainDeletion(&err)
-	names, snapshots := fragment.Tables(), map[string]*table.Snapshot{}
+	snapshots := map[string]*table.Snapshot{}
+	names, err := s.readViews(ctx, fragment.Tables(), snapshots) // first, since that may wait
+	if err != nil {
+		return nil, err
+	}
 	var pinFrom func(context.Context, int) error
 	pinFrom = func(ctx context.Context, next int) (err error) {
 		if next == len(names) {
@@ -58,6 +65,9 @@ func (s *Server) Execute(ctx context.Context, fragment *query.Fragment) (part *q
 
 // Statistics describes a table for the planner, or returns nil if the table cannot be read.
 func (s *Server) Statistics(ctx context.Context, name string) (statistics *query.Statistics) {
+	if v := s.views.View(name); v != nil {
+		return s.viewStatistics(name, v)
+	}
 	t := s.hosted()[name]
 	if t == nil {
 		return nil

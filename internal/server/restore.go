@@ -191,6 +191,9 @@ func (r *restore) commit(ctx context.Context) (restored Restored, err error) {
 	for _, t := range started {
 		r.host(t.name, t)
 	}
+	if r.online {
+		r.startViews()
+	}
 	restored = Restored{Rows: map[string]int64{}, Schemas: added(before.Schemas, after.Schemas), Views: added(before.Views, after.Views)}
 	for name, entry := range r.entries {
 		restored.Rows[name] = r.archive.Header.Tables[name].Rows

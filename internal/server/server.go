@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -21,6 +23,7 @@ import (
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/vfs"
+	"github.com/gamay-db/gamay/query/materialized"
 )
 
 const tablesDir = "tables"
@@ -39,7 +42,9 @@ type Server struct {
 	lock    io.Closer
 	catalog catalog.Catalog
 
-	reloads reloads
+	reloads       reloads
+	measuredViews sync.Map // name to *service.Measurer
+	views         *materialized.Set
 
 	changing  chan struct{} // holds a token for the whole of a change
 	closed    bool
@@ -50,14 +55,21 @@ type Server struct {
 // Open locks a data folder, which it makes if need be, and opens its tables. Of the options, it sets Paused and
 // AddColumns itself, table by table.
 func Open(fs vfs.FS, dir string, options ingest.Options, log *slog.Logger) (*Server, error) {
+	return OpenWithin(fs, dir, options, 0, log)
+}
+
+// OpenWithin is Open with the bytes that materialized views may hold together, or 0 for the default.
+func OpenWithin(fs vfs.FS, dir string, options ingest.Options, viewMemory int64, log *slog.Logger) (*Server, error) {
 	s, err := openFolder(fs, dir, options, log)
 	if err != nil {
 		return nil, err
 	}
+	s.views = materialized.NewSet(viewInputs{s}, cmp.Or(viewMemory, defaultViewMemory()), log)
 	s.changing <- struct{}{} // a table that is open may ask for columns before the others are
 	defer s.endChange()
 	s.removeDiscarded()
 	s.openTables()
+	s.startViews()
 	return s, nil
 }
 
@@ -173,7 +185,12 @@ func (s *Server) beginChangeWithin(ctx context.Context) error {
 	return err
 }
 
-func (s *Server) endChange() { <-s.changing }
+func (s *Server) endChange() {
+	if s.views != nil { // a restore into a stopped server's folder runs none
+		s.views.Refresh()
+	}
+	<-s.changing
+}
 
 // changeTable runs a change to one table.
 func (s *Server) changeTable(name string, change func(*Table) error) error {
@@ -205,7 +222,9 @@ func (s *Server) Close() error {
 		return nil
 	}
 	defer s.endChange()
-	s.closed = true
+	if s.closed = true; s.views != nil {
+		s.views.Close()
+	}
 	var closing errgroup.Group
 	for _, t := range s.hosted() {
 		closing.Go(func() error { return t.close(errClosed) })

@@ -72,8 +72,7 @@ func (p *parser) command() Command {
 	case p.accept("CREATE"):
 		return p.createView()
 	case p.accept("DROP"):
-		p.expectView()
-		drop := &DropView{IfExists: p.acceptAll("IF", "EXISTS")}
+		drop := &DropView{Materialized: p.expectView(), IfExists: p.acceptAll("IF", "EXISTS")}
 		drop.Name = p.tableName("a view name")
 		p.appendedLimit()
 		return drop
@@ -112,7 +111,7 @@ func (p *parser) explain() Command {
 
 func (p *parser) createView() Command {
 	view := &CreateView{Replace: p.acceptAll("OR", "REPLACE")}
-	p.expectView()
+	view.Materialized = p.expectView()
 	view.IfNotExists = p.acceptAll("IF", "NOT", "EXISTS")
 	if view.Replace && view.IfNotExists {
 		p.fail(p.previous.span, "OR REPLACE and IF NOT EXISTS cannot stand together")
@@ -124,12 +123,11 @@ func (p *parser) createView() Command {
 	return view
 }
 
-func (p *parser) expectView() {
-	switch {
-	case p.token.is("MATERIALIZED"):
-		p.unsupported("a MATERIALIZED view")
-	case p.token.is("TABLE"):
+func (p *parser) expectView() (materialized bool) {
+	if p.token.is("TABLE") {
 		p.failWithHint(p.token.span, "use the /tables routes", "SQL cannot create or drop a table")
 	}
+	materialized = p.accept("MATERIALIZED")
 	p.expect("VIEW")
+	return materialized
 }

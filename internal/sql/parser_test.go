@@ -117,7 +117,7 @@ var mistakes = [][2]string{
 	{"SELECT a - b > INTERVAL '1' DAY, INTERVAL '1' DAY - a", "line 1:16: an INTERVAL can only be added to a time"},
 	{"SELECT a + INTERVAL '1:2' DAY", `line 1:12: cannot read "1:2" as an INTERVAL in these units`},
 	{"SELECT 1 GROUP BY CUBE (a, b, c, d, e, f, g), CUBE (h, i, j, k, l, m)", "line 1:69: GROUP BY can have at most 4096 grouping sets"},
-	{"CREATE MATERIALIZED VIEW v AS SELECT 1", "line 1:8: a MATERIALIZED view is not supported"},
+	{"CREATE MATERIALIZED v AS SELECT 1", "line 1:21: expected VIEW, found \"v\""},
 	{"DROP TABLE t", "line 1:6: SQL cannot create or drop a table"},
 }
 

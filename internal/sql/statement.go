@@ -1,5 +1,12 @@
 package sql
 
+import (
+	"slices"
+	"strings"
+
+	"github.com/gamay-db/gamay/internal/vector"
+)
+
 // A Statement is one request: a command and the options written around it.
 type Statement struct {
 	Options []Option // weakest first: OPTION(...), then SET
@@ -29,18 +36,38 @@ type Describe struct {
 	Limit int64 // -1: none
 }
 
-// A CreateView is CREATE [OR REPLACE] VIEW [IF NOT EXISTS] name [(columns)] AS query.
+// A CreateView is CREATE [OR REPLACE] [MATERIALIZED] VIEW [IF NOT EXISTS] name [(columns)] AS query.
 type CreateView struct {
 	Name                 Name
 	Columns              []Name
 	Query                *Query
 	Replace, IfNotExists bool
+	Materialized         bool
 }
 
-// A DropView is DROP VIEW [IF EXISTS] name.
+// ColumnNames returns the names of the view's columns, given those of its query's, if every one can be named.
+func (v *CreateView) ColumnNames(ofQuery []string) ([]string, error) {
+	if len(v.Columns) > len(ofQuery) {
+		return nil, Errorf(Invalid, v.Columns[len(ofQuery)].Span, "the view names %d columns, but its query gives %d", len(v.Columns), len(ofQuery))
+	}
+	names, seen := slices.Clone(ofQuery), map[string]bool{}
+	for i, column := range v.Columns {
+		names[i] = column.Text
+	}
+	for _, name := range names {
+		folded := strings.ToLower(name)
+		if seen[folded] {
+			return nil, &Error{Code: Invalid, Span: v.Name.Span, Msg: "the view has two columns named " + vector.Excerpt(name), Hint: "rename one with AS"}
+		}
+		seen[folded] = true
+	}
+	return names, nil
+}
+
+// A DropView is DROP [MATERIALIZED] VIEW [IF EXISTS] name.
 type DropView struct {
-	Name     Name
-	IfExists bool
+	Name                   Name
+	IfExists, Materialized bool
 }
 
 // A Name is an identifier, without its quotes.

@@ -141,13 +141,13 @@ func (s *state) noteMerge(from, to []*part) {
 	s.nextMerge = note.next
 }
 
-// AwaitChange returns true once Pin would give other rows, files or columns than the snapshot has, or the table is
+// AwaitChange returns true once Pin would give other rows, files, columns or another cut than the snapshot has, or the table is
 // closed, and false if ctx ends first. The snapshot must stay pinned until then.
 func (s *Snapshot) AwaitChange(ctx context.Context) bool {
 	t := s.table
 	err := t.Await(ctx, func(latest *Snapshot) bool {
 		// Snapshots between which no segment changed share their list.
-		return t.Definition() != s.Definition || latest.merges != s.merges || len(latest.Segments) != len(s.Segments) ||
+		return t.Definition() != s.Definition || latest.Cut != s.Cut || latest.merges != s.merges || len(latest.Segments) != len(s.Segments) ||
 			len(s.Segments) > 0 && &latest.Segments[0] != &s.Segments[0]
 	})
 	if err == nil || errors.Is(err, ErrClosed) {

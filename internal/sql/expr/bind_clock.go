@@ -6,9 +6,12 @@ import (
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
+// NoClock is the message of a Binder without Now that meets a use of the current time.
+const NoClock = "the current time is not known here"
+
 func (b *Binder) bindNow(at sql.Span, _ []term) (Expr, error) {
 	if b.Now == nil {
-		return nil, sql.Errorf(sql.Invalid, at, "the current time is not known here")
+		return nil, sql.Errorf(sql.Invalid, at, NoClock)
 	}
 	return b.Now, nil
 }

@@ -24,7 +24,13 @@ type decimalTotal struct {
 
 func (t *decimalTotal) add(stored []byte, count int64) {
 	t.count += count
-	x, exponent, ok := vector.SmallDecimal(stored)
+	if !t.addSmall(vector.SmallDecimal(stored)) {
+		t.large = t.large.Add(vector.DecodeDecimal(stored))
+	}
+}
+
+// addSmall adds x × 10^exponent if ok is set and small can take it, and reports whether it did.
+func (t *decimalTotal) addSmall(x int64, exponent int, ok bool) bool {
 	fits := func(n int64) bool { return n > -smallLimit && n < smallLimit }
 	if !fits(t.small) {
 		t.large, t.small = t.value(), 0
@@ -38,11 +44,10 @@ func (t *decimalTotal) add(stored []byte, count int64) {
 	for ; ok && exponent > t.exponent && fits(x); exponent-- {
 		x *= 10
 	}
-	if ok && exponent == t.exponent && fits(x) {
+	if ok = ok && exponent == t.exponent && fits(x); ok {
 		t.small += x
-	} else {
-		t.large = t.large.Add(vector.DecodeDecimal(stored))
 	}
+	return ok
 }
 
 func (t *decimalTotal) value() decimal.Decimal {

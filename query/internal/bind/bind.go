@@ -23,6 +23,7 @@ type Options struct {
 	NullsAsDefault    bool
 	Deletes, Replaced bool // as in plan.Scan
 	Now               time.Time
+	Timeless          bool // the query may not read the clock
 	// Stopped returns why the query should go no further, if it should not. Binding a large one takes a while.
 	Stopped func() error
 }

@@ -35,11 +35,11 @@ func (c clause) withoutAliases() clause {
 var aggregateNames = aggregate.Names()
 
 func (b *binder) baseBinder() *expr.Binder {
-	return &expr.Binder{
-		IntegerDivision: b.options.MultiStage,
-		Now:             &expr.Const{Value: vector.Value{Type: vector.Long, Int: b.options.Now.UnixMilli()}},
-		OtherFunctions:  aggregateNames,
+	binder := &expr.Binder{IntegerDivision: b.options.MultiStage, OtherFunctions: aggregateNames}
+	if !b.options.Timeless {
+		binder.Now = &expr.Const{Value: vector.Value{Type: vector.Long, Int: b.options.Now.UnixMilli()}}
 	}
+	return binder
 }
 
 // bind returns the binder of expressions over single rows. A name that is no column may be an alias.

@@ -28,7 +28,7 @@ func (b *binder) bindTable(ref *sql.TableRef, relation Relation, env environment
 	s = b.scopeOf(result, append(qualifiers(ref.Name), table.Name), env)
 	s.sources[0].table = table.Name
 	for i, c := range s.unqualified {
-		if c.virtual = i >= len(table.Columns); c.virtual || !b.options.NullsAsDefault {
+		if c.virtual = i >= len(table.Columns); c.virtual || !b.options.NullsAsDefault || table.Materialized {
 			continue
 		}
 		if at := slices.IndexFunc(halves, func(half *schema.Definition) bool { return half.Columns[i].Nullable }); at >= 0 {

@@ -1,0 +1,127 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/machine"
+	"github.com/gamay-db/gamay/internal/service"
+	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query"
+	"github.com/gamay-db/gamay/query/materialized"
+	"github.com/gamay-db/gamay/schema"
+)
+
+// defaultViewMemory is what all materialized views may hold, unless the server is told otherwise.
+func defaultViewMemory() int64 { return machine.Memory() / 4 }
+
+// MaterializedViews returns the running views, for their status.
+func (s *Server) MaterializedViews() *materialized.Set { return s.views }
+
+// Materialized describes the rows of the materialized view of exactly this name. It returns nil for any other name.
+func (s *Server) Materialized(name string) (*schema.Definition, error) {
+	if v := s.views.View(name); v != nil {
+		return v.Definition()
+	}
+	return nil, nil
+}
+
+// startViews starts those of the catalog's materialized views that do not run yet. The caller holds changing.
+func (s *Server) startViews() {
+	for name, view := range s.catalog.State().Views {
+		if create := materialized.Parse(view.Statement); create != nil && s.views.View(name) == nil {
+			s.views.Start(name, create)
+		}
+	}
+}
+
+// awaitView returns once a view shows all that the sources of its tables hold now.
+func (s *Server) awaitView(ctx context.Context, v *materialized.View) error {
+	if len(v.Inputs()) == 0 { // a table that it lacked may be back
+		if err := v.Await(ctx); err != nil {
+			return err
+		}
+	}
+	for _, input := range v.Inputs() {
+		if catalog.IsOffline(input) || s.hosted()[input] == nil { // the view will say what it lacks
+			continue
+		}
+		if err := s.AwaitSource(ctx, input); err != nil {
+			return err
+		}
+	}
+	return v.Await(ctx)
+}
+
+// readViews adds the answers of the materialized views among some names, and returns the other names.
+func (s *Server) readViews(ctx context.Context, names []string, snapshots map[string]*table.Snapshot) (tables []string, err error) {
+	for _, name := range names {
+		if v := s.views.View(name); v == nil {
+			tables = append(tables, name)
+		} else if snapshots[name], err = v.Read(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return tables, nil
+}
+
+func (s *Server) viewStatistics(name string, v *materialized.View) *query.Statistics {
+	answer := v.Latest()
+	if answer == nil {
+		return nil
+	}
+	measurer, _ := s.measuredViews.LoadOrStore(name, new(service.Measurer))
+	return measurer.(*service.Measurer).Statistics(answer)
+}
+
+// stopView stops the materialized view of a name, if there is one.
+func (s *Server) stopView(name string) {
+	s.views.Drop(name)
+	s.measuredViews.Delete(name)
+}
+
+// viewInputs is the hosted tables, as materialized views reach them.
+type viewInputs struct{ *Server }
+
+func (s viewInputs) Find(ref *sql.TableRef) (relation query.Relation, err error) {
+	tables := s.TableNames()
+	for _, name := range []string{ref.Name, catalog.WithoutDatabase(ref.Name)} {
+		if realtime, offline := catalog.Resolve(tables, name); realtime != "" || offline != "" {
+			relation.Realtime, _ = s.Definition(realtime)
+			relation.Offline, _ = s.Definition(offline)
+			break
+		}
+		for view := range s.catalog.State().Views {
+			if strings.EqualFold(view, name) {
+				return query.Relation{View: &query.View{}}, nil
+			}
+		}
+	}
+	if relation.Realtime == nil && relation.Offline == nil {
+		return relation, &sql.Error{
+			Code: sql.UnknownTable, Span: ref.Span, Msg: "there is no table " + vector.Excerpt(ref.Name),
+			Hint: "the view is built again once there is one; DROP MATERIALIZED VIEW removes it",
+		}
+	}
+	return relation, nil
+}
+
+func (s viewInputs) Pin(name string) (snapshot *table.Snapshot, err error) {
+	t, err := s.table(name)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		err := t.use(context.Background(), func(_ context.Context, now *incarnation) (err error) {
+			snapshot, err = now.store.Pin()
+			return err
+		})
+		if !errors.Is(err, errReplaced) {
+			return snapshot, err
+		}
+	}
+}

@@ -1,0 +1,221 @@
+package delta
+
+import (
+	"slices"
+
+	"github.com/gamay-db/gamay/internal/sql/expr"
+	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/internal/aggregate"
+	"github.com/gamay-db/gamay/query/internal/plan"
+)
+
+// A grouping is an aggregate and the stages above it. Changes only mark their groups, so a group's row is computed once
+// a round. Its id is the row's handle in the output, so its old row need not be computed at all.
+type grouping struct {
+	circuit *Circuit
+	keys    *values
+	calls   []*call
+	above   []stage
+
+	names  interner // of the groups, by key
+	rows   []int64  // by group
+	marked []bool
+	due    []uint32         // the marked groups
+	failed map[uint32]error // the groups whose row cannot be computed
+
+	encoded   vector.Vector
+	ids, kept []uint32
+	sound     picker
+	weights   []int64
+	results   *vector.Batch
+}
+
+// A call is one aggregate function, and what chooses its rows.
+type call struct {
+	aggregate.Retractor
+	required int
+	args     *values
+	filter   *expr.Evaluator // nil for none
+
+	passed, present picker
+	rows            []uint32
+	groups          []uint32
+	weights         []int64
+}
+
+func newGrouping(c *Circuit, n *plan.Aggregate, above []stage) *grouping {
+	g := &grouping{circuit: c, keys: newValues(n.Keys), above: above, failed: map[uint32]error{}, results: vector.NewBatch(n.Types())}
+	for _, planned := range n.Calls {
+		next := &call{Retractor: newRetractor(planned.Call, c.onlyAdds), required: planned.Required, args: newValues(planned.Args)}
+		if planned.Filter != nil {
+			next.filter = expr.NewEvaluator(planned.Filter)
+		}
+		g.calls = append(g.calls, next)
+	}
+	if g.isTotal() {
+		g.mark([]uint32{g.names.intern(nil)}, []int64{0})
+	}
+	return g
+}
+
+// newRetractor returns nil for a call that a view cannot keep.
+func newRetractor(c aggregate.Call, onlyAdds bool) aggregate.Retractor {
+	f := aggregate.Lookup(c.Spec.Name)
+	distinct := c.Spec.Distinct || f != nil && f.Distinct
+	switch {
+	case f == nil || c.Spec.Of != nil:
+		return nil
+	case f.Family == aggregate.Collections:
+		return &collection{call: c}
+	case len(c.ArgTypes) > 0 && c.ArgTypes[0].IsList() && (f != aggregate.Count || distinct):
+		return nil
+	case isExtreme(plan.Call{Call: c}):
+		return &extreme{greatest: f.Name == "max", onlyAdds: onlyAdds}
+	}
+	totals := aggregate.Totals(c)
+	if totals != nil && distinct {
+		return &firstCopies{Retractor: totals}
+	}
+	return totals
+}
+
+func isExtreme(c plan.Call) bool { return c.Spec.Name == "min" || c.Spec.Name == "max" }
+
+// isTotal reports whether there is one group, which has a row even without rows.
+func (g *grouping) isTotal() bool { return len(g.keys.evaluators) == 0 }
+
+func (g *grouping) change(in changes) error {
+	keys, faults := g.keys.compute(in.Batch)
+	if len(faults) > 0 {
+		g.circuit.faults.count(faults, in.weights)
+		g.kept = withoutFaults(g.kept[:0], in.Rows, faults)
+		g.weights = vector.Gather(g.weights[:0], in.weights, g.kept)
+		if in = (changes{g.sound.pick(in.Batch, g.kept), g.weights}); in.Rows == 0 {
+			return nil
+		}
+		keys, _ = g.keys.compute(in.Batch)
+	}
+	g.encoded.Reset(vector.Bytes)
+	for row := range in.Rows {
+		g.encoded.Data = equal.appendRow(g.encoded.Data, keys.Columns, row)
+		g.encoded.EndText()
+	}
+	g.ids = g.names.internAll(g.ids[:0], &g.encoded)
+	g.mark(g.ids, in.weights)
+	for _, c := range g.calls {
+		c.change(g.ids, in, &g.circuit.faults)
+	}
+	return nil
+}
+
+func (g *grouping) mark(groups []uint32, weights []int64) {
+	g.rows, g.marked = grown(g.rows, g.names.end()), grown(g.marked, g.names.end())
+	for _, c := range g.calls {
+		c.Grow(g.names.end())
+	}
+	for i, group := range groups {
+		if g.rows[group] += weights[i]; !g.marked[group] {
+			g.marked[group], g.due = true, append(g.due, group)
+		}
+	}
+}
+
+// change passes on the rows that pass the filter and have the required arguments.
+func (c *call) change(groups []uint32, in changes, failed *faults) {
+	narrow := func(p *picker, batch *vector.Batch) *vector.Batch {
+		if len(c.rows) < batch.Rows { // the rows rise, so the lists can be narrowed in place
+			c.groups, c.weights = vector.Gather(c.groups[:0], groups, c.rows), vector.Gather(c.weights[:0], in.weights, c.rows)
+			groups, in.weights = c.groups, c.weights
+		}
+		return p.pick(batch, c.rows)
+	}
+	var faults []expr.Fault
+	if c.filter != nil {
+		c.rows, faults = c.filter.Select(in.Batch, c.rows[:0])
+		failed.count(faults, in.weights)
+		if in.Batch = narrow(&c.passed, in.Batch); in.Rows == 0 {
+			return
+		}
+	}
+	args, faults := c.args.compute(in.Batch)
+	if required := args.Columns[:c.required]; len(faults) > 0 || slices.ContainsFunc(required, (*vector.Vector).MayHaveNulls) {
+		failed.count(faults, in.weights)
+		c.rows = slices.DeleteFunc(withoutFaults(c.rows[:0], in.Rows, faults), func(row uint32) bool {
+			return slices.ContainsFunc(required, func(v *vector.Vector) bool { return v.IsNull(int(row)) })
+		})
+		args = narrow(&c.present, args)
+	}
+	c.Change(groups, in.weights, args.Columns)
+}
+
+// settle replaces the rows of the marked groups, and forgets those that have no rows left.
+func (g *grouping) settle() error {
+	slices.Sort(g.due) // so that the states are read in order
+	due := slices.DeleteFunc(g.due, func(group uint32) bool {
+		g.marked[group] = false
+		g.circuit.output.drop(group)
+		delete(g.failed, group)
+		gone := g.rows[group] == 0 && !g.isTotal()
+		if gone {
+			g.names.release(group)
+		}
+		return gone
+	})
+	for groups := range slices.Chunk(due, vector.BatchRows) {
+		g.put(groups)
+		if err := g.circuit.pace(); err != nil {
+			return err
+		}
+	}
+	g.due = g.due[:0]
+	return nil
+}
+
+// put computes the rows of some groups. It overwrites the list.
+func (g *grouping) put(groups []uint32) {
+	reset(g.results)
+	keys := len(g.keys.evaluators)
+	for _, group := range groups {
+		decodeRow(g.results.Columns[:keys], g.names.bytes(group))
+	}
+	note := func(faults []expr.Fault) {
+		for _, fault := range faults {
+			g.failed[groups[fault.Row]] = fault.Err
+			g.circuit.faults.checkFatal(fault.Err)
+		}
+	}
+	for i, c := range g.calls {
+		note(c.Results(groups, g.results.Columns[keys+i]))
+	}
+	g.results.Rows = len(groups)
+	rows := g.results
+	for _, s := range g.above {
+		out, kept, faults := s(rows)
+		if note(faults); out.Rows == 0 {
+			return
+		} else if out.Rows < rows.Rows {
+			groups = vector.Gather(groups[:0], groups, kept)
+		}
+		rows = out
+	}
+	g.circuit.output.put(groups, rows)
+}
+
+// fault returns the error of the first group that has one.
+func (g *grouping) fault() (err error) {
+	var first uint32
+	for group, failure := range g.failed {
+		if err == nil || group < first {
+			first, err = group, failure
+		}
+	}
+	return err
+}
+
+func (g *grouping) Size() int {
+	size := g.names.Size() + 8*cap(g.rows) + cap(g.marked) + 4*cap(g.due) + faultBytes*len(g.failed)
+	for _, c := range g.calls {
+		size += c.Size()
+	}
+	return size
+}

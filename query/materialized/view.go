@@ -1,0 +1,203 @@
+package materialized
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync/atomic"
+	"time"
+
+	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/query/internal/delta"
+	"github.com/gamay-db/gamay/schema"
+)
+
+// A View is one running materialized view. It is safe for concurrent use.
+type View struct {
+	set    *Set
+	name   string
+	create *sql.CreateView
+
+	life  context.Context //nolint:containedctx // the goroutine's own
+	end   context.CancelCauseFunc
+	ended chan struct{}
+
+	wake, hurry chan struct{} // to the goroutine: do a round, and do not rest first
+	stale       atomic.Bool   // the query must be bound again
+	asked       atomic.Int64  // counts the calls of Await
+	shown       atomic.Pointer[showing]
+
+	answered        atomic.Bool
+	bytes           atomic.Int64
+	progress        atomic.Uint64 // the bits of a float
+	behindSince     atomic.Int64  // in microseconds; 0 while there is nothing to do
+	changes, builds atomic.Int64
+}
+
+// A showing is what a view gives its readers until the next. With neither an answer nor an error, they wait.
+type showing struct {
+	query    *delta.Query // nil if it cannot be bound
+	answer   *table.Snapshot
+	err      error
+	waitsFor error // why the answer is held at an older state of the tables
+	served   int64 // asked, before the tables were pinned
+	outdated chan struct{}
+}
+
+func newView(s *Set, name string, create *sql.CreateView) *View {
+	v := &View{set: s, name: name, create: create, ended: make(chan struct{}), wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1)}
+	v.life, v.end = context.WithCancelCause(context.Background())
+	first := &showing{outdated: make(chan struct{})}
+	first.query, first.err = delta.Prepare(v.life, name, create, s.tables.Find)
+	v.shown.Store(first)
+	v.stale.Store(true)
+	return v
+}
+
+func (v *View) show(next showing) {
+	next.outdated = make(chan struct{})
+	close(v.shown.Swap(&next).outdated)
+}
+
+func (v *View) poke() { nudge(v.wake) }
+
+func nudge(channel chan<- struct{}) {
+	select {
+	case channel <- struct{}{}:
+	default:
+	}
+}
+
+// explain words a failure for a query that reads the view, in whose text it has no place.
+func (v *View) explain(err error) error {
+	failure, ok := errors.AsType[*sql.Error](err)
+	if !ok {
+		failure = &sql.Error{Code: sql.Runtime, Msg: err.Error()}
+	}
+	return &sql.Error{Code: failure.Code, Msg: fmt.Sprintf("in materialized view %q: %s", v.name, failure.Msg), Hint: failure.Hint}
+}
+
+// Definition describes the view's rows, or says why its query cannot be bound.
+func (v *View) Definition() (*schema.Definition, error) {
+	now := v.shown.Load()
+	if now.query == nil {
+		return nil, v.explain(now.err)
+	}
+	return now.query.Definition, nil
+}
+
+// Inputs returns the names of the tables that the view reads: none, while its query cannot be bound.
+func (v *View) Inputs() []string { return v.shown.Load().inputs() }
+
+func (s *showing) inputs() (names []string) {
+	if s.query != nil {
+		for _, input := range s.query.Inputs {
+			names = append(names, input.Name)
+		}
+	}
+	return names
+}
+
+// Read returns the latest answer, which needs no release. It waits if there has been none yet.
+func (v *View) Read(ctx context.Context) (*table.Snapshot, error) {
+	now, err := v.await(ctx, func(s *showing) bool { return s.answer != nil || s.err != nil })
+	if err != nil {
+		return nil, err
+	} else if now.err != nil {
+		return nil, v.explain(now.err)
+	}
+	return now.answer, nil
+}
+
+// Latest is Read for a caller that neither waits nor wants a reason. It may return nil.
+func (v *View) Latest() *table.Snapshot { return v.shown.Load().answer }
+
+// Await returns once the view answers for all that its tables show now, be it with rows or with an error.
+func (v *View) Await(ctx context.Context) error {
+	ticket := v.asked.Add(1)
+	v.poke()
+	nudge(v.hurry)
+	_, err := v.await(ctx, func(s *showing) bool { return s.served >= ticket })
+	return err
+}
+
+func (v *View) await(ctx context.Context, ready func(*showing) bool) (*showing, error) {
+	for {
+		now := v.shown.Load()
+		if ready(now) {
+			return now, nil
+		}
+		select {
+		case <-now.outdated:
+		case <-v.life.Done():
+			return nil, sql.Errorf(sql.Runtime, sql.Span{}, "the materialized view %q %v", v.name, context.Cause(v.life))
+		case <-ctx.Done():
+			return nil, v.explainWait(now, context.Cause(ctx))
+		}
+	}
+}
+
+// explainWait says what a query was waiting for when its time ran out.
+func (v *View) explainWait(now *showing, stopped error) error {
+	if known, ok := errors.AsType[*sql.Error](stopped); !errors.Is(stopped, context.DeadlineExceeded) && (!ok || known.Code != sql.Timeout) {
+		return stopped
+	}
+	doing := fmt.Sprintf("is still catching up (%.0f%%)", 100*v.roundProgress())
+	if now.waitsFor != nil {
+		doing = "is waiting, as " + now.waitsFor.Error()
+	} else if now.answer == nil {
+		doing = fmt.Sprintf("is still being built (%.0f%%)", 100*v.roundProgress())
+	}
+	return &sql.Error{
+		Code: sql.Timeout, Msg: fmt.Sprintf("the query's time ran out while the materialized view %q %s", v.name, doing),
+		Hint: "try again, or raise timeoutMs",
+	}
+}
+
+func (v *View) roundProgress() float64 { return math.Float64frombits(v.progress.Load()) }
+
+// A State says whether a view answers.
+type State string
+
+// The states. A view that is built again is Ready meanwhile, unless a change of schema has changed its query.
+const (
+	Building State = "BUILDING"
+	Ready    State = "READY"
+	Failed   State = "FAILED"
+)
+
+// A Status is how a view is doing.
+type Status struct {
+	State    State
+	Problem  string // why it has failed, or is held back
+	Inputs   []string
+	Rows     int64
+	Bytes    int64
+	Progress float64       // of the round that is under way, from 0 to 1; 1 if none is
+	Behind   time.Duration // since it learnt of changes that it does not show yet
+	Changes  int64         // the rows that came and went, apart from those of builds
+	Builds   int64
+}
+
+// Status never waits.
+func (v *View) Status() Status {
+	now := v.shown.Load()
+	status := Status{
+		State: Building, Inputs: now.inputs(), Bytes: v.bytes.Load(), Progress: v.roundProgress(), Changes: v.changes.Load(), Builds: v.builds.Load(),
+	}
+	if since := v.behindSince.Load(); since != 0 {
+		status.Behind = max(0, time.Since(time.UnixMicro(since)))
+	}
+	if now.answer != nil {
+		status.State, status.Rows = Ready, now.answer.Rows
+	}
+	switch {
+	case now.waitsFor != nil:
+		status.Problem = now.waitsFor.Error()
+	case now.err != nil:
+		status.State, status.Problem = Failed, now.err.Error()
+	}
+	return status
+}
