@@ -93,7 +93,13 @@ type Progress struct {
 func (s *Source) Status(ctx context.Context) ([]Progress, error) {
 	asking, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
+	asked := time.Now()
 	l, _, fault := s.ends(asking)
+	if fault == nil {
+		s.health.heardAll()
+	} else if asking.Err() != nil && s.health.forgivesLateness(asked) {
+		fault = nil
+	}
 	if l != nil {
 		firsts, _ := s.listOffsets(asking, l, earliest)
 		s.health.sawFirsts(firsts)

@@ -40,6 +40,7 @@ type health struct {
 	firsts   map[int32]int64 // by partition, like the two below
 	ends     map[int32]int64
 	holds    map[int32]hold
+	missed   time.Time // when an answer was first found to be late, if none has come since
 }
 
 // report records how an attempt went, unless it was cut short, and logs when that changes.
@@ -122,6 +123,24 @@ func (h *health) sawTransactions(stable, watermarks map[int32]int64, now time.Ti
 		}
 	}
 	h.holds = holds
+}
+
+// forgivesLateness reports whether a question that was asked at some time, and not answered soon enough, is the first
+// of its kind to a Kafka that has answered before. That says more about this machine's load than about Kafka.
+func (h *health) forgivesLateness(asked time.Time) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.missed.IsZero() {
+		h.missed = time.Now()
+	}
+	return len(h.ends) > 0 && asked.Before(h.missed)
+}
+
+// heardAll notes that every leader has answered in time.
+func (h *health) heardAll() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.missed = time.Time{}
 }
 
 func (h *health) sawFirsts(firsts map[int32]int64) {
