@@ -39,17 +39,21 @@ type observer struct {
 	now    time.Time
 	absent stopwatch[string]
 	ready  stopwatch[state.Replica]
+	unwell stopwatch[state.Replica] // have been failing, and not ready since
 }
 
 func (o *observer) observe(v *registry.View, now time.Time) {
-	var ready []state.Replica
+	var ready, unwell []state.Replica
 	for replica, report := range v.Reports {
 		if isReady(report) {
 			ready = append(ready, replica)
+		} else if _, was := o.unwell[replica]; was || isFailing(report) {
+			unwell = append(unwell, replica)
 		}
 	}
 	o.now = now
 	o.ready.note(now, ready)
+	o.unwell.note(now, unwell)
 	o.absent.note(now, slices.DeleteFunc(slices.Collect(maps.Keys(v.Members)), v.IsPresent))
 }
 
@@ -99,17 +103,25 @@ func (o *observer) slots(v *registry.View, g *state.Generation) []*slot {
 			weight: 1 + int(v.Checkpoints[g.Shard(number)].Bytes/bytesPerWeight), conditions: map[string]condition{},
 		}
 		for _, id := range s.Members {
-			s.conditions[id] = o.condition(v, state.Replica{Shard: s.Shard, Member: id})
+			replica := state.Replica{Shard: s.Shard, Member: id}
+			s.conditions[id] = o.condition(v, replica)
+			// The bound is for a fault that is the table's or the store's, which would else be tried on every server.
+			if isFailing(v.Reports[replica]) && o.unwell.hasRun(replica, o.now, o.grace) && len(s.Members) <= 2*s.want {
+				s.givenUp = append(s.givenUp, id)
+			}
 		}
 		slots[number] = s
 	}
 	return slots
 }
 
-// condition counts a replica that has stopped before it was ready as broken, so that it holds up no other.
+// isFailing reports whether a replica cannot get ready, for a cause that may be its server's. A stopped stream is not.
+func isFailing(r state.Report) bool { return !isReady(r) && !r.Stopped && r.Problem != "" }
+
+// condition counts a replica that cannot get ready as broken, so that it holds up no other.
 func (o *observer) condition(v *registry.View, replica state.Replica) condition {
 	switch report := v.Reports[replica]; {
-	case !isServing(v, replica.Member) || hasFailed(report) || report.Stopped && !isReady(report):
+	case !isServing(v, replica.Member) || hasFailed(report) || isFailing(report) || report.Stopped && !isReady(report):
 		return broken
 	case !isReady(report):
 		return filling

@@ -17,7 +17,7 @@ type Archive interface {
 // Leadership is the settings of a controller.
 type Leadership struct {
 	Archive Archive
-	// Grace is how long a server may be absent before its replicas are replaced. It is 5 minutes if zero.
+	// Grace is how long a server may be absent, or a replica failing, before it is replaced. It is 5 minutes if zero.
 	Grace time.Duration
 	// Notice is how long brokers are given to learn of a ready replica before the one that it replaces is dropped. It
 	// is 2 s if zero.

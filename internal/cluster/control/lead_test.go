@@ -1,6 +1,7 @@
 package control
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -130,4 +131,66 @@ func TestWhatADroppedGenerationLeavesIsRemovedTwice(t *testing.T) {
 			t.Errorf("removed %v", removed)
 		}
 	})
+}
+
+// fail has a server's replicas say that they cannot get on.
+func (s *fakeServer) fail(phase state.Phase) {
+	s.set(func() {
+		s.amend = func(_ *state.Generation, r *state.Report) { r.Phase, r.Problem = phase, "no space left" }
+	})
+}
+
+func TestAReplicaThatKeepsFailingIsMoved(t *testing.T) {
+	for _, phase := range []state.Phase{state.Failed, state.Restoring} {
+		t.Run(string(phase), func(t *testing.T) {
+			w := newWorld(t)
+			a := w.server("a", offsets(5, 5))
+			w.server("b", offsets(5, 5))
+			w.create(1, 2)
+			w.server("c", offsets(5, 5))
+			a.fail(phase)
+			w.lead(time.Millisecond)
+			w.awaitPlacement("b", "c")
+		})
+	}
+}
+
+func TestAShardThatFailsEverywhereKeepsItsCopyAndDoesNotSpread(t *testing.T) {
+	w := newWorld(t)
+	first := w.server("a", offsets(5, 5))
+	g := w.create(1, 1)
+	first.fail(state.Failed)
+	for _, id := range []string{"b", "c", "d", "e"} {
+		w.server(id, offsets(5, 5)).fail(state.Failed)
+	}
+	o, now := observer{grace: time.Minute, notice: time.Second}, time.Now()
+	for range 10 {
+		v := w.await("every replica has failed", func(v *registry.View) bool { return shardsOf(v, g.ID)[0].all(hasFailed) })
+		now = now.Add(time.Hour)
+		o.observe(v, now)
+		must(w.update(w.ctx, func(v *registry.View, writes *registry.Writes) error { o.arrange(v, writes); return nil }))
+	}
+	if got := w.view().GenerationOf("t").Shards[0].Members; !slices.Equal(got, []string{"a", "b", "c"}) {
+		t.Errorf("the shard is on %v", got)
+	}
+}
+
+func TestReplicasThatCannotGetOnHoldUpNoDrain(t *testing.T) {
+	w := newWorld(t)
+	w.server("a", offsets(5, 5))
+	for i := range maxFilling {
+		w.ok(w.Store(w.ctx, creation(fmt.Sprint("stalled", i), 1, 1)))
+	}
+	w.create(1, 1)
+	b := w.server("b", offsets(5, 5))
+	b.set(func() {
+		b.amend = func(g *state.Generation, r *state.Report) {
+			if g.Table != "t" {
+				r.Phase, r.Problem = state.CatchingUp, "cannot reach Kafka"
+			}
+		}
+	})
+	must(w.Drain(w.ctx, "a", true))
+	w.lead(time.Hour)
+	w.awaitPlacement("b")
 }

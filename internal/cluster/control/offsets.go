@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
 
 	"github.com/gamay-db/gamay/ingest"
@@ -79,11 +80,19 @@ func withFixedSteps(v *registry.View, g *state.Generation, asked *bounds) (*stat
 
 // offsetsForStep returns offsets that no replica or checkpoint of a generation has passed.
 func offsetsForStep(v *registry.View, g *state.Generation, asked *bounds) (state.Offsets, error) {
-	number := g.Unfixed().Number
-	before := g.Step(number - 1)
+	number, moves := g.Unfixed().Number, g.Unfixed().Action == state.Reposition
+	before, shards, holding := g.Step(number-1), shardsOf(v, g.ID), isHolding(number)
 	at := *before.At
 	if before.Action == state.Reposition {
 		at = before.To
+	}
+	if moves {
+		// A stream that has stopped did the step before short of its offsets. A move from those would skip what lies between.
+		at.Stream = maps.Clone(at.Stream)
+		maps.DeleteFunc(at.Stream, func(partition int32, _ int64) bool {
+			s := shards[int(partition)%len(shards)]
+			return s.hasStopped(number) && s.all(func(r state.Report) bool { return !holding(r) || r.Step == before.Number })
+		})
 	}
 	// Cursors from before a move may be of a topic that is gone, and the move's own offsets bound them.
 	include := func(step uint64, cursors state.Offsets) {
@@ -91,7 +100,6 @@ func offsetsForStep(v *registry.View, g *state.Generation, asked *bounds) (state
 			at = at.Max(cursors)
 		}
 	}
-	shards, holding := shardsOf(v, g.ID), isHolding(number)
 	for _, s := range shards {
 		include(v.Checkpoints[s.Shard].Step, v.Checkpoints[s.Shard].Cursors)
 		for _, r := range s.live {
@@ -101,7 +109,9 @@ func offsetsForStep(v *registry.View, g *state.Generation, asked *bounds) (state
 		}
 	}
 	for _, s := range shards {
-		if len(s.absent) == 0 && s.all(holding) {
+		// A replica that is opening its copy cannot say how far that has read, and would have to start again.
+		isBlind := !moves && len(s.live) > 0 && s.all(func(r state.Report) bool { return r.Phase == state.Restoring })
+		if len(s.absent) == 0 && s.all(holding) && !isBlind {
 			continue
 		}
 		if asked == nil {
@@ -117,17 +127,21 @@ func offsetsForStep(v *registry.View, g *state.Generation, asked *bounds) (state
 	return at, nil
 }
 
+// hasStopped reports whether some replicas hold for a step, and the stream of each of those has stopped.
+func (s shardStatus) hasStopped(step uint64) bool {
+	holding := isHolding(step)
+	return s.any(holding) && s.all(func(r state.Report) bool { return !holding(r) || r.Stopped })
+}
+
 // endsFor returns how far a silent replica of a shard can have read. It leaves out a stream in which the others could
 // not get that far.
 func (b *bounds) endsFor(s shardStatus, step uint64, paused bool, known state.Offsets) (ends state.Offsets, err error) {
 	if s.Number == 0 {
 		ends.Pushes, err = b.pushes, b.pushErr
 	}
-	holding := isHolding(step)
-	isStopped := s.any(holding) && !s.any(func(r state.Report) bool { return holding(r) && !r.Stopped })
 	var unknown [16]byte
 	isOtherTopic := known.TopicID != unknown && b.stream.TopicID != unknown && known.TopicID != b.stream.TopicID
-	if paused || isStopped || isOtherTopic {
+	if paused || s.hasStopped(step) || isOtherTopic {
 		return ends, err
 	}
 	ends.TopicID, ends.Stream = b.stream.TopicID, b.stream.End

@@ -33,7 +33,7 @@ func (c *Control) Pause(ctx context.Context, name, comment string) error {
 func (c *Control) Resume(ctx context.Context, name string, from *ingest.From) error {
 	var step state.Step
 	if from != nil {
-		if err := c.checkReposition(ctx, name); err != nil {
+		if err := c.checkReposition(ctx, name, *from); err != nil {
 			return err
 		}
 		step.Action, step.ToEnd = state.Reposition, *from == ingest.Largest
@@ -58,11 +58,17 @@ func (c *Control) Resume(ctx context.Context, name string, from *ingest.From) er
 	return err
 }
 
-// checkReposition refuses a move that would hold the table still until Kafka says where it leads.
-func (c *Control) checkReposition(ctx context.Context, name string) error {
+// checkReposition refuses a move that would hold the table still until Kafka says where it leads. It also refuses to
+// go to the oldest unread record of a shard that cannot say what it has read, which would be taken to be all.
+func (c *Control) checkReposition(ctx context.Context, name string, from ingest.From) error {
 	v, err := c.tableView(ctx, name)
 	if err != nil {
 		return err
+	}
+	for _, s := range shardsOf(v, v.Tables[name].Generation) {
+		if from == ingest.Smallest && !s.any(isReady) && !s.any(isStuck) {
+			return refusal.New(refusal.ErrUnavailable, "table %q stays where it was until a replica of shard %d can say where it stands", name, s.Number)
+		}
 	}
 	if def, _ := define.Stored(name, v.Catalog()); def.Stream != nil {
 		if _, err := c.surveyExisting(ctx, def.Stream); err != nil {

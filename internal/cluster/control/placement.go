@@ -52,6 +52,7 @@ type slot struct {
 	isAlone    bool // the only shard of its generation
 	isRebuilt  bool // so it has no founders: each replica is to catch up
 	conditions map[string]condition
+	givenUp    []string // whose replicas have been failing for longer than the grace period
 }
 
 // A layout is the input and the output of placement, which depends on nothing else.
@@ -87,7 +88,7 @@ func (l *layout) improve() {
 // keepers returns the members of a shard that are meant to stay.
 func (l *layout) keepers(s *slot) []string {
 	return slices.DeleteFunc(slices.Clone(s.Members), func(id string) bool {
-		return l.servers[id].standing < away || l.servers[id].draining || id == s.Leaving
+		return l.servers[id].standing < away || l.servers[id].draining || id == s.Leaving || slices.Contains(s.givenUp, id)
 	})
 }
 

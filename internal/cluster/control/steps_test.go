@@ -184,3 +184,15 @@ func TestAPurgeSucceedsOnlyIfItReachesEveryCopy(t *testing.T) {
 	b.leave(hasty)
 	fails("a replica on b, which is not running")
 }
+
+func TestAReplicaThatIsStillOpeningIsNotMadeToStartAgain(t *testing.T) {
+	w := newWorld(t)
+	a := w.server("a", offsets(5, 5))
+	g := w.create(1, 1)
+	a.set(func() {
+		a.amend = func(_ *state.Generation, r *state.Report) { r.Phase, r.Cursors = state.Restoring, state.Offsets{} }
+	})
+	w.await("it is opening", func(v *registry.View) bool { return !shardsOf(v, g.ID)[0].any(isReady) })
+	w.ok(w.addColumn("x"))
+	w.wantLastStepAt(offsets(100, 200))
+}
