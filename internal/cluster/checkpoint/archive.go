@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"context"
+	"fmt"
 	"path"
 
 	"golang.org/x/sync/errgroup"
@@ -31,19 +32,19 @@ func New(store deepstore.Store, cluster string) *Archive {
 	return &Archive{store: store, cluster: cluster, pieceSize: maxPieceSize, memory: semaphore.NewWeighted(piecesInMemory * maxPieceSize)}
 }
 
-// Generations returns the ids of those that have objects, and perhaps of some that had.
-func (a *Archive) Generations(ctx context.Context) ([]string, error) {
-	return a.store.Folders(ctx, a.cluster)
-}
-
 // RemoveGeneration deletes every checkpoint of every shard of a generation.
 func (a *Archive) RemoveGeneration(ctx context.Context, generation string) error {
 	// Not path.Join: the store must see an empty id, and refuse it.
-	return a.removeWhere(ctx, a.cluster+"/"+generation, func(string) bool { return true })
+	objects, err := a.store.List(ctx, a.cluster+"/"+generation)
+	if err != nil {
+		return err
+	}
+	return a.removeWhere(ctx, objects, func(string) bool { return true })
 }
 
 // Clean deletes the objects of a shard that a committed checkpoint has left behind: older checkpoints but the one that
-// it keeps, and what failed uploads left. If it has been cleaned away itself, the cause is deepstore.ErrNotFound.
+// it keeps, and what failed uploads left. If the store lacks any of the checkpoint itself, nothing is deleted, and the
+// cause is deepstore.ErrNotFound.
 func (a *Archive) Clean(ctx context.Context, committed string) error {
 	shard, object, err := a.split(committed)
 	if err != nil {
@@ -53,8 +54,22 @@ func (a *Archive) Clean(ctx context.Context, committed string) error {
 	if err != nil {
 		return err
 	}
-	needed := map[objectName]bool{object: true}
+	objects, err := a.store.List(ctx, shard)
+	if err != nil {
+		return err
+	}
+	needed := map[objectName]bool{}
 	latest.eachPiece(func(p piece) { needed[p.Object] = true })
+	missing := len(needed)
+	for _, o := range objects {
+		if needed[nameWithin(shard, o.Key)] {
+			missing--
+		}
+	}
+	if missing > 0 {
+		return fmt.Errorf("deep store %s: %d pieces of %s: %w", a.store, missing, committed, deepstore.ErrNotFound)
+	}
+	needed[object] = true
 	if latest.Previous != "" {
 		previous, err := a.readIndexIfSound(ctx, shard, latest.Previous)
 		if err != nil {
@@ -66,18 +81,40 @@ func (a *Archive) Clean(ctx context.Context, committed string) error {
 		}
 	}
 	bound, _ := object.age()
-	return a.removeWhere(ctx, shard, func(key string) bool {
+	return a.removeWhere(ctx, objects, func(key string) bool {
 		name := nameWithin(shard, key)
 		age, ours := name.age()
 		return ours && !age.after(bound) && !needed[name]
 	})
 }
 
-func (a *Archive) removeWhere(ctx context.Context, folder string, unused func(key string) bool) error {
-	objects, err := a.store.List(ctx, folder)
+// Newest returns the index and the step of the last checkpoint that was uploaded after one, or no index if none was.
+// It is for a catalog that was restored from a snapshot, and names a checkpoint that has been cleaned away since.
+func (a *Archive) Newest(ctx context.Context, after string) (key string, step uint64, err error) {
+	shard, named, err := a.split(after)
 	if err != nil {
-		return err
+		return "", 0, err
 	}
+	objects, err := a.store.List(ctx, shard)
+	newest := named
+	latest, _ := named.age()
+	for _, object := range objects {
+		name := nameWithin(shard, object.Key)
+		if made, _ := name.age(); name.isIndex() && made.after(latest) {
+			newest, latest = name, made
+		}
+	}
+	if err != nil || newest == named {
+		return "", 0, err
+	}
+	x, err := a.readIndex(ctx, shard, newest)
+	if err != nil {
+		return "", 0, err
+	}
+	return path.Join(shard, string(newest)), x.Step, nil
+}
+
+func (a *Archive) removeWhere(ctx context.Context, objects []deepstore.Object, unused func(key string) bool) error {
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(requests)
 	for _, object := range objects {

@@ -239,8 +239,8 @@ func TestRemovalsStayWithinTheirShardGenerationAndCluster(t *testing.T) {
 	restores(t, a, shard10, vfs.NewMem(), r.texts())
 	wantError(t, a.RemoveGeneration(t.Context(), ""), "not a valid key")
 	check(a.RemoveGeneration(t.Context(), "g"))
-	if got := must(a.Generations(t.Context())); !slices.Equal(got, []string{"gg"}) {
-		t.Errorf("the generations are %v", got)
+	if left := must(a.store.List(t.Context(), a.cluster+"/g")); len(left) > 0 {
+		t.Errorf("left %v", left)
 	}
 	restores(t, a, other, vfs.NewMem(), r.texts())
 	restores(t, neighbour, foreign, vfs.NewMem(), r.texts())

@@ -9,9 +9,9 @@
 // TERM is that of the shard's lease, and NUMBER counts the uploads; the two order a shard's objects by age. SHA256 is
 // of the object's bytes, so an index's key vouches for the whole checkpoint. No object is ever changed.
 //
-// An index is JSON. format is 1; previous, if present, is the index that this one replaced and keeps alive for the
-// downloads under way; and each of files has a name and pieces, with an object and a size each. Objects are named from
-// TERM on.
+// An index is JSON. format is 1; step is the last that the replica had done; previous, if present, is the index that
+// this one replaced and keeps alive for the downloads under way; and each of files has a name and pieces, with an object
+// and a size each. Objects are named from TERM on.
 //
 // A piece that the last checkpoint has is not sent again. That covers every sealed file, which is not even read again,
 // and the full blocks at the start of a large consuming segment.

@@ -103,10 +103,6 @@ func (m *memory) List(_ context.Context, folder string) (objects []deepstore.Obj
 	return objects, nil
 }
 
-func (m *memory) Folders(context.Context, string) ([]string, error) {
-	return nil, errors.ErrUnsupported
-}
-
 func (m *memory) keys() []string { return slices.Sorted(maps.Keys(m.objects)) }
 
 // newArchive has small pieces, so that each file has several, and memory for few of them.

@@ -22,6 +22,7 @@ var ErrDamaged = errors.New("damaged")
 
 type index struct {
 	Format   int        `json:"format"`
+	Step     uint64     `json:"step,omitempty"`
 	Previous objectName `json:"previous,omitempty"`
 	Files    []file     `json:"files"`
 }

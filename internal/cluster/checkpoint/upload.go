@@ -49,7 +49,11 @@ type Saved struct {
 // Upload stores an image, which it borrows and uses up. What a failed call sent need not be sent again, and what the
 // store has lost of Base is sent again.
 func (u *Uploader) Upload(ctx context.Context, image *table.Image, options Options) (Saved, error) {
-	up := &upload{Uploader: u, index: index{Format: formatVersion}, stored: map[string]piece{}, seen: map[table.SealedID][]string{}}
+	up := &upload{
+		Uploader: u,
+		index:    index{Format: formatVersion, Step: table.StepOf(image.Cursors)},
+		stored:   map[string]piece{}, seen: map[table.SealedID][]string{},
+	}
 	if err := up.begin(ctx, options); err != nil {
 		return Saved{}, err
 	}

@@ -115,40 +115,25 @@ func (s *bucketStore) Delete(ctx context.Context, key string) error {
 }
 
 func (s *bucketStore) List(ctx context.Context, folder string) (objects []Object, err error) {
-	err = s.list(ctx, folder, true, func(key string, size int64) {
-		if !strings.HasSuffix(key, "/") {
-			objects = append(objects, Object{Key: key, Size: size})
-		}
-	})
-	return objects, err
-}
-
-func (s *bucketStore) Folders(ctx context.Context, folder string) (names []string, err error) {
-	err = s.list(ctx, folder, false, func(key string, _ int64) {
-		if strings.HasSuffix(key, "/") && key != folder+"/" {
-			names = append(names, path.Base(key))
-		}
-	})
-	return names, err
-}
-
-func (s *bucketStore) list(ctx context.Context, folder string, deep bool, take func(key string, size int64)) error {
-	return s.call(ctx, "list", folder, func(name string) error {
-		for object := range s.core.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: name + "/", Recursive: deep}) {
+	err = s.call(ctx, "list", folder, func(name string) error {
+		for object := range s.core.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: name + "/", Recursive: true}) {
 			if object.Err != nil {
 				return object.Err
 			}
-			take(strings.TrimPrefix(object.Key, s.prefix), object.Size)
+			if !strings.HasSuffix(object.Key, "/") {
+				objects = append(objects, Object{Key: strings.TrimPrefix(object.Key, s.prefix), Size: object.Size})
+			}
 		}
 		return ctx.Err() // a cancelled listing just ends
 	})
+	return objects, err
 }
 
 // call gives request the object's full name.
 func (s *bucketStore) call(ctx context.Context, verb, key string, request func(name string) error) error {
 	err := checkKey(key)
 	if err == nil {
-		err = s.explain(ctx, request(s.prefix + key))
+		err = s.explain(ctx, request(s.prefix+key))
 	}
 	return failure(s, verb, key, err)
 }

@@ -112,18 +112,6 @@ func (s *folderStore) List(ctx context.Context, folder string) ([]Object, error)
 	})
 }
 
-func (s *folderStore) Folders(ctx context.Context, folder string) ([]string, error) {
-	return inFolder(ctx, s, "list", folder, func(dir string) (names []string, err error) {
-		entries, err := os.ReadDir(dir)
-		for _, entry := range entries {
-			if entry.IsDir() {
-				names = append(names, entry.Name())
-			}
-		}
-		return names, unlessMissing(err)
-	})
-}
-
 func unlessMissing(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -80,7 +80,7 @@ func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !ours:
 		refuse(w, http.StatusNotFound, "NoSuchBucket", "The bucket does not exist")
 	case key == "":
-		m.list(w, r.FormValue("prefix"), r.FormValue("delimiter") != "", r.FormValue("continuation-token"))
+		m.list(w, r.FormValue("prefix"), r.FormValue("continuation-token"))
 	case r.Method == http.MethodPut:
 		data, _ = io.ReadAll(r.Body)
 		if m.signedBy != "" && r.Header.Get("X-Amz-Content-Sha256") != fmt.Sprintf("%x", sha256.Sum256(data)) {
@@ -99,17 +99,11 @@ func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (m *mock) list(w io.Writer, prefix string, shallow bool, after string) {
+func (m *mock) list(w io.Writer, prefix, after string) {
 	entries := map[string]string{}
 	for key, data := range m.objects {
-		rest, under := strings.CutPrefix(key, prefix)
-		entry := fmt.Sprintf("<Contents><Key>%s</Key><Size>%d</Size></Contents>", key, len(data))
-		if folder, _, deeper := strings.Cut(rest, "/"); shallow && deeper {
-			key = prefix + folder + "/"
-			entry = "<CommonPrefixes><Prefix>" + key + "</Prefix></CommonPrefixes>"
-		}
-		if under && key > after {
-			entries[key] = entry
+		if strings.HasPrefix(key, prefix) && key > after {
+			entries[key] = fmt.Sprintf("<Contents><Key>%s</Key><Size>%d</Size></Contents>", key, len(data))
 		}
 	}
 	fmt.Fprint(w, "<ListBucketResult>")

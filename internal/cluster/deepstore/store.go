@@ -27,8 +27,6 @@ type Store interface {
 	// List returns all objects under a folder, at any depth and in no order. That includes what an interrupted Put left,
 	// under its key with a suffix.
 	List(ctx context.Context, folder string) ([]Object, error)
-	// Folders returns the names of the folders directly under one. Some stores list one that has been emptied.
-	Folders(ctx context.Context, folder string) ([]string, error)
 
 	// String returns the store's address, which holds no secret.
 	String() string

@@ -53,12 +53,10 @@ func TestBothKindsKeepTheContract(t *testing.T) {
 			listed := func(folder string) string {
 				objects, err := store.List(ctx, folder)
 				check(t, err)
-				folders, err := store.Folders(ctx, folder)
-				check(t, err)
 				slices.SortFunc(objects, func(a, b Object) int { return cmp.Compare(a.Key, b.Key) })
-				return fmt.Sprint(objects, folders)
+				return fmt.Sprint(objects)
 			}
-			if got := listed("a"); got != "[] []" {
+			if got := listed("a"); got != "[]" {
 				t.Errorf("an empty store lists %s", got)
 			}
 			check(t, Check(ctx, store))
@@ -68,7 +66,7 @@ func TestBothKindsKeepTheContract(t *testing.T) {
 					t.Errorf("%s reads as %q, %v", key, got, err)
 				}
 			}
-			if got, want := listed("a")+listed("probes"), "[{a/1 3} {a/b/2 0} {a/b/c/3 5}] [b][] []"; got != want {
+			if got, want := listed("a")+listed("probes"), "[{a/1 3} {a/b/2 0} {a/b/c/3 5}][]"; got != want {
 				t.Errorf("listed %s, want %s", got, want)
 			}
 			_, err := store.Get(ctx, "a/1", 2)
@@ -79,7 +77,7 @@ func TestBothKindsKeepTheContract(t *testing.T) {
 			if _, err := store.Get(ctx, "a/b/2", 9); !errors.Is(err, ErrNotFound) {
 				t.Errorf("a deleted object gives %v", err)
 			}
-			if got := listed("a"); got != "[{a/1 3}] []" {
+			if got := listed("a"); got != "[{a/1 3}]" {
 				t.Errorf("after deletes, listed %s", got)
 			}
 			for _, key := range []string{"", ".", "../x", "/x", "a//b", "a/"} {

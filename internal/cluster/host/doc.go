@@ -17,7 +17,8 @@
 //
 // It publishes a standing (standing.go), which is all that calls (serve.go) and its two other goroutines see of it.
 // One of those takes the shard's checkpoints while it has the lease (keeper.go), and one shares truncates with the
-// other shards (floor.go). folder.go says what is on disk and why a crash at any point is harmless.
+// other shards (floor.go). folder.go says what is on disk and why a crash at any point is harmless, and
+// rewind.go what happens when etcd has been restored from a snapshot.
 //
 // A replica answers queries once it has caught up, and from then on however far it falls behind: brokers see to it
 // that no answer goes backwards. A new table's first replicas answer at once, as a new table does in one process.

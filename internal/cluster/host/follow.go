@@ -35,8 +35,8 @@ func (r *replica) following(ctx context.Context) stage {
 		r.stopFeed() // first, so that the cursors are final
 	}
 	switch order, step := g.Next(r.shard.Number, done, r.offsets()); {
-	case done > g.LastStep().Number: // the copy is a checkpoint that is newer than the news
-		return r.awaitingNews
+	case done > g.LastStep().Number: // the copy is a checkpoint that is newer than the news, or etcd has gone back
+		return r.outrunning
 	case done < r.record.Step && step != nil, order == state.Perform:
 		return r.performing(step)
 	case order == state.Consume:

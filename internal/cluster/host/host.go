@@ -167,18 +167,22 @@ func (p placer) place(life context.Context, v *registry.View) {
 	for shard, r := range before.replicas {
 		if next.replicas[shard] == nil {
 			p.leaving[shard] = true
-			p.dropping.Go(func() { p.drop(life, r) })
+			p.dropping.Go(func() { p.drop(life, r, wasDropped(v, before.revision, shard)) })
 		}
 	}
 }
 
 // drop ends a replica that is no longer placed here. Queries that have its snapshots keep them, and finish.
-func (h *Host) drop(life context.Context, r *replica) {
+func (h *Host) drop(life context.Context, r *replica, erase bool) {
 	r.halt()
 	_ = r.close() // whatever it could not write is about to go
 	h.Session.Withdraw(r.shard)
-	h.remove(r.folder)
-	r.log.Info("dropped a replica")
+	if erase {
+		h.remove(r.folder)
+		r.log.Info("dropped a replica")
+	} else {
+		r.log.Warn("etcd has no word of a replica, and may have been restored, so its folder is left alone", "path", r.folder.path)
+	}
 	for h.Session.ReleaseShard(life, r.shard) != nil && life.Err() == nil {
 		sleep(life, longestPause)
 	}

@@ -77,7 +77,13 @@ func (k *keeper) run(ctx context.Context) {
 		now := k.replica.now.Load()
 		err := bug.Guard(func() error { return k.keep(ctx, now) })
 		if k.noteError(ctx, err); err != nil {
-			sleep(ctx, retry.next())
+			// The interval runs on, or a sweep that keeps failing would put an end to checkpoints.
+			select {
+			case <-interval.C:
+				k.beginInterval(interval)
+			case <-time.After(retry.next()):
+			case <-ctx.Done():
+			}
 			continue
 		}
 		var help <-chan time.Time
@@ -86,15 +92,19 @@ func (k *keeper) run(ctx context.Context) {
 		}
 		select {
 		case <-interval.C:
-			interval.Reset(k.host.CheckpointEvery)
-			k.isDue, k.cleaned = true, "" // a holder that was paused may have uploaded since
-			k.trimTo, k.aged = k.aged, k.replica.checkpoint().Cursors.Pushes
+			k.beginInterval(interval)
 		case <-now.outdated:
 		case <-k.wake:
 		case <-help:
 		case <-ctx.Done():
 		}
 	}
+}
+
+func (k *keeper) beginInterval(interval *time.Timer) {
+	interval.Reset(k.host.CheckpointEvery)
+	k.isDue, k.cleaned = true, "" // a holder that was paused may have uploaded since
+	k.trimTo, k.aged = k.aged, k.replica.checkpoint().Cursors.Pushes
 }
 
 // noteError reports a failure, unless it is etcd's or only means that another attempt is needed.
@@ -219,7 +229,10 @@ func (k *keeper) sweep(ctx context.Context) error {
 		return nil
 	}
 	if k.cleaned != latest.Index {
-		if err := k.host.Archive.Clean(ctx, latest.Index); err != nil {
+		if err := k.host.Archive.Clean(ctx, latest.Index); isLost(err) {
+			k.asked.Store(true) // even if the offsets never move again
+			return fmt.Errorf("the latest checkpoint is lost: %w", err)
+		} else if err != nil {
 			return fmt.Errorf("cannot remove old checkpoints: %w", err)
 		}
 		k.cleaned = latest.Index

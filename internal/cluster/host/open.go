@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"time"
 
@@ -68,7 +67,7 @@ func (r *replica) definitionAt(number uint64) (*schema.Definition, *state.Step, 
 		g = r.news.generation
 	}
 	if last := g.LastStep().Number; number > last {
-		return nil, nil, fmt.Errorf("it has made change %d to the table, and the catalog knows only %d, so etcd has lost data; rebuild the table", number, last)
+		return nil, nil, errLostSteps(number, last)
 	} else if g.Step(number) == nil {
 		return nil, nil, errTrimmed
 	}

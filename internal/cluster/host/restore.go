@@ -28,7 +28,8 @@ func (r *replica) restoring(ctx context.Context) stage {
 	v := r.host.registry.View()
 	latest := v.Checkpoints[r.shard]
 	next := record{Copy: newCopyName(), Step: latest.Step, Restored: latest.Index != "", Revision: v.Revision}
-	if _, _, err := r.definitionAt(next.Step); err != nil { // before a download that would be in vain
+	_, _, err := r.definitionAt(next.Step)
+	if err != nil { // before a download that would be in vain
 		r.say(state.Failed, err)
 		r.pause(ctx)
 		return r.resuming()
@@ -37,7 +38,7 @@ func (r *replica) restoring(ctx context.Context) stage {
 	r.publish()
 	if !next.Restored {
 		next.Whole = r.isFounder()
-	} else if err := r.download(ctx, latest, next.Copy); err != nil {
+	} else if next.Step, err = r.download(ctx, latest, next.Copy); err != nil {
 		r.say(state.Restoring, fmt.Errorf("cannot restore the checkpoint: %w", err))
 		r.log.Warn("cannot restore a checkpoint", "index", latest.Index, "error", err)
 		sleep(ctx, firstPause)
@@ -74,11 +75,16 @@ func (r *replica) isFounder() bool {
 	return slices.Contains(g.Shards[r.shard.Number].Founders, r.host.Session.ID()) && !g.Rebuilt && !r.news.healthySibling && len(names) == 0
 }
 
-// download keeps what a failed attempt has fetched, for the next.
-func (r *replica) download(ctx context.Context, latest state.Checkpoint, copyName string) error {
-	return r.attend(ctx, func(ctx context.Context) error {
+// download returns the step of the copy that it has made. It keeps what a failed attempt has fetched, for the next.
+func (r *replica) download(ctx context.Context, latest state.Checkpoint, copyName string) (step uint64, err error) {
+	step, isAlone := latest.Step, !r.news.healthySibling // which would take a new checkpoint
+	err = r.attend(ctx, func(ctx context.Context) error {
 		fs, incoming := r.host.FS, r.folder.join(incomingDir)
-		if _, err := r.host.Archive.Download(ctx, latest.Index, fs, incoming); err != nil {
+		_, err := r.host.Archive.Download(ctx, latest.Index, fs, incoming)
+		if isLost(err) && isAlone {
+			step, err = r.downloadNewest(ctx, latest.Index, err)
+		}
+		if err != nil {
 			return err
 		}
 		if err := fs.Rename(incoming, r.folder.join(copyName)); err != nil {
@@ -86,6 +92,7 @@ func (r *replica) download(ctx context.Context, latest state.Checkpoint, copyNam
 		}
 		return fs.SyncDir(r.folder.path)
 	})
+	return step, err
 }
 
 // hasBetterCheckpoint reports whether the shard's checkpoint is at a step or later, and has all that the copy has

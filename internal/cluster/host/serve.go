@@ -83,6 +83,9 @@ func (r *replica) pin(ctx context.Context, least peer.Position) (*table.Snapshot
 	defer cancel()
 	for {
 		now := r.now.Load()
+		if r.shards > 1 && now.serves && peer.IsAbove(least.Floor, state.Floor(now.store.Floor())) {
+			_ = now.store.RaiseFloor(patient, upsert.Position(least.Floor)) // the snapshot will tell
+		}
 		stopped := now.advance(patient, least)
 		if snapshot, at := r.tryPin(now, least); snapshot != nil {
 			return snapshot, at, nil
@@ -121,13 +124,7 @@ func (r *replica) tryPin(now *standing, least peer.Position) (*table.Snapshot, p
 
 // advance brings the store as near to a position as it can get under one standing. An error says that it has stopped.
 func (now *standing) advance(ctx context.Context, least peer.Position) error {
-	if !now.serves {
-		return nil
-	}
-	if peer.IsAbove(least.Floor, state.Floor(now.store.Floor())) {
-		_ = now.store.RaiseFloor(ctx, upsert.Position(least.Floor)) // the snapshot will tell
-	}
-	if now.feed == nil || now.step < least.Step {
+	if !now.serves || now.feed == nil || now.step < least.Step {
 		return nil
 	}
 	ctx, cancel := context.WithCancel(ctx)

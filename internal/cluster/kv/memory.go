@@ -35,6 +35,20 @@ func (m *Memory) Compact() {
 	m.history, m.compacted = nil, m.revision
 }
 
+// Snapshot returns a function that puts the server back as it is now, as the restore of a snapshot does.
+func (m *Memory) Snapshot() (restore func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	entries, leases, revision := maps.Clone(m.entries), maps.Clone(m.leases), m.revision
+	return func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.entries, m.leases, m.revision = maps.Clone(entries), maps.Clone(leases), revision
+		m.history, m.compacted = nil, revision
+		m.wake()
+	}
+}
+
 func (m *Memory) wake() {
 	close(m.changed)
 	m.changed = make(chan struct{})

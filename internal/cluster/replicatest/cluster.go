@@ -178,6 +178,16 @@ var ErrAway = errors.New("the store is away")
 type Store struct {
 	deepstore.Store
 	Away atomic.Bool
+	// KeepsAll has it refuse to delete, as it does for keys that lack that right.
+	KeepsAll atomic.Bool
+}
+
+// Delete fails while the store keeps all.
+func (s *Store) Delete(ctx context.Context, key string) error {
+	if s.KeepsAll.Load() {
+		return errors.New("access denied")
+	}
+	return s.Store.Delete(ctx, key)
 }
 
 // Put fails while the store is away.
