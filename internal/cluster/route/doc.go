@@ -5,7 +5,7 @@
 //   - An answer is whole or an error. One replica of every shard is asked, and if it fails or falls silent, another
 //     (ask.go, choose.go).
 //   - No answer goes backwards. The router remembers how far each shard had come in its answers, and accepts no less
-//     (memory.go).
+//     (memory.go), even from a generation that a rebuild has swapped in (succession.go).
 //   - A truncate never shows in parts. Shards that answered from before one that another had met are asked again
 //     (scatter.go).
 //

@@ -12,6 +12,7 @@ import (
 // A memory is what the router has learnt of one generation from the answers that it has passed on.
 type memory struct {
 	statistics statisticsCache
+	succession succession
 
 	mu     sync.Mutex
 	floor  state.Floor // of all shards
@@ -55,15 +56,20 @@ func (r *Router) memoryOf(g *state.Generation) *memory {
 // forgetDeparted looks at the view anew for each key, so that it never takes a new generation for a dropped one.
 func (r *Router) forgetDeparted() {
 	r.memories.keep(func(id string) bool { return r.Registry.View().Generations[id] != nil })
+	r.serving.keep(func(table string) bool { return r.Registry.View().GenerationOf(table) != nil })
 	r.servers.keep(func(id string) bool { return r.Registry.View().Members[id].ID != "" })
 }
 
 // target returns what a call to a shard asks of the replica.
 func (r *Router) target(v *registry.View, g *state.Generation, shard int) peer.Target {
 	m := r.memoryOf(g)
+	inherited := r.inherited(v, g, m)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	least := m.shards[shard].least
+	if inherited.Stream != nil {
+		least.Offsets = least.Offsets.Max(inherited.OfShard(shard, len(g.Shards)))
+	}
 	if least.Step = max(least.Step, g.LeastStep); len(g.Shards) > 1 {
 		least.Floor = peer.HigherFloor(m.floor, g.Floor)
 	}

@@ -44,8 +44,9 @@ type Router struct {
 	running sync.WaitGroup // what outlasts the call that started it
 
 	listing  atomic.Pointer[listing]
-	memories syncMap[string, *memory] // by generation
-	servers  syncMap[string, *server] // by member
+	memories syncMap[string, *memory]                 // by generation
+	servers  syncMap[string, *server]                 // by member
+	serving  syncMap[string, *atomic.Pointer[memory]] // by table: that of the generation which queries last read
 	homes    keyHomes
 
 	retries, hedges atomic.Int64
