@@ -9,11 +9,13 @@ import { href, useRoute } from "./router";
 import { TablesPage } from "./tables/TablesPage";
 import { Empty } from "./ui/Empty";
 import { usePoll } from "./usePoll";
+import { ViewPage } from "./views/ViewPage";
 import { NewTablePage } from "./wizard/NewTablePage";
 
 const titles = new Map([
   ["query", "Query"],
   ["tables", "Tables"],
+  ["views", "Tables"],
   ["new", "New table"],
   ["cluster", "Cluster"],
 ]);
@@ -25,17 +27,18 @@ export function App() {
   const { value: cluster } = usePoll(getCluster, [relations.error], Infinity); // asked again when the server comes back
   const query = useQuery(); // held here, so that a result outlives a visit to another page
 
-  const title = (page === "tables" && rest[0]) || titles.get(page);
+  const title = ((page === "tables" || page === "views") && rest[0]) || titles.get(page);
   useEffect(() => {
     document.title = title ? `${title} · Gamay` : "Gamay";
   }, [title]);
 
   return (
     <>
-      <Bar page={page} clustered={cluster?.clustered ?? false} connection={relations} />
+      <Bar page={page === "views" ? "tables" : page} clustered={cluster?.clustered ?? false} connection={relations} />
       <main>
         {page === "query" && <QueryPage query={query} relations={relations.value} params={params} />}
         {page === "tables" && <TablesPage path={rest} />}
+        {page === "views" && (rest[0] ? <ViewPage key={rest[0]} name={rest[0]} /> : <TablesPage path={[]} />)}
         {page === "new" && <NewTablePage />}
         {page === "cluster" && <ClusterPage />}
         {!titles.has(page) && (

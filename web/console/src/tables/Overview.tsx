@@ -1,12 +1,10 @@
-import { getColumns } from "../api/configs";
 import { urlOf } from "../api/http";
 import type { Partition, Status } from "../api/tables";
-import { ago, count, counted, rate, size } from "../format";
+import { Columns } from "../configs/Columns";
+import { ago, count, rate, size } from "../format";
 import { CopyButton } from "../ui/Button";
 import { Plot } from "../ui/Chart";
-import { Icon } from "../ui/Icon";
-import { Pending } from "../ui/Problem";
-import { usePoll } from "../usePoll";
+import { Figure } from "../ui/Figure";
 import { rateOf, trendOf } from "./trend";
 
 export function Overview({ table, status }: { table: string; status: Status }) {
@@ -34,15 +32,6 @@ export function Overview({ table, status }: { table: string; status: Status }) {
         <Columns table={table} />
       </div>
     </>
-  );
-}
-
-function Figure({ name, value, note }: { name: string; value: string; note: string }) {
-  return (
-    <header>
-      <h2 class="caption">{name}</h2>
-      <strong>{value}</strong> <span class="muted">{note}</span>
-    </header>
   );
 }
 
@@ -83,32 +72,13 @@ function HowToPush({ table }: { table: string }) {
   return (
     <section class="card sheet">
       <h2>Push rows</h2>
-      <div class="how-to-push">
+      <div class="snippet">
         <p class="muted">This table reads no topic. Send it a JSON object, an array of them, or JSON Lines.</p>
         <div class="row">
           <pre class="spacer">{command}</pre>
           <CopyButton small text={command} />
         </div>
       </div>
-    </section>
-  );
-}
-
-function Columns({ table }: { table: string }) {
-  const columns = usePoll((signal) => getColumns(table, signal), [], 5000);
-  return (
-    <section class="card sheet">
-      <h2>{columns.value ? counted(columns.value.length, "column") : "Columns"}</h2>
-      {!columns.value && <Pending of={columns} />}
-      <ul class="column-list">
-        {columns.value?.map(({ name, type, isKey }) => (
-          <li key={name}>
-            <code>{name}</code>
-            {isKey && <Icon name="key" label="Primary key" />}
-            <span class="type">{type}</span>
-          </li>
-        ))}
-      </ul>
     </section>
   );
 }

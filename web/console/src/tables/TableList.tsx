@@ -6,6 +6,7 @@ import { Empty } from "../ui/Empty";
 import { Icon } from "../ui/Icon";
 import { Pending, Problem } from "../ui/Problem";
 import { usePoll } from "../usePoll";
+import { ViewList } from "../views/ViewList";
 import { HealthBadge } from "./Health";
 import { rateOf, record } from "./trend";
 
@@ -32,7 +33,8 @@ export function TableList() {
       </Empty>
     );
   }
-  const shown = tables.value?.filter(({ tableName, topic = "" }) => `${tableName} ${topic}`.toLowerCase().includes(filter.trim().toLowerCase()));
+  const wanted = filter.trim().toLowerCase();
+  const shown = tables.value?.filter(({ tableName, topic = "" }) => `${tableName} ${topic}`.toLowerCase().includes(wanted));
   return (
     <div class="page">
       <header class="row tables-header">
@@ -65,6 +67,7 @@ export function TableList() {
           {shown.length === 0 && <p class="pending">No table or topic has that in its name.</p>}
         </div>
       )}
+      {shown && <ViewList wanted={wanted} />}
     </div>
   );
 }

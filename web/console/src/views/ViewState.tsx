@@ -1,0 +1,24 @@
+import type { MaterializedView, SqlView } from "../api/views";
+import { duration } from "../format";
+import { Badge, type Tone } from "../ui/Badge";
+
+const states: Record<MaterializedView["state"], [name: string, tone: Tone]> = {
+  BUILDING: ["Building", "warn"],
+  READY: ["Ready", "good"],
+  FAILED: ["Failed", "bad"],
+};
+
+/** Only a materialized view has a state, and it is not known while the server is silent. */
+export function ViewState({ view, stale }: { view: SqlView; stale: boolean }) {
+  if (!view.materialized) return null;
+  const [name, tone] = stale ? (["Unknown", "neutral"] as const) : states[view.state];
+  return (
+    <Badge tone={tone} dot>
+      {name}
+    </Badge>
+  );
+}
+
+export function delayOf({ state, behindSeconds }: MaterializedView): string {
+  return state === "READY" ? duration(behindSeconds * 1000) : "–";
+}
