@@ -118,7 +118,8 @@ func (b *bench) shardedIngest(ctx context.Context, f feed, layouts []*layout) er
 		for i, l := range layouts {
 			used, err := l.fill(ctx, f)
 			if err == nil {
-				err = settle(ctx, b.quiet, l.processorTime)
+				// By the mean, since even idle processes use a little.
+				err = settle(ctx, b.quiet, func() time.Duration { return l.processorTime() / time.Duration(len(l.pids)) })
 			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", l.name, err)

@@ -35,7 +35,6 @@ func (c *Cluster) startEtcd(ctx context.Context) (err error) {
 	peers, client := "http://"+freeAddress(), http.DefaultClient
 	e.args = []string{
 		binary, "--data-dir", "data", "--logger", "zap", "--log-level", "warn", "--bcrypt-cost", "4",
-		"--heartbeat-interval", "20", "--election-timeout", "200", // which bounds the shortest lease
 		"--listen-peer-urls", peers, "--initial-advertise-peer-urls", peers, "--initial-cluster", "default=" + peers,
 	}
 	if c.options.Secure {
