@@ -4,7 +4,7 @@ package examples
 
 import "embed"
 
-// Files holds NAME-schema.json and NAME-table.json for each table.
+// Files holds NAME-schema.json and NAME-table.json for each table, and the statements of the two materialized views.
 //
-//go:embed *.json
+//go:embed *.json customer-totals.sql customer-orders.sql
 var Files embed.FS

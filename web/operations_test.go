@@ -88,6 +88,9 @@ func TestMetrics(t *testing.T) {
 		`http_requests_total{code="404",method="GET",route="/tables/{table}"} 1`, `http_requests_total{code="404",method="",route=""} 1`,
 	)
 
+	s.wantSQL("CREATE MATERIALIZED VIEW ids AS SELECT id FROM orders", "created")
+	s.wantRows("SELECT count(*) FROM ids", "[[3]]")
+	text += s.wantMetrics(`view_rows{view="ids"} 3`, `view_state{state="ready",view="ids"} 1`, `view_builds_total{view="ids"} 1`)
 	wantDocumented(t, text, false)
 
 	s.want("POST /tables/orders/pauseConsumption", "", 200, "")

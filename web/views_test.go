@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/vfs"
 )
 
@@ -46,4 +47,27 @@ func TestViewsLastAndLookLikeTables(t *testing.T) {
 	s.want("GET /tables/Paid/schema", "", 409, `there is no table \"orders\"`)
 	s.wantSQL("DROP VIEW paid", "View Paid dropped")
 	s.want("POST /tables", strings.Replace(ordersTable, "orders", "Paid", 1), 200, "")
+}
+
+func TestMaterializedViewsHaveAStatusAndSurviveABackup(t *testing.T) {
+	s := startWithOrders(t, Limits{})
+	s.want("POST /ingest/orders", `[{"id":1,"status":"PAID"},{"id":2,"status":"PAID"}]`, 200, "")
+	s.wantSQL("CREATE MATERIALIZED VIEW totals AS SELECT status, count(*) AS n FROM orders GROUP BY status", "View totals created")
+	s.wantSQL("CREATE VIEW plain AS SELECT 1 AS one", "View plain created")
+	s.wantRows("SELECT * FROM totals", `[["PAID",2]]`)
+	s.want("GET /views", "", 200, `[{"name":"plain","statement":"CREATE VIEW plain AS SELECT 1 AS one","materialized":false},{"name":"totals"`)
+	s.want("GET /views/totals", "", 200, `"materialized":true,"state":"READY","problem":"","inputs":["orders"],"rows":1,`)
+	s.want("GET /views/total", "", 404, "totals")
+	s.want("GET /tables/totals/schema", "", 200, `{"name":"n","dataType":"LONG"`)
+
+	restored := start(t, vfs.NewMem(), Limits{})
+	restored.want("POST /restore", string(s.backup("")), 200, `"views":["plain","totals"]`)
+	restored.wantRows("SELECT * FROM totals", `[["PAID",2]]`)
+}
+
+func TestAClusterRefusesMaterializedViews(t *testing.T) {
+	s := newFleet(t).add("all", state.Controller, state.Broker, state.Server)
+	s.createOrders(ordersTable)
+	s.wantSQL("CREATE MATERIALIZED VIEW v AS SELECT id FROM orders", "a cluster has no materialized views")
+	s.want("GET /views", "", 200, "[]")
 }

@@ -19,6 +19,7 @@ import (
 
 const quickstartWelcome = `
 Gamay is following a live shop: the tables customers, products and orders.
+The materialized views customer_totals and customer_orders keep up with them.
 
   Console  %[1]s
   Kafka    %[2]s (in memory; Debezium events in shop.public.*)
@@ -78,7 +79,10 @@ func runQuickstart(ctx context.Context, options *serveOptions, out io.Writer) er
 		if handler.Credentials != nil {
 			login = "-u NAME "
 		}
-		return demo.CreateTables(ctx, handler.AsAdmin())
+		if err := demo.CreateTables(ctx, handler.AsAdmin()); err != nil {
+			return err
+		}
+		return quickstart.CreateViews(ctx, handler.AsAdmin())
 	}
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error { return demo.Run(ctx) })

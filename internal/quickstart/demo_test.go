@@ -63,6 +63,9 @@ func follow(t *testing.T, demo *Demo) http.Handler {
 	if err := demo.CreateTables(t.Context(), api); err != nil {
 		t.Fatal(err)
 	}
+	if err := CreateViews(t.Context(), api); err != nil {
+		t.Fatal(err)
+	}
 	return api
 }
 

@@ -42,9 +42,8 @@ func checkExamples(t *testing.T, s *shop, api http.Handler) {
 	checkRows(t, api, readExample(t, "examples/customers-with-orders.sql"), s.customers,
 		func(c customer) []any { return []any{c.ID, c.Account, orderList(ordersOf[c.ID])} })
 
-	if _, err := queryCaughtUp(t.Context(), api, readExample(t, "examples/customer-totals.sql")); err != nil {
-		t.Fatal(err)
-	}
+	checkTable(t, api, "SELECT * FROM customer_orders", s.customers,
+		func(c customer) []any { return []any{c.ID, c.Account, orderList(ordersOf[c.ID])} })
 	checkTable(t, api, "SELECT * FROM customer_totals", s.customers, func(c customer) []any {
 		var spent cents
 		for _, o := range ordersOf[c.ID] {
@@ -69,7 +68,7 @@ func (want orderList) equals(cell json.RawMessage) bool {
 }
 
 func TestTheManualShowsTheExamplesAsTheyAre(t *testing.T) {
-	for _, name := range []string{"orders-by-customer", "customers-with-orders", "customer-totals"} {
+	for _, name := range []string{"orders-by-customer", "customers-with-orders", "customer-totals", "customer-orders"} {
 		if !strings.Contains(readExample(t, "docs/across-tables.md"), readExample(t, "examples/"+name+".sql")) {
 			t.Errorf("docs/across-tables.md does not show examples/%s.sql", name)
 		}

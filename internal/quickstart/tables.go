@@ -32,6 +32,20 @@ func (d *Demo) CreateTables(ctx context.Context, api http.Handler) error {
 	return nil
 }
 
+// CreateViews makes the example materialized views on a server that has the tables, and is not a cluster.
+func CreateViews(ctx context.Context, api http.Handler) error {
+	for _, name := range []string{"customer-totals.sql", "customer-orders.sql"} {
+		statement, err := examples.Files.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		if _, err := queryCaughtUp(ctx, api, string(statement)); err != nil {
+			return fmt.Errorf("run examples/%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
 func (d *Demo) postExample(ctx context.Context, api http.Handler, path, name string) error {
 	config, err := examples.Files.ReadFile(name)
 	if err != nil {

@@ -22,7 +22,7 @@ func TestEveryPartRuns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(r.targets) != 19 {
+	if len(r.targets) != 21 {
 		t.Errorf("%d targets in:\n%s", len(r.targets), r.markdown(&o))
 	}
 	for _, target := range r.targets {

@@ -48,6 +48,7 @@ var (
 		{"queries", (*bench).queries},
 		{"upsert", (*bench).upsert},
 		{"lookups", (*bench).lookups},
+		{"views", (*bench).views},
 		{"cores", (*bench).cores},
 		{"restart", (*bench).restart},
 		{"disk", (*bench).disk}, // after the others that read the shop, as it compacts it
