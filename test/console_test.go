@@ -73,8 +73,8 @@ func TestConsoleOnTheQuickstart(t *testing.T) {
 		t.Fatalf("%v; it printed:\n%s", err, printed)
 	}
 	p := open(t, server.URL)
-	p.expect(".relation .name", "customers", "orders", "products")
-	p.click(".relations > :nth-child(2) .relation .line")
+	p.expect(".relation .name", "customer_orders", "customer_totals", "customers", "orders", "products")
+	p.click(".relations > :nth-child(4) .relation .line")
 	p.expect(".summary strong", "100 rows")
 	p.screenshot("quickstart")
 
