@@ -10,6 +10,7 @@ export interface MaterializedView extends Omit<PlainView, "materialized"> {
   materialized: true;
   state: "BUILDING" | "READY" | "FAILED";
   problem?: string;
+  /** Empty while its query cannot be bound. */
   inputs: string[];
   rows: number;
   bytes: number;

@@ -3,7 +3,7 @@ import { count, sentence, size } from "../format";
 import { href } from "../router";
 import { Problem } from "../ui/Problem";
 import { usePoll } from "../usePoll";
-import { delayOf, ViewState } from "./ViewState";
+import { delayOf, kindOf, ViewState } from "./ViewState";
 
 /** The views whose names have some text. Without any it takes no room. */
 export function ViewList({ wanted }: { wanted: string }) {
@@ -28,7 +28,7 @@ export function ViewList({ wanted }: { wanted: string }) {
             <tr key={view.name}>
               <th scope="row">
                 <a href={href("views", view.name)}>{view.name}</a>
-                <p class="muted">{view.materialized ? `Materialized from ${view.inputs.join(", ")}` : "Computed by each query"}</p>
+                <p class="muted">{kindOf(view)}</p>
               </th>
               <td>
                 <ViewState view={view} stale={!!polled.error} />

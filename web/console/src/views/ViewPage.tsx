@@ -11,7 +11,7 @@ import { Icon } from "../ui/Icon";
 import { Notice } from "../ui/Notice";
 import { Pending, Problem } from "../ui/Problem";
 import { usePoll } from "../usePoll";
-import { delayOf, ViewState } from "./ViewState";
+import { delayOf, kindOf, ViewState } from "./ViewState";
 
 export function ViewPage({ name }: { name: string }) {
   const polled = usePoll((signal) => getView(name, signal), [], 1000);
@@ -39,7 +39,7 @@ export function ViewPage({ name }: { name: string }) {
             <h1>{view.name}</h1>
             <ViewState view={view} stale={!!polled.error} />
           </div>
-          <p class="muted">{view.materialized ? `A materialized view, which follows ${view.inputs.join(", ")}` : "A view, which each query that reads it computes"}</p>
+          <p class="muted">{kindOf(view)}</p>
         </div>
         <a class="button primary" href={queryHref(firstRowsOf(view.name))}>
           <Icon name="terminal" />

@@ -19,6 +19,11 @@ export function ViewState({ view, stale }: { view: SqlView; stale: boolean }) {
   );
 }
 
+export function kindOf(view: SqlView): string {
+  if (!view.materialized) return "Computed by each query";
+  return view.inputs.length > 0 ? `Materialized from ${view.inputs.join(", ")}` : "Materialized";
+}
+
 export function delayOf({ state, behindSeconds }: MaterializedView): string {
   return state === "READY" ? duration(behindSeconds * 1000) : "–";
 }
