@@ -31,7 +31,7 @@ test-clients: build ## Test with Pinot's Python and JDBC clients (installs them 
 
 test-live: build ## Test against real Kafka, Debezium, PostgreSQL and MariaDB (installs them on Debian; elsewhere needs Java 17, Maven and both databases)
 	test/live/install.sh
-	CGO_ENABLED=0 go -C test test -count=1 -timeout 20m -v ./live $(ARGS)
+	CGO_ENABLED=0 go -C test test -count=1 -timeout 20m -v ./live/... $(ARGS)
 
 test-cluster: build bin/local-cluster ## Test a cluster under faults, and the Helm chart (installs etcd on Debian, and SeaweedFS and Helm into bin with micromamba)
 	test/cluster/install.sh

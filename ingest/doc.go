@@ -1,6 +1,6 @@
-// Package ingest fills a table from its Kafka topic and from pushes.
+// Package ingest fills a table from its Kafka topic or its PostgreSQL slot, and from pushes.
 //
-// A [Feed] serves one table under one definition. Both kinds of source cut their bytes into messages and write them
+// A [Feed] serves one table under one definition. Each kind of source cuts its bytes into messages and writes them
 // to the same pipeline, which decodes batches in parallel and applies them in order. A message that cannot become a
 // row is rejected alone: it is counted and kept with its reason, and ingest goes on.
 //
@@ -10,6 +10,7 @@
 // The machinery is in the packages under internal:
 //
 //	kafka     reads a topic; offsets, gaps and lag; push topics
+//	postgres  reads a slot for several tables; snapshots, cuts and gaps
 //	tlsconfig Java's ssl.* settings and stores, for Kafka and the schema registry
 //	convert   Avro and nested records, made into the JSON that decode reads (with avro, registry, flatten, jsontext)
 //	csvfile   CSV files, made into JSON
@@ -20,5 +21,5 @@
 //	decode    a definition compiled into one pass over a message; transforms, filter and coercion
 //	debezium  shapes, positions, logical types and placeholders
 //
-// docs/ingest.md, docs/kafka.md and docs/formats.md give the rules as users see them.
+// docs/ingest.md, docs/kafka.md, docs/postgres.md and docs/formats.md give the rules as users see them.
 package ingest

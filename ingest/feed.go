@@ -10,6 +10,7 @@ import (
 	"github.com/gamay-db/gamay/ingest/internal/decode"
 	"github.com/gamay-db/gamay/ingest/internal/kafka"
 	"github.com/gamay-db/gamay/ingest/internal/pipeline"
+	"github.com/gamay-db/gamay/ingest/internal/postgres"
 	"github.com/gamay-db/gamay/internal/infer"
 	"github.com/gamay-db/gamay/internal/jsonpath"
 	"github.com/gamay-db/gamay/internal/table"
@@ -33,6 +34,10 @@ type Options struct {
 	AddColumns func(context.Context, []infer.Field) error
 	// Replica makes the feed one of several that fill a table in a cluster. It is nil in one process.
 	Replica *Replica
+	// Mirrors fills a table that reads PostgreSQL; without it, such a table reads nothing. Rebuild starts a rebuild that
+	// the source calls for. It must give up when its context ends, and is nil in a table that is itself a rebuild.
+	Mirrors *Mirrors
+	Rebuild func(ctx context.Context, cause string) error
 }
 
 func (o Options) limits() decode.Limits {
@@ -50,6 +55,9 @@ func Check(def *schema.Definition) error {
 	if err == nil {
 		_, err = convert.New(def)
 	}
+	if err == nil && def.Postgres != nil {
+		err = checkPostgres(def.Postgres)
+	}
 	if err != nil || def.Stream == nil {
 		return err
 	}
@@ -61,8 +69,9 @@ type Feed struct {
 	table    *table.Table
 	limits   decode.Limits
 	pipeline *pipeline.Pipeline
-	source   *kafka.Source // nil without a stream
-	pushing  chan struct{} // holds a token while a push is under way
+	source   *kafka.Source    // nil without a stream
+	member   *postgres.Member // nil unless it reads PostgreSQL
+	pushing  chan struct{}    // holds a token while a push is under way
 
 	replica *follower // nil in one process
 }
@@ -76,6 +85,9 @@ func Start(t *table.Table, o Options, log *slog.Logger) (*Feed, error) {
 	if err == nil && t.Definition().Stream != nil {
 		f.source, err = kafka.Start(t, f.pipeline, o.kafka(), log)
 	}
+	if err == nil && t.Definition().Postgres != nil && o.Mirrors != nil {
+		f.member, err = o.Mirrors.Join(postgres.Table{Store: t, Pipeline: f.pipeline, Paused: o.Paused, AddColumns: o.AddColumns, Rebuild: o.Rebuild})
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +100,9 @@ func Start(t *table.Table, o Options, log *slog.Logger) (*Feed, error) {
 // Close stops consuming the stream. A push that is under way goes on, under the definition that it began with;
 // in a replica, the next feed goes on with it.
 func (f *Feed) Close() {
+	if f.member != nil {
+		f.member.Leave()
+	}
 	if f.replica != nil {
 		f.replica.close()
 	}
@@ -100,6 +115,9 @@ func (f *Feed) Close() {
 // has stopped or is paused. If ctx ends first, the error wraps ctx's and names what is holding the source up.
 // A replica first waits for its push topic in the same way.
 func (f *Feed) AwaitSource(ctx context.Context) error {
+	if f.member != nil {
+		return f.member.Await(ctx)
+	}
 	if r := f.pushReader(); r != nil {
 		if err := r.AwaitEnd(ctx); err != nil {
 			return err
@@ -115,9 +133,10 @@ func (f *Feed) AwaitSource(ctx context.Context) error {
 type Status struct {
 	Problem    string // empty when healthy; a pause is no problem
 	Stopped    bool   // the problem will not pass without an operator
-	Warning    string // of a replica: why others may hold other rows
+	Warning    string // why other replicas may hold other rows, or what holds a mirror up
 	Lag        int64  // of all partitions, and of a replica's push topic
 	Partitions []PartitionStatus
+	Postgres   *PostgresStatus // nil unless the table reads PostgreSQL
 }
 
 // PartitionStatus is how far queries see into one partition. While Kafka is away, First and End are the last known.
@@ -132,6 +151,9 @@ type PartitionStatus struct {
 
 // Status asks Kafka where the topic ends, but waits for it no longer than a second.
 func (f *Feed) Status(ctx context.Context) (status Status) {
+	if f.member != nil {
+		return f.postgresStatus(ctx)
+	}
 	if f.replica != nil {
 		defer f.addReplicaStatus(&status)
 	}

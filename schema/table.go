@@ -123,6 +123,9 @@ func readTable(root *document.Node) (*Table, error) {
 	var postgresErr error
 	if t.postgres, postgresErr = readPostgres(postgres); t.postgres != nil {
 		t.source = postgres.Get("mirror").Text() + ": " + t.postgres.Schema + "." + t.postgres.Table
+		if publication := postgres.Get("publication").Text(); publication != "" {
+			t.source += " in " + publication
+		}
 	}
 	t.streamErr = cmp.Or(t.streamErr, postgresErr)
 	name.SetText(t.name + suffix)

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/service"
 )
@@ -30,12 +31,13 @@ type tableStatusReply struct {
 		Sealed    int `json:"sealed"`
 		Consuming int `json:"consuming"`
 	} `json:"segments"`
-	Partitions []partitionReply `json:"partitions"`
-	KeyIndex   *keyIndexReply   `json:"keyIndex,omitempty"`
-	Storage    storageReply     `json:"storage"`
-	Ingested   int64            `json:"ingestedRows"`
-	Topic      string           `json:"topic,omitempty"`
-	UpsertKey  []string         `json:"upsertKey,omitempty"`
+	Partitions []partitionReply       `json:"partitions"`
+	KeyIndex   *keyIndexReply         `json:"keyIndex,omitempty"`
+	Storage    storageReply           `json:"storage"`
+	Ingested   int64                  `json:"ingestedRows"`
+	Topic      string                 `json:"topic,omitempty"`
+	Postgres   *ingest.PostgresStatus `json:"postgres,omitempty"`
+	UpsertKey  []string               `json:"upsertKey,omitempty"`
 }
 
 type partitionReply struct {
@@ -100,6 +102,7 @@ func statusOf(ctx context.Context, t service.Table) tableStatusReply {
 	if reply.UpsertKey = service.UpsertKey(def); def.Stream != nil {
 		reply.Topic = def.Stream.Topic
 	}
+	reply.Postgres = status.Postgres
 	reply.Ingested, reply.Paused, reply.Stopped = status.Stored, status.Paused, status.Stopped
 	if reply.Warnings = status.Warnings; status.Warning != "" {
 		reply.Warnings = append(reply.Warnings, status.Warning)

@@ -22,15 +22,19 @@ var listItem = regexp.MustCompile(`(\([^)]*\)|[^,])+`)
 
 func newMirrorCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "mirror kafka://HOST:PORT[,HOST:PORT] --topics GLOB",
-		Short: "Create a table for each Debezium topic",
+		Use:   "mirror {kafka://HOST:PORT[,HOST:PORT] --topics GLOB | postgres://USER@HOST/DATABASE --tables GLOB}",
+		Short: "Create a table for each Debezium topic or PostgreSQL table",
 		Long: `Read some messages of each matching topic, and create an upsert table that is named as its
 source table, has its columns and its key, reads the topic from the beginning, and follows
-new columns. Tables that exist are left alone, so it is safe to run again.`,
+new columns. Tables that exist are left alone, so it is safe to run again.
+
+With a PostgreSQL URL, check the database's settings, create a table for each matching one,
+and wait while the server takes their snapshot. It then follows them through one slot.`,
 		Example: `  gamay mirror kafka://localhost:9092 --topics 'shop.public.*'
   gamay mirror kafka://localhost:9092 --topics 'shop.*' --exclude-columns 'customers.email,*_hash'
   gamay mirror kafka://localhost:9092 --topics 'shop.*' --dry-run > tables.json   # edit, then gamay apply
-  GAMAY_KAFKA_PASSWORD=... gamay mirror kafka://broker:9093 --topics 'shop.*' --kafka-user app --kafka-tls`,
+  GAMAY_KAFKA_PASSWORD=... gamay mirror kafka://broker:9093 --topics 'shop.*' --kafka-user app --kafka-tls
+  GAMAY_POSTGRES_PASSWORD=... gamay mirror postgres://app@localhost/shop --tables 'public.*'`,
 		Args: expectArgs(1, "one address such as kafka://localhost:9092"),
 
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -38,22 +42,25 @@ new columns. Tables that exist are left alone, so it is safe to run again.`,
 	var o mirror.Options
 	sample := count{200, 100_000}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&o.Topics, "topics", nil, "the topics to mirror: `globs`, separated by commas")
+	flags.StringSliceVar(&o.Globs, "topics", nil, "the topics to mirror: `globs`, separated by commas")
 	flags.StringSliceVar(&o.Exclude, "exclude-columns", nil, "columns to leave out, now and later: `globs` of COLUMN or TABLE.COLUMN")
 	columnTypes := flags.StringArray("column-type", nil, "a column's type or encoding, as `COLUMN=TYPE`: orders.price=decimal(2),total=BIG_DECIMAL")
 	flags.StringVar(&o.TablePrefix, "table-prefix", "", "`text` to put before each table's name")
 	flags.Var(&sample, "messages", "how many messages to read from each topic")
 	dryRun := flags.Bool("dry-run", false, "create nothing, and print the schemas and table configs as JSON")
-	kafka := addKafkaFlags(flags)
+	kafka, postgres := addKafkaFlags(flags), addPostgresFlags(flags)
 	completeFlag(cmd, "kafka-sasl", oneOf("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"))
 	return asClient(cmd, func(ctx context.Context, s *session, args []string) (err error) {
+		o.Sample, o.ColumnTypes = sample.value, listItem.FindAllString(strings.Join(*columnTypes, ","), -1)
+		if isPostgres(args[0]) {
+			return postgres.run(ctx, s, args[0], o, *dryRun)
+		}
 		if o.Source, err = kafka.source(args[0]); err != nil {
 			return err
 		}
-		if len(o.Topics) == 0 {
+		if len(o.Globs) == 0 {
 			return errors.New(`--topics is missing; give a pattern such as 'shop.public.*', or '*' for all`)
 		}
-		o.Sample, o.ColumnTypes = sample.value, listItem.FindAllString(strings.Join(*columnTypes, ","), -1)
 		return runMirror(ctx, s, o, *dryRun)
 	})
 }
@@ -63,54 +70,60 @@ func runMirror(ctx context.Context, s *session, o mirror.Options, dryRun bool) e
 	if err != nil {
 		return err
 	}
+	err = createMirrored(ctx, s, topics, warnings, "topic", dryRun)
+	if len(o.Source.Rewrite) > 0 && slices.ContainsFunc(topics, func(m *mirror.Match) bool { return m.Outcome == mirror.Created }) {
+		s.log.line("warning: the tables name the brokers as given, so the server may need the same --kafka-rewrite")
+	}
+	return err
+}
+
+// createMirrored carries a plan out and reports on it. kind is what the sources are: topics or source tables.
+func createMirrored(ctx context.Context, s *session, found []*mirror.Match, warnings []string, kind string, dryRun bool) (err error) {
 	if dryRun {
-		err = printDocuments(s.out, topics)
+		err = printDocuments(s.out, found)
 	} else {
-		err = mirror.Create(ctx, s.server, topics)
+		err = mirror.Create(ctx, s.server, found)
 	}
 	outcomes := map[mirror.Outcome]int{}
-	for _, topic := range topics {
-		outcomes[topic.Outcome]++
-		reportTopic(s.log, topic, dryRun)
+	for _, m := range found {
+		outcomes[m.Outcome]++
+		reportMatch(s.log, m, dryRun)
 	}
 	for _, warning := range warnings {
 		s.log.line("warning: " + warning)
 	}
-	if outcomes[mirror.Created] > 0 && len(o.Source.Rewrite) > 0 {
-		s.log.line("warning: the tables name the brokers as given, so the server may need the same --kafka-rewrite")
-	}
 	if outcomes[mirror.Created]+outcomes[mirror.Existing] > 0 {
-		printTables(s, topics)
+		printTables(s, found, kind)
 	}
 	switch {
 	case err != nil:
 		return err
 	case outcomes[mirror.Failed] > 0:
-		return fmt.Errorf("%s could not be mirrored", plural(outcomes[mirror.Failed], "topic"))
-	case outcomes[mirror.Skipped] == len(topics):
+		return fmt.Errorf("%s could not be mirrored", plural(outcomes[mirror.Failed], kind))
+	case outcomes[mirror.Skipped] == len(found):
 		return errors.New("no matching topic can be mirrored")
 	}
 	return nil
 }
 
-func reportTopic(log *printer, topic *mirror.Topic, dryRun bool) {
+func reportMatch(log *printer, m *mirror.Match, dryRun bool) {
 	switch {
-	case topic.Outcome == mirror.Skipped:
-		log.line(topic.Name + ": skipped: " + topic.Reason)
-	case topic.Outcome == mirror.Failed:
-		log.line(topic.Name + ": not mirrored: " + topic.Reason)
-	case topic.Outcome != mirror.Planned || dryRun:
-		for _, warning := range topic.Warnings {
-			log.line(topic.Name + ": warning: " + warning)
+	case m.Outcome == mirror.Skipped:
+		log.line(m.Name + ": skipped: " + m.Reason)
+	case m.Outcome == mirror.Failed:
+		log.line(m.Name + ": not mirrored: " + m.Reason)
+	case m.Outcome != mirror.Planned || dryRun:
+		for _, warning := range m.Warnings {
+			log.line(m.Name + ": warning: " + warning)
 		}
 	}
 }
 
-func printDocuments(out *printer, topics []*mirror.Topic) error {
+func printDocuments(out *printer, found []*mirror.Match) error {
 	documents := []mirror.Document{}
-	for _, topic := range topics {
-		if topic.Outcome == mirror.Planned {
-			documents = append(documents, topic.Table.Document())
+	for _, m := range found {
+		if m.Outcome == mirror.Planned {
+			documents = append(documents, m.Table.Document())
 		}
 	}
 	text, err := json.MarshalIndent(documents, "", "  ")
@@ -123,21 +136,21 @@ func printDocuments(out *printer, topics []*mirror.Topic) error {
 	return nil
 }
 
-func printTables(s *session, topics []*mirror.Topic) {
-	topics = slices.DeleteFunc(slices.Clone(topics), func(t *mirror.Topic) bool { return t.Outcome != mirror.Created && t.Outcome != mirror.Existing })
-	rows := [][]string{{"TABLE", "TOPIC", "KEY", "COLUMNS", "STATE"}}
-	for _, topic := range topics {
-		t := topic.Table
-		row := []string{t.Name, topic.Name, strings.Join(t.Key, ", "), strconv.Itoa(len(t.Columns)), "created"}
-		if topic.Outcome == mirror.Existing {
-			row = []string{t.Name, topic.Name, "", "", "exists, left alone"}
+func printTables(s *session, found []*mirror.Match, kind string) {
+	found = slices.DeleteFunc(slices.Clone(found), func(t *mirror.Match) bool { return t.Outcome != mirror.Created && t.Outcome != mirror.Existing })
+	rows := [][]string{{"TABLE", strings.ToUpper(kind), "KEY", "COLUMNS", "STATE"}}
+	for _, m := range found {
+		t := m.Table
+		row := []string{t.Name, m.Name, strings.Join(t.Key, ", "), strconv.Itoa(len(t.Columns)), "created"}
+		if m.Outcome == mirror.Existing {
+			row = []string{t.Name, m.Name, "", "", "exists, left alone"}
 		} else if len(t.Excluded) > 0 {
 			row[4] += ", without " + strings.Join(t.Excluded, ", ")
 		}
 		rows = append(rows, row)
 	}
 	s.out.table("", rows)
-	name := topics[0].Table.Name
+	name := found[0].Table.Name
 	if _, err := sql.Parse("SELECT * FROM "+name+" LIMIT 5", sql.Limits{}); err != nil {
 		name = `\"` + name + `\"`
 	}

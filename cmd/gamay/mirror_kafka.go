@@ -40,7 +40,7 @@ func (o *kafkaOptions) source(address string) (mirror.Source, error) {
 	brokers := strings.TrimSuffix(strings.ReplaceAll(address, "kafka://", ""), "/")
 	switch {
 	case !strings.HasPrefix(address, "kafka://"):
-		return mirror.Source{}, errors.New("the address must start with kafka://, as in kafka://localhost:9092")
+		return mirror.Source{}, errors.New("the address must start with kafka:// or postgres://, as in kafka://localhost:9092")
 	case strings.ContainsAny(brokers, "@?/"):
 		return mirror.Source{}, errors.New("the address takes only HOST:PORT, separated by commas; a login goes in --kafka-user and --kafka-password")
 	}

@@ -23,6 +23,8 @@ type State struct {
 	Views   map[string]View            `json:"views,omitempty"`
 	// Discarded lists the folders to remove: those of deleted tables, and of tables whose creation, rebuild or restore has not finished.
 	Discarded []string `json:"discarded,omitempty"`
+	// SlotOwner ends the names of this data folder's PostgreSQL slots. It is random, and no backup has it.
+	SlotOwner string `json:"slotOwner,omitempty"`
 }
 
 // A Table is a table's config and the name of its folder. No two tables ever get the same folder.
@@ -62,6 +64,7 @@ func (s *State) Undiscard(folder string) {
 // Clone returns a copy that the caller may change.
 func (s *State) Clone() *State {
 	next := &State{Schemas: map[string]json.RawMessage{}, Tables: map[string]Table{}, Views: maps.Clone(s.Views), Discarded: slices.Clone(s.Discarded)}
+	next.SlotOwner = s.SlotOwner
 	maps.Copy(next.Schemas, s.Schemas)
 	maps.Copy(next.Tables, s.Tables)
 	return next

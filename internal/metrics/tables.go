@@ -20,7 +20,7 @@ func (m *Metrics) WatchTables(s service.Service) {
 		for name, entry := range s.Catalog().Tables {
 			if t, err := s.Table(name); err == nil {
 				def := t.Definition()
-				hosted = append(hosted, service.Hosted{Table: name, Folder: entry.Folder, Streams: def != nil && def.Stream != nil, Status: t.Status})
+				hosted = append(hosted, service.Hosted{Table: name, Folder: entry.Folder, Streams: def != nil && def.HasSource(), Status: t.Status})
 			}
 		}
 		return hosted
@@ -115,7 +115,13 @@ func (s series) collect(ctx context.Context, t service.Hosted, fresh *freshness)
 	}
 	s.storage(&status)
 	const messagesHelp = "Messages taken in, rejected ones included."
-	s.counter("ingest_messages_total", messagesHelp, status.Streamed, "source", "kafka")
+	source := "kafka"
+	if p := status.Postgres; p != nil {
+		source = "postgres"
+		s.gauge("postgres_retained_wal_bytes", "WAL that the table's slot keeps PostgreSQL from removing.", p.RetainedWAL, "slot", p.Slot)
+		s.flag("postgres_snapshot_pending", "1 until the table has its snapshot.", p.Snapshot != nil)
+	}
+	s.counter("ingest_messages_total", messagesHelp, status.Streamed, "source", source)
 	s.counter("ingest_messages_total", messagesHelp, status.Pushed, "source", "push")
 	s.counter("ingest_rejected_total", "Messages that did not become rows.", status.Rejected)
 	s.counter("ingest_unresolved_values_total", "Unchanged TOAST values that were stored as NULL.", status.Unresolved)

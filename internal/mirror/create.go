@@ -15,22 +15,22 @@ import (
 
 // Create stores the Planned tables that the server lacks, and gives each topic its outcome. An error means that the
 // server did not answer; the topics that were not reached stay Planned.
-func Create(ctx context.Context, server *client.Client, topics []*Topic) error {
+func Create(ctx context.Context, server *client.Client, found []*Match) error {
 	tables, err := server.Tables(ctx)
 	if err != nil {
 		return err
 	}
-	for _, topic := range topics {
-		if topic.Table == nil {
+	for _, m := range found {
+		if m.Table == nil {
 			continue
 		}
-		if at := slices.IndexFunc(tables, func(name string) bool { return strings.EqualFold(name, topic.Table.Name) }); at >= 0 {
-			err = leaveAlone(ctx, server, topic, tables[at])
-		} else if topic.Outcome == Planned {
-			err = create(ctx, server, topic)
+		if at := slices.IndexFunc(tables, func(name string) bool { return strings.EqualFold(name, m.Table.Name) }); at >= 0 {
+			err = leaveAlone(ctx, server, m, tables[at])
+		} else if m.Outcome == Planned {
+			err = create(ctx, server, m)
 		}
 		if refusal, refused := errors.AsType[*client.Error](err); refused {
-			topic.fail("%v", refusal)
+			m.fail("%v", refusal)
 			err = nil
 		} else if err != nil {
 			return err
@@ -40,24 +40,36 @@ func Create(ctx context.Context, server *client.Client, topics []*Topic) error {
 }
 
 // leaveAlone tells the topic's own table from one that only has its name.
-func leaveAlone(ctx context.Context, server *client.Client, topic *Topic, name string) error {
+func leaveAlone(ctx context.Context, server *client.Client, m *Match, name string) error {
 	config, err := server.Get(ctx, client.Config{Kind: client.Table, Name: name})
 	if err != nil {
 		return err
 	}
-	if bytes.Contains(config, []byte(`"`+propose.TopicKey+`":"`+topic.Name+`"`)) {
-		topic.Outcome, topic.Reason, topic.Warnings = Existing, "", nil
-		if len(topic.Table.Excluded) > 0 || topic.Table.retyped {
-			topic.warn("--exclude-columns and --column-type do not change a table that exists")
+	if m.isReadBy(config) {
+		m.Outcome, m.Reason, m.Warnings = Existing, "", nil
+		if len(m.Table.Excluded) > 0 || m.Table.retyped {
+			m.warn("--exclude-columns and --column-type do not change a table that exists")
 		}
 	} else {
-		topic.fail("the table %s exists and does not read this topic, so it is left alone; --table-prefix gives another name", name)
+		m.fail("the table %s exists and reads something else, so it is left alone; --table-prefix gives another name", name)
 	}
 	return nil
 }
 
-func create(ctx context.Context, server *client.Client, topic *Topic) error {
-	t := topic.Table
+func (m *Match) isReadBy(config json.RawMessage) bool {
+	if m.Table.postgres.Table == "" {
+		return bytes.Contains(config, []byte(`"`+propose.TopicKey+`":"`+m.Name+`"`))
+	}
+	var stored struct {
+		IngestionConfig struct{ PostgresConfig Postgres }
+	}
+	err := json.Unmarshal(config, &stored)
+	read := stored.IngestionConfig.PostgresConfig
+	return err == nil && read.Mirror == m.Table.mirror && read.Schema == m.Table.postgres.Schema && read.Table == m.Table.postgres.Table
+}
+
+func create(ctx context.Context, server *client.Client, m *Match) error {
+	t := m.Table
 	schema := client.Config{Kind: client.Schema, Name: t.Name, JSON: t.Schema.JSON()}
 	_, err := server.Create(ctx, schema)
 	isNew := err == nil
@@ -65,7 +77,7 @@ func create(ctx context.Context, server *client.Client, topic *Topic) error {
 		// Deleting a table leaves its schema. One that differs may be somebody's work.
 		var stored json.RawMessage
 		if stored, err = server.Get(ctx, schema); err == nil && !bytes.Equal(stored, schema.JSON) {
-			topic.fail("another schema named %s exists, without its table, and is left alone; remove it with curl -X DELETE %s/schemas/%[1]s",
+			m.fail("another schema named %s exists, without its table, and is left alone; remove it with curl -X DELETE %s/schemas/%[1]s",
 				t.Name, server.URL())
 			return nil
 		}
@@ -80,6 +92,6 @@ func create(ctx context.Context, server *client.Client, topic *Topic) error {
 		}
 		return err
 	}
-	topic.Outcome, topic.Warnings = Created, append(topic.Warnings, notes.Lines()...)
+	m.Outcome, m.Warnings = Created, append(m.Warnings, notes.Lines()...)
 	return nil
 }

@@ -13,8 +13,8 @@ import (
 
 // The command's tests, in cmd/gamay, cover the way through Kafka and a server.
 
-func planRows(o Options, key string, rows ...string) *Topic {
-	topic := &Topic{Name: "shop.public.orders"}
+func planRows(o Options, key string, rows ...string) *Match {
+	topic := &Match{Name: "shop.public.orders"}
 	var records []ingest.Record
 	for _, row := range rows {
 		records = append(records, ingest.Record{Key: []byte(key), Value: []byte(row)})

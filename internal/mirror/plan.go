@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/pg"
 	"github.com/gamay-db/gamay/internal/service/propose"
 	"github.com/gamay-db/gamay/internal/suggest"
 	"github.com/gamay-db/gamay/internal/vector"
@@ -22,10 +23,10 @@ type Source = propose.Source
 // A Document is a table's two configs, as gamay apply takes them.
 type Document = propose.Document
 
-// Options say which topics to mirror, and how.
+// Options say which topics or tables to mirror, and how.
 type Options struct {
-	Source      Source
-	Topics      []string // globs
+	Source      Source // unless they are PostgreSQL's
+	Globs       []string
 	Exclude     []string // column patterns: see matchesColumn
 	ColumnTypes []string // PATTERN=TYPE: see propose.ParseType
 	TablePrefix string
@@ -44,8 +45,8 @@ const (
 	Failed   // it should have had a table
 )
 
-// A Topic is one of those that match, and what is to be done about it.
-type Topic struct {
+// A Match is a topic or a PostgreSQL table that a glob matches, and what is to be done about it.
+type Match struct {
 	Name     string
 	Outcome  Outcome
 	Reason   string // of Skipped and Failed
@@ -58,24 +59,34 @@ type Table struct {
 	propose.Table
 	Excluded []string // the sampled fields that were left out
 
-	source  string   // the source table's own name
-	fields  []string // all that were sampled
-	retyped bool     // an option chose the type of one
+	source   string   // the source table's own name
+	fields   []string // all that were sampled
+	postgres pg.Name  // zero for a topic's
+	mirror   string
+	retyped  bool // an option chose the type of one
 }
 
-func (t *Topic) fail(format string, args ...any) {
+func (t *Match) fail(format string, args ...any) {
 	t.Outcome, t.Reason = Failed, fmt.Sprintf(format, args...)
 }
 
-func (t *Topic) warn(format string, args ...any) {
+func (t *Match) warn(format string, args ...any) {
 	t.Warnings = append(t.Warnings, fmt.Sprintf(format, args...))
+}
+
+// name names the table after its source.
+func (t *Match) name(prefix string) {
+	wanted := prefix + t.Table.source
+	if t.Table.Name = propose.TableName(wanted); t.Table.Name != wanted {
+		t.warn("a table cannot be named %q, so it is %s", wanted, t.Table.Name)
+	}
 }
 
 // samplers is how many topics are read at once.
 const samplers = 8
 
 // Plan returns the matching topics in the order of their names, and warnings about options that matched nothing.
-func Plan(ctx context.Context, o Options) (topics []*Topic, warnings []string, err error) {
+func Plan(ctx context.Context, o Options) (topics []*Match, warnings []string, err error) {
 	if err := o.check(); err != nil {
 		return nil, nil, err
 	}
@@ -84,12 +95,12 @@ func Plan(ctx context.Context, o Options) (topics []*Topic, warnings []string, e
 		return nil, nil, err
 	}
 	for _, name := range names {
-		if slices.ContainsFunc(o.Topics, func(glob string) bool { return matches(glob, name) }) {
-			topics = append(topics, &Topic{Name: name})
+		if slices.ContainsFunc(o.Globs, func(glob string) bool { return matches(glob, name) }) {
+			topics = append(topics, &Match{Name: name})
 		}
 	}
 	if len(topics) == 0 {
-		return nil, nil, noTopic(o.Topics, names)
+		return nil, nil, noTopic(o.Globs, names)
 	}
 	var tasks errgroup.Group
 	tasks.SetLimit(samplers)
@@ -107,7 +118,7 @@ func Plan(ctx context.Context, o Options) (topics []*Topic, warnings []string, e
 }
 
 func (o *Options) check() error {
-	patterns := slices.Concat(o.Topics, o.Exclude)
+	patterns := slices.Concat(o.Globs, o.Exclude)
 	for _, setting := range o.ColumnTypes {
 		pattern, choice, _ := strings.Cut(setting, "=")
 		if t, _ := propose.ParseType(choice); t == vector.Null {
@@ -143,7 +154,7 @@ func noTopic(globs, names []string) error {
 	return errors.New(text + "; Kafka has " + strings.Join(names, ", "))
 }
 
-func (o *Options) plan(ctx context.Context, topic *Topic) {
+func (o *Options) plan(ctx context.Context, topic *Match) {
 	if topic.Reason = propose.InternalTopic(topic.Name); topic.Reason != "" {
 		topic.Outcome = Skipped
 		return
@@ -159,16 +170,15 @@ func (o *Options) plan(ctx context.Context, topic *Topic) {
 	o.planFrom(topic, records, settings)
 }
 
-func (o *Options) planFrom(topic *Topic, records []ingest.Record, settings map[string]string) {
+func (o *Options) planFrom(topic *Match, records []ingest.Record, settings map[string]string) {
 	s := propose.SurveyOf(records)
 	if topic.Reason = s.WhyNoUpserts(topic.Name); topic.Reason != "" {
 		topic.Outcome = Skipped
 		return
 	}
 	t := &Table{source: s.SourceTable(topic.Name), fields: s.Fields()}
-	if topic.Table, t.Name = t, propose.TableName(o.TablePrefix+t.source); t.Name != o.TablePrefix+t.source {
-		topic.warn("a table cannot be named %q, so it is %s", o.TablePrefix+t.source, t.Name)
-	}
+	topic.Table = t
+	topic.name(o.TablePrefix)
 	choices := o.choices(topic)
 	choices.Stream, t.Excluded, t.retyped = settings, choices.Excluded, len(choices.Types) > 0
 	var err error
@@ -182,8 +192,8 @@ func (o *Options) planFrom(topic *Topic, records []ingest.Record, settings map[s
 }
 
 // refuseSharedNames ignores letter case, as queries do.
-func refuseSharedNames(topics []*Topic) {
-	byName := map[string][]*Topic{}
+func refuseSharedNames(topics []*Match) {
+	byName := map[string][]*Match{}
 	for _, topic := range topics {
 		if topic.Table != nil {
 			name := strings.ToLower(topic.Table.Name)
@@ -201,7 +211,7 @@ func refuseSharedNames(topics []*Topic) {
 }
 
 // unmatched finds misspelled columns, which matter most when they were to be kept out.
-func (o *Options) unmatched(topics []*Topic) (warnings []string) {
+func (o *Options) unmatched(topics []*Match) (warnings []string) {
 	check := func(flag, pattern string) {
 		var all []string
 		for _, topic := range topics {

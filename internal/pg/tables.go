@@ -145,12 +145,12 @@ func Complete(columns []Column, types map[uint32]Type) {
 	}
 }
 
-// Tables lists the tables that are not PostgreSQL's own, in order, and with or without partitions.
-func (c *Conn) Tables(ctx context.Context, partitions bool) ([]Name, error) {
+// Tables lists the tables that are not PostgreSQL's own, in order, and without partitions.
+func (c *Conn) Tables(ctx context.Context) ([]Name, error) {
 	return Select[Name](ctx, c, `
 		SELECT nspname AS schema, relname AS table FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
-		WHERE relkind IN ('r', 'p') AND nspname !~ '^pg_' AND nspname <> 'information_schema' AND ($1 OR NOT relispartition)
-		ORDER BY 1, 2`, strconv.FormatBool(partitions))
+		WHERE relkind IN ('r', 'p') AND nspname !~ '^pg_' AND nspname <> 'information_schema' AND NOT relispartition
+		ORDER BY 1, 2`)
 }
 
 // KeyFields returns the key as Gamay names its columns.

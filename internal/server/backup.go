@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -39,6 +40,7 @@ func (s *Server) BeginBackup(ctx context.Context, chosen []string) (*Backup, err
 	b := &Backup{server: s, images: map[string]*table.Image{}, header: backup.Header{
 		Taken: time.Now().UTC().Truncate(time.Second), Tables: map[string]backup.Table{},
 	}}
+	s.mirrors.Halt() // so that their tables are taken at one commit
 	b.header.Schemas, b.header.Views = companions(chosen, tables, state.Schemas, state.Views)
 	for _, name := range tables {
 		if err := b.capture(ctx, s.hosted()[name], state); err != nil {
@@ -85,6 +87,9 @@ func companions(chosen, tables []string, schemas map[string]json.RawMessage, vie
 func (b *Backup) capture(ctx context.Context, t *Table, state *catalog.State) error {
 	var image *table.Image
 	err := t.use(ctx, func(_ context.Context, now *incarnation) (err error) {
+		if now.feed.IsTorn() {
+			return errors.New("it is in the middle of a PostgreSQL transaction, and can be backed up once that has been read")
+		}
 		image, err = now.store.Image()
 		return err
 	})

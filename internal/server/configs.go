@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ func (s *Server) store(change define.Change) error {
 		return err
 	}
 	for _, def := range d.Defs[:len(d.Tables)] {
-		if err := s.checkTopic(def); err != nil {
+		if err := cmp.Or(s.checkTopic(def), s.checkMirror(def)); err != nil {
 			return err
 		}
 	}
@@ -98,7 +99,7 @@ func (s *Server) commit(d *define.Draft) (map[string]*Table, error) {
 		if s.hosted()[def.Name] != nil {
 			continue
 		}
-		t, err := s.createUnlisted(def)
+		t, err := s.createUnlisted(def, false)
 		if err != nil {
 			err = abandon(err)
 			s.removeDiscarded()
@@ -120,12 +121,13 @@ func (s *Server) commit(d *define.Draft) (map[string]*Table, error) {
 }
 
 // createUnlisted starts an empty table in a folder that is removed unless the catalog comes to name it.
-func (s *Server) createUnlisted(def *schema.Definition) (*Table, error) {
+func (s *Server) createUnlisted(def *schema.Definition, successor bool) (*Table, error) {
 	folder, err := s.reserveFolder(def.Name)
 	if err != nil {
 		return nil, err
 	}
 	t := s.newTable(def.Name, folder)
+	t.successor = successor
 	if err := t.create(def); err != nil {
 		return nil, fmt.Errorf("create table %q: %w", def.Name, err)
 	}

@@ -16,5 +16,5 @@
 // Start with server.go. configs.go stores the schemas and configs that package define has checked, and table.go is
 // one running table. columns.go, pause.go, reload.go, rebuild.go and purge.go each hold one other way in which a table
 // changes. backup.go and restore.go take tables out and bring them in. materialized.go connects the
-// materialized views to them.
+// materialized views to them, and mirrors.go the PostgreSQL sources.
 package server

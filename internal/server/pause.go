@@ -18,7 +18,7 @@ const repositionPatience = 10 * time.Second
 func (s *Server) Pause(_ context.Context, name, comment string) error {
 	return s.changeTable(name, func(t *Table) error {
 		now := t.current.Load()
-		if now.fault == nil && now.definition().Stream == nil {
+		if now.fault == nil && !now.definition().HasSource() {
 			return define.ErrNoStream(name)
 		}
 		if err := t.setPause(&catalog.Pause{Since: time.Now().UTC(), Comment: comment}); err != nil || now.fault != nil || now.paused {
@@ -36,7 +36,10 @@ func (s *Server) Resume(ctx context.Context, name string, from *ingest.From) err
 		if now.fault != nil {
 			return now.fault
 		}
-		if now.definition().Stream == nil && (from != nil || !t.paused) { // a pause outlasts the removal of a stream
+		if now.definition().Postgres != nil && from != nil {
+			return refusal.New(refusal.ErrInvalid, "Table %s reads PostgreSQL, where consumeFrom would leave rows wrong; rebuild it", catalog.NameWithType(name))
+		}
+		if !now.definition().HasSource() && (from != nil || !t.paused) { // a pause outlasts the removal of a stream
 			return define.ErrNoStream(name)
 		}
 		now.retire()

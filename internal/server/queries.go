@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/table"
@@ -35,8 +37,8 @@ func (s *Server) AwaitSource(ctx context.Context, name string) (err error) {
 	})
 }
 
-// Execute runs a fragment of a query on one snapshot of each of its tables. Taking a snapshot never waits, and no
-// change waits for one, so holding several cannot deadlock.
+// Execute runs a fragment of a query on one snapshot of each of its tables, with those of a mirror at one commit.
+// Taking a snapshot never waits, and no change waits for one, so holding several cannot deadlock.
 func (s *Server) Execute(ctx context.Context, fragment *query.Fragment) (part *query.Part, err error) {
 	defer service.ExplainDeletion(&err)
 	snapshots := map[string]*table.Snapshot{}
@@ -47,7 +49,9 @@ func (s *Server) Execute(ctx context.Context, fragment *query.Fragment) (part *q
 	var pinFrom func(context.Context, int) error
 	pinFrom = func(ctx context.Context, next int) (err error) {
 		if next == len(names) {
-			part, err = fragment.Run(ctx, snapshots)
+			if err = table.CheckWhole(slices.Collect(maps.Values(snapshots))...); err == nil {
+				part, err = fragment.Run(ctx, snapshots)
+			}
 			return err
 		}
 		t, err := s.table(names[next])
@@ -59,7 +63,7 @@ func (s *Server) Execute(ctx context.Context, fragment *query.Fragment) (part *q
 			return pinFrom(ctx, next+1)
 		})
 	}
-	err = pinFrom(ctx, 0)
+	err = s.whenWhole(ctx, names, func() error { return pinFrom(ctx, 0) })
 	return part, err
 }
 

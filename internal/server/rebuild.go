@@ -48,25 +48,28 @@ func (s *Server) StartRebuild(ctx context.Context, name string, force bool) erro
 			return err
 		}
 	}
-	return s.changeTable(name, func(t *Table) error {
-		if t.runningRebuild() != nil {
-			return service.ErrRebuilding(name)
-		}
-		def, err := define.ForRebuild(name, s.catalog.State())
-		if err != nil {
-			return err
-		}
-		next, err := s.createUnlisted(define.FromBeginning(def))
-		if err != nil {
-			s.removeDiscarded()
-			return err
-		}
-		r := &rebuild{next: next}
-		t.rebuild.Store(r)
-		t.jobs.Go(func() { t.runRebuild(r, force) })
-		s.log.Info("rebuilding table", "table", name, "force", force)
-		return nil
-	})
+	return s.changeTable(name, func(t *Table) error { return t.startRebuild(force) })
+}
+
+func (t *Table) startRebuild(force bool) error {
+	s, name := t.server, t.name
+	if t.runningRebuild() != nil {
+		return service.ErrRebuilding(name)
+	}
+	def, err := define.ForRebuild(name, s.catalog.State())
+	if err != nil {
+		return err
+	}
+	next, err := s.createUnlisted(define.FromBeginning(def), true)
+	if err != nil {
+		s.removeDiscarded()
+		return err
+	}
+	r := &rebuild{next: next}
+	t.rebuild.Store(r)
+	t.jobs.Go(func() { t.runRebuild(r, force) })
+	s.log.Info("rebuilding table", "table", name, "force", force)
+	return nil
 }
 
 // checkRebuild refuses to rebuild a table whose topic may not hold all that the table has read.
@@ -76,7 +79,7 @@ func (s *Server) checkRebuild(ctx context.Context, name string) error {
 		return err
 	}
 	def, err := define.ForRebuild(name, s.catalog.State())
-	if err != nil {
+	if err != nil || def.Postgres != nil { // a snapshot has every row
 		return err
 	}
 	err = define.CheckTopicIsWhole(ctx, def, s.options, s.log)
@@ -127,8 +130,10 @@ func (t *Table) swap(ctx context.Context, r *rebuild, force bool) error {
 	old.retire()
 	waiting, cancel := context.WithTimeout(ctx, swapPatience)
 	defer cancel()
-	if err = next.feed.AwaitSource(waiting); err == nil && !force && old.store != nil {
-		err = define.CheckSameTopic(old.store.Definition(), old.store.Cursors(), next.store.Cursors())
+	if def.Postgres == nil { // else the two are of one mirror, which has halted with both at one commit
+		if err = next.feed.AwaitSource(waiting); err == nil && !force && old.store != nil {
+			err = define.CheckSameTopic(old.store.Definition(), old.store.Cursors(), next.store.Cursors())
+		}
 	}
 	if err == nil {
 		err = t.server.catalog.Update(func(state *catalog.State) {

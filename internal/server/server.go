@@ -45,6 +45,7 @@ type Server struct {
 	reloads       reloads
 	measuredViews sync.Map // name to *service.Measurer
 	views         *materialized.Set
+	mirrors       *ingest.Mirrors
 
 	changing  chan struct{} // holds a token for the whole of a change
 	closed    bool
@@ -77,6 +78,7 @@ func OpenWithin(fs vfs.FS, dir string, options ingest.Options, viewMemory int64,
 func openFolder(fs vfs.FS, dir string, options ingest.Options, log *slog.Logger) (*Server, error) {
 	s := &Server{fs: fs, dir: dir, options: options, log: log, changing: make(chan struct{}, 1), restoring: map[string]bool{}}
 	s.tables.Store(&map[string]*Table{})
+	s.mirrors = ingest.NewMirrors(log)
 	var err error
 	if s.lock, err = datadir.Lock(fs, dir, datadir.Alone); err != nil {
 		return nil, err
@@ -188,6 +190,9 @@ func (s *Server) beginChangeWithin(ctx context.Context) error {
 func (s *Server) endChange() {
 	if s.views != nil { // a restore into a stopped server's folder runs none
 		s.views.Refresh()
+	}
+	if !s.closed {
+		s.settleMirrors()
 	}
 	<-s.changing
 }

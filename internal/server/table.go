@@ -26,8 +26,9 @@ type Table struct {
 	server *Server
 	log    *slog.Logger
 
-	folder string
-	paused bool
+	folder    string
+	paused    bool
+	successor bool // it is being filled to replace a hosted table
 
 	life      context.Context // ends, with the reason as its cause, when the table is deleted or the server closes
 	end       context.CancelCauseFunc
@@ -148,7 +149,10 @@ func (t *Table) start(def *schema.Definition, store *table.Table) error {
 	err := define.CheckTopic(store.Cursors(), def.Stream)
 	if err == nil {
 		options := t.server.options
-		options.Paused = t.paused
+		options.Paused, options.Mirrors = t.paused, t.server.mirrors
+		if !t.successor {
+			options.Rebuild = t.rebuildFor
+		}
 		options.AddColumns = func(ctx context.Context, fields []infer.Field) error { return t.server.addColumns(ctx, t, fields) }
 		feed, err = ingest.Start(store, options, t.log)
 	}
@@ -156,7 +160,7 @@ func (t *Table) start(def *schema.Definition, store *table.Table) error {
 		_ = store.Close() // the first error is the cause
 		return err
 	}
-	t.become(&incarnation{store: store, feed: feed, paused: t.paused && def.Stream != nil})
+	t.become(&incarnation{store: store, feed: feed, paused: t.paused && def.HasSource()})
 	return nil
 }
 

@@ -59,6 +59,7 @@ func (s *Server) DeleteSchema(_ context.Context, name string, withTables bool) e
 
 // drop deletes tables, in the same write of the catalog as another change.
 func (s *Server) drop(tables []*Table, also func(*catalog.State)) error {
+	leftBehind := s.dissolveMirrors(tables)
 	err := s.catalog.Update(func(state *catalog.State) {
 		for _, t := range tables {
 			state.Discard(t.folder)
@@ -75,7 +76,7 @@ func (s *Server) drop(tables []*Table, also func(*catalog.State)) error {
 		s.log.Info("deleted table", "table", t.name)
 	}
 	s.removeDiscarded()
-	return nil
+	return leftBehind
 }
 
 // reserveFolder returns the name of a new folder for a table, which the catalog lists as discarded for now.

@@ -8,6 +8,12 @@ import (
 // ErrNotWhole is what CheckWhole's errors match.
 var ErrNotWhole = errors.New("no whole state can be read yet")
 
+// A source that makes cuts keeps its place in cursors without a topic, under these numbers in place of a partition.
+const (
+	ThroughCursor = -6 // Next is the place before which the table has every commit
+	OriginCursor  = -7 // State says where its snapshot came from
+)
+
 // A Cut says which state of a source database a snapshot shows. It is zero unless the table's source commits to
 // several tables at once. That source calls Hold, applies whole transactions, waits until they are visible, and calls
 // Show on each table. So readers that pin equal cuts have all of a transaction or none, and take no common lock.

@@ -147,6 +147,16 @@ components:
         lag: {<<: *count, description: The offsets still to read}
         ingestedRows: {<<: *count, description: Stored since the table was opened}
         topic: {type: string}
+        postgres:
+          type: object
+          description: Of a table that reads PostgreSQL, whose lag and offsets are bytes of WAL
+          properties:
+            mirror: {type: string}
+            table: {type: string}
+            slot: {type: string}
+            position: {type: string, description: Queries see every commit before this LSN}
+            retainedWalBytes: *count
+            snapshot: {type: object, description: Until the table has its snapshot, properties: {rows: *count, fraction: {type: number}}}
         upsertKey: {$ref: '#/components/schemas/Names'}
         paused: {type: boolean}
         stopped: {type: boolean, description: The problem will not pass without an operator}

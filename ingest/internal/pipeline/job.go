@@ -45,6 +45,7 @@ type job struct {
 	refused   []error // likewise
 
 	decoded chan error
+	drained chan struct{} // closed once it has been applied or dropped; nil if nobody waits
 }
 
 // A mark says that a partition has been read up to an offset, or that it had no more to read at some time.

@@ -137,6 +137,9 @@ func (p *Pipeline) run(ctx context.Context, s *sequencer, produce func(context.C
 					cancel(applyErr)
 				}
 			}
+			if j.drained != nil {
+				close(j.drained)
+			}
 			p.recycle(j)
 		}
 	})
@@ -156,6 +159,6 @@ func (p *Pipeline) recycle(j *job) {
 	clear(j.records)
 	clear(j.converted)
 	j.records, j.marks, j.resumed, j.buffer, j.bytes = j.records[:0], j.marks[:0], j.resumed[:0], j.buffer[:0], 0
-	j.push = Push{}
+	j.push, j.drained = Push{}, nil
 	p.jobs.Put(j)
 }

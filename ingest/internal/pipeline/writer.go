@@ -78,6 +78,17 @@ func (w *Writer) Flush() error {
 	return w.submit(j)
 }
 
+// Drain is Flush, and returns once all that has been written is applied.
+func (w *Writer) Drain() error {
+	j, drained := w.open(), make(chan struct{})
+	j.drained, w.job = drained, nil
+	if err := w.submit(j); err != nil {
+		return err
+	}
+	<-drained
+	return context.Cause(w.run.ctx)
+}
+
 func (w *Writer) submit(j *job) error {
 	select {
 	case w.run.queue <- j:

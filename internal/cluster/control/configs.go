@@ -46,6 +46,10 @@ func (c *Control) Store(ctx context.Context, change define.Change) error {
 		}
 		tables = make([]stored, len(d.Defs))
 		for i, def := range d.Defs {
+			if def.Postgres != nil {
+				return refusal.New(refusal.ErrInvalid, "Invalid table config: ingestionConfig.postgresConfig: a cluster cannot read a PostgreSQL slot; "+
+					"mirror the database in one process, or send it through Debezium and Kafka")
+			}
 			if _, exists := v.Tables[def.Name]; !exists {
 				tables[i] = createTable(v, w, after, def)
 			} else if tables[i], err = updateTable(v, w, after, def); err != nil {

@@ -23,6 +23,7 @@ type Table struct {
 	excluded    []string // globs of the fields that autoAddColumns must leave alone
 	columnTypes map[string]string
 	stream      map[string]string
+	postgres    *PostgresConfig
 }
 
 // A Column is one of a Table's.
@@ -71,6 +72,7 @@ type tableJSON struct {
 		Stream     struct {
 			Maps []map[string]string `json:"streamConfigMaps"`
 		} `json:"streamIngestionConfig,omitzero"`
+		Postgres *PostgresConfig `json:"postgresConfig,omitempty"`
 	} `json:"ingestionConfig"`
 }
 
@@ -99,7 +101,7 @@ func (t *Table) tableJSON() tableJSON {
 	}
 	ingestion := &config.Ingestion
 	ingestion.Debezium.AutoAddColumns, ingestion.Debezium.ExcludeColumns, ingestion.Debezium.ColumnTypes = true, t.excluded, t.columnTypes
-	if t.stream != nil {
+	if ingestion.Postgres = t.postgres; t.stream != nil {
 		ingestion.Stream.Maps = []map[string]string{t.stream}
 	}
 	for _, c := range t.Columns {

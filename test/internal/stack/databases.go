@@ -34,7 +34,10 @@ func (s *Stack) startPostgres(ctx context.Context) error {
 	}
 	address := freeAddress()
 	host, port, _ := strings.Cut(address, ":")
-	p.args = []string{server, "-D", "data", "-h", host, "-p", port, "-k", "", "--wal_level=logical", "--fsync=off", "--timezone=UTC"}
+	p.args = []string{
+		server, "-D", "data", "-h", host, "-p", port, "-k", "", "--wal_level=logical", "--fsync=off", "--timezone=UTC",
+		"--max_replication_slots=40", "--max_wal_senders=40",
+	}
 	p.endWith = syscall.SIGQUIT // as abrupt as SIGKILL, but takes the backends and the shared memory along
 	s.Postgres, err = open(ctx, p, "pgx", "postgres://shop@"+address+"/", "postgres", "?sslmode=disable&default_query_exec_mode=simple_protocol")
 	if err != nil {
