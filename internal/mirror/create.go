@@ -51,9 +51,16 @@ func leaveAlone(ctx context.Context, server *client.Client, m *Match, name strin
 			m.warn("--exclude-columns and --column-type do not change a table that exists")
 		}
 	} else {
-		m.fail("the table %s exists and reads something else, so it is left alone; --table-prefix gives another name", name)
+		m.fail("the table %s exists and does not read this %s, so it is left alone; --table-prefix gives another name", name, m.kind())
 	}
 	return nil
+}
+
+func (m *Match) kind() string {
+	if m.Table.postgres.Table == "" {
+		return "topic"
+	}
+	return "table in mirror " + m.Table.mirror
 }
 
 func (m *Match) isReadBy(config json.RawMessage) bool {
@@ -61,10 +68,12 @@ func (m *Match) isReadBy(config json.RawMessage) bool {
 		return bytes.Contains(config, []byte(`"`+propose.TopicKey+`":"`+m.Name+`"`))
 	}
 	var stored struct {
-		IngestionConfig struct{ PostgresConfig Postgres }
+		Realtime struct {
+			IngestionConfig struct{ PostgresConfig Postgres }
+		}
 	}
 	err := json.Unmarshal(config, &stored)
-	read := stored.IngestionConfig.PostgresConfig
+	read := stored.Realtime.IngestionConfig.PostgresConfig
 	return err == nil && read.Mirror == m.Table.mirror && read.Schema == m.Table.postgres.Schema && read.Table == m.Table.postgres.Table
 }
 

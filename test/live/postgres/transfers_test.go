@@ -129,7 +129,7 @@ func TestTransfersAcrossChanges(t *testing.T) {
 	r.exec("CREATE TABLE notes (id int PRIMARY KEY); INSERT INTO notes VALUES (1)")
 	r.mirror("checking")
 	b := openBank(r, total)
-	r.says(r.mirror("checking,savings"), "exists, left alone", "savings: 150,000 rows")
+	r.says(r.mirror("checking,savings"), "exists, left alone", "savings: 150000 rows")
 	b.trade()
 	r.run("rebuild", "savings")
 	b.trade()
