@@ -2,6 +2,7 @@ package host_test
 
 import (
 	"bytes"
+	"context"
 	"math/rand/v2"
 	"strings"
 	"sync"
@@ -184,15 +185,17 @@ func TestAPurgeHoldsUpNeitherIngestNorPushesAndOutlastsACrash(t *testing.T) {
 	table.Put(1, 1, 2)
 	table.Put(2, 1)
 	wantEverywhere(t, c, table, "1,2,2 2,1,1")
-	began, release := make(chan struct{}), make(chan struct{})
-	stall := sync.OnceFunc(func() { close(began); <-release })
+	began := make(chan struct{})
+	stalled, release := context.WithCancel(t.Context())
+	defer release()
+	stall := sync.OnceFunc(func() { close(began); <-stalled.Done() })
 	s.Disk.SetHook(func(_ vfs.Op, name string) error {
 		if strings.Contains(name, ".segment") {
 			stall()
 		}
 		return nil
 	})
-	purged := make(chan error)
+	purged := make(chan error, 1)
 	go func() {
 		_, err := c.Control.Purge(c.Context(), "t", false)
 		purged <- err
@@ -205,7 +208,7 @@ func TestAPurgeHoldsUpNeitherIngestNorPushesAndOutlastsACrash(t *testing.T) {
 		t.Errorf("the purge passes for done: %+v, %+v", v.Reports, v.Checkpoints)
 	}
 	unpurged := s.Disk.Crash(nil)
-	close(release)
+	release()
 	c.Check(<-purged)
 	restartOn(c, s, unpurged)
 	table.AwaitReady()

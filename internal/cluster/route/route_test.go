@@ -118,8 +118,6 @@ func TestASilentReplicaIsHedgedAndThenAvoided(t *testing.T) {
 	c.Eventually(func() error { return c.NewBroker(1).Router.Table("t").Seal(c.Context()) })
 	c.Servers[1].Freeze()
 	c.NewBroker(1).WantError(total, "server s0: it has been silent", "server s1: it has been silent")
-	frozen.Thaw()
-	c.Servers[1].Thaw()
 }
 
 func TestTheQuerysOwnErrorIsNotTriedAgain(t *testing.T) {
@@ -165,14 +163,15 @@ func TestATimeoutEndsTheWorkOnTheServer(t *testing.T) {
 func TestNoAnswerGoesBackwards(t *testing.T) {
 	c, table := start(t, 2, spec{Replication: 2})
 	ahead, behind := c.Servers[0], favourite(c, c.Servers[1])
-	release := make(chan struct{})
-	behind.Disk.SetHook(func(vfs.Op, string) error { <-release; return nil })
+	stalled, release := context.WithCancel(t.Context())
+	defer release()
+	behind.Disk.SetHook(func(vfs.Op, string) error { <-stalled.Done(); return nil })
 	table.Put(2, 0)
 	c.Want(fresh+on(ahead)+total, "8,9")
 	ahead.Kill()
 	c.NewBroker(replicatest.Patience).Want(total, "8,8")
 	c.WantError("SET timeoutMs=600; "+total, "timed out")
-	close(release)
+	release()
 	c.Want(total, "8,9")
 }
 
