@@ -1,24 +1,23 @@
 package define
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
 	"github.com/gamay-db/gamay/upsert"
 )
 
-// topicAttempts gives a first connection, with its handshakes, more than the second that one Status waits.
-const topicAttempts = 4
+// topicPatience has room for a first connection, with its handshakes.
+const topicPatience = 5 * time.Second
 
 // FromBeginning returns a definition whose stream starts where its topic does.
 func FromBeginning(def *schema.Definition) *schema.Definition {
@@ -73,35 +72,23 @@ func CheckNothingPushed(snapshot *table.Snapshot) error {
 	return nil
 }
 
-// CheckTopicIsWhole reports a topic that has lost its first records. It asks through a paused feed of its own,
-// since the table may be too damaged to have one.
-func CheckTopicIsWhole(ctx context.Context, def *schema.Definition, options ingest.Options, log *slog.Logger) error {
+// CheckTopicIsWhole reports a topic that has lost its first records.
+func CheckTopicIsWhole(ctx context.Context, def *schema.Definition, options ingest.Options) error {
 	if def.Stream == nil {
 		return errors.New("it reads no stream, so all of its rows would be lost")
 	}
-	scratch, err := table.Open(vfs.NewMem(), "scratch", def, log)
+	ctx, cancel := context.WithTimeout(ctx, topicPatience)
+	defer cancel()
+	extent, err := ingest.Survey(ctx, def.Stream, options)
+	if err == nil && len(extent.First) == 0 {
+		err = errors.New("it does not exist")
+	}
 	if err != nil {
-		return err
+		return fmt.Errorf("it is not known whether topic %q still holds its rows: %w", def.Stream.Topic, err)
 	}
-	defer scratch.Close()
-	options.Paused = true
-	feed, err := ingest.Start(scratch, options, log)
-	if err != nil {
-		return err
-	}
-	defer feed.Close()
-	var status ingest.Status
-	for range topicAttempts {
-		if status = feed.Status(ctx); status.Problem == "" {
-			break
-		}
-	}
-	if status.Problem != "" || len(status.Partitions) == 0 {
-		return fmt.Errorf("it is not known whether topic %q still holds its rows: %s", def.Stream.Topic, cmp.Or(status.Problem, "Kafka names no partition"))
-	}
-	for _, p := range status.Partitions {
-		if p.First > 0 {
-			return fmt.Errorf("partition %d of topic %q now starts at offset %d, so rows from earlier records would be lost", p.Partition, def.Stream.Topic, p.First)
+	for _, partition := range slices.Sorted(maps.Keys(extent.First)) {
+		if first := extent.First[partition]; first > 0 {
+			return fmt.Errorf("partition %d of topic %q now starts at offset %d, so rows from earlier records would be lost", partition, def.Stream.Topic, first)
 		}
 	}
 	return nil

@@ -82,7 +82,7 @@ func (s *Server) checkRebuild(ctx context.Context, name string) error {
 	if err != nil || def.Postgres != nil { // a snapshot has every row
 		return err
 	}
-	err = define.CheckTopicIsWhole(ctx, def, s.options, s.log)
+	err = define.CheckTopicIsWhole(ctx, def, s.options)
 	if now := t.current.Load(); err == nil && now.fault == nil {
 		err = cmp.Or(define.CheckNeverMoved(now.store.Cursors()), now.read(define.CheckNothingPushed))
 	}

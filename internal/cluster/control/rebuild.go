@@ -50,7 +50,7 @@ func (c *Control) checkRebuild(ctx context.Context, name string) error {
 		return err
 	}
 	g := v.GenerationOf(name)
-	if err = define.CheckTopicIsWhole(ctx, def, c.config.Ingest, c.log); err == nil {
+	if err = define.CheckTopicIsWhole(ctx, def, c.config.Ingest); err == nil {
 		err = define.CheckNeverMoved([]table.Cursor{{Last: upsert.Position{Epoch: uint32(g.Repositioned)}}})
 	}
 	if err == nil && def.Upsert != nil {
