@@ -72,7 +72,10 @@ func withFixedSteps(v *registry.View, g *state.Generation, asked *bounds) (*stat
 			from = ingest.Largest
 		}
 		step.At, step.To, g.Repositioned = new(at), state.Offsets(asked.stream.Resume(from, table.Offsets(at))), step.Number
-		step.To.Pushes = at.Pushes
+		// A push topic that was lost begins again, and no later step could be reached at its old offset.
+		if step.To.Pushes = at.Pushes; asked.pushErr == nil {
+			step.To.Pushes = min(at.Pushes, asked.pushes)
+		}
 		break
 	}
 	return g, nil

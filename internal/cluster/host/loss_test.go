@@ -179,3 +179,17 @@ func TestAMoveToTheOldestRecordSkipsNoneThatKafkaHas(t *testing.T) {
 	table.AwaitReady()
 	c.Want(fresh+"SELECT id FROM t ORDER BY id", "1 3 6")
 }
+
+func TestATableCanBeChangedAfterItsTopicOfPushesWasLost(t *testing.T) {
+	c, table := start(t, 1, spec{})
+	table.Push(`{"id":1,"n":1} {"id":2,"n":1} {"id":3,"n":1}`)
+	id := table.Generation().ID
+	c.Check(c.Pushes.Delete(c.Context(), id))
+	c.Check(c.Pushes.Create(c.Context(), id))
+	c.Await("the pushes have stopped", func(v *registry.View) bool { return table.Report(v, 0, c.Servers[0]).Stopped })
+	c.Check(c.Control.Resume(c.Context(), "t", new(ingest.Smallest)))
+	table.Era = 10
+	table.Update()
+	table.Put(1, 4)
+	wantEverywhere(t, c, table, "1,1,1 2,1,1 3,1,1 4,1,11")
+}
