@@ -120,6 +120,17 @@ func TestASideThatProvesLargeIsJoinedOnTheBroker(t *testing.T) {
 	}
 }
 
+func TestAJoinThatTheBrokerCannotHoldIsSentToTheShards(t *testing.T) {
+	s := newServers(t, map[string][]*table.Snapshot{
+		"t": loadShards(t, "t", upserts, numbered(900, strings.Repeat("t", 20_000)), 100, 3), "u": loadShards(t, "u", upserts, numbered(5, "u"), 0, 1),
+	})
+	engine := NewEngine(8<<20, 10) // and without statistics, nothing is known to be small
+	rows, err := s.answer(engine, "SELECT count(*) FROM t JOIN u ON t.small = u.id AND t.note < u.note")
+	if fmt.Sprint(rows) != "[900 ]" || engine.pool.Used() != 0 {
+		t.Errorf("got %v, %v, and %d bytes are still charged", rows, err, engine.pool.Used())
+	}
+}
+
 func TestAStrayOverflowOnAServerIsPlannedAround(t *testing.T) {
 	most := fmt.Sprint(int64(math.MaxInt64))
 	c := factsAndOthers(t,

@@ -74,10 +74,11 @@ type Plan struct {
 	names  []string
 	guards []int64 // the row counts in root that stand for the engine's limit on an answer
 
-	plain   plan.Node // as it was bound
-	catalog Catalog
-	layout  Layout
-	avoids  avoidance
+	plain    plan.Node // as it was bound
+	catalog  Catalog
+	layout   Layout
+	avoids   avoidance
+	withheld bool // a join stays on the broker only because a side of it is thought too large to send
 }
 
 // Plan binds and plans a query.

@@ -13,7 +13,7 @@ import (
 var ErrApart = errors.New("no server holds all the tables")
 
 // An avoidance is the gambles that a plan has lost, and no longer takes.
-type avoidance struct{ strays, together, broadcasts bool }
+type avoidance struct{ strays, together, gathering, broadcasts bool }
 
 // optimize makes the root anew from the plain plan.
 func (p *Plan) optimize(ctx context.Context) error {
@@ -29,11 +29,11 @@ func (p *Plan) optimize(ctx context.Context) error {
 		p.root = plan.Distribute(root)
 		return nil
 	}
-	p.root = plan.Scatter(root, plan.Layout{
+	p.root, p.withheld = plan.Scatter(root, plan.Layout{
 		Together: func(tables []string) bool {
 			return (len(tables) == 1 || !p.avoids.together) && p.layout.Together(tables)
 		},
-		NoBroadcasts: p.avoids.broadcasts,
+		NoBroadcasts: p.avoids.broadcasts, Eager: p.avoids.gathering,
 	})
 	return nil
 }
@@ -46,6 +46,8 @@ func (p *Plan) learnsFrom(err error) bool {
 		p.avoids.strays = true
 	case errors.Is(err, ErrApart):
 		p.avoids.together = true
+	case hasCode(err, sql.ResourceLimit) && p.withheld:
+		p.avoids.gathering = true
 	case hasCode(err, sql.ResourceLimit):
 		plan.Walk(p.root, func(n plan.Node) {
 			if _, sent := n.(*plan.Broadcast); sent {

@@ -14,6 +14,8 @@ type Layout struct {
 	Together func(tables []string) bool
 	// NoBroadcasts keeps every join between tables on the broker.
 	NoBroadcasts bool
+	// Eager broadcasts a side of a join however large it is expected to be.
+	Eager bool
 }
 
 // A side of a join is sent to the shards of the other if it is expected to have fewBroadcastRows. It may have up to
@@ -30,12 +32,14 @@ const (
 // at a time, even through a union, and any step with one input if its table has one shard. It passes a join whose other
 // side is small, which is then broadcast. It stops at an aggregation, a sort, a limit or a ranking that keeps a few rows,
 // whose first half it takes along.
-func Scatter(root Node, layout Layout) Node {
+//
+// withheld says that an Eager layout would give another plan.
+func Scatter(root Node, layout Layout) (_ Node, withheld bool) {
 	tables := Tables(root)
 	if len(tables) == 0 {
-		return root
+		return root, false
 	} else if layout.Together(tables) {
-		return &Gather{Input: root, Routed: true}
+		return &Gather{Input: root, Routed: true}, false
 	}
 	s := scatterer{Layout: layout, scans: map[string]int{}, done: map[*Shared]bool{}}
 	Walk(root, func(n Node) {
@@ -43,13 +47,15 @@ func Scatter(root Node, layout Layout) Node {
 			s.scans[scan.Table.Name]++
 		}
 	})
-	return s.place(root)
+	root = s.place(root)
+	return root, s.withheld
 }
 
 type scatterer struct {
 	Layout
-	scans map[string]int // of each table
-	done  map[*Shared]bool
+	scans    map[string]int // of each table
+	done     map[*Shared]bool
+	withheld bool
 }
 
 // place returns what stands for a tree, whose inputs it places first.
@@ -174,7 +180,10 @@ func (s *scatterer) join(n *Join) Node {
 	}
 	rows, most := expectedRows(*held), min(max(expectedRows(gather)/rowsPerBroadcastRow, fewBroadcastRows), mostBroadcastRows)
 	// Without keys the pairs could be far more than the rows, and the broker would have to keep them.
-	if rows > most || rows > 1 && len(n.Keys) == 0 && n.pairs() {
+	if rows > 1 && len(n.Keys) == 0 && n.pairs() {
+		return n
+	} else if rows > most && !s.Eager {
+		s.withheld = true
 		return n
 	}
 	sent := &Broadcast{Input: *held}

@@ -126,5 +126,6 @@ func scattered(t *testing.T, root plan.Node) string {
 	together := func(tables []string) bool {
 		return !slices.ContainsFunc(tables, func(name string) bool { return shop[name].rows >= 1_000_000 })
 	}
-	return strings.TrimSpace(plan.Explain(plan.Scatter(root, plan.Layout{Together: together})))
+	root, _ = plan.Scatter(root, plan.Layout{Together: together})
+	return strings.TrimSpace(plan.Explain(root))
 }
