@@ -78,6 +78,7 @@ func (a *api) catalogRoutes() []route {
 		{post, "/tables/{table}/resumeConsumption", admin, a.resume},
 		{get, "/tables/{table}/pauseStatus", reader, a.pauseStatus},
 		{get, "/tables/{table}/consumingSegmentsInfo", reader, a.consumingSegmentsInfo},
+		{post, "/tables/{table}/verify", admin, a.verify},
 		{post, "/tables/{table}/rebuild", admin, a.startRebuild},
 		{get, "/tables/{table}/rebuild", reader, a.rebuildStatus},
 		{remove, "/tables/{table}/rebuild", admin, a.cancelRebuild},

@@ -32,6 +32,7 @@ type tableStatusReply struct {
 		Consuming int `json:"consuming"`
 	} `json:"segments"`
 	Partitions []partitionReply       `json:"partitions"`
+	Position   *positionReply         `json:"sourcePosition,omitempty"`
 	KeyIndex   *keyIndexReply         `json:"keyIndex,omitempty"`
 	Storage    storageReply           `json:"storage"`
 	Ingested   int64                  `json:"ingestedRows"`
@@ -117,6 +118,9 @@ func statusOf(ctx context.Context, t service.Table) tableStatusReply {
 	reply.Segments.Sealed, reply.Segments.Consuming = status.Sealed, status.Consuming
 	for _, p := range status.Partitions {
 		reply.Partitions = append(reply.Partitions, partitionReply{p.Partition, p.Next, p.End, p.Lag, p.First, p.LastRecord.UTC()})
+	}
+	if at := status.Reached; at.Known {
+		reply.Position = &positionReply{at.Epoch, at.Phase == 0, at.High, at.Low}
 	}
 	if status.Keyed {
 		reply.KeyIndex = &keyIndexReply{status.Keys, status.IndexBytes}

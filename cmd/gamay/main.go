@@ -26,6 +26,7 @@ func main() {
 const (
 	statusFailed      = 1
 	statusRejected    = 3
+	statusUnchecked   = 4
 	statusInterrupted = 130
 )
 
@@ -37,6 +38,8 @@ func report(log io.Writer, err error) int {
 		_, _ = io.WriteString(log, failure.Excerpt)
 	case errors.Is(err, errRejected):
 		return statusRejected
+	case errors.Is(err, errUnchecked):
+		return statusUnchecked
 	case errors.Is(err, errInterrupted):
 		return statusInterrupted
 	}
@@ -63,7 +66,7 @@ Every flag can also be set by a variable: GAMAY_DATA_DIR for --data-dir.`,
 	root.SetFlagErrorFunc(explainFlagError)
 	addGroup(root, "Run a server:", newQuickstartCommand(), newServeCommand())
 	addGroup(root, "Create, fill and query tables:", newMirrorCommand(), newApplyCommand(), newLoadCommand(), newSQLCommand())
-	addGroup(root, "Look after data:", append(storageCommands(), newRebuildCommand(), newClusterCommand())...)
+	addGroup(root, "Look after data:", append(storageCommands(), newVerifyCommand(), newRebuildCommand(), newClusterCommand())...)
 	root.AddCommand(newVersionCommand())
 	return root
 }

@@ -34,6 +34,11 @@ func (c *Client) Definition(ctx context.Context, table string) (*schema.Definiti
 	if err != nil {
 		return nil, err
 	}
+	return c.define(ctx, table, config)
+}
+
+// define resolves a config against a table's schema.
+func (c *Client) define(ctx context.Context, table string, config []byte) (*schema.Definition, error) {
 	columns, err := call[json.RawMessage](ctx, c, http.MethodGet, tablePath(table)+"/schema", nil)
 	if err != nil {
 		return nil, err

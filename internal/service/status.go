@@ -8,6 +8,7 @@ import (
 
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/upsert"
 )
 
 // A Status is how a table is doing. Its Problem is empty when all is well.
@@ -29,6 +30,8 @@ type Status struct {
 	Dead, Markers     int64 // the stored rows that no query sees: those that a merge would drop, and deletes
 	Merger            table.Activity
 
+	Reached upsert.Position // the furthest in the source's log that its stream has brought; pushes do not count
+
 	Keyed      bool
 	Keys       int
 	IndexBytes int64
@@ -48,6 +51,11 @@ func StatusOf(ctx context.Context, store *table.Table, feed *ingest.Feed) (Statu
 
 func (s *Status) count(snapshot *table.Snapshot) error {
 	s.Rows, s.Rejected, s.Unresolved = snapshot.Rows, snapshot.Rejected, snapshot.Unresolved
+	for _, cursor := range snapshot.Cursors {
+		if cursor.Partition >= 0 {
+			s.reach(cursor.Last)
+		}
+	}
 	for _, segment := range snapshot.Segments {
 		dead, markers := segment.Dead()
 		s.Dead, s.Markers = s.Dead+int64(dead), s.Markers+int64(markers)
@@ -58,6 +66,12 @@ func (s *Status) count(snapshot *table.Snapshot) error {
 		}
 	}
 	return nil
+}
+
+func (s *Status) reach(at upsert.Position) {
+	if at.Known && (!s.Reached.Known || at.Compare(s.Reached) > 0) {
+		s.Reached = at
+	}
 }
 
 // MergeStatus adds up the statuses of a table's shards, which are given in order. A problem names its shard.
@@ -79,6 +93,7 @@ func MergeStatus(shards []Status) Status {
 		whole.Failed, whole.Keyed = whole.Failed || s.Failed, whole.Keyed || s.Keyed
 		whole.Warning = cmp.Or(whole.Warning, s.Warning)
 		whole.Partitions = append(whole.Partitions, s.Partitions...)
+		whole.reach(s.Reached)
 		whole.Lag += s.Lag
 		whole.Streamed += s.Streamed
 		whole.Pushed += s.Pushed

@@ -74,6 +74,7 @@ func TestReplica(t *testing.T) {
 		r.awaitSnapshot(t, "Incremental")
 	}
 	p.compare(t, "an added column and an incremental snapshot")
+	p.verify(t)
 
 	for _, r := range p.routes {
 		r.checkCoverage(t)

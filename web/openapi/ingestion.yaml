@@ -174,6 +174,10 @@ components:
               endOffset: *count
               lag: *count
               lastRecordTime: {type: string, format: date-time}
+        sourcePosition:
+          type: object
+          description: The furthest position in the source's log that the stream has brought
+          properties: {epoch: {type: integer}, snapshot: {type: boolean}, high: {type: string}, low: {type: string}}
         keyIndex: {type: object, properties: {keys: *count, bytes: *count}}
         storage:
           type: object
