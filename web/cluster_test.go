@@ -131,11 +131,29 @@ func TestEachRoleServesItsRoutes(t *testing.T) {
 	one.want("POST /restore", "", 501, "deep store")
 }
 
-func TestWhatAClusterRefusesToPush(t *testing.T) {
+func TestWhatAClusterRefuses(t *testing.T) {
 	f, shop := newFleet(t), newShop(t)
 	s := f.add("all", state.Controller, state.Broker, state.Server)
 	s.createOrders(with(shop.table(""), `"segmentsConfig":{"shards":3}`))
 	s.want("POST /ingest/orders", `{"id":1}`, 400, "shards")
+	s.wantSQL("CREATE MATERIALIZED VIEW v AS SELECT count(*) AS n FROM orders", "a cluster has no materialized views")
+	s.want("GET /views", "", 200, "[]")
+	s.want("DELETE /tables/orders", "", 200, "")
+	fromSlot := with(ordersTable, `"ingestionConfig":{"postgresConfig":{"url":"postgres://ana@`+shop.broker+`/shop","mirror":"shop","table":"orders"}}`)
+	s.want("POST /tables", fromSlot, 400, "a cluster cannot read a PostgreSQL slot")
+}
+
+func TestTheStatusWarnsOfWhatOnlyAClusterHas(t *testing.T) {
+	f, shop := newFleet(t), newShop(t)
+	s := f.add("all", state.Controller, state.Broker, state.Server)
+	s.createOrders(shop.table(""))
+	shop.write(1, "c", "NEW")
+	s.wantRows("SELECT status FROM orders", `[["NEW"]]`)
+	s.want("POST /ingest/orders", `{"id":1,"status":"PUSHED"}`, 200, "")
+	s.want("PUT /tables/orders", with(shop.table(""), `"segmentsConfig":{"shards":3,"replication":2}`), 200, "")
+	for _, warning := range []string{"the order of arrival decides", "has 1 of its 2 replicas", "keeps 1 until it is rebuilt"} {
+		s.await("GET /tables/orders/status", warning)
+	}
 }
 
 func TestAMemberWithAnotherDeepStoreIsNamed(t *testing.T) {

@@ -46,7 +46,7 @@ func (t clusterTable) Status(ctx context.Context) service.Status {
 	}
 	status.Warnings = append(status.Warnings, warningsOf(v, g)...)
 	if wanted := t.Definition().Shards; wanted > 0 && wanted != len(g.Shards) {
-		status.Warnings = append(status.Warnings, fmt.Sprintf("the config says %d for the shards, and the table keeps %d until it is rebuilt", wanted, len(g.Shards)))
+		status.Warnings = append(status.Warnings, fmt.Sprintf("segmentsConfig.shards is %d, but the table keeps %d until it is rebuilt", wanted, len(g.Shards)))
 	}
 	return status
 }
