@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"maps"
 	"sync"
 
 	"github.com/gamay-db/gamay/internal/cluster/state"
@@ -70,6 +71,23 @@ func (r *replica) redefine() error {
 		d.schema = step.Schema
 	}
 	return err
+}
+
+// borrowConnection gives the store, until it is next redefined, the latest step's way to its topic, and reports whether
+// that is another. A step that mends an address or a password could else be reached only by the one that is broken.
+func (r *replica) borrowConnection() bool {
+	d, g := &r.definer, r.news.generation
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	def := *d.store.Definition()
+	latest, err := definitionOf(g, g.LastStep())
+	if err != nil || def.Stream == nil || latest.Stream == nil || latest.Stream.Topic != def.Stream.Topic ||
+		maps.Equal(latest.Stream.Properties, def.Stream.Properties) {
+		return false
+	}
+	def.Stream = new(*def.Stream)
+	def.Stream.Brokers, def.Stream.Properties = latest.Stream.Brokers, latest.Stream.Properties
+	return d.store.Redefine(&def) == nil
 }
 
 func (r *replica) addColumns(ctx context.Context, step uint64, fields []infer.Field) error {

@@ -200,7 +200,9 @@ func (r *replica) approaching(step *state.Step) stage {
 		case stalled != nil && r.hasBetterCheckpoint(step.Number):
 			return r.restoring // the step may be what mends the source, and another replica got there
 		case errors.Is(err, context.DeadlineExceeded):
-			r.say(r.phase(), stalled)
+			if r.say(r.phase(), stalled); stalled != nil && !r.news.currentSibling && r.borrowConnection() {
+				r.stopFeed()
+			}
 		case !errors.Is(err, errNews) && ctx.Err() == nil:
 			return r.stuck(err, step)
 		}

@@ -3,6 +3,8 @@ package host_test
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -192,4 +194,18 @@ func TestATableCanBeChangedAfterItsTopicOfPushesWasLost(t *testing.T) {
 	table.Update()
 	table.Put(1, 4)
 	wantEverywhere(t, c, table, "1,1,1 2,1,1 3,1,1 4,1,11")
+}
+
+func TestAChangeMendsTheConnectionWhileAReplicaIsAbsent(t *testing.T) {
+	notKafka := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(notKafka.Close)
+	c, table := start(t, 2, spec{Replication: 2, Brokers: notKafka.Listener.Addr().String()})
+	table.Put(1, 1)
+	c.Servers[1].Stop()
+	table.Brokers, table.Era = "", 10
+	table.Update() // at the topic's ends, which only the new address reaches
+	table.Put(1, 2)
+	wantEverywhere(t, c, table, "1,1,1 2,1,11")
+	c.Servers[1].Start()
+	wantEverywhere(t, c, table, "1,1,1 2,1,11")
 }

@@ -150,7 +150,9 @@ func (r *replica) overrunning(step *state.Step) stage {
 			return r.performing(step)
 		default:
 			r.say(state.Restoring, fmt.Errorf("%w, and cannot tell whether Kafka has what it needs to start again: %w", cause, err))
-			r.pause(ctx)
+			if !r.borrowConnection() {
+				r.pause(ctx)
+			}
 			return r.following
 		}
 	}
