@@ -37,7 +37,7 @@ type viewer struct {
 
 func (s *state) cut() *cut {
 	c := &cut{numbers: -1, snapshot: &Snapshot{
-		sealed: s.sealed + s.mergedAway, merges: s.merges, voided: s.voided, nextMerge: s.comingMerge(),
+		sealed: s.sealed + s.mergedAway, merges: s.merges, voided: s.voided, nextMerge: s.comingMerge(), mergedBytes: s.mergedBytes,
 		Cursors: slices.Clone(s.cursors), Rejected: s.rejected, Rejections: slices.Clip(s.rejections), Unresolved: s.unresolved,
 		Floor: s.knownFloor(),
 	}}

@@ -139,6 +139,18 @@ func (s *state) noteMerge(from, to []*part) {
 	note := s.comingMerge()
 	*note = mergeNote{from: blocksOf(from), to: blocksOf(to), next: &mergeNote{}}
 	s.nextMerge = note.next
+	for _, p := range from {
+		s.mergedBytes += p.fileSize
+	}
+}
+
+// HeldBack returns the bytes of the files that merges have replaced since a snapshot, which cannot be freed while it is
+// pinned, and those of its own segments.
+func (s *Snapshot) HeldBack() (replaced, own int64) {
+	for _, segment := range s.Segments {
+		own += segment.Bytes
+	}
+	return s.table.shelf.latest().mergedBytes - s.mergedBytes, own
 }
 
 // AwaitChange returns true once Pin would give other rows, files, columns or another cut than the snapshot has, or the table is

@@ -39,6 +39,8 @@ func TestChangesLeadFromOneSnapshotToAnyLaterOne(t *testing.T) {
 		if slices.Sort(rows); !leads || !slices.Equal(rows, sortedRows(next)) {
 			t.Fatalf("round %d: got %v, want %v", round, rows, sortedRows(next))
 		}
+		held, _ := old.HeldBack()
+		equal(t, "the old snapshot holds files back", held > 0, next.merges > old.merges)
 		old.Release()
 		old = next
 	}

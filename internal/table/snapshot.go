@@ -27,9 +27,10 @@ type Snapshot struct {
 	homes  []home // by block number
 	table  *Table // set from Pin to Release
 
-	voided    int        // columns, since the table was opened
-	nextMerge *mergeNote // for ChangesSince
-	find      Finder     // of a derived snapshot, which has no table
+	voided      int        // columns, since the table was opened
+	mergedBytes int64      // for HeldBack
+	nextMerge   *mergeNote // for ChangesSince
+	find        Finder     // of a derived snapshot, which has no table
 }
 
 // A SegmentView is a segment as a snapshot sees it. Snapshots share the views that did not change between them.

@@ -28,13 +28,14 @@ type state struct {
 
 	index *upsert.Index // to tell when a block's rows move; nil until it is loaded
 
-	merges     int            // since the table was opened
-	nextMerge  *mergeNote     // see comingMerge
-	mergedAway int            // by how many parts they have made fewer
-	obsolete   []obsoleteFile // what they have replaced since the last checkpoint began
-	voided     int            // the columns that were made void since the table was opened
-	milestones milestones
-	forgot     bool // a merge has dropped a marker
+	merges      int            // since the table was opened
+	nextMerge   *mergeNote     // see comingMerge
+	mergedBytes int64          // of the files that they have replaced
+	mergedAway  int            // by how many parts they have made fewer
+	obsolete    []obsoleteFile // what they have replaced since the last checkpoint began
+	voided      int            // the columns that were made void since the table was opened
+	milestones  milestones
+	forgot      bool // a merge has dropped a marker
 
 	cursors    []Cursor // by topic and partition
 	rejected   int64

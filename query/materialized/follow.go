@@ -1,8 +1,10 @@
 package materialized
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"sync"
 	"time"
@@ -20,6 +22,8 @@ const (
 	longestRest = time.Second
 	// longestHold is how long a view keeps old snapshots, and so merged files, while its tables show no whole state.
 	longestHold = 10 * time.Second
+	// mostHeldBack is the bytes of a table's replaced files that a round may always keep from being freed.
+	mostHeldBack = 4 << 30
 	// smallRound is the rows up to which a round is never traded for a build.
 	smallRound = 1 << 16
 )
@@ -35,7 +39,7 @@ type follower struct {
 	heldSince      time.Time // of unwhole ones
 	expectRemovals bool
 	warned         bool // of a failure, in the log
-	givenUp        bool // for want of memory
+	givenUp        bool // for passing a limit
 }
 
 // pins are a snapshot of each input.
@@ -46,6 +50,21 @@ func (p *pins) replace(next pins) {
 		snapshot.Release()
 	}
 	*p = next
+}
+
+// checkHeldBack fails once the pins keep more replaced files than both least and twice their table's own size. A round
+// that takes so long, as a join of many rows with many can, would in time fill the disk.
+func (p *pins) checkHeldBack(least int64) error {
+	for _, snapshot := range *p {
+		if replaced, own := snapshot.HeldBack(); replaced > max(least, 2*own) {
+			return &sql.Error{
+				Code: sql.ResourceLimit,
+				Msg:  fmt.Sprintf("it is too slow, and has stopped: one round kept %.1f MiB of old files of table %q", mebibytes(replaced), snapshot.Definition.Name),
+				Hint: "narrow its joins, and then CREATE OR REPLACE it",
+			}
+		}
+	}
+	return nil
 }
 
 func (v *View) follow() {
@@ -104,15 +123,7 @@ func (f *follower) round(ticket int64) error {
 			deltas = append(deltas, snapshot.AllRows())
 		}
 	}
-	share := turn.Begin()
-	answer, err := f.circuit.Apply(deltas, func(progress float64, bytes int64) error {
-		share.GiveWay()
-		f.progress.Store(math.Float64bits(progress))
-		if err := f.hold(bytes); err != nil {
-			return err
-		}
-		return f.life.Err()
-	})
+	answer, err := f.circuit.Apply(deltas, f.pacer())
 	if err != nil {
 		return err
 	}
@@ -129,6 +140,22 @@ func (f *follower) round(ticket int64) error {
 	}
 	f.answered.Store(true)
 	return nil
+}
+
+// pacer returns what keeps one round within its bounds.
+func (f *follower) pacer() delta.Pacer {
+	share, checked := turn.Begin(), time.Now()
+	return func(progress float64, bytes int64) error {
+		share.GiveWay()
+		f.progress.Store(math.Float64bits(progress))
+		if time.Since(checked) >= time.Second {
+			if err := f.pinned.checkHeldBack(mostHeldBack); err != nil {
+				return err
+			}
+			checked = time.Now()
+		}
+		return cmp.Or(f.hold(bytes), f.life.Err())
+	}
 }
 
 // pin returns snapshots that have the definitions to which the query is bound.
@@ -175,8 +202,7 @@ func (f *follower) bind() error {
 }
 
 // changesSince returns the deltas from the last round's snapshots, or nil if the view has to be built, or had better
-// be: as after a truncate, or when it is so far behind that more has changed than is there. That also bounds a round,
-// and so how long a view can keep a table's old files.
+// be: as after a truncate, or when it is so far behind that more has changed than is there.
 func (f *follower) changesSince(old pins) (deltas []*table.Delta) {
 	if f.circuit == nil {
 		return nil
@@ -221,7 +247,7 @@ func (f *follower) holdBack(latest pins, why error) {
 	f.show(now)
 }
 
-// fail frees all that the view holds. It is tried again when the catalog changes, unless it was memory that it lacked.
+// fail frees all that the view holds. It is tried again when the catalog changes, unless it has passed a limit.
 func (f *follower) fail(err error, ticket int64) {
 	f.forget()
 	failure, worded := errors.AsType[*sql.Error](err)

@@ -75,7 +75,7 @@ func (s *Set) Check(ctx context.Context, name string, create *sql.CreateView) er
 // answers with the reason until it can.
 func (s *Set) Start(name string, create *sql.CreateView) {
 	v := newView(s, name, create)
-	s.swap(name, v, "was replaced while it was being built")
+	s.swap(name, v, "was replaced meanwhile")
 	go v.follow()
 }
 

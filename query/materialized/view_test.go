@@ -155,3 +155,21 @@ func TestTheLargestViewGoesWhenASmallOneGrowsPastTheBound(t *testing.T) {
 		h.wantRows(small, 1000)
 	})
 }
+
+func TestARoundMayHoldBackOnlySoManyFiles(t *testing.T) {
+	withHost(t, 1<<30, func(h *host) {
+		store := h.tables["a"]
+		old, err := store.Pin()
+		h.check(err)
+		defer old.Release()
+		held := pins{old}
+		h.check(held.checkHeldBack(0))
+		for i := range int64(30) {
+			h.add("a", i, i+1)
+			h.check(store.Seal(h.Context()))
+		}
+		time.Sleep(time.Minute) // for the merger
+		h.check(held.checkHeldBack(1 << 20))
+		h.wantError(func(context.Context) error { return held.checkHeldBack(0) }, `old files of table "a"`)
+	})
+}

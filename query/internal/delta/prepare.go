@@ -133,6 +133,3 @@ func keyOf(n plan.Node, width int) []int {
 
 // Equal reports whether two bindings of one statement compute the same answer from the same stored rows.
 func (q *Query) Equal(other *Query) bool { return q.text == other.text }
-
-// String prints the operators, each above its inputs.
-func (q *Query) String() string { return plan.Explain(q.root) }
