@@ -61,10 +61,7 @@ func PlanPostgres(ctx context.Context, source Postgres, o Options) (found []*Mat
 		found = append(found, o.planTable(t, source, server.Role, canPublish))
 	}
 	refuseSharedNames(found)
-	if warnings = o.unmatched(found); !server.WALLimited {
-		warnings = append(warnings, "max_slot_wal_keep_size is not set, so while Gamay is down PostgreSQL keeps its log without limit")
-	}
-	return found, warnings, nil
+	return found, append(o.unmatched(found), server.Warnings()...), nil
 }
 
 // connect reads a password that is a variable from this environment, as the server will from its own.

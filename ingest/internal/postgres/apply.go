@@ -16,7 +16,8 @@ const (
 	// cutPace lets transactions share a sync, and longestRound bounds how many do while there is a backlog.
 	cutPace, longestRound = 10 * time.Millisecond, 200 * time.Millisecond
 	// stampEvery is how often the tables that had no change record their progress too, which lets the slot advance.
-	stampEvery = 2 * time.Second
+	// That takes a sync each, so it is done less often for each so many tables.
+	stampEvery, stampsAtOnce = 2 * time.Second, 50
 )
 
 // An event is a message of pgoutput's, or without one the news that all commits before a place have been sent.
@@ -34,7 +35,7 @@ type applier struct {
 	sinks []*sink
 	byOID map[uint32][]*sink // a table and its rebuild have the same
 	types typeFinder
-	// onCut is called after each cut, with the place through which every table is durable, or 0 until there is one.
+	// onCut is called after each cut, with its place if that is durable in every table, and else with 0.
 	onCut func(durable uint64)
 
 	open           place  // the transaction that is being applied; zero between two
@@ -144,6 +145,7 @@ func (a *applier) take(ctx context.Context, e event) error {
 	case *pglogrepl.RelationMessage:
 		for _, s := range a.byOID[m.RelationID] {
 			s.relation, s.writer.layout = m, nil
+			nudge(s.mirror.wake) // its shape may have changed
 		}
 	case *pglogrepl.InsertMessage:
 		return a.change(ctx, m.RelationID, 'c', nil, m.Tuple)
@@ -254,7 +256,7 @@ func rowOf(tuple *pglogrepl.TupleData, old row) (r row) {
 // one commit.
 func (a *applier) cut(ctx context.Context, stampAll bool) error {
 	at := a.reached
-	stampAll = at > a.stamped && (stampAll || time.Since(a.stampAt) >= stampEvery)
+	stampAll = at > a.stamped && (stampAll || time.Since(a.stampAt) >= stampEvery*time.Duration(1+len(a.sinks)/stampsAtOnce))
 	if a.open.commit != 0 || at < a.goal || at == a.shown && !stampAll {
 		return nil
 	}
@@ -273,8 +275,10 @@ func (a *applier) cut(ctx context.Context, stampAll bool) error {
 	}
 	if a.shown, a.cutAt = at, time.Now(); stampAll {
 		a.stamped, a.stampAt = at, a.cutAt
+		a.onCut(at)
+	} else {
+		a.onCut(0)
 	}
-	a.onCut(a.stamped)
 	return nil
 }
 

@@ -13,6 +13,7 @@
 // A table starts with a snapshot (snapshot.go) of a new slot: the mirror's own, or a temporary one if that exists. The
 // others stream on meanwhile, unconfirmed. The stream then starts again, and the new table catches up with them.
 //
-// One goroutine for each mirror (mirror.go) surveys the source (survey.go), stops the tables that have a gap, and starts
-// streams and snapshots. It halts while the server changes the mirror's tables (mirrors.go). member.go is one table.
+// One goroutine for each mirror (keeper.go) surveys the source (survey.go), stops the tables that have a gap, and starts
+// streams (stream.go) and snapshots (job.go). It halts while the server changes the mirror's tables (mirrors.go).
+// mirror.go has what all of these share, and member.go is one table.
 package postgres

@@ -37,7 +37,8 @@ func (m *mirror) startStream(source source, members []*Member) *stream {
 func (s *stream) run(ctx context.Context, m *mirror, source source) error {
 	var reader *slotReader
 	a := newApplier(ctx, s.members, cachedTypes(source.address), func(durable uint64) {
-		if m.sawCut(s.members) {
+		m.update(func() {})
+		if durable > 0 && m.mayConfirm(s.members) {
 			reader.confirm(durable)
 		}
 	})

@@ -36,7 +36,6 @@ type rig struct {
 	db    *sql.DB
 	url   string
 	dir   string
-	env   []string
 	log   strings.Builder
 	gamay atomic.Pointer[gamay.Server]
 }
@@ -81,7 +80,7 @@ func (r *rig) kill()                 { r.log.WriteString(r.server().Kill()) }
 
 func (r *rig) start() {
 	r.Helper()
-	server, err := gamay.Start(ctx, gamay.Command{Args: []string{"serve", "--data-dir", r.dir, "--query-timeout", "2m"}, Env: r.env})
+	server, err := gamay.Start(ctx, gamay.Command{Args: []string{"serve", "--data-dir", r.dir, "--query-timeout", "2m"}})
 	r.check(err)
 	r.gamay.Store(server)
 }

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -135,4 +136,22 @@ func TestPostgresCrashesFailsOverAndGivesUpASlot(t *testing.T) {
 	postgres.Kill()
 	_, err = r.server().Delete(ctx, "/tables/a")
 	r.says(fmt.Sprint(err), "The table is deleted", "pg_drop_replication_slot")
+}
+
+func TestTheSlotWaitsForATableThatCannotBeOpened(t *testing.T) {
+	r := newRig(t, twoTables)
+	r.mirror("a,b")
+	r.kill()
+	folders, err := filepath.Glob(filepath.Join(r.dir, "tables", "b-*"))
+	r.check(err)
+	aside := filepath.Join(r.dir, "aside")
+	r.check(os.Rename(folders[0], aside))
+	r.exec("INSERT INTO a VALUES (2); INSERT INTO b VALUES (4)")
+	r.start()
+	r.gives("SELECT sum(id) FROM a", "[[3]]")
+	r.says(fmt.Sprint(r.status("a").Warnings), "keeps its log for table b")
+	r.check(r.server().Stop())
+	r.check(os.Rename(aside, folders[0]))
+	r.start()
+	r.gives(bothSums, "[[3,5]]")
 }

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	accounts, active = 150_000, 200
+	accounts, active = 60_000, 200
 	total            = "SELECT (SELECT sum(balance) FROM checking) + (SELECT sum(balance) FROM savings)"
-	wholeTotal       = "[[30000000]]"
+	wholeTotal       = "[[6000000]]"
 )
 
 // A bank moves money between two tables, and has every answer checked.
@@ -88,7 +88,7 @@ func (b *bank) audit() {
 
 func newBank(t *testing.T) *rig {
 	return newRig(t, "CREATE TABLE checking (id bigint PRIMARY KEY, balance bigint, holder text)",
-		fmt.Sprintf("INSERT INTO checking SELECT i, 100, md5(i::text) FROM generate_series(1, %d) i", accounts),
+		fmt.Sprintf("INSERT INTO checking SELECT i, 100, repeat(md5(i::text), 4) FROM generate_series(1, %d) i", accounts),
 		"CREATE TABLE savings (LIKE checking INCLUDING ALL); INSERT INTO savings TABLE checking")
 }
 
@@ -129,7 +129,7 @@ func TestTransfersAcrossChanges(t *testing.T) {
 	r.exec("CREATE TABLE notes (id int PRIMARY KEY); INSERT INTO notes VALUES (1)")
 	r.mirror("checking")
 	b := openBank(r, total)
-	r.says(r.mirror("checking,savings"), "exists, left alone", "savings: 150000 rows")
+	r.says(r.mirror("checking,savings"), "exists, left alone", "savings: 60000 rows")
 	b.trade()
 	r.run("rebuild", "savings")
 	b.trade()
@@ -152,7 +152,7 @@ func TestTransfersAcrossChanges(t *testing.T) {
 
 func TestAViewFollowsWholeTransactions(t *testing.T) {
 	r := newRig(t, "CREATE TABLE checking (id bigint PRIMARY KEY, balance bigint, branch int DEFAULT 0)", "CREATE TABLE savings (LIKE checking INCLUDING ALL)",
-		fmt.Sprintf("INSERT INTO checking SELECT i, 75000 FROM generate_series(1, %d) i", active),
+		fmt.Sprintf("INSERT INTO checking SELECT i, 30000 FROM generate_series(1, %d) i", active),
 		fmt.Sprintf("INSERT INTO savings SELECT %d - id, balance FROM checking", accounts+1),
 		fmt.Sprintf("ALTER TABLE savings ADD twin bigint; UPDATE savings SET twin = %d - id", accounts+1))
 	r.mirror("*")
@@ -165,27 +165,29 @@ func TestAViewFollowsWholeTransactions(t *testing.T) {
 }
 
 func TestAHugeTransaction(t *testing.T) {
-	r := newRig(t, "CREATE TABLE lines (id int PRIMARY KEY, filler text); ALTER TABLE lines ALTER filler SET STORAGE PLAIN", "CREATE TABLE orders (id int PRIMARY KEY)")
+	r := newRig(t, "CREATE TABLE lines (id int PRIMARY KEY, filler text)", "CREATE TABLE orders (id int PRIMARY KEY)")
 	r.mirror("*", "--exclude-columns", "filler")
 	const count = "SELECT (SELECT count(*) FROM lines), (SELECT count(*) FROM orders)"
 	r.gives(count, "[[0,0]]")
-	r.exec("INSERT INTO orders VALUES (1); INSERT INTO lines SELECT i, repeat('x', 1000) FROM generate_series(1, 300000) i; INSERT INTO orders VALUES (2)")
+	// PostgreSQL compresses the filler, but sends all 300 MB of it.
+	r.exec(`INSERT INTO orders VALUES (1); INSERT INTO lines SELECT i, CASE WHEN i % 20 = 0 THEN repeat('x', 100000) END FROM generate_series(1, 60000) i;
+		INSERT INTO orders VALUES (2)`)
 	for killed := false; ; time.Sleep(5 * time.Millisecond) {
 		got, err := r.rows(count)
-		if got == "[[300000,2]]" {
+		if got == "[[60000,2]]" {
 			break
 		}
 		if err == nil && got != "[[0,0]]" || err != nil && !strings.Contains(err.Error(), "no whole state") {
 			t.Fatalf("got %s, %v", got, err)
 		}
-		if taken, _ := r.server().Metric(ctx, `gamay_ingest_messages_total{source="postgres",table="lines"}`); taken > 50_000 && !killed {
+		if taken, _ := r.server().Metric(ctx, `gamay_ingest_messages_total{source="postgres",table="lines"}`); taken > 10_000 && !killed {
 			r.kill()
 			r.start()
 			killed = true
 		}
 	}
-	r.gives("SELECT count(*), count(DISTINCT id) FROM lines", "[[300000,300000]]")
-	if heap, err := r.server().Metric(ctx, "go_memstats_heap_sys_bytes"); err != nil || heap > 200<<20 {
+	r.gives("SELECT count(*), count(DISTINCT id) FROM lines", "[[60000,60000]]")
+	if heap, err := r.server().Metric(ctx, "gamay_go_memstats_heap_sys_bytes"); err != nil || heap > 100<<20 {
 		t.Errorf("300 MB of changes took a heap of %.0f bytes, %v", heap, err)
 	}
 }
