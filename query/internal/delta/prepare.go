@@ -16,7 +16,7 @@ import (
 
 // A Query is a view's query, bound to the definitions of its tables. It never changes.
 type Query struct {
-	// Definition describes the answer. It has a key if the answer shows every key of its GROUP BY.
+	// Definition describes the answer. It has a key if the answer shows the keys that tell its groups apart.
 	Definition *schema.Definition
 	// Inputs are the tables that the query names, each once.
 	Inputs []*schema.Definition
@@ -52,7 +52,11 @@ func Prepare(ctx context.Context, name string, create *sql.CreateView, find bind
 	if err != nil {
 		return nil, err
 	}
-	return q, q.define(name, names)
+	keyed, err := plan.WithFewestKeys(ctx, plain)
+	if err != nil {
+		return nil, err
+	}
+	return q, q.define(name, names, keyOf(keyed, len(names)))
 }
 
 // input resolves a name to a table, and to the same definition each time.
@@ -76,7 +80,7 @@ func (q *Query) input(ref *sql.TableRef, find bind.Finder) (bind.Relation, error
 	return bind.Relation{Realtime: q.Inputs[at]}, nil
 }
 
-func (q *Query) define(name string, columns []string) error {
+func (q *Query) define(name string, columns []string, key []int) error {
 	def, types := &schema.Definition{Name: name, TimeColumn: -1, Materialized: true}, q.root.Types()
 	for i, column := range columns {
 		if !types[i].IsStorable() {
@@ -84,7 +88,7 @@ func (q *Query) define(name string, columns []string) error {
 		}
 		def.Columns = append(def.Columns, schema.Column{Name: column, Type: types[i], Nullable: true})
 	}
-	if def.Key = keyOf(q.root, len(columns)); def.Key != nil {
+	if def.Key = key; key != nil {
 		def.Upsert = &schema.Upsert{DeleteColumn: -1, OutOfOrderColumn: -1}
 	}
 	q.Definition, q.text = def, fmt.Sprint(def.Columns, def.Key, plan.Explain(q.root))

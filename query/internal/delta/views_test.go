@@ -103,6 +103,20 @@ func TestAViewIsReadLikeATable(t *testing.T) {
 	}
 }
 
+func TestAViewIsLookedUpByTheKeyThatDeterminesItsOthers(t *testing.T) {
+	s := startWithOrders(t, 0)
+	s.run(`CREATE MATERIALIZED VIEW v AS SELECT name, c.id, count(o.id) AS n
+		FROM customers c LEFT JOIN orders o ON o.customer = c.id GROUP BY c.id, name`)
+	s.push("orders", orders(0, 6, 1)...)
+	for _, name := range []string{"Ann", "Anna"} {
+		s.push("customers", `{"id":1,"name":"`+name+`"}`, `{"id":2,"name":"Ann"}`)
+		s.want("SELECT * FROM v WHERE id = 1", `["`+name+`",1,2]`)
+	}
+	if plan, _ := s.ask("EXPLAIN SELECT * FROM v WHERE id IN (1, 2)"); !strings.Contains(strings.Join(plan, ""), "looking up 2 keys") {
+		t.Errorf("the plan is %s", plan)
+	}
+}
+
 func TestARowThatFailsFailsTheViewUntilItGoes(t *testing.T) {
 	s := startWithOrders(t, 0)
 	s.run("CREATE MATERIALIZED VIEW v AS SELECT sum(CAST(note AS INT)) AS notes, sum(amount) AS spent FROM orders")
