@@ -83,6 +83,7 @@ func (b *bank) audit() {
 	for _, table := range []string{"checking", "savings"} {
 		query := "count(*), sum(balance), sum(id * balance)"
 		b.gives("SELECT "+query+" FROM "+table, "[["+b.ask("SELECT concat_ws(',', "+query+") FROM "+table)+"]]")
+		b.run("verify", table)
 	}
 }
 
