@@ -99,20 +99,25 @@ func (r *rig) purgeErasesEverywhere() {
 			r.t.Errorf("the purge left %s of %s", answer.Rows, table)
 		}
 	}
+	must(r.t, r.pushesAreTrimmed())
+}
+
+// pushesAreTrimmed returns nil if Kafka has had pushes, and has none left.
+func (r *rig) pushesAreTrimmed() error {
 	admin := kadm.NewClient(r.kafka)
 	starts, startErr := admin.ListStartOffsets(r.t.Context(), r.pushTopics()...)
 	ends, endErr := admin.ListEndOffsets(r.t.Context(), r.pushTopics()...)
-	must(r.t, errors.Join(startErr, endErr))
-	pushed := int64(0)
+	pushed, err := int64(0), errors.Join(startErr, endErr)
 	ends.Each(func(end kadm.ListedOffset) {
 		pushed += end.Offset
 		if start, _ := starts.Lookup(end.Topic, end.Partition); start.Offset != end.Offset {
-			r.t.Errorf("after a purge, %s still has the pushes from %d to %d", end.Topic, start.Offset, end.Offset)
+			err = errors.Join(err, fmt.Errorf("%s still has the pushes from %d to %d", end.Topic, start.Offset, end.Offset))
 		}
 	})
-	if pushed == 0 {
-		r.t.Error("no topic took the pushes")
+	if err == nil && pushed <= 0 {
+		return errors.New("no topic took the pushes")
 	}
+	return err
 }
 
 func (r *rig) pushTopics() []string {

@@ -13,7 +13,7 @@ import (
 	"github.com/gamay-db/gamay/test/internal/stack"
 )
 
-func TestRowsAreKeptFromStrangersAndErasedOnRequest(t *testing.T) {
+func TestASecureCluster(t *testing.T) {
 	t.Parallel()
 	r := startRig(t)
 	r.broker = r.add("front", "controller,broker")
@@ -31,6 +31,7 @@ func TestRowsAreKeptFromStrangersAndErasedOnRequest(t *testing.T) {
 		{"etcd and the store need their credentials", r.wrongCredentialsAreNamed},
 		{"old checkpoints go", r.oldCheckpointsGo},
 		{"dropped tables leave nothing", r.droppedTablesLeaveNothing},
+		{"large files come back from the store", r.largeFilesComeBack},
 	} {
 		t.Run(part.name, func(t *testing.T) {
 			r.t = t
