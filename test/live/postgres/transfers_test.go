@@ -17,7 +17,7 @@ import (
 const (
 	accounts, active = 60_000, 200
 	total            = "SELECT (SELECT sum(balance) FROM checking) + (SELECT sum(balance) FROM savings)"
-	wholeTotal       = "[[6000000]]"
+	wholeTotal       = "[[12000000]]"
 )
 
 // A bank moves money between two tables, and has every answer checked.
