@@ -20,7 +20,6 @@ const (
 // A keeper is the goroutine that runs a mirror from one halt to the next.
 type keeper struct {
 	*mirror
-	began    time.Time
 	conn     *pg.Conn
 	stream   *stream
 	streamAt time.Time // no stream starts before
@@ -31,6 +30,13 @@ func (k *keeper) run(ctx context.Context) {
 		k.stream.stop()
 		k.conn.Close()
 	}()
+	if len(k.roll().pending) > 0 {
+		select {
+		case <-time.After(gatherFor):
+		case <-ctx.Done():
+			return
+		}
+	}
 	for {
 		began := time.Now()
 		again, err := k.step(ctx)
@@ -100,9 +106,7 @@ func (k *keeper) step(ctx context.Context) (again time.Duration, err error) {
 		}
 		seen.slot = nil
 	}
-	if wait := gatherFor - time.Since(k.began); len(r.pending) > 0 && wait > 0 {
-		again = min(again, wait)
-	} else if len(r.pending) > 0 {
+	if len(r.pending) > 0 {
 		k.startJob(source, r.pending, seen.slot == nil)
 	} else if !r.absent {
 		k.unpublishOthers(ctx, source, &seen)

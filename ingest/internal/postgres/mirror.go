@@ -71,7 +71,7 @@ func (m *mirror) resume() {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { (&keeper{mirror: m, began: time.Now()}).run(ctx) })
+	running.Go(func() { (&keeper{mirror: m}).run(ctx) })
 	m.stop = func() { cancel(); running.Wait() }
 }
 

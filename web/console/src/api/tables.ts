@@ -2,9 +2,20 @@
 
 import { getJSON } from "./http";
 
+export interface Postgres {
+  mirror: string;
+  table: string;
+  slot: string;
+  position?: string;
+  retainedWalBytes: number;
+  snapshot?: { rows: number; fraction: number };
+}
+
 export interface Status {
   ingestionStatus: { ingestionState: string; errorMessage: string };
   topic?: string;
+  /** Of a table that reads PostgreSQL, whose lag is in bytes of WAL. */
+  postgres?: Postgres;
   upsertKey?: string[];
   rows: number;
   /** Rows and deletes, since the server opened the table. */

@@ -25,7 +25,7 @@ export function Actions({ table, status, onChange, onReload, onRebuild }: Props)
   const dialog = { table, onClose: () => setAsking(undefined), onDone: onChange };
 
   function toggleStream() {
-    if (status.stopped) setAsking("resume");
+    if (status.stopped && !status.postgres) setAsking("resume");
     else action.run(() => (halted ? resume(table, "lastConsumed") : pause(table)).then(onChange));
   }
 
@@ -36,7 +36,7 @@ export function Actions({ table, status, onChange, onReload, onRebuild }: Props)
           <Icon name="terminal" />
           Query
         </a>
-        {status.topic && (
+        {(status.topic || (status.postgres && (status.paused || !status.stopped))) && (
           <Button icon={halted ? "play" : "pause"} data-action="stream" onClick={toggleStream}>
             {halted ? "Resume" : "Pause"}
           </Button>
@@ -44,7 +44,7 @@ export function Actions({ table, status, onChange, onReload, onRebuild }: Props)
         <Button icon="refresh" data-action="reload" title="Compute the derived columns of the stored rows again" onClick={() => action.run(() => startReload(table).then(onReload))}>
           Reload
         </Button>
-        {status.topic && (
+        {(status.topic || status.postgres) && (
           <Button data-action="rebuild" aria-haspopup="dialog" onClick={() => setAsking("rebuild")}>
             Rebuild…
           </Button>
@@ -58,7 +58,7 @@ export function Actions({ table, status, onChange, onReload, onRebuild }: Props)
       </div>
       <Problem of={action} />
       {asking === "resume" && <ResumeDialog {...dialog} />}
-      {asking === "rebuild" && <RebuildDialog {...dialog} onDone={onRebuild} />}
+      {asking === "rebuild" && <RebuildDialog {...dialog} status={status} onDone={onRebuild} />}
       {asking === "purge" && <PurgeDialog {...dialog} status={status} />}
       {asking === "delete" && <DeleteDialog {...dialog} status={status} />}
     </>

@@ -5,10 +5,11 @@ import { ago, count, rate, size } from "../format";
 import { CopyButton } from "../ui/Button";
 import { Plot } from "../ui/Chart";
 import { Figure } from "../ui/Figure";
+import { Slot } from "./Slot";
 import { rateOf, trendOf } from "./trend";
 
 export function Overview({ table, status }: { table: string; status: Status }) {
-  const streams = status.topic !== undefined;
+  const streams = status.topic !== undefined || status.postgres !== undefined;
   return (
     <>
       <div class="figures">
@@ -22,13 +23,13 @@ export function Overview({ table, status }: { table: string; status: Status }) {
         </section>
         {streams && (
           <section class="card" data-figure="lag">
-            <Figure name="Lag" value={status.partitions.length > 0 ? count(status.lag) : "–"} note="messages still to read" />
+            <Figure name="Lag" value={status.partitions.length > 0 ? count(status.lag) : "–"} note={`${status.postgres ? "bytes of WAL" : "messages"} still to read`} />
             <Plot label="Lag" color="--series-3" {...trendOf(table, "lag")} />
           </section>
         )}
       </div>
       <div class="overview-lists">
-        {streams ? <Partitions partitions={status.partitions} /> : <HowToPush table={table} />}
+        {status.postgres ? <Slot postgres={status.postgres} /> : streams ? <Partitions partitions={status.partitions} /> : <HowToPush table={table} />}
         <Columns table={table} />
       </div>
     </>

@@ -78,7 +78,7 @@ function TableRow({ table, status, stale }: { table: string; status: Status; sta
     <tr>
       <th scope="row">
         <a href={href("tables", table)}>{table}</a>
-        <p class="muted">{status.topic ?? "Pushed over HTTP"}</p>
+        <p class="muted">{status.postgres ? `${status.postgres.table} in PostgreSQL` : (status.topic ?? "Pushed over HTTP")}</p>
       </th>
       <td>
         <HealthBadge status={stale ? undefined : status} />
@@ -87,7 +87,7 @@ function TableRow({ table, status, stale }: { table: string; status: Status; sta
       <td class="number rows">{count(status.rows)}</td>
       <td class="number size">{size(status.bytes)}</td>
       <td class="number rate">{rate(rateOf(table))}</td>
-      <td class="number lag">{status.partitions.length > 0 ? count(status.lag) : "–"}</td>
+      <td class="number lag">{status.partitions.length > 0 ? (status.postgres ? size : count)(status.lag) : "–"}</td>
       <td class="number">
         {status.rejected > 0 ? (
           <a class="rejected" href={href("tables", table, "rejected")} aria-label={`${count(status.rejected)} rejected by ${table}`}>

@@ -87,12 +87,13 @@ export function TablePage({ table, tab }: { table: string; tab: string | undefin
   );
 }
 
-function Summary({ status: { topic, upsertKey } }: { status: Status }) {
+function Summary({ status: { topic, postgres, upsertKey } }: { status: Status }) {
+  const source = topic ?? postgres?.table;
   return (
     <p class="muted">
-      {topic ? (
+      {source ? (
         <>
-          Reads <code>{topic}</code>
+          Reads <code>{source}</code>
         </>
       ) : (
         "Takes pushes over HTTP"

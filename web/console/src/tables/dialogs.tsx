@@ -38,10 +38,10 @@ export function ResumeDialog({ table, ...rest }: Props) {
   );
 }
 
-export function RebuildDialog({ table, ...rest }: Props) {
+export function RebuildDialog({ table, status, ...rest }: Props & { status: Status }) {
   return (
     <Confirm title={`Rebuild ${table}?`} verb="Rebuild" override="Rebuild even if rows are lost" work={(force) => startRebuild(table, force)} {...rest}>
-      <p>A new table is filled from the start of the topic, under the present config. This one keeps answering until the new one has caught up and takes its place.</p>
+      <p>A new table is filled from {status.postgres ? "a new snapshot" : "the start of the topic"}, under the present config. This one keeps answering until the new one has caught up and takes its place.</p>
       <p>It needs disk and memory for both meanwhile. Rows that were pushed are not carried over.</p>
     </Confirm>
   );
@@ -94,6 +94,7 @@ export function DeleteDialog({ table, status, onClose }: Props & { status: Statu
     <Confirm title={`Delete ${table}?`} verb="Delete" disabled={typed !== table} work={() => deleteTable(table, withSchema)} onDone={leave} onClose={onClose}>
       <p>
         The table and its {counted(status.rows, "row")} are deleted for good.{status.topic && " Its topic is not touched."}
+        {status.postgres && " If it is the last of its mirror, the slot in PostgreSQL is dropped."}
       </p>
       <label class="choice">
         <input type="checkbox" checked={withSchema} onChange={() => setWithSchema(!withSchema)} />
