@@ -1,7 +1,6 @@
 package materialized
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -123,7 +122,7 @@ func (f *follower) round(ticket int64) error {
 			deltas = append(deltas, snapshot.AllRows())
 		}
 	}
-	answer, err := f.circuit.Apply(deltas, f.pacer())
+	answer, err := f.circuit.Apply(f.life, deltas, f.pacer())
 	if err != nil {
 		return err
 	}
@@ -154,7 +153,7 @@ func (f *follower) pacer() delta.Pacer {
 			}
 			checked = time.Now()
 		}
-		return cmp.Or(f.hold(bytes), f.life.Err())
+		return f.hold(bytes)
 	}
 }
 
@@ -202,7 +201,7 @@ func (f *follower) bind() error {
 }
 
 // changesSince returns the deltas from the last round's snapshots, or nil if the view has to be built, or had better
-// be: as after a truncate, or when it is so far behind that more has changed than is there.
+// be: as after a truncate, when it is so far behind that more has changed than is there, or when most of it has gone.
 func (f *follower) changesSince(old pins) (deltas []*table.Delta) {
 	if f.circuit == nil {
 		return nil
@@ -218,7 +217,7 @@ func (f *follower) changesSince(old pins) (deltas []*table.Delta) {
 	if !f.circuit.Takes(deltas) {
 		f.expectRemovals = true
 		return nil
-	} else if rowsOf(deltas) > max(smallRound, live) {
+	} else if rowsOf(deltas) > max(smallRound, live) || f.circuit.HasShrunk(live) {
 		return nil
 	}
 	return deltas

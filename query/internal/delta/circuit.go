@@ -1,6 +1,8 @@
 package delta
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
 	"github.com/gamay-db/gamay/internal/column"
@@ -10,6 +12,9 @@ import (
 	"github.com/gamay-db/gamay/query/internal/plan"
 	"github.com/gamay-db/gamay/schema"
 )
+
+// smallCircuit is the bytes that are never worth a build.
+const smallCircuit = 1 << 20
 
 // changes are rows, each with how many copies of it came or went. A column that nothing reads may be nil.
 type changes struct {
@@ -33,8 +38,14 @@ type Circuit struct {
 	faults faults
 	states []interface{ Size() int }
 
-	onlyAdds bool // an operator has been told that no row will go
+	onlyAdds  bool // an operator has been told that no row will go
+	amplifies bool // it has a join or a collection, in which one row can cost many
 
+	held, mostHeld int64 // the rows that have passed the scans' filters: now, and after any round
+	taken          int64 // the rows of all deltas but the first
+	bytes          int64
+
+	round       context.Context //nolint:containedctx // for operators whose interface has none
 	pacer       Pacer
 	read, total int64 // rows of this round
 }
@@ -87,18 +98,25 @@ func (c *Circuit) connect(n plan.Node, to sink) {
 	switch n := n.(type) {
 	case *plan.Values: // it has no rows
 	case *plan.Scan:
-		if len(n.Predicates) > 0 {
+		if to = c.counting(to); len(n.Predicates) > 0 {
 			to = c.through(newFilter(&expr.And{Args: conditionsOf(n)}, n.Unread), to)
 		}
 		input := slices.IndexFunc(c.query.Inputs, func(def *schema.Definition) bool { return def.Name == n.Table.Name })
 		c.scans = append(c.scans, &scan{input: input, columns: n.Columns, to: to, readers: make([]column.Reader, len(n.Columns))})
 	case *plan.Join:
 		j := newJoin(c, n, to)
-		c.states = append(c.states, j)
+		c.states, c.amplifies = append(c.states, j), true
 		c.connect(n.Right, func(in changes) error { return j.change(j.right, j.left, in) })
 		c.connect(n.Left, func(in changes) error { return j.change(j.left, j.right, in) })
 	default:
 		c.connect(inputOf(n), c.through(stageOf(n), to))
+	}
+}
+
+func (c *Circuit) counting(to sink) sink {
+	return func(in changes) error {
+		c.held += in.weights[0] * int64(in.Rows) // a scan's weights are all the same
+		return to(in)
 	}
 }
 
@@ -122,21 +140,28 @@ func (c *Circuit) Takes(deltas []*table.Delta) bool {
 	return !c.onlyAdds || !slices.ContainsFunc(deltas, func(d *table.Delta) bool { return len(d.Removed) > 0 })
 }
 
+// HasShrunk reports whether a new circuit would free enough memory to be worth reading so many rows. State reuses the
+// room of rows that have gone, but never gives it back.
+func (c *Circuit) HasShrunk(rows int64) bool {
+	return c.bytes > smallCircuit && c.held < c.mostHeld/4 && c.taken > rows
+}
+
 // Apply does one round: it takes a delta for each of the query's inputs, and returns the answer after them.
 // It keeps nothing of the deltas' blocks. After an error the circuit is of no use.
-func (c *Circuit) Apply(deltas []*table.Delta, pacer Pacer) (*table.Snapshot, error) {
-	c.pacer, c.read, c.total = pacer, 0, 0
+func (c *Circuit) Apply(ctx context.Context, deltas []*table.Delta, pacer Pacer) (*table.Snapshot, error) {
+	c.round, c.pacer, c.read, c.total = ctx, pacer, 0, 0
 	for _, s := range c.scans {
 		c.total += deltas[s.input].Len()
 	}
 	for _, s := range c.scans {
-		if err := s.send(c, deltas[s.input].Added, 1); err != nil {
-			return nil, err
-		}
-		if err := s.send(c, deltas[s.input].Removed, -1); err != nil {
+		if err := s.apply(c, deltas[s.input]); err != nil {
 			return nil, err
 		}
 	}
+	if c.mostHeld > 0 {
+		c.taken += c.total
+	}
+	c.mostHeld = max(c.mostHeld, c.held)
 	if c.groups != nil {
 		if err := c.groups.settle(); err != nil {
 			return nil, err
@@ -160,9 +185,9 @@ func (c *Circuit) pace() error {
 	if c.faults.fatal != nil {
 		return c.faults.fatal
 	}
-	bytes := 0
+	c.bytes = 0
 	for _, state := range c.states {
-		bytes += state.Size()
+		c.bytes += int64(state.Size())
 	}
-	return c.pacer(float64(c.read)/float64(max(c.total, 1)), int64(bytes))
+	return cmp.Or(c.pacer(float64(c.read)/float64(max(c.total, 1)), c.bytes), context.Cause(c.round))
 }

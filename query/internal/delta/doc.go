@@ -5,6 +5,7 @@
 // went. An update is one row of each sign, and filling a new circuit is a change like any other. No row goes before it
 // has come, which every operator may rely on and must preserve.
 //
+// Where one row can cost many, updates of columns that the query does not read stop at the scan (unchanged.go).
 // Filters and projections keep nothing (stage.go). A join keeps both its inputs (join.go). An aggregate keeps a state
 // for each group (groups.go): exact totals, a heap for min and max, and the members of a collection. State is slices
 // of numbers, indexed by the ids that an interner gives to encoded rows, so the garbage collector has little to scan.

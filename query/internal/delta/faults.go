@@ -17,7 +17,7 @@ const (
 type faults struct {
 	rows     int64
 	examples map[string]example // by message
-	// fatal is a limit on size that was passed. The same rows might keep it in another batch, so it cannot be counted.
+	// fatal ends the round. A limit on size is such: the same rows might keep it in another batch, so it cannot be counted.
 	fatal error
 }
 

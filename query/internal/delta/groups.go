@@ -16,6 +16,7 @@ type grouping struct {
 	keys    *values
 	calls   []*call
 	above   []stage
+	types   []vector.Type // of the keys and the calls
 
 	names  interner // of the groups, by key
 	rows   []int64  // by group
@@ -27,7 +28,6 @@ type grouping struct {
 	ids, kept []uint32
 	sound     picker
 	weights   []int64
-	results   *vector.Batch
 }
 
 // A call is one aggregate function, and what chooses its rows.
@@ -44,9 +44,9 @@ type call struct {
 }
 
 func newGrouping(c *Circuit, n *plan.Aggregate, above []stage) *grouping {
-	g := &grouping{circuit: c, keys: newValues(n.Keys), above: above, failed: map[uint32]error{}, results: vector.NewBatch(n.Types())}
+	g := &grouping{circuit: c, keys: newValues(n.Keys), above: above, failed: map[uint32]error{}, types: n.Types()}
 	for _, planned := range n.Calls {
-		next := &call{Retractor: newRetractor(planned.Call, c.onlyAdds), required: planned.Required, args: newValues(planned.Args)}
+		next := &call{Retractor: newRetractor(c, planned.Call), required: planned.Required, args: newValues(planned.Args)}
 		if planned.Filter != nil {
 			next.filter = expr.NewEvaluator(planned.Filter)
 		}
@@ -59,18 +59,19 @@ func newGrouping(c *Circuit, n *plan.Aggregate, above []stage) *grouping {
 }
 
 // newRetractor returns nil for a call that a view cannot keep.
-func newRetractor(c aggregate.Call, onlyAdds bool) aggregate.Retractor {
+func newRetractor(circuit *Circuit, c aggregate.Call) aggregate.Retractor {
 	f := aggregate.Lookup(c.Spec.Name)
 	distinct := c.Spec.Distinct || f != nil && f.Distinct
 	switch {
 	case f == nil || c.Spec.Of != nil:
 		return nil
 	case f.Family == aggregate.Collections:
-		return &collection{call: c}
+		circuit.amplifies = true
+		return &collection{circuit: circuit, call: c}
 	case len(c.ArgTypes) > 0 && c.ArgTypes[0].IsList() && (f != aggregate.Count || distinct):
 		return nil
 	case isExtreme(plan.Call{Call: c}):
-		return &extreme{greatest: f.Name == "max", onlyAdds: onlyAdds}
+		return &extreme{greatest: f.Name == "max", onlyAdds: circuit.onlyAdds}
 	}
 	totals := aggregate.Totals(c)
 	if totals != nil && distinct {
@@ -161,8 +162,9 @@ func (g *grouping) settle() error {
 		}
 		return gone
 	})
+	results := vector.NewBatch(g.types) // not kept, since collections make it as large as the answer
 	for groups := range slices.Chunk(due, vector.BatchRows) {
-		g.put(groups)
+		g.put(groups, results)
 		if err := g.circuit.pace(); err != nil {
 			return err
 		}
@@ -172,11 +174,11 @@ func (g *grouping) settle() error {
 }
 
 // put computes the rows of some groups. It overwrites the list.
-func (g *grouping) put(groups []uint32) {
-	reset(g.results)
+func (g *grouping) put(groups []uint32, results *vector.Batch) {
+	reset(results)
 	keys := len(g.keys.evaluators)
 	for _, group := range groups {
-		decodeRow(g.results.Columns[:keys], g.names.bytes(group))
+		decodeRow(results.Columns[:keys], g.names.bytes(group))
 	}
 	note := func(faults []expr.Fault) {
 		for _, fault := range faults {
@@ -185,10 +187,10 @@ func (g *grouping) put(groups []uint32) {
 		}
 	}
 	for i, c := range g.calls {
-		note(c.Results(groups, g.results.Columns[keys+i]))
+		note(c.Results(groups, results.Columns[keys+i]))
 	}
-	g.results.Rows = len(groups)
-	rows := g.results
+	results.Rows = len(groups)
+	rows := results
 	for _, s := range g.above {
 		out, kept, faults := s(rows)
 		if note(faults); out.Rows == 0 {

@@ -76,14 +76,22 @@ func (t *interner) internHashed(key []byte, hash uint32) uint32 {
 	if 4*(len(t.cells)-len(t.free)) >= 3*len(t.slots) {
 		t.grow()
 	}
+	slot := t.slotOf(key, hash)
+	if *slot == 0 {
+		*slot = uint64(hash)<<32 | uint64(t.store(key))
+	}
+	return uint32(*slot)
+}
+
+// find returns 0 for a string that has no id. The interner must have had one.
+func (t *interner) find(key []byte) uint32 { return uint32(*t.slotOf(key, hashOf(key))) }
+
+// slotOf returns the slot that a string has, or would have.
+func (t *interner) slotOf(key []byte, hash uint32) *uint64 {
 	wrap := uint32(len(t.slots) - 1)
 	for at := hash & wrap; ; at = (at + 1) & wrap {
-		if slot := t.slots[at]; slot == 0 {
-			id := t.store(key)
-			t.slots[at] = uint64(hash)<<32 | uint64(id)
-			return id
-		} else if uint32(slot>>32) == hash && bytes.Equal(t.bytes(uint32(slot)), key) {
-			return uint32(slot)
+		if slot := t.slots[at]; slot == 0 || uint32(slot>>32) == hash && bytes.Equal(t.bytes(uint32(slot)), key) {
+			return &t.slots[at]
 		}
 	}
 }

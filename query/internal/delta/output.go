@@ -51,6 +51,9 @@ type block struct {
 	dead    []uint64  // a bit for each row
 	live    int
 	hidden  *roaring.Bitmap // dead, as it was last published
+
+	sizes                []uint32 // by row, roughly
+	liveBytes, deadBytes int
 }
 
 func newOutput(def *schema.Definition) *output {
@@ -81,6 +84,11 @@ func (o *output) put(handles []uint32, rows *vector.Batch) {
 		some := rows.Slice(0, n)
 		for i, handle := range handles[:n] {
 			o.places[handle] = place{b.slot + 1, uint32(len(b.handles) + i)}
+			size := 0
+			for _, v := range some.Columns {
+				size += sizeOf(v, i)
+			}
+			b.sizes, b.liveBytes = append(b.sizes, uint32(size)), b.liveBytes+size
 		}
 		b.builder.Append(some)
 		b.data, b.handles, b.live = b.builder.View(), append(b.handles, handles[:n]...), b.live+n
@@ -95,6 +103,20 @@ func (o *output) put(handles []uint32, rows *vector.Batch) {
 		}
 		handles, rows = handles[n:], rows.Slice(n, rows.Rows)
 	}
+}
+
+func sizeOf(v *vector.Vector, i int) int {
+	size := 8
+	switch v, i = v.At(i); {
+	case v.IsNull(i):
+	case v.Type.IsList():
+		for element := v.Offsets[i]; element < v.Offsets[i+1]; element++ {
+			size += sizeOf(v.Elems, int(element))
+		}
+	case v.Type.Class() == vector.TextClass:
+		size += len(v.Bytes(i))
+	}
+	return size
 }
 
 func (o *output) openBlock() *block {
@@ -132,7 +154,8 @@ func (o *output) drop(handle uint32) {
 	b := o.blocks[at.blockPlusOne-1]
 	b.dead = grown(b.dead, int(at.row/64)+1)
 	b.dead[at.row/64] |= 1 << (at.row % 64)
-	b.live--
+	size := int(b.sizes[at.row])
+	b.live, b.liveBytes, b.deadBytes = b.live-1, b.liveBytes-size, b.deadBytes+size
 	o.places[handle], o.latest = place{}, nil
 }
 
@@ -142,7 +165,7 @@ func (o *output) read(dst *vector.Batch, handle uint32) error {
 	return appendStored(dst, o.blocks[at.blockPlusOne-1].data, o.columns, o.readers, []uint32{at.row})
 }
 
-// compact stores anew the live rows of the blocks that are mostly dead. So each row that goes pays for one copy at most.
+// compact stores anew the live rows of the blocks whose bytes are mostly dead. So each byte that goes pays for one copy.
 func (o *output) compact(pace func() error) error {
 	defer forget(o.readers)
 	if b := o.open; b != nil && b.isWasteful() {
@@ -162,8 +185,7 @@ func (o *output) compact(pace func() error) error {
 }
 
 func (b *block) isWasteful() bool {
-	dead := len(b.handles) - b.live
-	return dead > b.live && (b.builder == nil || dead > spareRows || b.data.Size() > spareBytes)
+	return b.deadBytes > b.liveBytes && (b.builder == nil || len(b.handles)-b.live > spareRows || b.deadBytes > spareBytes)
 }
 
 func (o *output) move(b *block, pace func() error) error {
@@ -219,7 +241,7 @@ func (o *output) Size() int {
 		if b == nil {
 			continue
 		}
-		if size += b.data.Size() + 4*cap(b.handles) + 16*cap(b.dead); b.index != nil {
+		if size += b.data.Size() + 4*(cap(b.handles)+cap(b.sizes)) + 16*cap(b.dead); b.index != nil {
 			size += 12 * len(b.handles) // with the table that a lookup would make
 		}
 	}

@@ -215,9 +215,10 @@ func (w *world) query() string {
 		"max(@x)", "min(@g)", "max(@g)", "max(@d)", "count(DISTINCT @k)", "count(DISTINCT @g)", "count(DISTINCT @k, @g)", "sum(DISTINCT @n)",
 		"distinctCount(@x)", "countIf(@n > @k)", "sum(@n) FILTER (WHERE @g = 'a')", "coalesce(sum(@twin), 0) + count(*)", "array_agg(@n ORDER BY @id)",
 		"array_agg(DISTINCT @g)", "json_agg(@g ORDER BY @n DESC)", "json_objectagg(@g, @d)", "listagg(@g, '|') WITHIN GROUP (ORDER BY @k)",
-		"json_arrayagg(json_object('id': @id, 'tags': @tags) ORDER BY @k)")
+		"array_agg(DISTINCT @tags)", "sumArrayLong(@tags)", "json_arrayagg(json_object('id': @id, 'tags': @tags) ORDER BY @k)")
 	if w.oneIn(6) {
-		calls = append(calls, some(1, 1, "sum(100 % (@n - 37))", "100 % (count(*) - 4)")...)
+		calls = append(calls, some(1, 1, "sum(100 % (@n - 37))", "100 % (count(*) - 4)", "sum(CASE WHEN @n > 30 THEN 9223372036854775807 ELSE @n END)",
+			"sumArrayLong(ARRAY[CASE WHEN @n > 30 THEN 9223372036854775807 ELSE 0 END])")...)
 	}
 	if by != nil {
 		from += " GROUP BY " + strings.Join(by, ", ")
@@ -253,7 +254,8 @@ func (w *world) compare(i int) (rows int, failed bool) {
 	for n, sql := range readings {
 		got, failure := ask(sql, view)
 		want, wantFailure := ask(sql, "("+w.views[i]+")")
-		if (failure == "") != (wantFailure == "") || !slices.Equal(got, want) || failure != "" && !strings.Contains(failure, "zero") {
+		if (failure == "") != (wantFailure == "") || !slices.Equal(got, want) ||
+			failure != "" && !strings.Contains(failure, "zero") && !strings.Contains(failure, "does not fit a LONG") {
 			w.Fatalf("%s\nover %s\n got %v %s\nwant %v %s", sql, w.views[i], got, failure, want, wantFailure)
 		}
 		if failure != "" {

@@ -19,9 +19,19 @@ type scan struct {
 	weights []int64
 }
 
+func (s *scan) apply(c *Circuit, d *table.Delta) error {
+	if c.amplifies && len(d.Added) > 0 && len(d.Removed) > 0 {
+		return s.sendChanged(c, d)
+	}
+	if err := s.send(c, d.Added, 1, s.to); err != nil {
+		return err
+	}
+	return s.send(c, d.Removed, -1, s.to)
+}
+
 // send copies rows into full batches, since the rows that updates replace lie a few to a block. The copy also keeps
 // operators from remembering the dictionary of a file that a merge may unmap.
-func (s *scan) send(c *Circuit, all []table.Rows, weight int64) error {
+func (s *scan) send(c *Circuit, all []table.Rows, weight int64, to sink) error {
 	if len(all) == 0 {
 		return nil
 	}
@@ -41,16 +51,16 @@ func (s *scan) send(c *Circuit, all []table.Rows, weight int64) error {
 				return err
 			}
 			if batch.Rows == vector.BatchRows {
-				if err := s.flush(c, batch, weight); err != nil {
+				if err := s.flush(c, batch, weight, to); err != nil {
 					return err
 				}
 			}
 		}
 	}
-	return s.flush(c, batch, weight)
+	return s.flush(c, batch, weight, to)
 }
 
-func (s *scan) flush(c *Circuit, batch *vector.Batch, weight int64) error {
+func (s *scan) flush(c *Circuit, batch *vector.Batch, weight int64, to sink) error {
 	if batch.Rows == 0 {
 		return nil
 	}
@@ -58,7 +68,7 @@ func (s *scan) flush(c *Circuit, batch *vector.Batch, weight int64) error {
 	for i := range s.weights {
 		s.weights[i] = weight
 	}
-	if err := s.to(changes{batch, s.weights}); err != nil {
+	if err := to(changes{batch, s.weights}); err != nil {
 		return err
 	}
 	c.read += int64(batch.Rows)

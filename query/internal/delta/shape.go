@@ -119,7 +119,7 @@ func checkAggregate(n *plan.Aggregate, top bool) error {
 		return refuse(sql.Span{}, "join or group again what it has grouped or made DISTINCT", "make a view of the inner query, and do the rest in a plain view")
 	}
 	for _, call := range n.Calls {
-		if newRetractor(call.Call, false) == nil {
+		if newRetractor(&Circuit{}, call.Call) == nil {
 			what := call.Spec.Name
 			if len(call.ArgTypes) > 0 && call.ArgTypes[0].IsList() {
 				what += " of a multi-value column"

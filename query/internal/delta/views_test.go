@@ -245,3 +245,12 @@ func TestReadersSeeWholeStatesThatNeverGoBack(t *testing.T) {
 		}
 	}
 }
+
+func TestAGroupThatFailsLeavesNoTraceInTheOthers(t *testing.T) {
+	s := startWithOrders(t, 0)
+	s.push("orders", `{"id":1,"customer":1,"amount":9223372036854775807}`, `{"id":2,"customer":1,"amount":1}`, `{"id":3,"customer":2,"amount":5}`)
+	s.run("CREATE MATERIALIZED VIEW v AS SELECT customer, sumArrayLong(ARRAY[amount]) AS totals FROM orders GROUP BY customer")
+	s.wantError("SELECT * FROM v", "does not fit a LONG")
+	s.push("orders", deletion(1))
+	s.want("SELECT * FROM v", "[1,[1]] [2,[5]]")
+}
