@@ -29,7 +29,7 @@ type slot struct {
 const slotsQuery = `
 SELECT slot_name AS name, active, active AND sent_lsn IS NULL AS hidden, coalesce(greatest(sent_lsn, confirmed_flush_lsn) >= $1::pg_lsn, false) AS passed
 FROM pg_replication_slots LEFT JOIN pg_stat_replication ON pid = active_pid
-WHERE slot_type = 'logical' AND database = current_database() AND $2 IN ('', slot_name) ORDER BY 1`
+WHERE slot_type = 'logical' AND database = current_database() AND $2::text IN ('', slot_name::text) ORDER BY 1`
 
 const slotLooks, slotPause = 10, 50 * time.Millisecond
 
