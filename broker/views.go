@@ -38,7 +38,7 @@ func (c *call) createView(ctx context.Context, create *sql.CreateView) (*query.R
 	}
 	defer c.defining.Unlock()
 	if _, runs := c.views.(Materializer); create.Materialized && !runs {
-		return nil, &sql.Error{Code: sql.Invalid, Msg: "a cluster has no materialized views", Hint: "CREATE VIEW makes a plain one"}
+		return nil, &sql.Error{Code: sql.Invalid, Msg: "this broker keeps no materialized views", Hint: "CREATE VIEW makes a plain one"}
 	}
 	name, done := stored.WithoutDatabase(create.Name.Text), "created"
 	switch taken := c.catalog.resolve(name); {

@@ -136,7 +136,7 @@ func TestWhatAClusterRefuses(t *testing.T) {
 	s := f.add("all", state.Controller, state.Broker, state.Server)
 	s.createOrders(with(shop.table(""), `"segmentsConfig":{"shards":3}`))
 	s.want("POST /ingest/orders", `{"id":1}`, 400, "shards")
-	s.wantSQL("CREATE MATERIALIZED VIEW v AS SELECT count(*) AS n FROM orders", "a cluster has no materialized views")
+	s.wantSQL("CREATE MATERIALIZED VIEW v AS SELECT count(*) AS n FROM orders", "the table orders is spread over 3 shards")
 	s.want("GET /views", "", 200, "[]")
 	s.want("DELETE /tables/orders", "", 200, "")
 	fromSlot := with(ordersTable, `"ingestionConfig":{"postgresConfig":{"url":"postgres://ana@`+shop.broker+`/shop","mirror":"shop","table":"orders"}}`)

@@ -1,14 +1,17 @@
 package web
 
 import (
+	"context"
 	"maps"
 	"net/http"
 	"slices"
+	"sync"
 
 	"github.com/gorilla/mux"
 
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/refusal"
+	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/materialized"
 )
@@ -45,30 +48,44 @@ type viewStatus struct {
 	BehindSeconds float64            `json:"behindSeconds"`
 	Changes       int64              `json:"changes"`
 	Builds        int64              `json:"builds"`
+
+	Servers []service.ViewServer `json:"servers,omitempty"`
 }
 
 // A viewHost is a service that runs materialized views.
-type viewHost interface{ MaterializedViews() *materialized.Set }
+type viewHost interface {
+	// MaterializedViews returns those that run in this process, or nil if none can.
+	MaterializedViews() *materialized.Set
+	ViewStatus(ctx context.Context, name string) (service.ViewStatus, bool)
+}
 
-func (a *api) describeView(name string, stored catalog.View) viewReply {
+func (h *Handler) watchViews(s service.Service) {
+	if host, ok := s.(viewHost); ok && host.MaterializedViews() != nil {
+		h.Metrics.WatchViews(host.MaterializedViews())
+	}
+}
+
+func (a *api) describeView(ctx context.Context, name string, stored catalog.View) viewReply {
 	reply := viewReply{Name: name, Statement: stored.Statement}
 	if host, ok := a.service.(viewHost); ok {
-		if view := host.MaterializedViews().View(name); view != nil {
-			s := view.Status()
+		if s, found := host.ViewStatus(ctx, name); found {
 			reply.Materialized, reply.viewStatus = true, &viewStatus{
 				State: s.State, Problem: s.Problem, Inputs: append([]string{}, s.Inputs...), Rows: s.Rows, Bytes: s.Bytes,
-				Progress: s.Progress, BehindSeconds: s.Behind.Seconds(), Changes: s.Changes, Builds: s.Builds,
+				Progress: s.Progress, BehindSeconds: s.Behind.Seconds(), Changes: s.Changes, Builds: s.Builds, Servers: s.Servers,
 			}
 		}
 	}
 	return reply
 }
 
-func (a *api) listViews(w http.ResponseWriter, _ *http.Request) error {
-	views, replies := a.service.Catalog().Views, []viewReply{}
-	for _, name := range catalog.Names(views) {
-		replies = append(replies, a.describeView(name, views[name]))
+func (a *api) listViews(w http.ResponseWriter, r *http.Request) error {
+	views := a.service.Catalog().Views
+	replies := make([]viewReply, len(views))
+	var asking sync.WaitGroup // in a cluster each is a call to a server, which may be silent
+	for i, name := range catalog.Names(views) {
+		asking.Go(func() { replies[i] = a.describeView(r.Context(), name, views[name]) })
 	}
+	asking.Wait()
 	return answer(w, replies)
 }
 
@@ -78,7 +95,7 @@ func (a *api) getView(w http.ResponseWriter, r *http.Request) error {
 	if !found {
 		return refusal.Missing("View", name, views)
 	}
-	return answer(w, a.describeView(name, stored))
+	return answer(w, a.describeView(r.Context(), name, stored))
 }
 
 type viewSchema struct {

@@ -65,9 +65,19 @@ func TestMaterializedViewsHaveAStatusAndSurviveABackup(t *testing.T) {
 	restored.wantRows("SELECT * FROM totals", `[["PAID",2]]`)
 }
 
-func TestAClusterRefusesMaterializedViews(t *testing.T) {
+func TestAClusterShowsItsMaterializedViews(t *testing.T) {
 	s := newFleet(t).add("all", state.Controller, state.Broker, state.Server)
 	s.createOrders(ordersTable)
-	s.wantSQL("CREATE MATERIALIZED VIEW v AS SELECT id FROM orders", "a cluster has no materialized views")
+	s.want("POST /ingest/orders", `[{"id":1,"status":"PAID"},{"id":2,"status":"PAID"}]`, 200, "")
+	s.wantSQL("CREATE MATERIALIZED VIEW totals AS SELECT status, count(*) AS n FROM orders GROUP BY status", "View totals created")
+	s.wantRows("SELECT * FROM totals", `[["PAID",2]]`)
+	s.want("GET /views", "", 200, `"materialized":true,"state":"READY","problem":"","inputs":["orders"],"rows":1,`)
+	s.want("GET /views/totals", "", 200, `"servers":[{"name":"all","state":"`)
+	s.want("GET /metrics", "", 200, `gamay_view_rows{view="totals"} 1`)
+
+	s.want("DELETE /tables/orders", "", 200, "")
+	s.want("GET /views/totals", "", 200, `"state":"FAILED","problem":"in materialized view \"totals\": there is no table`)
+	s.want("GET /cluster", "", 200, `the materialized view \"totals\" lacks its table \"orders\"`)
+	s.wantSQL("DROP MATERIALIZED VIEW totals", "View totals dropped")
 	s.want("GET /views", "", 200, "[]")
 }

@@ -91,6 +91,7 @@ func (h *Handler) Announce(activity string) { h.activity.Store(&activity) }
 // OpenAsServer is Open for a member of a cluster that takes no queries. It goes on serving only what it did before.
 func (h *Handler) OpenAsServer(cluster service.Cluster) {
 	h.Metrics.WatchMember(cluster)
+	h.watchViews(cluster)
 	h.use(&api{cluster: cluster})
 }
 
@@ -103,9 +104,7 @@ func (h *Handler) Open(s service.Service, b *broker.Broker, limits Limits, ident
 	} else {
 		h.Metrics.WatchTables(s)
 	}
-	if host, ok := s.(viewHost); ok {
-		h.Metrics.WatchViews(host.MaterializedViews())
-	}
+	h.watchViews(s)
 	h.Metrics.WatchQueries(b)
 	h.use(&api{service: s, cluster: cluster, broker: b, identity: identity, started: time.Now(), limits: Limits{
 		PushBody: cmp.Or(limits.PushBody, 1<<30), ConfigBody: cmp.Or(limits.ConfigBody, 4<<20), SQLText: cmp.Or(limits.SQLText, 4<<20),

@@ -33,7 +33,7 @@ type membership struct {
 // prepareMember reads what the flags name and binds the peers' address, so that a mistake is found before any wait.
 func (o *serveOptions) prepareMember(log *slog.Logger) (_ *membership, err error) {
 	m := &membership{Config: cluster.Config{
-		FS: vfs.OS, Dir: o.dataDir, Ingest: o.ingestOptions(), Engine: broker.NewEngine(o.querySettings()), Log: log,
+		FS: vfs.OS, Dir: o.dataDir, Ingest: o.ingestOptions(), Engine: broker.NewEngine(o.querySettings()), ViewMemory: int64(o.viewMemory), Log: log,
 		LeaseTime: time.Duration(o.member.leaseTime), ReplaceAfter: time.Duration(o.member.replaceAfter), CheckpointEvery: time.Duration(o.member.checkpointInterval),
 	}}
 	defer func() {

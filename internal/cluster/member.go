@@ -40,6 +40,8 @@ type Config struct {
 	Security peer.Security
 	Ingest   ingest.Options
 	Engine   *query.Engine
+	// ViewMemory is what a server's materialized views may hold together. Zero is the default.
+	ViewMemory int64
 
 	LeaseTime, ReplaceAfter, CheckpointEvery time.Duration
 
@@ -162,7 +164,7 @@ func (m *Member) serve(archive *checkpoint.Archive) (err error) {
 	config.Announce("opening its replicas")
 	m.host, err = host.Open(host.Config{
 		FS: config.FS, Dir: config.Dir, Session: m.session, Archive: archive, Pushes: config.Pushes, Ingest: config.Ingest,
-		AddColumns: m.AddColumns, CheckpointEvery: config.CheckpointEvery, Log: m.log,
+		AddColumns: m.AddColumns, CheckpointEvery: config.CheckpointEvery, ViewMemory: config.ViewMemory, Log: m.log,
 	})
 	if err != nil {
 		return err

@@ -31,14 +31,3 @@ func (m *Member) IngestOptions() ingest.Options { return m.config.Ingest }
 
 // TableNames returns the names of the tables, sorted.
 func (m *Member) TableNames() []string { return catalog.Names(m.Catalog().Tables) }
-
-// Views returns the statement that made each view, by name.
-func (m *Member) Views() map[string]string { return m.Catalog().Statements() }
-
-// PutView stores a view whose query a broker has checked.
-func (m *Member) PutView(name, statement string) error {
-	return m.Control.PutView(context.Background(), name, statement)
-}
-
-// DropView removes the view of exactly this name, if there is one.
-func (m *Member) DropView(name string) error { return m.Control.DropView(context.Background(), name) }

@@ -18,11 +18,11 @@ func (m *Member) Leave(ctx context.Context) {
 	}
 	m.log.Info("waiting for other replicas to catch up")
 	if _, err := m.registry.Await(ctx, func(v *registry.View) bool { return !m.isNeededForNow(v) }); err != nil {
-		m.log.Warn("stopping with the only ready replica of a shard, whose queries fail until another has caught up")
+		m.log.Warn("stopping with the only ready copy of a shard or a view, whose queries fail until another has caught up")
 	}
 }
 
-// isNeededForNow reports whether the member has the only ready replica of a shard, and another is on its way.
+// isNeededForNow reports whether the member has the only ready copy of a shard or a view, and another is on its way.
 func (m *Member) isNeededForNow(v *registry.View) bool {
 	for name := range v.Tables {
 		for _, shard := range shardsOf(v, v.GenerationOf(name)) {
@@ -33,7 +33,7 @@ func (m *Member) isNeededForNow(v *registry.View) bool {
 			}
 		}
 	}
-	return false
+	return m.keepsOnlyBuilt(v)
 }
 
 // stepDown has another controller elected, and clients no longer sent here. A server keeps its lease, which its last

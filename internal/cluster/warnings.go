@@ -24,7 +24,7 @@ func (m *Member) warnings(v *registry.View) []string {
 	if v.Controller.Member == "" {
 		warnings = append(warnings, "no controller is elected, so replicas are not moved or replaced, and rebuilds do not finish")
 	}
-	return append(warnings, disagreements(v)...)
+	return append(append(warnings, disagreements(v)...), viewWarnings(v)...)
 }
 
 // disagreements names running members whose flags differ where that would go unnoticed until a replica is lost.

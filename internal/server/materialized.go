@@ -3,24 +3,26 @@ package server
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/gamay-db/gamay/internal/catalog"
-	"github.com/gamay-db/gamay/internal/machine"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query"
 	"github.com/gamay-db/gamay/query/materialized"
 	"github.com/gamay-db/gamay/schema"
 )
 
-// defaultViewMemory is what all materialized views may hold, unless the server is told otherwise.
-func defaultViewMemory() int64 { return machine.Memory() / 4 }
-
-// MaterializedViews returns the running views, for their status.
+// MaterializedViews returns the running views, for their metrics.
 func (s *Server) MaterializedViews() *materialized.Set { return s.views }
+
+// ViewStatus reports false unless there is a materialized view of exactly this name.
+func (s *Server) ViewStatus(_ context.Context, name string) (service.ViewStatus, bool) {
+	if v := s.views.View(name); v != nil {
+		return service.ViewStatus{Status: v.Status()}, true
+	}
+	return service.ViewStatus{}, false
+}
 
 // Materialized describes the rows of the materialized view of exactly this name. It returns nil for any other name.
 func (s *Server) Materialized(name string) (*schema.Definition, error) {
@@ -87,27 +89,8 @@ func (s *Server) stopView(name string) {
 // viewInputs is the hosted tables, as materialized views reach them.
 type viewInputs struct{ *Server }
 
-func (s viewInputs) Find(ref *sql.TableRef) (relation query.Relation, err error) {
-	tables := s.TableNames()
-	for _, name := range []string{ref.Name, catalog.WithoutDatabase(ref.Name)} {
-		if realtime, offline := catalog.Resolve(tables, name); realtime != "" || offline != "" {
-			relation.Realtime, _ = s.Definition(realtime)
-			relation.Offline, _ = s.Definition(offline)
-			break
-		}
-		for view := range s.catalog.State().Views {
-			if strings.EqualFold(view, name) {
-				return query.Relation{View: &query.View{}}, nil
-			}
-		}
-	}
-	if relation.Realtime == nil && relation.Offline == nil {
-		return relation, &sql.Error{
-			Code: sql.UnknownTable, Span: ref.Span, Msg: "there is no table " + vector.Excerpt(ref.Name),
-			Hint: "the view is built again once there is one; DROP MATERIALIZED VIEW removes it",
-		}
-	}
-	return relation, nil
+func (s viewInputs) Find(ref *sql.TableRef) (query.Relation, error) {
+	return service.ViewInputs{Tables: s.TableNames(), Views: s.catalog.State().Views, Definition: s.Definition}.Find(ref)
 }
 
 func (s viewInputs) Pin(name string) (snapshot *table.Snapshot, err error) {

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,7 +64,7 @@ func OpenWithin(fs vfs.FS, dir string, options ingest.Options, viewMemory int64,
 	if err != nil {
 		return nil, err
 	}
-	s.views = materialized.NewSet(viewInputs{s}, cmp.Or(viewMemory, defaultViewMemory()), log)
+	s.views = materialized.NewSet(viewInputs{s}, viewMemory, log)
 	s.changing <- struct{}{} // a table that is open may ask for columns before the others are
 	defer s.endChange()
 	s.removeDiscarded()

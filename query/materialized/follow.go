@@ -66,6 +66,14 @@ func (p *pins) checkHeldBack(least int64) error {
 	return nil
 }
 
+func (p *pins) sources() []Source {
+	sources := make([]Source, len(*p))
+	for i, snapshot := range *p {
+		sources[i] = Source{snapshot.Definition, snapshot.Cursors}
+	}
+	return sources
+}
+
 func (v *View) follow() {
 	defer close(v.ended)
 	f := &follower{View: v}
@@ -132,11 +140,11 @@ func (f *follower) round(ticket int64) error {
 	} else {
 		f.changes.Add(rowsOf(deltas))
 	}
-	if fault := f.circuit.Fault(); fault != nil {
-		f.showError(fault, ticket)
-	} else {
-		f.show(showing{query: f.query, answer: answer, served: ticket})
+	now := showing{query: f.query, err: f.circuit.Fault(), sources: next.sources(), served: ticket}
+	if now.err == nil {
+		now.answer = answer
 	}
+	f.show(now)
 	f.answered.Store(true)
 	return nil
 }
@@ -253,6 +261,8 @@ func (f *follower) fail(err error, ticket int64) {
 	f.givenUp = worded && failure.Code == sql.ResourceLimit
 	if panicked, ok := errors.AsType[*bug.Error](err); ok {
 		f.set.log.Error("view failed", "view", f.name, "error", err, "stack", string(panicked.Stack))
+	} else if errors.Is(err, table.ErrClosed) {
+		f.set.log.Debug("a view's table has closed", "view", f.name) // and its host is about to stop the view
 	} else if before := f.shown.Load().err; before == nil || before.Error() != err.Error() || !f.warned {
 		f.warned = true
 		f.set.log.Warn("view failed", "view", f.name, "error", err)

@@ -11,6 +11,7 @@
 package materialized
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -19,10 +20,12 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/gamay-db/gamay/internal/machine"
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/query"
 	"github.com/gamay-db/gamay/query/internal/delta"
+	"github.com/gamay-db/gamay/schema"
 )
 
 // Tables are what views read. After a change to what either method returns, other than new rows, their host calls
@@ -45,9 +48,10 @@ type Set struct {
 	views    atomic.Pointer[map[string]*View] // replaced while changing is held, and never edited
 }
 
-// NewSet returns a set without views, which may come to hold so many bytes together.
+// NewSet returns a set without views, which may come to hold so many bytes together: with zero, a quarter
+// of what the process may use.
 func NewSet(tables Tables, memory int64, log *slog.Logger) *Set {
-	s := &Set{tables: tables, limit: memory, log: log}
+	s := &Set{tables: tables, limit: cmp.Or(memory, machine.Memory()/4), log: log}
 	s.views.Store(&map[string]*View{})
 	return s
 }
@@ -69,6 +73,15 @@ func Parse(statement string) *sql.CreateView {
 func (s *Set) Check(ctx context.Context, name string, create *sql.CreateView) error {
 	_, err := delta.Prepare(ctx, name, create, s.tables.Find)
 	return err
+}
+
+// Bind is Check for a caller that runs no views. It describes a view's rows, and names the tables that it reads.
+func Bind(ctx context.Context, name string, create *sql.CreateView, find func(*sql.TableRef) (query.Relation, error)) (rows *schema.Definition, inputs []string, err error) {
+	q, err := delta.Prepare(ctx, name, create, find)
+	if err != nil {
+		return nil, nil, err
+	}
+	return q.Definition, inputsOf(q), nil
 }
 
 // Start begins to build a view, which takes the place of any of its name. If its query cannot be bound now, the view

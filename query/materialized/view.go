@@ -41,8 +41,9 @@ type showing struct {
 	query    *delta.Query // nil if it cannot be bound
 	answer   *table.Snapshot
 	err      error
-	waitsFor error // why the answer is held at an older state of the tables
-	served   int64 // asked, before the tables were pinned
+	sources  []Source // of the answer, or of the error of a row
+	waitsFor error    // why the answer is held at an older state of the tables
+	served   int64    // asked, before the tables were pinned
 	outdated chan struct{}
 }
 
@@ -70,30 +71,30 @@ func nudge(channel chan<- struct{}) {
 	}
 }
 
-// explain words a failure for a query that reads the view, in whose text it has no place.
-func (v *View) explain(err error) error {
+// Explain words a failure for a query that reads a view, in whose text it has no place.
+func Explain(view string, err error) error {
 	failure, ok := errors.AsType[*sql.Error](err)
 	if !ok {
 		failure = &sql.Error{Code: sql.Runtime, Msg: err.Error()}
 	}
-	return &sql.Error{Code: failure.Code, Msg: fmt.Sprintf("in materialized view %q: %s", v.name, failure.Msg), Hint: failure.Hint}
+	return &sql.Error{Code: failure.Code, Msg: fmt.Sprintf("in materialized view %q: %s", view, failure.Msg), Hint: failure.Hint}
 }
 
 // Definition describes the view's rows, or says why its query cannot be bound.
 func (v *View) Definition() (*schema.Definition, error) {
 	now := v.shown.Load()
 	if now.query == nil {
-		return nil, v.explain(now.err)
+		return nil, Explain(v.name, now.err)
 	}
 	return now.query.Definition, nil
 }
 
 // Inputs returns the names of the tables that the view reads: none, while its query cannot be bound.
-func (v *View) Inputs() []string { return v.shown.Load().inputs() }
+func (v *View) Inputs() []string { return inputsOf(v.shown.Load().query) }
 
-func (s *showing) inputs() (names []string) {
-	if s.query != nil {
-		for _, input := range s.query.Inputs {
+func inputsOf(q *delta.Query) (names []string) {
+	if q != nil {
+		for _, input := range q.Inputs {
 			names = append(names, input.Name)
 		}
 	}
@@ -106,13 +107,38 @@ func (v *View) Read(ctx context.Context) (*table.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	} else if now.err != nil {
-		return nil, v.explain(now.err)
+		return nil, Explain(v.name, now.err)
 	}
 	return now.answer, nil
 }
 
 // Latest is Read for a caller that neither waits nor wants a reason. It may return nil.
 func (v *View) Latest() *table.Snapshot { return v.shown.Load().answer }
+
+// A Reading is what a view shows at one moment. While it is being built, it has neither an answer nor an error.
+type Reading struct {
+	Answer *table.Snapshot
+	Err    error
+	// Sources has one for each input, with an answer or an error that the rows cause.
+	Sources  []Source
+	Outdated <-chan struct{} // closed once there is a later one
+}
+
+// A Source is how a table stood when a view read it.
+type Source struct {
+	Definition *schema.Definition
+	Cursors    []table.Cursor
+}
+
+// Now never waits.
+func (v *View) Now() Reading {
+	now := v.shown.Load()
+	reading := Reading{Answer: now.answer, Sources: now.sources, Outdated: now.outdated}
+	if now.err != nil {
+		reading.Err = Explain(v.name, now.err)
+	}
+	return reading
+}
 
 // Await returns once the view answers for all that its tables show now, be it with rows or with an error.
 func (v *View) Await(ctx context.Context) error {
@@ -134,26 +160,31 @@ func (v *View) await(ctx context.Context, ready func(*showing) bool) (*showing, 
 		case <-v.life.Done():
 			return nil, sql.Errorf(sql.Runtime, sql.Span{}, "the materialized view %q %v", v.name, context.Cause(v.life))
 		case <-ctx.Done():
-			return nil, v.explainWait(now, context.Cause(ctx))
+			return nil, v.explainWait(context.Cause(ctx))
 		}
 	}
 }
 
 // explainWait says what a query was waiting for when its time ran out.
-func (v *View) explainWait(now *showing, stopped error) error {
+func (v *View) explainWait(stopped error) error {
 	if known, ok := errors.AsType[*sql.Error](stopped); !errors.Is(stopped, context.DeadlineExceeded) && (!ok || known.Code != sql.Timeout) {
 		return stopped
 	}
-	doing := fmt.Sprintf("is still catching up (%.0f%%)", 100*v.roundProgress())
-	if now.waitsFor != nil {
-		doing = "is waiting, as " + now.waitsFor.Error()
-	} else if now.answer == nil {
-		doing = fmt.Sprintf("is still being built (%.0f%%)", 100*v.roundProgress())
-	}
 	return &sql.Error{
-		Code: sql.Timeout, Msg: fmt.Sprintf("the query's time ran out while the materialized view %q %s", v.name, doing),
+		Code: sql.Timeout, Msg: fmt.Sprintf("the query's time ran out while the materialized view %q %s", v.name, v.Activity()),
 		Hint: "try again, or raise timeoutMs",
 	}
+}
+
+// Activity says what keeps a reader waiting, in words that follow the view's name.
+func (v *View) Activity() string {
+	switch now := v.shown.Load(); {
+	case now.waitsFor != nil:
+		return "is waiting, as " + now.waitsFor.Error()
+	case now.answer == nil:
+		return fmt.Sprintf("is still being built (%.0f%%)", 100*v.roundProgress())
+	}
+	return fmt.Sprintf("is still catching up (%.0f%%)", 100*v.roundProgress())
 }
 
 func (v *View) roundProgress() float64 { return math.Float64frombits(v.progress.Load()) }
@@ -185,7 +216,7 @@ type Status struct {
 func (v *View) Status() Status {
 	now := v.shown.Load()
 	status := Status{
-		State: Building, Inputs: now.inputs(), Bytes: v.bytes.Load(), Progress: v.roundProgress(), Changes: v.changes.Load(), Builds: v.builds.Load(),
+		State: Building, Inputs: inputsOf(now.query), Bytes: v.bytes.Load(), Progress: v.roundProgress(), Changes: v.changes.Load(), Builds: v.builds.Load(),
 	}
 	if since := v.behindSince.Load(); since != 0 {
 		status.Behind = max(0, time.Since(time.UnixMicro(since)))

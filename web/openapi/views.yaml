@@ -38,3 +38,12 @@ components:
         behindSeconds: {type: number, description: How long it has known of changes that it does not show yet}
         changes: {type: integer, description: Rows that came to or went from its tables since it started}
         builds: {type: integer, description: Times that it was built from all rows since it started}
+        servers:
+          type: array
+          description: In a cluster, those that hold all of its tables
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              state: {type: string, enum: [BUILDING, READY, FAILED, ABSENT]}
+              problem: {type: string}

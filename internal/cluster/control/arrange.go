@@ -86,6 +86,15 @@ func (o *observer) layout(v *registry.View) *layout {
 	for _, g := range oldestFirst(v) {
 		l.slots = append(l.slots, o.slots(v, g)...)
 	}
+	for _, name := range slices.Sorted(maps.Keys(v.Views)) {
+		if view := v.Views[name]; view.IsMaterialized() {
+			kept := keptView{view.Inputs, map[string]condition{}}
+			for _, id := range v.HomesOf(view) {
+				kept.conditions[id] = o.condition(v, state.Replica{Shard: view.Shard(), Member: id})
+			}
+			l.views = append(l.views, kept)
+		}
+	}
 	return l
 }
 
@@ -99,7 +108,7 @@ func (o *observer) slots(v *registry.View, g *state.Generation) []*slot {
 	slots := make([]*slot, len(g.Shards))
 	for number, placement := range g.Shards {
 		s := &slot{
-			Shard: g.Shard(number), Placement: placement.Clone(), want: g.Replication, isAlone: len(g.Shards) == 1, isRebuilt: g.Rebuilt,
+			Shard: g.Shard(number), table: g.Table, Placement: placement.Clone(), want: g.Replication, isAlone: len(g.Shards) == 1, isRebuilt: g.Rebuilt,
 			weight: 1 + int(v.Checkpoints[g.Shard(number)].Bytes/bytesPerWeight), conditions: map[string]condition{},
 		}
 		for _, id := range s.Members {
@@ -134,9 +143,10 @@ func (o *observer) condition(v *registry.View, replica state.Replica) condition 
 // placeNew places a generation that is not in the view yet.
 func placeNew(v *registry.View, g *state.Generation) {
 	var o observer
-	l := o.layout(v)
+	l, slots := o.layout(v), o.slots(v, g)
+	l.slots = append(l.slots, slots...)
 	l.tally()
-	for number, s := range o.slots(v, g) {
+	for number, s := range slots {
 		l.fill(s)
 		g.Shards[number] = s.Placement
 	}

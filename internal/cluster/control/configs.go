@@ -50,6 +50,9 @@ func (c *Control) Store(ctx context.Context, change define.Change) error {
 				return refusal.New(refusal.ErrInvalid, "Invalid table config: ingestionConfig.postgresConfig: a cluster cannot read a PostgreSQL slot; "+
 					"mirror the database in one process, or send it through Debezium and Kafka")
 			}
+			if err := checkShards(v, def); err != nil {
+				return err
+			}
 			if _, exists := v.Tables[def.Name]; !exists {
 				tables[i] = createTable(v, w, after, def)
 			} else if tables[i], err = updateTable(v, w, after, def); err != nil {

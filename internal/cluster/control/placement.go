@@ -47,6 +47,8 @@ const (
 type slot struct {
 	state.Shard
 	state.Placement
+	table      string
+	bundle     *bundle // nil unless a materialized view reads the table
 	want       int
 	weight     int  // its share of a server's load, at least 1
 	isAlone    bool // the only shard of its generation
@@ -59,7 +61,9 @@ type slot struct {
 type layout struct {
 	servers map[string]server
 	slots   []*slot // the oldest generation first
+	views   []keptView
 
+	bundles  []*bundle
 	targets  []string // the servers that can take replicas, sorted
 	load     map[string]int
 	siblings map[string]map[string]int // by generation and server
@@ -87,6 +91,9 @@ func (l *layout) improve() {
 
 // keepers returns the members of a shard that are meant to stay.
 func (l *layout) keepers(s *slot) []string {
+	if s.bundle != nil {
+		return slices.DeleteFunc(slices.Clone(s.homes()), func(id string) bool { return !s.Has(id) })
+	}
 	return slices.DeleteFunc(slices.Clone(s.Members), func(id string) bool {
 		return l.servers[id].standing < away || l.servers[id].draining || id == s.Leaving || slices.Contains(s.givenUp, id)
 	})
@@ -104,6 +111,7 @@ func (s *slot) count(members []string, least condition) (n int) {
 func (l *layout) tally() {
 	l.targets = slices.DeleteFunc(slices.Sorted(maps.Keys(l.servers)), func(id string) bool { return l.servers[id].standing != up || l.servers[id].draining })
 	l.load, l.siblings, l.newest, l.filling = map[string]int{}, map[string]map[string]int{}, map[string]int{}, map[string]int{}
+	l.tie()
 	for i, s := range l.slots {
 		for _, id := range l.keepers(s) {
 			if l.weigh(s, id, +1); s.isAlone {
@@ -127,7 +135,7 @@ func (l *layout) weigh(s *slot, id string, sign int) {
 // shed picks a replica to leave if there are too many, and drops those that are no longer needed.
 func (l *layout) shed(s *slot) {
 	keepers := l.keepers(s)
-	if len(keepers) < s.want && s.Leaving != "" { // what it was moving to has gone
+	if s.bundle == nil && len(keepers) < s.want || slices.Contains(keepers, s.Leaving) { // what it was moving to has gone
 		s.Leaving = ""
 		keepers = l.keepers(s)
 	}
@@ -138,7 +146,8 @@ func (l *layout) shed(s *slot) {
 		l.weigh(s, s.Leaving, -1)
 		keepers = l.keepers(s)
 	}
-	isWhole, isServed := s.count(keepers, settled) >= s.want, s.count(s.Members, settled) > 0
+	isWhole := s.count(keepers, settled) >= s.want && (s.bundle == nil || s.bundle.isWhole)
+	isServed := s.count(s.Members, settled) > 0
 	s.Members = slices.DeleteFunc(s.Members, func(id string) bool {
 		return isWhole && !slices.Contains(keepers, id) || isServed && l.servers[id].standing == lost
 	})
@@ -183,8 +192,14 @@ func (l *layout) byUse(s *slot) func(a, b string) int {
 	}
 }
 
-// bestServer puts a lone shard beside the latest other one, if the load allows.
+// bestServer puts a lone shard in its bundle's homes, or else beside the latest other one, if the load allows.
 func (l *layout) bestServer(s *slot, evenIfBusy bool) (best string, found bool) {
+	if s.bundle != nil {
+		// A new table does not wait for a home that is away.
+		if best, found = l.nextHome(s, evenIfBusy); found || len(s.Members) > 0 {
+			return best, found
+		}
+	}
 	candidates := l.candidates(s, evenIfBusy)
 	if len(candidates) == 0 {
 		return "", false
@@ -214,17 +229,30 @@ func (l *layout) balance() {
 		}
 	}
 	for _, s := range slices.Backward(l.slots) {
-		keepers := l.keepers(s)
-		if moves >= maxMoves || len(s.Members) != s.want || s.count(keepers, settled) != s.want {
+		if moves >= maxMoves || s.bundle != nil || !l.isAtRest(s) {
 			continue
 		}
-		if from, to, found := l.bestMove(s, keepers); found {
-			s.Leaving, moves = from, moves+1
-			l.weigh(s, from, -1)
-			l.add(s, to)
-			l.filling[to]++
+		if from, to, found := l.bestMove(s, l.keepers(s)); found {
+			l.startMove(s, from, to)
+			moves++
 		}
 	}
+	for _, b := range l.bundles {
+		if moves == 0 && l.moveBundle(b) { // last and alone, since its views are built again too
+			return
+		}
+	}
+}
+
+func (l *layout) isAtRest(s *slot) bool {
+	return len(s.Members) == s.want && s.count(l.keepers(s), settled) == s.want
+}
+
+func (l *layout) startMove(s *slot, from, to string) {
+	s.Leaving = from
+	l.weigh(s, from, -1)
+	l.add(s, to)
+	l.filling[to]++
 }
 
 func (l *layout) bestMove(s *slot, keepers []string) (from, to string, found bool) {

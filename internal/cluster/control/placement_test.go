@@ -24,7 +24,7 @@ func (l *layout) addTable(shards, want, weight int) {
 	id := fmt.Sprint("g", len(l.slots))
 	for number := range shards {
 		l.slots = append(l.slots, &slot{
-			Shard: state.Shard{Generation: id, Number: number}, want: want, weight: weight, isAlone: shards == 1, conditions: map[string]condition{},
+			Shard: state.Shard{Generation: id, Number: number}, table: id, want: want, weight: weight, isAlone: shards == 1, conditions: map[string]condition{},
 		})
 	}
 }
@@ -50,6 +50,7 @@ func (l *layout) passTime(advances func() bool) {
 		}
 		s.conditions = next
 	}
+	l.buildViews(advances)
 }
 
 // improveSafely checks what must hold of every single improvement, and returns how many replicas it has added.
@@ -59,6 +60,7 @@ func (l *layout) improveSafely(t *testing.T) (added int) {
 	l.tally()
 	busy, given, started, moving := maps.Clone(l.filling), map[string]int{}, 0, 0
 	l.improve()
+	l.checkViewsAnswer(t)
 	for i, s := range l.slots {
 		was := before[i]
 		if len(slices.Compact(slices.Sorted(slices.Values(s.Members)))) != len(s.Members) {
@@ -80,14 +82,15 @@ func (l *layout) improveSafely(t *testing.T) (added int) {
 			if slices.Contains(s.Founders, id) != (len(was.Members) == 0) {
 				t.Fatalf("%+v became %+v", was, s.Placement)
 			}
-			if len(was.Members) > 0 {
+			// A bundle moves whole, but only to a server that is not busy.
+			if isBundleMove := s.bundle != nil && s.Leaving != was.Leaving && busy[id] < maxFilling; len(was.Members) > 0 && !isBundleMove {
 				given[id]++
 			}
-			if s.Leaving != "" {
+			if s.Leaving != "" && s.bundle == nil {
 				started++
 			}
 		}
-		if s.Leaving != "" {
+		if s.Leaving != "" && s.bundle == nil {
 			moving++
 		}
 	}
@@ -140,11 +143,13 @@ func (l *layout) disturb(r *rand.Rand) {
 		if s.standing != lost {
 			l.servers[id] = server{[]standing{lost, gone, away, away, up, up, up}[r.IntN(7)], s.draining}
 		}
+	case 6:
+		l.addOrDropView(r)
 	}
 }
 
 func TestPlacementIsSafeAndComesToRestBalanced(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(200) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 0))
 			l := layoutOf(1 + r.IntN(4))
@@ -161,6 +166,7 @@ func TestPlacementIsSafeAndComesToRestBalanced(t *testing.T) {
 			}
 			l.settle(t)
 			l.checkBalanced(t)
+			l.checkViewsAreWhole(t)
 		})
 	}
 }
@@ -171,6 +177,9 @@ func (l *layout) checkBalanced(t *testing.T) {
 		keepers := l.keepers(s)
 		if len(keepers) != min(s.want, len(l.targets)) || len(keepers) == s.want && len(s.Members) != s.want {
 			t.Fatalf("a shard that wants %d replicas, of %d servers, has %+v", s.want, len(l.targets), s.Placement)
+		}
+		if s.bundle != nil {
+			continue
 		}
 		for _, from := range keepers {
 			for _, to := range l.candidates(s, true) {

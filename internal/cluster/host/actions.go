@@ -19,6 +19,9 @@ import (
 
 // Do implements peer.Host.
 func (h *Host) Do(ctx context.Context, request peer.Request) (reply peer.Reply, err error) {
+	if request.Target.View != "" {
+		return h.describeView(ctx, request)
+	}
 	r, err := h.find(ctx, request.Target)
 	if err != nil {
 		return reply, err

@@ -69,6 +69,7 @@ func (r *replica) redefine() error {
 	}
 	if err == nil {
 		d.schema = step.Schema
+		nudge(r.host.views.nudged)
 	}
 	return err
 }

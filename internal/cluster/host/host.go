@@ -42,6 +42,7 @@ type Config struct {
 	// AddColumns widens the schema of a step, and returns once the registry's view shows it.
 	AddColumns      func(ctx context.Context, generation string, step uint64, fields []infer.Field) error
 	CheckpointEvery time.Duration // 5 min if zero
+	ViewMemory      int64         // for all materialized views; the default if zero
 	Log             *slog.Logger
 }
 
@@ -56,6 +57,7 @@ type Host struct {
 	dropping sync.WaitGroup
 	dropped  chan state.Shard
 	roster   atomic.Pointer[roster]
+	views    *viewKeeper
 }
 
 // A roster is the replicas as of a view. It is never changed.
@@ -73,6 +75,7 @@ func Open(config Config) (*Host, error) {
 		Config: config, registry: config.Session.Registry(), opens: semaphore.NewWeighted(int64(2 * runtime.GOMAXPROCS(0))),
 		dropped: make(chan state.Shard),
 	}
+	h.views = newViewKeeper(h)
 	h.roster.Store(&roster{replicas: map[state.Shard]*replica{}, outdated: make(chan struct{})})
 	v := h.registry.View()
 	if err := h.removeUnplaced(v); err != nil {
@@ -84,6 +87,7 @@ func Open(config Config) (*Host, error) {
 	p.place(life, v)
 	first := h.roster.Load()
 	h.placing.Go(func() { p.follow(life, v) })
+	h.placing.Go(func() { h.views.run(life) })
 	for _, r := range first.replicas {
 		<-r.opened
 	}
@@ -164,6 +168,7 @@ func (p placer) place(life context.Context, v *registry.View) {
 		}
 	}
 	close(p.roster.Swap(next).outdated)
+	nudge(p.views.nudged)
 	for shard, r := range before.replicas {
 		if next.replicas[shard] == nil {
 			p.leaving[shard] = true

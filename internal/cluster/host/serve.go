@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gamay-db/gamay/internal/bug"
@@ -23,17 +24,27 @@ var errNotHere = peer.NotNow("it has no such replica")
 
 // Execute implements peer.Host.
 func (h *Host) Execute(ctx context.Context, fragment *peer.Fragment, targets []peer.Target) (part *query.Part, positions []peer.Position, err error) {
-	snapshots, replicas := make(map[string]*table.Snapshot, len(targets)), make([]*replica, len(targets))
-	for i, target := range targets {
-		if replicas[i], err = h.find(ctx, target); err != nil {
+	snapshots, replicas := make(map[string]*table.Snapshot, len(targets)), make([]*replica, 0, len(targets))
+	for len(positions) < len(targets) {
+		target := targets[len(positions)]
+		if target.View != "" {
+			answer, at, err := h.readView(ctx, slices.DeleteFunc(slices.Clone(targets), func(t peer.Target) bool { return t.View != target.View }))
+			if err != nil {
+				return nil, nil, err
+			}
+			snapshots[answer.Definition.Name], positions = answer, append(positions, at...)
+			continue
+		}
+		r, err := h.find(ctx, target)
+		if err != nil {
 			return nil, nil, err
 		}
-		snapshot, position, err := replicas[i].pin(ctx, target.Least)
+		snapshot, position, err := r.pin(ctx, target.Least)
 		if err != nil {
 			return nil, nil, err
 		}
 		defer snapshot.Release()
-		snapshots[replicas[i].table], positions = snapshot, append(positions, position)
+		snapshots[r.table], replicas, positions = snapshot, append(replicas, r), append(positions, position)
 	}
 	for _, name := range fragment.Tables() {
 		if snapshots[name] == nil {

@@ -66,6 +66,7 @@ func (r *replica) publish() {
 		}
 	}
 	close(r.now.Swap(&now).outdated)
+	nudge(r.host.views.nudged)
 	r.host.Session.Report(r.shard, *report)
 }
 

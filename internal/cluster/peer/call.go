@@ -9,6 +9,7 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/query"
+	"github.com/gamay-db/gamay/query/materialized"
 )
 
 // A Host answers for the replicas of one server.
@@ -26,6 +27,9 @@ type Target struct {
 	// Revision is that of the caller's view. A server that lacks the replica may not have seen as much yet.
 	Revision int64    `json:"revision"`
 	Least    Position `json:"least,omitzero"`
+	// View is the id of the materialized view through which the replica is read, if it is. A call has a target for each
+	// of a view's inputs, one after the other. A request has the first, and asks for Status or Statistics.
+	View string `json:"view,omitempty"`
 }
 
 // A Fragment is a query's fragment, which is encoded once however many servers it goes to.
@@ -79,12 +83,13 @@ type Reply struct {
 	Position Position `json:"position,omitzero"` // covers all that the reply tells of
 	Revision int64    `json:"revision"`          // of a view that has every column of the replica
 
-	Status     service.Status     `json:"status,omitzero"`
-	Segments   []service.Segment  `json:"segments,omitempty"`
-	Indexes    []service.Index    `json:"indexes,omitempty"`
-	Rejections service.Rejections `json:"rejections,omitzero"`
-	History    service.History    `json:"history,omitzero"`
-	Statistics []byte             `json:"statistics,omitempty"`
-	Accepted   int64              `json:"accepted,omitempty"`
-	Rejected   int64              `json:"rejected,omitempty"`
+	Status     service.Status      `json:"status,omitzero"`
+	Segments   []service.Segment   `json:"segments,omitempty"`
+	Indexes    []service.Index     `json:"indexes,omitempty"`
+	Rejections service.Rejections  `json:"rejections,omitzero"`
+	History    service.History     `json:"history,omitzero"`
+	View       materialized.Status `json:"view,omitzero"`
+	Statistics []byte              `json:"statistics,omitempty"`
+	Accepted   int64               `json:"accepted,omitempty"`
+	Rejected   int64               `json:"rejected,omitempty"`
 }

@@ -12,13 +12,15 @@ import (
 var (
 	// ErrNotNow may pass in a moment: the replica is behind, is being opened, or is no longer there.
 	ErrNotNow = errors.New("not now")
+	// ErrBusy will pass, though perhaps not soon: a materialized view is being built, or is catching up.
+	ErrBusy = errors.New("busy")
 	// ErrUnreachable is of a server that did not answer, or broke off. It may pass too.
 	ErrUnreachable = errors.New("unreachable")
 	// ErrUnable will not pass soon, but another replica may do better.
 	ErrUnable = errors.New("unable")
 )
 
-var classes = []error{ErrNotNow, ErrUnreachable, ErrUnable}
+var classes = []error{ErrNotNow, ErrBusy, ErrUnreachable, ErrUnable}
 
 // A classed error matches its class without repeating it.
 type classed struct {
@@ -31,10 +33,13 @@ func (c classed) Unwrap() []error { return []error{c.class, c.error} }
 // NotNow returns an ErrNotNow with a message as fmt.Errorf makes it.
 func NotNow(format string, args ...any) error { return classed{fmt.Errorf(format, args...), ErrNotNow} }
 
+// Busy returns an ErrBusy with a message as fmt.Errorf makes it.
+func Busy(format string, args ...any) error { return classed{fmt.Errorf(format, args...), ErrBusy} }
+
 // Unable makes an error an ErrUnable.
 func Unable(err error) error { return classed{err, ErrUnable} }
 
-// ClassOf returns which of the three failures err is, or nil if it is the call's own.
+// ClassOf returns which of these failures err is, or nil if it is the call's own.
 func ClassOf(err error) error {
 	if c, ok := errors.AsType[classed](err); ok {
 		return c.class

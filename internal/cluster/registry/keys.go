@@ -18,14 +18,14 @@ const (
 
 	schemasFolder     = "schemas/"     // NAME: the schema
 	tablesFolder      = "tables/"      // NAME: state.Table
-	viewsFolder       = "views/"       // NAME: catalog.View
+	viewsFolder       = "views/"       // NAME: state.View
 	generationsFolder = "generations/" // ID: state.Generation
 	droppedFolder     = "dropped/"     // ID: state.Dropped
 	membersFolder     = "members/"     // ID: state.Member
 	checkpointsFolder = "checkpoints/" // GENERATION/SHARD: state.Checkpoint
 
 	presentFolder = "present/" // ID: state.Presence, under a lease
-	reportsFolder = "reports/" // GENERATION/SHARD/MEMBER: state.Report, under a lease
+	reportsFolder = "reports/" // GENERATION/SHARD/MEMBER: state.Report, under a lease; a view's id is a GENERATION too
 	holdersFolder = "holders/" // GENERATION/SHARD: state.Holder, under a lease
 )
 

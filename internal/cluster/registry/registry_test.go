@@ -12,7 +12,6 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/cluster/kv"
 	"github.com/gamay-db/gamay/internal/cluster/state"
 )
@@ -84,7 +83,7 @@ func count(v *View) int {
 }
 
 func increment(v *View, w *Writes) error {
-	w.PutView("count", catalog.View{Statement: strconv.Itoa(count(v) + 1)})
+	w.PutView("count", state.View{Statement: strconv.Itoa(count(v) + 1)})
 	return nil
 }
 

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/cluster/kv"
 	"github.com/gamay-db/gamay/internal/cluster/state"
 )
@@ -191,7 +190,7 @@ func (w *Writes) PutTable(name string, table state.Table) { w.put(tablesFolder+n
 func (w *Writes) DeleteTable(name string) { w.remove(tablesFolder + name) }
 
 // PutView stores a view.
-func (w *Writes) PutView(name string, view catalog.View) { w.put(viewsFolder+name, encode(view)) }
+func (w *Writes) PutView(name string, view state.View) { w.put(viewsFolder+name, encode(view)) }
 
 // DeleteView removes a view.
 func (w *Writes) DeleteView(name string) { w.remove(viewsFolder + name) }

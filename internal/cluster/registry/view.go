@@ -22,7 +22,7 @@ type View struct {
 
 	Schemas     map[string]json.RawMessage
 	Tables      map[string]state.Table
-	Views       map[string]catalog.View
+	Views       map[string]state.View
 	Generations map[string]*state.Generation // those of tables and of running rebuilds
 	Dropped     map[string]state.Dropped
 	Checkpoints map[state.Shard]state.Checkpoint
@@ -77,7 +77,10 @@ func (v *View) with(changes []kv.Entry) (*View, error) {
 		return nil, fmt.Errorf("the cluster's records have format version %d, from a later release; this one reads up to %d", next.Cluster.Format, state.Format)
 	}
 	if next.catalog == nil || copied[schemasFolder] || copied[tablesFolder] || copied[viewsFolder] {
-		next.catalog = &catalog.State{Schemas: next.Schemas, Views: next.Views, Tables: make(map[string]catalog.Table, len(next.Tables))}
+		next.catalog = &catalog.State{Schemas: next.Schemas, Tables: make(map[string]catalog.Table, len(next.Tables))}
+		for name, view := range next.Views {
+			next.catalog.SetView(name, catalog.View{Statement: view.Statement})
+		}
 		for name, table := range next.Tables {
 			next.catalog.Tables[name] = catalog.Table{Folder: table.Generation, Config: table.Config, Pause: table.Pause}
 		}
@@ -114,7 +117,9 @@ func (v *View) apply(e edit, folder, name string) (err error) {
 	case tablesFolder:
 		return set(&v.Tables, name, e)
 	case viewsFolder:
-		return set(&v.Views, name, e)
+		if err = set(&v.Views, name, e); err == nil && v.Views[name].IsMaterialized() && len(v.Views[name].Inputs) == 0 {
+			return errors.New("it has no inputs")
+		}
 	case generationsFolder:
 		if err = set(&v.Generations, name, e); err == nil && e.Exists() {
 			g := v.Generations[name]

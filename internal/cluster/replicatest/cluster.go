@@ -165,10 +165,26 @@ func (c *Cluster) NewBroker(patience time.Duration) *Broker {
 	settings := broker.Settings{Timeout: Patience}
 	b := &Broker{Pool: peer.NewPool(peer.Security{}), Engine: broker.NewEngine(settings), t: c.t}
 	b.Router = route.New(route.Config{Registry: c.Registry, Pool: b.Pool, Pushes: c.Pushes, Patience: patience})
-	b.sql = broker.NewRouting(b.Router, b.Engine, nil, settings, c.log)
+	b.sql = broker.NewRouting(b.Router, b.Engine, views{b.Router, c}, settings, c.log)
 	c.t.Cleanup(b.Pool.Close)
 	c.t.Cleanup(b.Router.Close)
 	return b
+}
+
+// views is a broker's store of them.
+type views struct {
+	*route.Router
+	cluster *Cluster
+}
+
+func (v views) Views() map[string]string { return v.Registry.View().Catalog().Statements() }
+
+func (v views) PutView(name, statement string) error {
+	return v.cluster.Control.PutView(v.cluster.Context(), name, statement)
+}
+
+func (v views) DropView(name string) error {
+	return v.cluster.Control.DropView(v.cluster.Context(), name)
 }
 
 // ErrAway is the error of a Store that is away.

@@ -28,6 +28,8 @@ type Server struct {
 	Disk *vfs.Mem
 	// Rewrite has it dial other addresses for its tables' Kafka, from its next start.
 	Rewrite map[string]string
+	// ViewMemory bounds its materialized views, from its next start.
+	ViewMemory int64
 	// Of its latest start:
 	Etcd   *kv.MemoryClient
 	Host   *host.Host
@@ -64,7 +66,7 @@ func (s *Server) Start() {
 	s.Etcd, s.Engine, s.address = c.Etcd.Client(), broker.NewEngine(broker.Settings{}), listener.Addr().String()
 	reg, session := c.join(s.Etcd, state.Member{ID: s.ID, Name: s.ID, Roles: []state.Role{state.Server}, Peer: s.address})
 	h, err := host.Open(host.Config{
-		FS: s.Disk, Dir: Dir, Session: session, Archive: c.Archive(), Pushes: c.Pushes, CheckpointEvery: c.CheckpointEvery, Log: log,
+		FS: s.Disk, Dir: Dir, Session: session, Archive: c.Archive(), Pushes: c.Pushes, CheckpointEvery: c.CheckpointEvery, ViewMemory: s.ViewMemory, Log: log,
 		Ingest: ingest.Options{Rewrite: s.Rewrite}, AddColumns: control.New(control.Config{Registry: reg, Log: log}).AddColumns,
 	})
 	c.Check(err)

@@ -33,6 +33,7 @@ var errNoReplica = errors.New("no replica can answer")
 // A question is one call, for any server that holds the same shard of each of some generations.
 type question struct {
 	generations []*state.Generation
+	lenses      []lens // through which each generation is read; may be nil
 	shard       int
 	only        string        // the one member to ask, if it is not empty
 	patience    time.Duration // from the first failure
@@ -108,7 +109,7 @@ func (r *Router) ask(ctx context.Context, q *question) (answer, error) {
 		case <-timer.C:
 		case <-news:
 		case <-ctx.Done():
-			return answer{}, context.Cause(ctx)
+			return answer{}, a.explainTimeout(context.Cause(ctx))
 		}
 	}
 }
@@ -125,14 +126,15 @@ func (a *asking) untilSilent() (wait time.Duration) {
 func (a *asking) startNext(ctx context.Context, v *registry.View) (started bool, err error) {
 	generations := make([]*state.Generation, len(a.generations))
 	for i, g := range a.generations {
-		if generations[i] = v.Generations[g.ID]; generations[i] == nil {
+		through := lensAt(a.lenses, i)
+		if generations[i] = v.Generations[g.ID]; generations[i] == nil || v.Views[through.name].ID != through.id {
 			return false, errDropped
 		}
 	}
 	for member := range a.running {
 		a.server(member).suspectFor(afterSilence)
 	}
-	candidates := a.candidates(v, generations, a.shard)
+	candidates := a.candidates(v, generations, a.lenses, a.shard)
 	if a.only != "" {
 		if candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.member != a.only }); len(candidates) == 0 {
 			return false, a.failure(fmt.Sprintf("server %s does not hold it", nameOf(v, a.only)))
@@ -148,7 +150,7 @@ func (a *asking) startNext(ctx context.Context, v *registry.View) (started bool,
 			return true, nil
 		}
 	}
-	if a.troubled.IsZero() {
+	if a.troubled.IsZero() || a.isWorthWaiting() {
 		a.troubled = time.Now()
 	}
 	if !hopeful || time.Since(a.troubled) >= a.patience {
@@ -164,8 +166,8 @@ func (a *asking) start(ctx context.Context, v *registry.View, generations []*sta
 		a.retries.Add(1)
 	}
 	next, host := &attempt{member: member}, a.Local
-	for _, g := range generations {
-		target := a.target(v, g, a.shard)
+	for i, g := range generations {
+		target := a.target(v, g, a.shard, lensAt(a.lenses, i).id)
 		if a.latest {
 			target.Least.Step = max(target.Least.Step, g.LastStep().Number)
 		}
@@ -237,7 +239,14 @@ func (a *asking) causes(v *registry.View) string {
 }
 
 func (a *asking) failure(causes string) error {
-	return refusal.New(refusal.ErrUnavailable, "%w for shard %d of table %s: %s", errNoReplica, a.shard, a.generations[0].Table, causes)
+	return refusal.New(refusal.ErrUnavailable, "%w for %s: %s", errNoReplica, a.subject(), causes)
+}
+
+func (q *question) subject() string {
+	if view := lensAt(q.lenses, 0).name; view != "" {
+		return "the materialized view " + view
+	}
+	return fmt.Sprintf("shard %d of table %s", q.shard, q.generations[0].Table)
 }
 
 func nameOf(v *registry.View, id string) string {

@@ -22,7 +22,10 @@ const accountMargin = 50 * time.Millisecond
 // AwaitSource implements broker.Router. One replica of each shard is waited for, and no later answer has less.
 func (r *Router) AwaitSource(ctx context.Context, table string) (err error) {
 	defer service.ExplainDeletion(&err)
-	err = r.onCurrent([]string{table}, func(generations []*state.Generation) error {
+	if view := r.Registry.View().Views[table]; view.IsMaterialized() {
+		return r.awaitView(ctx, view)
+	}
+	err = r.onCurrent([]string{table}, func(generations []*state.Generation, _ []lens) error {
 		g := generations[0]
 		shards, only, err := r.confinement(query.TargetOf(ctx), g)
 		if err != nil {

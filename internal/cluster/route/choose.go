@@ -40,8 +40,8 @@ func (r *Router) noteFailure(q *question, member string, err error) {
 		r.server(member).suspectFor(afterDeclining)
 		return
 	}
-	for _, g := range q.generations {
-		m := r.memoryOf(g)
+	for i, g := range q.generations {
+		m := r.memoryThrough(g, lensAt(q.lenses, i).id)
 		m.mu.Lock()
 		s := &m.shards[q.shard]
 		if s.declined == nil {
@@ -78,7 +78,7 @@ var spreadSeed = maphash.MakeSeed()
 
 // candidates returns the members that hold a shard of each of some generations, in the order in which to try them.
 // Among equals the idlest comes first, and then the one that answered last, which need not wait to be as far.
-func (r *Router) candidates(v *registry.View, generations []*state.Generation, shard int) []candidate {
+func (r *Router) candidates(v *registry.View, generations []*state.Generation, lenses []lens, shard int) []candidate {
 	var all []candidate
 	now := time.Now()
 	for _, member := range generations[0].Shards[shard].Members {
@@ -90,9 +90,12 @@ func (r *Router) candidates(v *registry.View, generations []*state.Generation, s
 		if member == r.Self {
 			c.spread = 0
 		}
-		for _, g := range generations {
-			c.rank = max(c.rank, rankIn(v, g, shard, member))
-			m := r.memoryOf(g)
+		for i, g := range generations {
+			through := lensAt(lenses, i)
+			if c.rank = max(c.rank, rankIn(v, g, shard, member)); through.id != "" {
+				c.rank = max(c.rank, rankOf(v.ReportOn(v.Views[through.name], member)))
+			}
+			m := r.memoryThrough(g, through.id)
 			m.mu.Lock()
 			if c.affinity += m.shards[shard].affinity(member); now.Before(m.shards[shard].declined[member]) {
 				c.rank = max(c.rank, declined)
@@ -111,31 +114,36 @@ func (r *Router) candidates(v *registry.View, generations []*state.Generation, s
 }
 
 func rankIn(v *registry.View, g *state.Generation, shard int, member string) rank {
-	switch report, reports := v.Reports[state.Replica{Shard: g.Shard(shard), Member: member}]; {
-	case !reports:
+	own := rankOf(v.Reports[state.Replica{Shard: g.Shard(shard), Member: member}])
+	if g.Shards[shard].Leaving == member {
+		return max(own, leaving)
+	}
+	return own
+}
+
+func rankOf(report state.Report) rank {
+	switch {
+	case report.Phase == "":
 		return unreported
 	case report.Phase != state.Ready:
 		return notReady
 	case report.Problem != "":
 		return heldUp
-	case g.Shards[shard].Leaving == member:
-		return leaving
 	}
 	return ready
 }
 
 // Together implements broker.Router.
 func (r *Router) Together(tables []string) bool {
-	v, generations := r.Registry.View(), make([]*state.Generation, len(tables))
-	for i, name := range tables {
-		if generations[i] = v.GenerationOf(name); generations[i] == nil || len(generations[i].Shards) > 1 {
-			return false
-		}
+	v := r.Registry.View()
+	generations, lenses, err := reads(v, tables)
+	if err != nil || slices.ContainsFunc(generations, isSharded) {
+		return false
 	}
 	if len(tables) <= 1 {
 		return true
 	}
-	best := r.candidates(v, generations, 0)
+	best := r.candidates(v, generations, lenses, 0)
 	return len(best) > 0 && best[0].rank <= unreported
 }
 
@@ -162,6 +170,8 @@ func (r *Router) confinement(target query.Target, g *state.Generation) (shards [
 		return []int{*shard}, member, nil
 	}
 }
+
+func isSharded(g *state.Generation) bool { return len(g.Shards) > 1 }
 
 func allShards(g *state.Generation) []int {
 	shards := make([]int, len(g.Shards))

@@ -13,4 +13,5 @@
 // order in which replicas are tried.
 //
 // table.go has the calls of the HTTP API, keys.go spares shards a lookup, and statistics.go serves the planner.
+// views.go has a materialized view asked for as its tables are, with a memory of its own, since it follows them by a moment.
 package route

@@ -56,14 +56,14 @@ func (r *Router) memoryOf(g *state.Generation) *memory {
 // forgetDeparted looks at the view anew for each key, so that it never takes a new generation for a dropped one.
 func (r *Router) forgetDeparted() {
 	r.memories.keep(func(id string) bool { return r.Registry.View().Generations[id] != nil })
+	r.forgetDepartedViews()
 	r.serving.keep(func(table string) bool { return r.Registry.View().GenerationOf(table) != nil })
 	r.servers.keep(func(id string) bool { return r.Registry.View().Members[id].ID != "" })
 }
 
-// target returns what a call to a shard asks of the replica.
-func (r *Router) target(v *registry.View, g *state.Generation, shard int) peer.Target {
-	m := r.memoryOf(g)
-	inherited := r.inherited(v, g, m)
+// target returns what a call to a shard asks of the replica, or of a view's reading of it.
+func (r *Router) target(v *registry.View, g *state.Generation, shard int, view string) peer.Target {
+	m, inherited := r.memoryThrough(g, view), r.inherited(v, g, r.memoryOf(g))
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	least := m.shards[shard].least
@@ -73,7 +73,10 @@ func (r *Router) target(v *registry.View, g *state.Generation, shard int) peer.T
 	if least.Step = max(least.Step, g.LeastStep); len(g.Shards) > 1 {
 		least.Floor = peer.HigherFloor(m.floor, g.Floor)
 	}
-	return peer.Target{Shard: g.Shard(shard), Revision: v.Revision, Least: least}
+	if view != "" { // which takes no notice of a step that changes no row
+		least.Step = max(least.Step, g.Steps[0].Number)
+	}
+	return peer.Target{Shard: g.Shard(shard), Revision: v.Revision, Least: least, View: view}
 }
 
 // accept takes note of where a member answered from, unless that is somewhere that it should never have been.
@@ -86,10 +89,16 @@ func (r *Router) accept(target peer.Target, member string, at peer.Position) err
 	if order, _ := g.Next(shard.Number, at.Step, at.Offsets); order == state.Restore && at.Step < g.LastStep().Number {
 		return peer.NotNow("it has missed a change to the table")
 	}
-	m := r.memoryOf(g)
+	if target.View != "" {
+		r.memoryThrough(g, target.View).noteAnswer(shard.Number, member, at)
+	}
+	r.memoryOf(g).noteAnswer(shard.Number, member, at) // so a table never shows less than a view of it has
+	return nil
+}
+
+func (m *memory) noteAnswer(shard int, member string, at peer.Position) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.floor = peer.HigherFloor(m.floor, at.Floor)
-	m.shards[shard.Number].noteAnswer(member, at, time.Now())
-	return nil
+	m.shards[shard].noteAnswer(member, at, time.Now())
 }

@@ -43,7 +43,7 @@ func (r *Router) tellAll(ctx context.Context, g *state.Generation, action peer.A
 	v := r.Registry.View()
 	return eachShard(ctx, allShards(g), func(ctx context.Context, shard int) error {
 		var asking sync.WaitGroup
-		candidates := r.candidates(v, []*state.Generation{g}, shard)
+		candidates := r.candidates(v, []*state.Generation{g}, nil, shard)
 		errs := make([]error, len(candidates))
 		for i, c := range candidates {
 			if errs[i] = errNoReplica; c.rank != notReady && v.IsPresent(c.member) {

@@ -49,6 +49,8 @@ type Router struct {
 	serving  syncMap[string, *atomic.Pointer[memory]] // by table: that of the generation which queries last read
 	homes    keyHomes
 
+	viewMemories syncMap[viewInput, *memory]
+
 	retries, hedges atomic.Int64
 }
 
@@ -78,6 +80,7 @@ type listing struct {
 	catalog     *catalog.State
 	names       []string
 	definitions map[string]*definition
+	views       map[string]func() (*schema.Definition, error) // the materialized ones, bound when first needed
 }
 
 // A definition is resolved when it is first needed, and lasts as long as its texts do.
@@ -93,7 +96,12 @@ func (r *Router) list() *listing {
 	if before.catalog == c {
 		return before
 	}
-	next := &listing{c, slices.Sorted(maps.Keys(c.Tables)), make(map[string]*definition, len(c.Tables))}
+	next := &listing{c, slices.Sorted(maps.Keys(c.Tables)), make(map[string]*definition, len(c.Tables)), map[string]func() (*schema.Definition, error){}}
+	for name, view := range v.Views {
+		if view.IsMaterialized() {
+			next.views[name] = sync.OnceValues(func() (*schema.Definition, error) { return next.bind(name, view) })
+		}
+	}
 	for name, table := range c.Tables {
 		d, schemaText := before.definitions[name], c.Schemas[catalog.SchemaName(name)]
 		if d == nil || !bytes.Equal(d.schema, schemaText) || !bytes.Equal(d.config, table.Config) {
@@ -116,7 +124,11 @@ func (r *Router) TableNames() []string { return append([]string{}, r.list().name
 
 // Definition implements broker.Router.
 func (r *Router) Definition(table string) (*schema.Definition, bool) {
-	if d := r.list().definitions[table]; d != nil {
+	return r.list().definition(table)
+}
+
+func (l *listing) definition(table string) (*schema.Definition, bool) {
+	if d := l.definitions[table]; d != nil {
 		return d.resolve(), true
 	}
 	return nil, false
@@ -125,16 +137,14 @@ func (r *Router) Definition(table string) (*schema.Definition, bool) {
 // errDropped says that a generation has been deleted, or replaced by a rebuilt one.
 var errDropped = refusal.New(refusal.ErrUnavailable, "the table was deleted or rebuilt meanwhile; try again")
 
-// onCurrent runs work on the generations that some tables have, and again if one is replaced meanwhile.
-func (r *Router) onCurrent(tables []string, work func([]*state.Generation) error) error {
+// onCurrent runs work on what some tables and views read, and again if one is replaced meanwhile.
+func (r *Router) onCurrent(tables []string, work func([]*state.Generation, []lens) error) error {
 	for {
-		v, generations := r.Registry.View(), make([]*state.Generation, len(tables))
-		for i, name := range tables {
-			if generations[i] = v.GenerationOf(name); generations[i] == nil {
-				return refusal.New(refusal.ErrNotFound, "table %q was deleted", name)
-			}
+		generations, lenses, err := reads(r.Registry.View(), tables)
+		if err == nil {
+			err = work(generations, lenses)
 		}
-		if err := work(generations); !errors.Is(err, errDropped) {
+		if !errors.Is(err, errDropped) {
 			return err
 		}
 	}

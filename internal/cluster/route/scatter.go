@@ -20,16 +20,17 @@ func (r *Router) Scatter(ctx context.Context, fragment *query.Fragment) (parts [
 		a.part, a.positions, err = host.Execute(ctx, sent, targets)
 		return a, err
 	}
-	err = r.onCurrent(fragment.Tables(), func(generations []*state.Generation) error {
+	tables := fragment.Tables()
+	err = r.onCurrent(tables, func(generations []*state.Generation, lenses []lens) error {
 		shards, only, err := r.confinement(query.TargetOf(ctx), generations[0])
 		if err != nil {
 			return err
 		}
 		s := scatter{
 			Router: r, answers: make([]answer, len(generations[0].Shards)),
-			question: question{generations: generations, only: only, patience: r.Patience, call: call},
+			question: question{generations: generations, lenses: lenses, only: only, patience: r.Patience, call: call},
 		}
-		if len(generations) > 1 {
+		if len(tables) > 1 {
 			err = s.together(ctx)
 		} else {
 			err = s.apart(ctx, fragment, shards)
@@ -55,7 +56,7 @@ type scatter struct {
 
 // together runs a fragment of several tables on one server. It has little patience, since the broker can do the rest.
 func (s *scatter) together(ctx context.Context) error {
-	if slices.ContainsFunc(s.question.generations, func(g *state.Generation) bool { return len(g.Shards) > 1 }) {
+	if slices.ContainsFunc(s.question.generations, isSharded) {
 		return query.ErrApart // one has just been rebuilt
 	}
 	s.question.patience = 0

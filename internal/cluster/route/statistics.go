@@ -37,18 +37,19 @@ func (c *statisticsCache) outdate() {
 
 // Statistics implements broker.Router. Those that are only old are used while new ones are fetched.
 func (r *Router) Statistics(ctx context.Context, table string) *query.Statistics {
-	g := r.Registry.View().GenerationOf(table)
-	if g == nil {
+	generations, lenses, err := reads(r.Registry.View(), []string{table})
+	if err != nil {
 		return nil
 	}
-	c := &r.memoryOf(g).statistics
+	g, through := generations[0], lenses[0]
+	c := &r.memoryThrough(g, through.id).statistics
 	c.mu.Lock()
 	if c.fetching == nil && (c.outdated || time.Since(c.fetched) > statisticsLife) {
 		if c.fetched = time.Now(); c.outdated || c.latest == nil {
 			c.patience = c.fetched.Add(statisticsPatience)
 		}
 		c.fetching, c.outdated = make(chan struct{}), false
-		r.running.Go(func() { r.fetchStatistics(g, c) })
+		r.running.Go(func() { r.fetchStatistics(g, through, c) })
 	}
 	fetching, wait := c.fetching, time.Until(c.patience)
 	c.mu.Unlock()
@@ -65,10 +66,10 @@ func (r *Router) Statistics(ctx context.Context, table string) *query.Statistics
 }
 
 // fetchStatistics keeps the last ones if it fails. The query's own reading then fails too, with the cause.
-func (r *Router) fetchStatistics(g *state.Generation, c *statisticsCache) {
+func (r *Router) fetchStatistics(g *state.Generation, through lens, c *statisticsCache) {
 	ctx, cancel := context.WithTimeout(r.life, measuringPatience)
 	defer cancel()
-	replies, err := r.askAll(ctx, g, peer.Request{Action: peer.Statistics})
+	replies, err := r.measure(ctx, g, through)
 	shards := make([]*query.Statistics, len(replies))
 	for i := 0; err == nil && i < len(replies); i++ {
 		shards[i] = new(query.Statistics)
@@ -81,4 +82,12 @@ func (r *Router) fetchStatistics(g *state.Generation, c *statisticsCache) {
 	}
 	close(c.fetching)
 	c.fetching = nil
+}
+
+func (r *Router) measure(ctx context.Context, g *state.Generation, through lens) ([]peer.Reply, error) {
+	if through.id == "" {
+		return r.askAll(ctx, g, peer.Request{Action: peer.Statistics})
+	}
+	reply, err := r.askView(ctx, through.name, peer.Statistics)
+	return []peer.Reply{reply}, err
 }

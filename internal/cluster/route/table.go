@@ -18,7 +18,7 @@ type Table struct {
 func (r *Router) Table(name string) Table { return Table{r, name} }
 
 func (t Table) use(work func(*state.Generation) error) error {
-	return t.router.onCurrent([]string{t.name}, func(generations []*state.Generation) error { return work(generations[0]) })
+	return t.router.onCurrent([]string{t.name}, func(generations []*state.Generation, _ []lens) error { return work(generations[0]) })
 }
 
 // describe asks one replica of each shard, and merges a field of their replies.
