@@ -1,9 +1,11 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -75,6 +77,9 @@ func (s *Server) dissolveMirrors(doomed []*Table) (err error) {
 	for _, t := range doomed {
 		if config := t.postgres(); config != nil && !kept[config.Mirror] {
 			err = errors.Join(err, s.mirrors.Dissolve(context.Background(), s.catalog.State().SlotOwner, config))
+		} else if config == nil && t.current.Load().fault != nil && bytes.Contains(s.catalog.State().Tables[t.name].Config, []byte(`"postgresConfig"`)) {
+			err = errors.Join(err, fmt.Errorf("its config could not be read, so its slot stays; if no other table reads that, drop it in PostgreSQL. "+
+				"Its name ends in _%s", s.catalog.State().SlotOwner))
 		}
 	}
 	if err != nil {

@@ -26,7 +26,7 @@ type layout struct {
 // A field is a column that is wanted.
 type field struct {
 	pg.Type
-	place int    // in a row
+	place int    // in a row; -1 for one that is always null
 	label []byte // its name and a colon
 }
 
@@ -39,6 +39,13 @@ func newLayout(def *schema.Definition, columns []pg.Column) *layout {
 		f := field{c.Type, place, append(vector.AppendJSONString(nil, c.Field), ':')}
 		if l.fields = append(l.fields, f); slices.Contains(keyOf(def), c.Field) {
 			l.key = append(l.key, f)
+		}
+	}
+	// A column that the source lacks would read the envelope's own member of its name.
+	for _, c := range def.Columns {
+		isSent := func(sent pg.Column) bool { return strings.EqualFold(sent.Field, c.Name) }
+		if slices.Contains([]string{"op", "after", "source"}, strings.ToLower(c.Name)) && !slices.ContainsFunc(columns, isSent) {
+			l.fields = append(l.fields, field{place: -1, label: append(vector.AppendJSONString(nil, c.Name), ':')})
 		}
 	}
 	return l
@@ -73,9 +80,12 @@ func (l *layout) appendObject(dst []byte, fields []field, r row) []byte {
 			dst = append(dst, ',')
 		}
 		f := &fields[i]
-		if dst = append(dst, f.label...); slices.Contains(r.unchanged, f.place) {
+		switch dst = append(dst, f.label...); {
+		case f.place < 0:
+			dst = append(dst, "null"...)
+		case slices.Contains(r.unchanged, f.place):
 			dst = append(dst, l.placeholder...)
-		} else {
+		default:
 			dst = f.AppendJSON(dst, r.values[f.place])
 		}
 	}

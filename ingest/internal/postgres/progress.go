@@ -30,7 +30,7 @@ type origin struct {
 
 func (o origin) cursor() table.Cursor {
 	o.Version = originVersion
-	state, _ := json.Marshal(o) //nolint:errchkjson // numbers and strings
+	state, _ := json.Marshal(o) // numbers and strings cannot fail
 	return table.Cursor{Partition: table.OriginCursor, State: state}
 }
 

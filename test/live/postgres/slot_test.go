@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -123,7 +124,7 @@ func TestPostgresCrashesFailsOverAndGivesUpASlot(t *testing.T) {
 	r.exec("ALTER SYSTEM SET max_slot_wal_keep_size = 1", "SELECT pg_reload_conf()")
 	r.await(func() error {
 		if r.exec("INSERT INTO other VALUES (1)", "SELECT pg_switch_wal()", "CHECKPOINT"); r.ask("SELECT wal_status "+slots) != "lost" {
-			return fmt.Errorf("the slot is still there")
+			return errors.New("the slot is still there")
 		}
 		return nil
 	})
@@ -154,4 +155,16 @@ func TestTheSlotWaitsForATableThatCannotBeOpened(t *testing.T) {
 	r.check(os.Rename(aside, folders[0]))
 	r.start()
 	r.gives(bothSums, "[[3,5]]")
+}
+
+func TestAPasswordFromTheEnvironment(t *testing.T) {
+	t.Setenv("GAMAY_SECRET_SHOP", "hunter2")
+	r := rigOn(t, shared, twoTables)
+	r.mirror("a", "--postgres-password", "${GAMAY_SECRET_SHOP}")
+	r.kill()
+	r.check(os.Unsetenv("GAMAY_SECRET_SHOP"))
+	r.start()
+	r.refuses("SELECT id FROM a", "GAMAY_SECRET_SHOP is not set")
+	_, err := r.server().Delete(ctx, "/tables/a")
+	r.says(fmt.Sprint(err), "its slot stays")
 }

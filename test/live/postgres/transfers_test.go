@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,6 +20,9 @@ const (
 	total            = "SELECT (SELECT sum(balance) FROM checking) + (SELECT sum(balance) FROM savings)"
 	wholeTotal       = "[[12000000]]"
 )
+
+// notYet matches the errors for tables that are still to be made or filled.
+var notYet = regexp.MustCompile(`no whole state|no table|deleted|does not exist`)
 
 // A bank moves money between two tables, and has every answer checked.
 type bank struct {
@@ -55,7 +59,7 @@ func openBank(r *rig, queries ...string) *bank {
 				return
 			case err == nil:
 				b.answers.Add(1)
-			case refused && !strings.Contains(err.Error(), "no whole state") && !strings.Contains(err.Error(), "no table"):
+			case refused && !notYet.MatchString(err.Error()):
 				r.Errorf("%s: %v", queries[i%len(queries)], err)
 				return
 			}

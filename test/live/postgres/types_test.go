@@ -83,4 +83,6 @@ func TestOddNames(t *testing.T) {
 	r.says(r.mirror("*.*", "--exclude-columns", "secret"), "so it is the_id", "generated columns, so there is no twice")
 	r.exec(`INSERT INTO "O'dd ""s"""."My Table" VALUES (2, 2, 3, 4, 't', NULL, 5, 'hidden')`)
 	r.gives("SELECT * FROM My_Table ORDER BY the_id", `[[1,2,3,4,"d","s",5],[2,2,3,4,"t",null,5]]`)
+	r.exec(`ALTER TABLE "O'dd ""s"""."My Table" DROP op, DROP source; UPDATE "O'dd ""s"""."My Table" SET a = 0`)
+	r.gives("SELECT count(op), count(source), sum(a_2) FROM My_Table", "[[0,0,0]]")
 }
