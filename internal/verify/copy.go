@@ -33,6 +33,9 @@ func (s *copySide) query(ctx context.Context, sql, options string) ([][]*string,
 func (s *copySide) checksum() string { return "checksum(" + list(s.pairs, storedName) + ")" }
 
 func (s *copySide) bucket(buckets int) string {
+	if s.hasWholeKey() {
+		return fmt.Sprintf("abs(%s %% %d)", storedName(s.pairs[0]), buckets)
+	}
 	return fmt.Sprintf("checksum(%s) %% %d", list(s.key(), storedName), buckets)
 }
 
@@ -105,17 +108,30 @@ func (s *copySide) List(ctx context.Context, r compare.Range, buckets int, chose
 	return s.readDigests(s.queryRange(ctx, s.digest(), r, fmt.Sprintf("AND %s IN (%s)", s.bucket(buckets), list(chosen, strconv.Itoa))))
 }
 
+// lookUp gives each key column a list of its own, and tells the wanted combinations by their checksums. A list of rows
+// would be tried one by one on every stored row.
 func (s *copySide) lookUp(ctx context.Context, columns string, keys []compare.Key, rest, options string) ([][]*string, error) {
-	var rows []string
+	lists, checksums := make([][]string, s.keys), []string(nil)
 	for _, key := range keys {
-		if literals, ok := s.literals(key); ok {
-			rows = append(rows, "("+strings.Join(literals, ", ")+")")
+		literals, ok := s.literals(key)
+		for i, literal := range literals {
+			lists[i] = append(lists[i], literal)
+		}
+		if ok {
+			checksums = append(checksums, "checksum("+strings.Join(literals, ", ")+")")
 		}
 	}
-	if len(rows) == 0 {
+	if len(checksums) == 0 {
 		return nil, nil
 	}
-	return s.query(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE (%s) IN (%s)", columns, s.name(), list(s.key(), storedName), strings.Join(rows, ", "))+rest, options)
+	var conditions []string
+	for i, c := range s.key() {
+		conditions = append(conditions, storedName(c)+" IN ("+strings.Join(lists[i], ", ")+")")
+	}
+	if s.keys > 1 {
+		conditions = append(conditions, "checksum("+list(s.key(), storedName)+") IN ("+strings.Join(checksums, ", ")+")")
+	}
+	return s.query(ctx, "SELECT "+columns+" FROM "+s.name()+" WHERE "+strings.Join(conditions, " AND ")+rest, options)
 }
 
 func (s *copySide) Digests(ctx context.Context, keys []compare.Key) ([]compare.Digest, error) {

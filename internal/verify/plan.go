@@ -120,6 +120,11 @@ func (p *plan) putKeyFirst() error {
 
 func (p *plan) key() []*pair { return p.pairs[:p.keys] }
 
+// hasWholeKey reports whether the key is one integer on both sides, whose remainder spares PostgreSQL a second hash.
+func (p *plan) hasWholeKey() bool {
+	return p.keys == 1 && p.pairs[0].Type.IsInteger() && p.pairs[0].sourceType.is("int2", "int4", "int8")
+}
+
 func (p *plan) sameOrder() bool {
 	return !slices.ContainsFunc(p.key(), func(c *pair) bool { return !c.ordered })
 }

@@ -35,6 +35,9 @@ func (s *source) checksum() string {
 }
 
 func (s *source) bucket(buckets int) string {
+	if s.hasWholeKey() {
+		return fmt.Sprintf("abs(%s %% %d)", s.pairs[0].sourceName(), buckets)
+	}
 	return fmt.Sprintf("%s %% %d", sourceChecksum.of(s.keyTexts()), buckets)
 }
 

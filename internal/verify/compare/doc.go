@@ -2,7 +2,7 @@
 //
 // It knows neither database. Each is a Side, which adds up the checksums of its rows where they are.
 //
-//  1. narrow.go walks the source's keys in ranges. Each side sorts a range's rows into buckets by their keys' hashes, and
+//  1. narrow.go walks the source's keys in ranges. Each side sorts a range's rows into buckets by their keys, and
 //     sends only a count and a sum for each bucket. The buckets that differ are listed, which gives the suspect keys.
 //     Where the sides order keys differently, as under a collation, the whole table is one range, which each side
 //     reads in pieces of its own.

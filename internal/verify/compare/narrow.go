@@ -8,9 +8,10 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+// The numbers of buckets are prime, so that a side may take the remainder of keys that go up in even steps.
 const (
-	rangeBuckets = 128  // for one range
-	tableBuckets = 1024 // for a table that is compared as a whole
+	rangeBuckets = 127  // for one range
+	tableBuckets = 1021 // for a table that is compared as a whole
 	heldRanges   = 4    // the rows of so many ranges may be listed into memory at once
 	lookupKeys   = 1000 // in one statement
 )

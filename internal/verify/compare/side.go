@@ -8,7 +8,7 @@ type Key string
 // A Range is the keys after one and up to another, in the order of the side that is asked. An empty key is no bound.
 type Range struct{ After, UpTo Key }
 
-// A Sum stands for the rows in a bucket. A hash of its key alone chooses a row's bucket, so that a row which is
+// A Sum stands for the rows in a bucket. Its key alone chooses a row's bucket, so that a row which is
 // rewritten between being summed and being listed is still there.
 type Sum struct {
 	Rows      int64
