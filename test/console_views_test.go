@@ -1,6 +1,10 @@
 package test
 
-import "testing"
+import (
+	"io"
+	"net/http"
+	"testing"
+)
 
 func TestConsoleShowsViews(t *testing.T) {
 	server := serveNotes(t, `{"id": 1, "body": "a"}`, `{"id": 2, "body": "a"}`)
@@ -30,4 +34,18 @@ func TestConsoleShowsViews(t *testing.T) {
 	p.expect(".injected")
 	p.click("header .primary")
 	p.expect(".summary strong", "2 rows")
+}
+
+func TestConsoleShowsTheServersOfAView(t *testing.T) {
+	p := open(t, proxy(t, serveNotes(t, `{"id": 1}`), func(w http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Path != "/views/notes" { // named after the table, whose columns stand in for its own
+			return false
+		}
+		_, _ = io.WriteString(w, `{"name": "notes", "statement": "", "materialized": true, "state": "READY", "inputs": ["a"], "rows": 1,
+			"bytes": 1, "progress": 1, "behindSeconds": 0, "changes": 0, "builds": 1, "servers": [{"name": "one", "state": "READY"},
+			{"name": "two", "state": "FAILED", "problem": "it ran out of memory"}, {"name": "three", "state": "ABSENT"}]}`)
+		return true
+	})+"/#/views/notes")
+	p.expect(".view-servers :is(th, .badge, .trouble)", "one", "Ready", "two", "Failed", "It ran out of memory.", "three", "Absent")
+	p.screenshot("view-servers")
 }

@@ -19,6 +19,14 @@ export interface MaterializedView extends Omit<PlainView, "materialized"> {
   behindSeconds: number;
   changes: number;
   builds: number;
+  /** In a cluster, those that hold all of its tables. */
+  servers?: ViewServer[];
+}
+
+export interface ViewServer {
+  name: string;
+  state: MaterializedView["state"] | "ABSENT";
+  problem?: string;
 }
 
 export type SqlView = PlainView | MaterializedView;

@@ -37,7 +37,7 @@ export function Actions({ table, status, onChange, onReload, onRebuild }: Props)
           Query
         </a>
         {(status.topic || (status.postgres && (status.paused || !status.stopped))) && (
-          <Button icon={halted ? "play" : "pause"} data-action="stream" onClick={toggleStream}>
+          <Button icon={halted ? "play" : "pause"} data-action="stream" title={status.postgres && `With every table of the mirror ${status.postgres.mirror}`} onClick={toggleStream}>
             {halted ? "Resume" : "Pause"}
           </Button>
         )}

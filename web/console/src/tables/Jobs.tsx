@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { cancelRebuild, getRebuild, getReload } from "../api/actions";
-import type { Status } from "../api/tables";
+import type { Postgres, Status } from "../api/tables";
 import { counted, sentence } from "../format";
 import { Button } from "../ui/Button";
 import { Notice } from "../ui/Notice";
@@ -22,6 +22,21 @@ function Outcome({ failed, title, onDismiss, children }: { failed: boolean; titl
   );
 }
 
+/** Follows the first copy of a table from PostgreSQL. */
+export function SnapshotProgress({ postgres: { table, snapshot } }: { postgres: Postgres }) {
+  if (!snapshot) return null;
+  return (
+    <Notice icon="refresh" title={`Copying ${table}`}>
+      <div class="job">
+        <p>
+          The snapshot has {counted(snapshot.rows, "row")}, about {Math.floor(100 * snapshot.fraction)}% of the table.
+        </p>
+        <progress aria-label="Snapshot" value={snapshot.fraction} />
+      </div>
+    </Notice>
+  );
+}
+
 /** Follows a rebuild, whoever started it. One that ended well before this page saw it is no news. */
 export function RebuildProgress({ table, status, justStarted }: { table: string; status: Status; justStarted: boolean }) {
   const { value: rebuild } = usePoll((signal) => getRebuild(table, signal), [], 1000);
@@ -32,7 +47,8 @@ export function RebuildProgress({ table, status, justStarted }: { table: string;
     watched.current = true;
     if (dismissed) setDismissed(false);
     const total = status.partitions.reduce((sum, { firstOffset, endOffset }) => sum + endOffset - firstOffset, 0);
-    const measured = total > 0 && rebuild.rows + rebuild.lag > 0;
+    // A snapshot of PostgreSQL is not read from offsets.
+    const measured = !status.postgres && total > 0 && rebuild.rows + rebuild.lag > 0;
     return (
       <>
         <Notice icon="refresh" title="Rebuilding">

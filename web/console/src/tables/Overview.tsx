@@ -10,6 +10,7 @@ import { rateOf, trendOf } from "./trend";
 
 export function Overview({ table, status }: { table: string; status: Status }) {
   const streams = status.topic !== undefined || status.postgres !== undefined;
+  const lagIn = status.postgres ? size : count;
   return (
     <>
       <div class="figures">
@@ -23,8 +24,8 @@ export function Overview({ table, status }: { table: string; status: Status }) {
         </section>
         {streams && (
           <section class="card" data-figure="lag">
-            <Figure name="Lag" value={status.partitions.length > 0 ? count(status.lag) : "–"} note={`${status.postgres ? "bytes of WAL" : "messages"} still to read`} />
-            <Plot label="Lag" color="--series-3" {...trendOf(table, "lag")} />
+            <Figure name="Lag" value={status.partitions.length > 0 ? lagIn(status.lag) : "–"} note={`${status.postgres ? "of WAL" : "messages"} still to read`} />
+            <Plot label="Lag" format={status.postgres && size} color="--series-3" {...trendOf(table, "lag")} />
           </section>
         )}
       </div>

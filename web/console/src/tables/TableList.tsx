@@ -34,7 +34,7 @@ export function TableList() {
     );
   }
   const wanted = filter.trim().toLowerCase();
-  const shown = tables.value?.filter(({ tableName, topic = "" }) => `${tableName} ${topic}`.toLowerCase().includes(wanted));
+  const shown = tables.value?.filter(({ tableName, topic, postgres }) => `${tableName} ${topic ?? postgres?.table ?? ""}`.toLowerCase().includes(wanted));
   return (
     <div class="page">
       <header class="row tables-header">

@@ -10,7 +10,7 @@ import { usePoll } from "../usePoll";
 import { Actions } from "./Actions";
 import { ConfigEditor } from "./ConfigEditor";
 import { HealthBadge, HealthNotices } from "./Health";
-import { RebuildProgress, ReloadProgress } from "./Jobs";
+import { RebuildProgress, ReloadProgress, SnapshotProgress } from "./Jobs";
 import { Overview } from "./Overview";
 import { Rejected } from "./Rejected";
 import { Segments } from "./Segments";
@@ -73,6 +73,7 @@ export function TablePage({ table, tab }: { table: string; tab: string | undefin
       </header>
       <Problem of={polled} title="These figures are out of date" />
       <HealthNotices status={status} />
+      {status.postgres && <SnapshotProgress postgres={status.postgres} />}
       <RebuildProgress key={rebuilds} table={table} status={status} justStarted={rebuilds > 0} />
       {reloadJob && <ReloadProgress key={reloadJob} job={reloadJob} onDismiss={() => setReloadJob("")} />}
       <Tabs label="About the table" tabs={tabs} current={current.id} onPick={(id) => navigate(href("tables", table, id))} />
@@ -94,6 +95,7 @@ function Summary({ status: { topic, postgres, upsertKey } }: { status: Status })
       {source ? (
         <>
           Reads <code>{source}</code>
+          {postgres && " in PostgreSQL"}
         </>
       ) : (
         "Takes pushes over HTTP"

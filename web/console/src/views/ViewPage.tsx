@@ -1,5 +1,5 @@
 import { notFound } from "../api/http";
-import { getView, type MaterializedView } from "../api/views";
+import { getView, type MaterializedView, type ViewServer } from "../api/views";
 import { Columns } from "../configs/Columns";
 import { count, counted, sentence, size } from "../format";
 import { href, queryHref } from "../router";
@@ -11,7 +11,7 @@ import { Icon } from "../ui/Icon";
 import { Notice } from "../ui/Notice";
 import { Pending, Problem } from "../ui/Problem";
 import { usePoll } from "../usePoll";
-import { delayOf, kindOf, ViewState } from "./ViewState";
+import { delayOf, kindOf, StateBadge, ViewState } from "./ViewState";
 
 export function ViewPage({ name }: { name: string }) {
   const polled = usePoll((signal) => getView(name, signal), [], 1000);
@@ -60,6 +60,7 @@ export function ViewPage({ name }: { name: string }) {
         </section>
         <Columns table={name} />
       </div>
+      {view.materialized && view.servers && <Servers servers={view.servers} />}
     </div>
   );
 }
@@ -93,5 +94,26 @@ function Upkeep({ view }: { view: MaterializedView }) {
         </section>
       </div>
     </>
+  );
+}
+
+function Servers({ servers }: { servers: ViewServer[] }) {
+  return (
+    <section class="card sheet view-servers">
+      <h2>Servers</h2>
+      <table class="list">
+        <tbody>
+          {servers.map(({ name, state, problem }) => (
+            <tr>
+              <th scope="row">{name}</th>
+              <td>
+                <StateBadge state={state} />
+                {problem && <p class="trouble">{sentence(problem)}</p>}
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </section>
   );
 }
