@@ -10,10 +10,10 @@ import (
 	"github.com/gorilla/mux"
 
 	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/materialized"
 	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/query/materialized"
 )
 
 // Pinot's clients know nothing of views, and BI tools offer only what GET /tables lists. So a view is listed there,

@@ -10,8 +10,8 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/registry"
 	"github.com/gamay-db/gamay/internal/cluster/route"
 	"github.com/gamay-db/gamay/internal/cluster/state"
+	"github.com/gamay-db/gamay/internal/materialized"
 	"github.com/gamay-db/gamay/internal/service"
-	"github.com/gamay-db/gamay/query/materialized"
 	"github.com/gamay-db/gamay/schema"
 )
 

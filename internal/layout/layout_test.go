@@ -35,7 +35,7 @@ var layers = [][]string{
 	{"internal/server"},
 	{"internal/service/..."},
 	{"internal/define", "internal/backup"},
-	{"internal/catalog"},
+	{"internal/catalog", "internal/materialized"},
 	{"ingest/...", "query/..."},
 	{"internal/table/...", "internal/pg"},
 	{"upsert/..."},

@@ -5,7 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/gamay-db/gamay/query/materialized"
+	"github.com/gamay-db/gamay/internal/materialized"
 )
 
 // WatchViews adds the figures of each materialized view.

@@ -5,11 +5,11 @@ import (
 	"errors"
 
 	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/materialized"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/query"
-	"github.com/gamay-db/gamay/query/materialized"
 	"github.com/gamay-db/gamay/schema"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/define"
-	"github.com/gamay-db/gamay/query/materialized"
+	"github.com/gamay-db/gamay/internal/materialized"
 )
 
 // Views returns the statement that made each view, by name.

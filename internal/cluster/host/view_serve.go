@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/gamay-db/gamay/internal/cluster/peer"
+	"github.com/gamay-db/gamay/internal/materialized"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/query/materialized"
 )
 
 var errNoView = peer.NotNow("it does not keep the view, or not yet")

@@ -7,9 +7,9 @@ import (
 
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/cluster/state"
+	"github.com/gamay-db/gamay/internal/materialized"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/query"
-	"github.com/gamay-db/gamay/query/materialized"
 )
 
 // A Host answers for the replicas of one server.

@@ -15,7 +15,7 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/replicatest"
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/define"
-	"github.com/gamay-db/gamay/query/materialized"
+	"github.com/gamay-db/gamay/internal/materialized"
 	"github.com/gamay-db/gamay/schema"
 )
 

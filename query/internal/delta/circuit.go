@@ -52,7 +52,7 @@ type Circuit struct {
 
 // NewCircuit returns the circuit for empty tables. Unless told to expect removals, it expects none from tables that only
 // append, which spares min and max all their values but one.
-func NewCircuit(q *Query, expectRemovals bool) *Circuit {
+func (q *Query) NewCircuit(expectRemovals bool) *Circuit {
 	c := &Circuit{query: q, output: newOutput(q.Definition)}
 	c.states = append(c.states, c.output, &c.faults)
 	var above []stage // nearest the answer last

@@ -15,11 +15,11 @@ import (
 	"github.com/gamay-db/gamay/broker"
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/materialized"
 	"github.com/gamay-db/gamay/internal/server"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/query/internal/delta"
-	"github.com/gamay-db/gamay/query/materialized"
 	"github.com/gamay-db/gamay/schema"
 )
 

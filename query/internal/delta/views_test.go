@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gamay-db/gamay/query/materialized"
+	"github.com/gamay-db/gamay/internal/materialized"
 )
 
 func startWithOrders(t *testing.T, viewMemory int64) *site {

@@ -12,7 +12,7 @@ import (
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/internal/turn"
-	"github.com/gamay-db/gamay/query/internal/delta"
+	"github.com/gamay-db/gamay/query"
 )
 
 const (
@@ -30,8 +30,8 @@ const (
 // A follower is a view's goroutine.
 type follower struct {
 	*View
-	query   *delta.Query   // nil if it cannot be bound
-	circuit *delta.Circuit // nil unless it holds the rows of pinned
+	query   *query.ViewQuery   // nil if it cannot be bound
+	circuit *query.ViewCircuit // nil unless it holds the rows of pinned
 	pinned  pins
 	unwhole pins // the latest, if they could not be used
 
@@ -125,7 +125,7 @@ func (f *follower) round(ticket int64) error {
 			f.show(showing{query: f.query, served: now.served})
 		}
 		old.replace(nil)
-		f.circuit = delta.NewCircuit(f.query, f.expectRemovals)
+		f.circuit = f.query.NewCircuit(f.expectRemovals)
 		for _, snapshot := range next {
 			deltas = append(deltas, snapshot.AllRows())
 		}
@@ -150,7 +150,7 @@ func (f *follower) round(ticket int64) error {
 }
 
 // pacer returns what keeps one round within its bounds.
-func (f *follower) pacer() delta.Pacer {
+func (f *follower) pacer() func(progress float64, bytes int64) error {
 	share, checked := turn.Begin(), time.Now()
 	return func(progress float64, bytes int64) error {
 		share.GiveWay()
@@ -194,7 +194,7 @@ func (f *follower) pin() (next pins, err error) {
 // bind binds the query again, and drops the circuit unless it still computes the same.
 func (f *follower) bind() error {
 	before := f.query
-	q, err := delta.Prepare(f.life, f.name, f.create, f.set.tables.Find)
+	q, err := query.PrepareView(f.life, f.name, f.create, f.set.tables.Find)
 	if f.query = q; err != nil {
 		f.query = nil
 		return err

@@ -24,7 +24,7 @@ type host struct {
 	gate   chan struct{} // unless nil, Pin waits for it
 }
 
-func withHost(t *testing.T, memory int64, test func(*host)) {
+func withHost(t *testing.T, test func(*host)) {
 	synctest.Test(t, func(t *testing.T) {
 		h := &host{T: t, tables: map[string]*table.Table{}}
 		for _, name := range []string{"a", "b"} {
@@ -34,7 +34,7 @@ func withHost(t *testing.T, memory int64, test func(*host)) {
 			defer store.Close()
 			h.tables[name] = store
 		}
-		h.Set = NewSet(h, memory, slog.New(slog.DiscardHandler))
+		h.Set = NewSet(h, 1<<30, slog.New(slog.DiscardHandler))
 		defer h.Close()
 		test(h)
 	})
@@ -101,7 +101,7 @@ func reading(v *View) func(context.Context) error {
 }
 
 func TestAViewShowsOnlyWholeTransactionsOfASource(t *testing.T) {
-	withHost(t, 1<<30, func(h *host) {
+	withHost(t, func(h *host) {
 		a, b := h.tables["a"], h.tables["b"]
 		a.Show(table.Cut{Group: "db", Partial: true})
 		b.Show(table.Cut{Group: "db", At: 1})
@@ -130,7 +130,7 @@ func TestAViewShowsOnlyWholeTransactionsOfASource(t *testing.T) {
 }
 
 func TestAQueryWaitsForTheFirstBuildOrSaysSo(t *testing.T) {
-	withHost(t, 1<<30, func(h *host) {
+	withHost(t, func(h *host) {
 		h.add("a", 0, 3)
 		h.gate = make(chan struct{})
 		v := h.start("v", "SELECT id FROM a")
@@ -144,7 +144,7 @@ func TestAQueryWaitsForTheFirstBuildOrSaysSo(t *testing.T) {
 }
 
 func TestTheLargestViewGoesWhenASmallOneGrowsPastTheBound(t *testing.T) {
-	withHost(t, 1<<30, func(h *host) {
+	withHost(t, func(h *host) {
 		h.add("a", 0, 10_000)
 		large, small := h.start("large", "SELECT id FROM a"), h.start("small", "SELECT id FROM b")
 		h.wantRows(large, 10_000)
@@ -157,7 +157,7 @@ func TestTheLargestViewGoesWhenASmallOneGrowsPastTheBound(t *testing.T) {
 }
 
 func TestARoundMayHoldBackOnlySoManyFiles(t *testing.T) {
-	withHost(t, 1<<30, func(h *host) {
+	withHost(t, func(h *host) {
 		store := h.tables["a"]
 		old, err := store.Pin()
 		h.check(err)

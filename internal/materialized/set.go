@@ -24,7 +24,6 @@ import (
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/query"
-	"github.com/gamay-db/gamay/query/internal/delta"
 	"github.com/gamay-db/gamay/schema"
 )
 
@@ -71,13 +70,13 @@ func Parse(statement string) *sql.CreateView {
 
 // Check says with a *sql.Error, placed in the statement, why a view cannot be kept over the tables as they are.
 func (s *Set) Check(ctx context.Context, name string, create *sql.CreateView) error {
-	_, err := delta.Prepare(ctx, name, create, s.tables.Find)
+	_, err := query.PrepareView(ctx, name, create, s.tables.Find)
 	return err
 }
 
 // Bind is Check for a caller that runs no views. It describes a view's rows, and names the tables that it reads.
 func Bind(ctx context.Context, name string, create *sql.CreateView, find func(*sql.TableRef) (query.Relation, error)) (rows *schema.Definition, inputs []string, err error) {
-	q, err := delta.Prepare(ctx, name, create, find)
+	q, err := query.PrepareView(ctx, name, create, find)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/query/internal/delta"
+	"github.com/gamay-db/gamay/query"
 	"github.com/gamay-db/gamay/schema"
 )
 
@@ -38,7 +38,7 @@ type View struct {
 
 // A showing is what a view gives its readers until the next. With neither an answer nor an error, they wait.
 type showing struct {
-	query    *delta.Query // nil if it cannot be bound
+	query    *query.ViewQuery // nil if it cannot be bound
 	answer   *table.Snapshot
 	err      error
 	sources  []Source // of the answer, or of the error of a row
@@ -51,7 +51,7 @@ func newView(s *Set, name string, create *sql.CreateView) *View {
 	v := &View{set: s, name: name, create: create, ended: make(chan struct{}), wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1)}
 	v.life, v.end = context.WithCancelCause(context.Background())
 	first := &showing{outdated: make(chan struct{})}
-	first.query, first.err = delta.Prepare(v.life, name, create, s.tables.Find)
+	first.query, first.err = query.PrepareView(v.life, name, create, s.tables.Find)
 	v.shown.Store(first)
 	v.stale.Store(true)
 	return v
@@ -92,7 +92,7 @@ func (v *View) Definition() (*schema.Definition, error) {
 // Inputs returns the names of the tables that the view reads: none, while its query cannot be bound.
 func (v *View) Inputs() []string { return inputsOf(v.shown.Load().query) }
 
-func inputsOf(q *delta.Query) (names []string) {
+func inputsOf(q *query.ViewQuery) (names []string) {
 	if q != nil {
 		for _, input := range q.Inputs {
 			names = append(names, input.Name)
