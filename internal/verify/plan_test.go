@@ -49,6 +49,8 @@ func TestWhatIsLeftOutAndWhatCannotBeRepaired(t *testing.T) {
 		{all, transform("qty", "jsonPath(payload, '$.qty')"), "", "flattened"},
 		{all, transform("qty", "jsonPathLong(payload, '$.after.qty')"), "qty public.t.qty", "reads payload"},
 		{all + ", n LONG", transform("n", "qty + jsonPath(after, '$.id')"), "n", ""},
+		{all, transform("qty", "jsonPathString(payload, '$.after.qty')"), "", ""},
+		{all + ", n LONG", transform("n", "jsonPathLong(payload, '$.source.ts_ms')"), "n", ""},
 		{all + ", n LONG", transform("n", "fromEpochDays(born)"), "n", "reads born"},
 		{all + ", whole JSON", transform("whole", "jsonPath(payload, '$.after')"), "whole", "reads payload"},
 		{all + ", days INT", transform("days", "born"), "", "as different types"},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/verify/compare"
@@ -83,8 +84,8 @@ func (p *plan) appendEvent(dst []byte, op, image string, values []*string, reach
 		}
 		dst = appendField(append(vector.AppendJSONString(dst, c.field), ':'), c.Type, values[i])
 	}
-	dst = fmt.Appendf(dst, `},"source":{"connector":"postgresql","name":"gamay-verify","snapshot":"%t","sequence":"[\"%d\",\"%d\"]"}}}`,
-		reached.Phase == 0, reached.High, reached.Low+1)
+	dst = fmt.Appendf(dst, `},"ts_ms":%d,"source":{"connector":"postgresql","name":"gamay-verify","ts_ms":%[1]d,"snapshot":"%t","sequence":"[\"%d\",\"%d\"]"}}}`,
+		time.Now().UnixMilli(), reached.Phase == 0, reached.High, reached.Low+1)
 	return append(dst, '\n')
 }
 

@@ -3,6 +3,7 @@ package verify
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gamay-db/gamay/internal/jsonpath"
 	"github.com/gamay-db/gamay/internal/sql"
@@ -33,10 +34,11 @@ func readingOf(def *schema.Definition, column *schema.Column) (reading, bool) {
 	if err != nil {
 		return reading{}, false
 	}
-	return fieldIn(def, e, column.Type == vector.String)
+	return fieldIn(def, e, !column.Type.IsList() && column.Type != vector.Timestamp && column.Type != vector.Bytes)
 }
 
-// fieldIn knows a bare name, and jsonPath of the row's members. jsonPathString does the same only for text.
+// fieldIn knows a bare name, and jsonPath of the row's members. jsonPathString does the same only for a column that reads a
+// value's text as it reads the value.
 func fieldIn(def *schema.Definition, e sql.Expr, asText bool) (reading, bool) {
 	if name, ok := e.(*sql.Column); ok {
 		return reading{field: name.Name}, !slices.Contains([]string{"payload", "after", "before"}, name.Name) && transformOf(def, name.Name) == nil
@@ -88,7 +90,7 @@ func (p *plan) checkTransforms() error {
 		}
 		sql.Walk(e, func(part sql.Expr) bool {
 			name, isName := part.(*sql.Column)
-			if r, isField := fieldIn(p.def, part, true); isField && !r.flat && fields[r.field].isSpelledAsSent() {
+			if r, isField := fieldIn(p.def, part, true); isField && !r.flat && fields[r.field].isSpelledAsSent() || readsEventTime(part) {
 				return false
 			} else if isName && transformOf(p.def, name.Name) == nil {
 				err = fmt.Errorf("the transform of %s reads %s, which a repair cannot spell as the stream does", t.Column, name.Name)
@@ -100,6 +102,17 @@ func (p *plan) checkTransforms() error {
 		}
 	}
 	return nil
+}
+
+// readsEventTime reports whether an expression fetches one of an envelope's times. A repair has its own, as a snapshot does.
+func readsEventTime(e sql.Expr) bool {
+	call, ok := e.(*sql.Call)
+	if !ok || len(call.Args) < 2 || !strings.HasPrefix(sql.CanonicalName(call.Name), "jsonpath") {
+		return false
+	}
+	document, isName := call.Args[0].(*sql.Column)
+	path, isConstant := call.Args[1].(*sql.Literal)
+	return isName && isConstant && document.Name == "payload" && (path.Value.Text == "$.ts_ms" || path.Value.Text == "$.source.ts_ms")
 }
 
 // isSpelledAsSent reports whether what a column stores is the message's value itself. c may be nil.
