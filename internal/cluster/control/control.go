@@ -79,10 +79,10 @@ func (c *Control) update(ctx context.Context, change func(*registry.View, *regis
 
 func unavailable(cause error) error { return refusal.New(refusal.ErrUnavailable, "%w", cause) }
 
-// awaitFor returns the first view that satisfies a condition within some time, or else the latest and false.
-func (c *Control) awaitFor(ctx context.Context, patience time.Duration, satisfied func(*registry.View) bool) (*registry.View, bool) {
+// awaitFor returns the first view that satisfies a condition within some time, or else the latest.
+func (c *Control) awaitFor(ctx context.Context, patience time.Duration, satisfied func(*registry.View) bool) *registry.View {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	v, err := c.registry.Await(ctx, satisfied)
-	return v, err == nil
+	v, _ := c.registry.Await(ctx, satisfied) // the view tells whether the time ran out
+	return v
 }

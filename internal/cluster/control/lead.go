@@ -103,17 +103,17 @@ func (l *leader) look(ctx context.Context, v *registry.View, contact time.Time) 
 }
 
 func (l *leader) arrange(ctx context.Context, v *registry.View) {
-	var moves []move
 	observer := l.observer // whose maps are replaced and never changed
-	change := func(v *registry.View, w *registry.Writes) error {
-		moves = observer.arrange(v, w)
-		return nil
-	}
-	if !v.WouldWrite(change) {
+	if !v.WouldWrite(func(w *registry.Writes) { observer.arrange(v, w) }) {
 		return
 	}
 	l.jobs.start(ctx, "place replicas", func() error {
-		if _, err := l.update(ctx, change); err != nil {
+		var moves []move
+		_, err := l.update(ctx, func(v *registry.View, w *registry.Writes) error {
+			moves = observer.arrange(v, w)
+			return nil
+		})
+		if err != nil {
 			return err
 		}
 		for _, m := range moves {

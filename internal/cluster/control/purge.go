@@ -61,7 +61,7 @@ func (c *Control) awaitPurge(ctx context.Context, name string, step stepName) (*
 		}
 		v, err := c.registry.Await(ctx, func(v *registry.View) bool { return look(v) || p.obstacle != nil })
 		if err == nil && p.obstacle != nil {
-			v, _ = c.awaitFor(ctx, c.patience.outage, func(v *registry.View) bool { return look(v) || p.obstacle == nil })
+			v = c.awaitFor(ctx, c.patience.outage, func(v *registry.View) bool { return look(v) || p.obstacle == nil })
 		}
 		if err = cmp.Or(err, p.failure, p.obstacle); err != nil || p.isDone {
 			return v, err

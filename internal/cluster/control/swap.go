@@ -127,7 +127,7 @@ func (s *swap) reachEnds(ctx context.Context, stream *schema.Stream) (ends state
 	if err := s.change(ctx, func(e *tableEdit) { step = e.addRebuildStep(state.Step{Least: ends}) }); err != nil {
 		return ends, 0, err
 	}
-	v, _ := s.awaitFor(ctx, s.patience.swap, func(v *registry.View) bool { return v.Tables[s.table].Rebuild != s.Rebuild || hasArrived(v, step) })
+	v := s.awaitFor(ctx, s.patience.swap, func(v *registry.View) bool { return v.Tables[s.table].Rebuild != s.Rebuild || hasArrived(v, step) })
 	if !hasArrived(v, step) {
 		return ends, 0, errLagging
 	}

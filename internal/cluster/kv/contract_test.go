@@ -16,7 +16,7 @@ type subject struct {
 	compact func()
 }
 
-var contract = map[string]func(*testing.T, context.Context, subject){
+var contract = map[string]func(context.Context, *testing.T, subject){
 	"conditions": checkConditions, "list": checkList, "watch": checkWatch, "compaction": checkCompaction,
 	"leases": checkLeases, "limits": checkLimits,
 }
@@ -31,7 +31,7 @@ func TestContract(t *testing.T) {
 	}
 	for kind, open := range subjects {
 		for name, check := range contract {
-			t.Run(kind+"/"+name, func(t *testing.T) { check(t, patient(t), open(t)) })
+			t.Run(kind+"/"+name, func(t *testing.T) { check(patient(t), t, open(t)) })
 		}
 	}
 }
@@ -44,7 +44,7 @@ func patient(t *testing.T) context.Context {
 
 func put(key, value string) Op { return Op{Key: key, Value: []byte(value)} }
 
-func write(t *testing.T, ctx context.Context, s Store, ops ...Op) int64 {
+func write(ctx context.Context, t *testing.T, s Store, ops ...Op) int64 {
 	t.Helper()
 	held, revision, err := s.Commit(ctx, Txn{Then: ops})
 	if !held || err != nil {
@@ -65,31 +65,30 @@ func describe(entries []Entry) string {
 	return strings.Join(words, " ")
 }
 
-func wantKeys(t *testing.T, ctx context.Context, s Store, want string) {
+func wantKeys(ctx context.Context, t *testing.T, s Store, want string) {
 	t.Helper()
 	if entries, _, err := s.List(ctx); err != nil || describe(entries) != want {
 		t.Fatalf("the store has %q, %v; want %q", describe(entries), err, want)
 	}
 }
 
-// watchFor returns the first changes after a revision, once there are n.
-func watchFor(ctx context.Context, s Store, after int64, n int) (seen []Entry, err error) {
+// watchFor returns the first changes after a revision.
+func watchFor(ctx context.Context, s Store, after int64) (seen []Entry, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	err = s.Watch(ctx, after, func(changes []Entry) {
-		if seen = append(seen, changes...); len(seen) >= n {
-			cancel()
-		}
+		seen = append(seen, changes...)
+		cancel()
 	})
-	if len(seen) >= n {
+	if len(seen) > 0 {
 		err = nil
 	}
 	return seen, err
 }
 
-func checkConditions(t *testing.T, ctx context.Context, s subject) {
-	first := write(t, ctx, s, put("a", "1"))
-	second := write(t, ctx, s, put("a", "2"))
+func checkConditions(ctx context.Context, t *testing.T, s subject) {
+	first := write(ctx, t, s, put("a", "1"))
+	second := write(ctx, t, s, put("a", "2"))
 	if e, revision, err := s.Get(ctx, "a"); err != nil || e.Created != first || e.Modified != second || revision != second || second <= first {
 		t.Fatalf("got %+v at %d, %v, after writes at %d and %d", e, revision, err, first, second)
 	}
@@ -109,22 +108,22 @@ func checkConditions(t *testing.T, ctx context.Context, s subject) {
 		if err != nil || held != (c.keys == "b=3") {
 			t.Fatalf("%v: held %v, %v", c.conditions, held, err)
 		}
-		wantKeys(t, ctx, s, c.keys)
+		wantKeys(ctx, t, s, c.keys)
 	}
 	if _, _, err := s.Commit(ctx, Txn{Then: []Op{{Kind: DeletePrefix, Key: "c/"}, put("c/1", "")}}); err == nil || errors.Is(err, ErrUnavailable) {
 		t.Fatalf("two writes of one key: %v", err)
 	}
 }
 
-func checkList(t *testing.T, ctx context.Context, s subject) {
+func checkList(ctx context.Context, t *testing.T, s subject) {
 	var ops []Op
 	for i := range 2*listPage + 1 {
 		ops = append(ops, put(fmt.Sprintf("many/%05d", i), "x"))
 	}
 	for batch := range slices.Chunk(ops, MaxOps) {
-		write(t, ctx, s, batch...)
+		write(ctx, t, s, batch...)
 	}
-	last := write(t, ctx, s, put("manyfold", "y"))
+	last := write(ctx, t, s, put("manyfold", "y"))
 	entries, revision, err := s.List(ctx)
 	if err != nil || revision != last || len(entries) != len(ops)+1 {
 		t.Fatalf("listed %d keys at %d, %v", len(entries), revision, err)
@@ -134,19 +133,19 @@ func checkList(t *testing.T, ctx context.Context, s subject) {
 			t.Fatalf("key %d is %q", i, entries[i].Key)
 		}
 	}
-	write(t, ctx, s, Op{Kind: DeletePrefix, Key: "many/"})
-	wantKeys(t, ctx, s, "manyfold=y")
+	write(ctx, t, s, Op{Kind: DeletePrefix, Key: "many/"})
+	wantKeys(ctx, t, s, "manyfold=y")
 }
 
-func checkWatch(t *testing.T, ctx context.Context, s subject) {
-	start := write(t, ctx, s, put("old", "0"))
-	both := write(t, ctx, s, put("a", "1"), put("b", "2"))
+func checkWatch(ctx context.Context, t *testing.T, s subject) {
+	start := write(ctx, t, s, put("old", "0"))
+	both := write(ctx, t, s, put("a", "1"), put("b", "2"))
 	var batches []string
 	var removed int64
 	watching, stop := context.WithCancel(ctx)
 	err := s.Watch(watching, start, func(changes []Entry) {
 		if batches = append(batches, describe(changes)); changes[0].Modified == both {
-			removed = write(t, ctx, s, Op{Kind: Delete, Key: "a"})
+			removed = write(ctx, t, s, Op{Kind: Delete, Key: "a"})
 		} else if changes[0].Modified == removed {
 			stop()
 		}
@@ -157,48 +156,48 @@ func checkWatch(t *testing.T, ctx context.Context, s subject) {
 	}
 }
 
-func checkCompaction(t *testing.T, ctx context.Context, s subject) {
-	before := write(t, ctx, s, put("a", "1"))
-	at := write(t, ctx, s, Op{Kind: Delete, Key: "a"})
+func checkCompaction(ctx context.Context, t *testing.T, s subject) {
+	before := write(ctx, t, s, put("a", "1"))
+	at := write(ctx, t, s, Op{Kind: Delete, Key: "a"})
 	s.compact()
-	write(t, ctx, s, put("b", "2"))
-	if seen, err := watchFor(ctx, s, before, 1); !errors.Is(err, ErrCompacted) {
+	write(ctx, t, s, put("b", "2"))
+	if seen, err := watchFor(ctx, s, before); !errors.Is(err, ErrCompacted) {
 		t.Fatalf("a watch from before a compaction saw %q, %v", describe(seen), err)
 	}
-	if seen, err := watchFor(ctx, s, at, 1); err != nil || describe(seen) != "b=2" {
+	if seen, err := watchFor(ctx, s, at); err != nil || describe(seen) != "b=2" {
 		t.Fatalf("a watch from a compaction saw %q, %v", describe(seen), err)
 	}
 }
 
-func checkLeases(t *testing.T, ctx context.Context, s subject) {
+func checkLeases(ctx context.Context, t *testing.T, s subject) {
 	lease, err := s.Grant(ctx, time.Hour)
 	if err != nil {
 		t.Fatal(err)
 	}
-	write(t, ctx, s, Op{Key: "a", Lease: lease}, Op{Key: "b", Lease: lease})
-	last := write(t, ctx, s, put("b", "kept"))
+	write(ctx, t, s, Op{Key: "a", Lease: lease}, Op{Key: "b", Lease: lease})
+	last := write(ctx, t, s, put("b", "kept"))
 	if e, _, err := s.Get(ctx, "a"); err != nil || e.Lease != lease {
 		t.Fatalf("got %+v, %v", e, err)
 	}
 	if err := errors.Join(s.Renew(ctx, lease), s.Revoke(ctx, lease), s.Revoke(ctx, lease)); err != nil {
 		t.Fatal(err)
 	}
-	if seen, err := watchFor(ctx, s, last, 1); err != nil || describe(seen) != "-a" {
+	if seen, err := watchFor(ctx, s, last); err != nil || describe(seen) != "-a" {
 		t.Fatalf("the end of a lease showed as %q, %v", describe(seen), err)
 	}
 	_, _, err = s.Commit(ctx, Txn{Then: []Op{put("c", ""), {Key: "a", Lease: lease}}})
 	if renewal := s.Renew(ctx, lease); !errors.Is(err, ErrNoLease) || !errors.Is(renewal, ErrNoLease) {
 		t.Fatalf("under an ended lease, a write gave %v and a renewal %v", err, renewal)
 	}
-	wantKeys(t, ctx, s, "b=kept")
+	wantKeys(ctx, t, s, "b=kept")
 }
 
-func checkLimits(t *testing.T, ctx context.Context, s subject) {
+func checkLimits(ctx context.Context, t *testing.T, s subject) {
 	var ops []Op
 	for i := range MaxOps {
 		ops = append(ops, put(fmt.Sprintf("%03d", i), strings.Repeat("x", MaxBytes/MaxOps-3)))
 	}
-	write(t, ctx, s, ops...)
+	write(ctx, t, s, ops...)
 	for _, tooLarge := range [][]Op{slices.Repeat([]Op{{Kind: Delete, Key: "a"}}, MaxOps+1), {put("a", strings.Repeat("x", MaxBytes))}} {
 		if _, _, err := s.Commit(ctx, Txn{Then: tooLarge}); !errors.Is(err, ErrTooLarge) {
 			t.Errorf("%d writes: %v", len(tooLarge), err)

@@ -18,8 +18,8 @@ import (
 	"google.golang.org/grpc/backoff"
 )
 
-// DefaultPrefix is where a cluster keeps its keys unless told otherwise.
-const DefaultPrefix = "/gamay/"
+// defaultPrefix is where a cluster keeps its keys unless told otherwise.
+const defaultPrefix = "/gamay/"
 
 // Config says how to reach etcd.
 type Config struct {
@@ -41,7 +41,7 @@ func Dial(config Config) (Store, error) {
 		return nil, err
 	}
 	e := &etcd{
-		prefix: strings.TrimSuffix(cmp.Or(config.Prefix, DefaultPrefix), "/") + "/",
+		prefix: strings.TrimSuffix(cmp.Or(config.Prefix, defaultPrefix), "/") + "/",
 		login:  &login{user: config.User, password: config.Password},
 	}
 	settings := clientv3.Config{

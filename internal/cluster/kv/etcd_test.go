@@ -67,11 +67,11 @@ func checkRestart(t *testing.T) {
 	server, ctx := startEtcd(t, "http"), patient(t)
 	s := server.dial(t, Config{})
 	lease := must(s.Grant(ctx, time.Minute))
-	write(t, ctx, s, Op{Key: "a", Value: []byte("1"), Lease: lease})
+	write(ctx, t, s, Op{Key: "a", Value: []byte("1"), Lease: lease})
 	server.kill()
 	awaitFailure(t, s, "refused")
 	server.start()
-	wantKeys(t, ctx, s, "a=1")
+	wantKeys(ctx, t, s, "a=1")
 	if err := s.Renew(ctx, lease); err != nil {
 		t.Fatal(err)
 	}
@@ -79,8 +79,8 @@ func checkRestart(t *testing.T) {
 
 func checkExpiry(t *testing.T) {
 	s, ctx := startEtcd(t, "http").dial(t, Config{}), patient(t)
-	revision := write(t, ctx, s, Op{Key: "a", Lease: must(s.Grant(ctx, 3*time.Second))})
-	if seen, err := watchFor(ctx, s, revision, 1); err != nil || describe(seen) != "-a" {
+	revision := write(ctx, t, s, Op{Key: "a", Lease: must(s.Grant(ctx, 3*time.Second))})
+	if seen, err := watchFor(ctx, s, revision); err != nil || describe(seen) != "-a" {
 		t.Fatalf("saw %q, %v", describe(seen), err)
 	}
 }
@@ -88,9 +88,9 @@ func checkExpiry(t *testing.T) {
 // checkNoLeader adds a member that never starts, which costs the first its quorum.
 func checkNoLeader(t *testing.T) {
 	s, ctx := startEtcd(t, "http", "--strict-reconfig-check=false").dial(t, Config{}), patient(t)
-	revision := write(t, ctx, s, put("a", "1"))
+	revision := write(ctx, t, s, put("a", "1"))
 	must(s.client.MemberAdd(ctx, []string{"http://" + freeAddress()}))
-	if _, err := watchFor(ctx, s, revision, 1); !errors.Is(err, ErrUnavailable) || !strings.Contains(err.Error(), "no leader") {
+	if _, err := watchFor(ctx, s, revision); !errors.Is(err, ErrUnavailable) || !strings.Contains(err.Error(), "no leader") {
 		t.Fatalf("a watch without a leader: %v", err)
 	}
 	awaitFailure(t, s, "no leader")
@@ -100,7 +100,7 @@ func checkCertificates(t *testing.T) {
 	serverCert, serverKey := selfSigned(t)
 	cert, key := selfSigned(t)
 	server := startEtcd(t, "https", "--cert-file", serverCert, "--key-file", serverKey, "--client-cert-auth", "--trusted-ca-file", cert)
-	write(t, patient(t), server.dial(t, Config{CAFile: serverCert, CertFile: cert, KeyFile: key}), put("a", "1"))
+	write(patient(t), t, server.dial(t, Config{CAFile: serverCert, CertFile: cert, KeyFile: key}), put("a", "1"))
 	awaitFailure(t, server.dial(t, Config{CAFile: cert, CertFile: cert, KeyFile: key}), "unknown authority")
 	awaitFailure(t, server.dial(t, Config{CAFile: serverCert}), "certificate")
 }
@@ -108,33 +108,33 @@ func checkCertificates(t *testing.T) {
 func checkPasswords(t *testing.T) {
 	server, ctx := startEtcd(t, "http", "--bcrypt-cost", "4", "--auth-token-ttl", "1"), patient(t)
 	s := server.dial(t, Config{User: "gamay", Password: "right"})
-	revision := write(t, ctx, s, put("a", "1")) // before etcd asks for a password
+	revision := write(ctx, t, s, put("a", "1")) // before etcd asks for a password
 	admin := s.client
 	for _, name := range []string{"root", "gamay"} {
 		must(admin.UserAdd(ctx, name, "right"))
 		must(admin.RoleAdd(ctx, name))
 		must(admin.UserGrantRole(ctx, name, name))
 	}
-	must(admin.RoleGrantPermission(ctx, "gamay", DefaultPrefix, clientv3.GetPrefixRangeEnd(DefaultPrefix), clientv3.PermissionType(clientv3.PermReadWrite)))
+	must(admin.RoleGrantPermission(ctx, "gamay", defaultPrefix, clientv3.GetPrefixRangeEnd(defaultPrefix), clientv3.PermissionType(clientv3.PermReadWrite)))
 	must(admin.AuthEnable(ctx))
 
-	write(t, ctx, s, put("b", "2"))
+	write(ctx, t, s, put("b", "2"))
 	// A token lives on while it is used, so each look at it comes later than the one before.
 	expire := func() {
 		for wait := 2 * time.Second; ; wait *= 2 {
 			time.Sleep(wait)
-			if _, err := admin.Get(ctx, DefaultPrefix); err != nil {
+			if _, err := admin.Get(ctx, defaultPrefix); err != nil {
 				return
 			}
 		}
 	}
 	expire()
-	if seen, err := watchFor(ctx, s, revision, 1); err != nil || describe(seen) != "b=2" {
+	if seen, err := watchFor(ctx, s, revision); err != nil || describe(seen) != "b=2" {
 		t.Fatalf("with an expired token, a watch saw %q, %v", describe(seen), err)
 	}
 	expire()
-	checkLeases(t, ctx, subject{Store: server.dial(t, Config{Prefix: DefaultPrefix + "leases", User: "gamay", Password: "right"})})
-	write(t, ctx, s, put("c", "3"))
+	checkLeases(ctx, t, subject{Store: server.dial(t, Config{Prefix: defaultPrefix + "leases", User: "gamay", Password: "right"})})
+	write(ctx, t, s, put("c", "3"))
 
 	for want, config := range map[string]Config{
 		"asks for a user":       {},

@@ -77,7 +77,7 @@ func (s *etcdServer) dial(t *testing.T, config Config) *etcd {
 // subject gives each test a prefix of its own, beside a neighbour whose prefix begins alike.
 func (s *etcdServer) subject(t *testing.T) subject {
 	store, ctx := s.dial(t, Config{Prefix: t.Name()}), patient(t)
-	write(t, ctx, s.dial(t, Config{Prefix: t.Name() + "2"}), put("foreign", ""))
+	write(ctx, t, s.dial(t, Config{Prefix: t.Name() + "2"}), put("foreign", ""))
 	return subject{store, func() {
 		must(store.client.Compact(ctx, must(store.client.Get(ctx, "any")).Header.Revision))
 	}}

@@ -13,8 +13,8 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/state"
 )
 
-// DefaultTTL is how long a member may be silent before it counts as absent.
-const DefaultTTL = 10 * time.Second
+// defaultTTL is how long a member may be silent before it counts as absent.
+const defaultTTL = 10 * time.Second
 
 // A Session is a member's presence in the cluster. When its lease lapses it registers again, and writes its reports
 // again. It is safe for concurrent use.
@@ -35,10 +35,10 @@ type Session struct {
 }
 
 // Join registers a member, and ends the lease of an earlier process with its id. It waits for etcd until ctx ends.
-// Whether the member is draining is the cluster's to say. A ttl of zero is DefaultTTL.
+// Whether the member is draining is the cluster's to say. A ttl of zero is defaultTTL.
 func (r *Registry) Join(ctx context.Context, member state.Member, ttl time.Duration) (*Session, error) {
 	s := &Session{
-		registry: r, member: member, process: state.NewID(), ttl: cmp.Or(ttl, DefaultTTL),
+		registry: r, member: member, process: state.NewID(), ttl: cmp.Or(ttl, defaultTTL),
 		news: make(chan struct{}, 1), reports: map[state.Shard][]byte{}, unsent: map[state.Shard]bool{},
 	}
 	for err := s.register(ctx, true); err != nil; err = s.register(ctx, true) {

@@ -19,9 +19,10 @@ const keptUpdates = 32
 var ErrDeposed = errors.New("the lease has passed to another member, or has lapsed")
 
 // WouldWrite reports whether an update has anything to do in a view, without asking etcd.
-func (v *View) WouldWrite(change func(*View, *Writes) error) bool {
+func (v *View) WouldWrite(change func(*Writes)) bool {
 	w := &Writes{ops: map[string]kv.Op{}}
-	return change(v, w) == nil && len(w.ops) > 0
+	change(w)
+	return len(w.ops) > 0
 }
 
 // Writes are the edits of one update. The last edit of a record is the one that counts.
