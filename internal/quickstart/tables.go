@@ -32,7 +32,7 @@ func (d *Demo) CreateTables(ctx context.Context, api http.Handler) error {
 	return nil
 }
 
-// CreateViews makes the example materialized views on a server that has the tables, and is not a cluster.
+// CreateViews makes the example materialized views on a server that has the tables, each of one shard.
 func CreateViews(ctx context.Context, api http.Handler) error {
 	for _, name := range []string{"customer-totals.sql", "customer-orders.sql"} {
 		statement, err := examples.Files.ReadFile(name)

@@ -36,6 +36,8 @@ func TestAnswersStayExactThroughEveryFault(t *testing.T) {
 	}
 	r.createOrders()
 	r.createNotes()
+	_, err := r.broker.Query(t.Context(), createTotalsSQL)
+	must(t, err)
 	r.settle()
 	d.traffic = r.startTraffic()
 	for _, fault := range []struct {
@@ -136,12 +138,14 @@ func (d drill) everyReplicaEqualsTheModel() {
 			}
 		}
 		for _, replica := range layout.Shards("notes")[0].Replicas {
-			answer, err := d.broker.Query(ctx, notesSQL, "waitForSource=true", "useServer="+replica.Member)
-			if err != nil {
-				return err
-			}
-			if d.traffic.with(func() { err = checkNotes(answer, d.traffic.pushed) }); err != nil {
-				return stack.Final(err)
+			for _, sql := range []string{notesSQL, totalsSQL} {
+				answer, err := d.broker.Query(ctx, sql, "waitForSource=true", "useServer="+replica.Member)
+				if err != nil {
+					return err
+				}
+				if d.traffic.with(func() { err = checkNotes(answer, d.traffic.pushed) }); err != nil {
+					return stack.Final(fmt.Errorf("%s: %w", sql, err))
+				}
 			}
 			compared++
 		}

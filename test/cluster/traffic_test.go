@@ -24,6 +24,7 @@ type traffic struct {
 	writing sync.Mutex // whoever holds it stops the stream, with all of the model in Kafka
 	lsn     int64
 	pushing sync.Mutex // likewise for the pushes
+	totaled int64      // the rows in the last answer of the view, under pushing
 
 	mu       sync.Mutex
 	seen     prefixes // the greatest in any answer
@@ -103,7 +104,11 @@ func (tr *traffic) ask(ctx context.Context, broker *gamay.Server, q question) er
 	return nil
 }
 
-const notesSQL = `SELECT count(*), max(id) FROM notes`
+const (
+	notesSQL        = `SELECT count(*), max(id) FROM notes`
+	createTotalsSQL = `CREATE MATERIALIZED VIEW totals AS SELECT count(*) AS n, coalesce(max(id), 0) AS latest FROM notes`
+	totalsSQL       = `SELECT n, latest FROM totals`
+)
 
 // push adds the next row to notes, and reads all that were acknowledged. Kafka keeps a push only until a checkpoint has it.
 func (tr *traffic) push(ctx context.Context, broker *gamay.Server) error {
@@ -117,13 +122,30 @@ func (tr *traffic) push(ctx context.Context, broker *gamay.Server) error {
 		tr.with(func() { tr.pushed = id })
 		var answer gamay.Answer
 		if answer, err = broker.Query(ctx, notesSQL); err == nil {
-			return checkNotes(answer, id)
+			if err := checkNotes(answer, id); err != nil {
+				return err
+			}
+			if answer, err = broker.Query(ctx, totalsSQL); err == nil {
+				return tr.checkTotals(answer, id)
+			}
 		}
 	}
 	if tr.with(func() { outage = outage || tr.outage }); outage {
 		return nil // the same row is pushed again
 	}
 	return err
+}
+
+// checkTotals takes an answer to totalsSQL, which may lack the latest pushes, but none that the one before had.
+func (tr *traffic) checkTotals(answer gamay.Answer, acknowledged int64) error {
+	n, err := numbers(answer.Rows[0])
+	if err != nil {
+		return err
+	} else if n[0] != n[1] || n[0] < tr.totaled || n[0] > acknowledged {
+		return fmt.Errorf("the view had %d of %d rows, and now has %d up to id %d", tr.totaled, acknowledged, n[0], n[1])
+	}
+	tr.totaled = n[0]
+	return nil
 }
 
 // checkNotes takes an answer to notesSQL. One more row may be there, of a push that was not acknowledged.

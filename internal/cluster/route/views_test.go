@@ -1,6 +1,7 @@
 package route_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -11,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/cluster/peer"
 	"github.com/gamay-db/gamay/internal/cluster/registry"
 	"github.com/gamay-db/gamay/internal/cluster/replicatest"
 	"github.com/gamay-db/gamay/internal/cluster/state"
@@ -165,6 +168,63 @@ func TestAViewNeverAnswersFromBeforeItsLastAnswer(t *testing.T) {
 	b.Want(caughtUp+"SET useServer='s0'; SELECT n FROM v", "2")
 	c.Servers[0].Kill()
 	b.WantError("SELECT n FROM v", "the materialized view v", "server s1: it is behind an earlier answer")
+}
+
+func TestAQueryWaitsForAViewThatIsBeingBuiltAsLongAsItMay(t *testing.T) {
+	t.Parallel()
+	c := replicatest.New(t, 1)
+	c.Create(replicatest.Table{Name: "a"}).Put(1, 1)
+	c.Rows("CREATE MATERIALIZED VIEW v AS SELECT id FROM a")
+	c.Want(caughtUp+"SELECT id FROM v", "1")
+	var declines atomic.Int64
+	c.Servers[0].Intercept(func(_ context.Context, _ []peer.Target, run func() error) error {
+		if declines.Add(-1) >= 0 {
+			return peer.Busy("it is still being built (40%%)")
+		}
+		return run()
+	})
+	impatient := c.NewBroker(time.Nanosecond)
+	declines.Store(4)
+	c.Eventually(func() error { // a busy machine may make the server seem silent
+		_, err := impatient.Query("SELECT id FROM v")
+		if err != nil && strings.Contains(err.Error(), "being built") {
+			t.Fatal(err)
+		}
+		return err
+	})
+	declines.Store(1 << 30)
+	c.Eventually(func() error {
+		const want = "time ran out while it waited for the materialized view v: server s0: it is still being built (40%)"
+		if _, err := c.Query("SET timeoutMs=200; SELECT id FROM v"); err == nil || !strings.Contains(err.Error(), want) {
+			return fmt.Errorf("got %w, want %q", err, want)
+		}
+		return nil
+	})
+}
+
+func TestAViewFailsWithItsRowAndRecovers(t *testing.T) {
+	t.Parallel()
+	c := replicatest.New(t, 2)
+	a := c.Create(replicatest.Table{Name: "a", Replication: 2})
+	a.Put(5, 1)
+	c.Rows("CREATE MATERIALIZED VIEW v AS SELECT CAST(CASE WHEN n = 5 THEN 'five' ELSE '6' END AS INT) AS x FROM a")
+	c.WantError(caughtUp+"SELECT x FROM v", `in materialized view "v"`, "five")
+	a.Put(6, 1)
+	c.Want(caughtUp+"SELECT x FROM v", "6")
+}
+
+func TestAViewOverAnOfflineTable(t *testing.T) {
+	t.Parallel()
+	c := replicatest.New(t, 1)
+	columns, errSchema := schema.ParseSchema([]byte(`{"schemaName":"t","dimensionFieldSpecs":[{"name":"id","dataType":"INT"}]}`))
+	config, errConfig := schema.ParseTable([]byte(`{"tableName":"t","tableType":"OFFLINE"}`))
+	c.Check(errors.Join(errSchema, errConfig))
+	c.Check(c.Control.Store(c.Context(), define.CreateConfigs(define.Configs{Schema: columns, Tables: []*schema.Table{config}})))
+	c.Rows("CREATE MATERIALIZED VIEW v AS SELECT count(*) AS n FROM t")
+	c.Want("SELECT n FROM v", "0")
+	_, _, err := c.Router.Table("t_OFFLINE").Push(c.Context(), strings.NewReader(`{"id":1}`), ingest.PushOptions{})
+	c.Check(err)
+	c.NewBroker(replicatest.Patience).Want(caughtUp+"SELECT n FROM v", "1")
 }
 
 func TestAViewWithoutMemoryIsReadElsewhereAndHoldsUpAMove(t *testing.T) {
