@@ -150,7 +150,11 @@ func (a *asking) startNext(ctx context.Context, v *registry.View) (started bool,
 			return true, nil
 		}
 	}
-	if a.troubled.IsZero() || a.isWorthWaiting() {
+	if a.isWorthWaiting() {
+		a.troubled = time.Time{}
+		return false, nil
+	}
+	if a.troubled.IsZero() {
 		a.troubled = time.Now()
 	}
 	if !hopeful || time.Since(a.troubled) >= a.patience {
