@@ -12,7 +12,10 @@ import (
 	"github.com/gamay-db/gamay/upsert"
 )
 
-const repairKeys = 200 // in one push
+const (
+	repairKeys      = 200 // in one push
+	standbyPatience = 3 * time.Second
+)
 
 // repair mends the keys that were found to differ, compares them again, and returns those that are now equal.
 func repair(ctx context.Context, src *source, table Table, comparison *compare.Comparison, findings []compare.Finding) (map[compare.Key]bool, error) {
@@ -25,7 +28,7 @@ func repair(ctx context.Context, src *source, table Table, comparison *compare.C
 	}
 	var rejected int64
 	for some := range slices.Chunk(keys, repairKeys) {
-		count, err := src.mend(ctx, src.Rows, table, some)
+		count, err := src.mend(ctx, src.committedRows, table, some)
 		if rejected += count; err != nil {
 			return nil, err
 		}
@@ -38,6 +41,24 @@ func repair(ctx context.Context, src *source, table Table, comparison *compare.C
 		delete(mended, f.Key)
 	}
 	return mended, err
+}
+
+// committedRows is Rows once the commits that now wait for a synchronous standby have ended. A slot has sent those
+// already, while queries still see the rows before them.
+func (s *source) committedRows(ctx context.Context, keys []compare.Key) ([]compare.Row, error) {
+	const waiting = "SELECT array_agg(backend_xid::text) FROM pg_stat_activity WHERE wait_event = 'SyncRep' AND datname = current_database()"
+	held, err := s.pool.query(ctx, waiting)
+	for began := time.Now(); err == nil && held[0][0] != nil; {
+		if time.Since(began) > standbyPatience {
+			return nil, errors.New("commits are waiting for a synchronous standby, so the source shows older rows than its log has")
+		}
+		time.Sleep(slotPause)
+		held, err = s.pool.query(ctx, waiting+" AND backend_xid::text = ANY ($1::text[])", *held[0][0])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.Rows(ctx, keys)
 }
 
 // mend pushes the source's rows, or deletes, as events just after the position that the table had before they were read.
