@@ -79,6 +79,8 @@ func awaitSnapshot(ctx context.Context, s *session, table string) error {
 			healthyAt = time.Now()
 		}
 		switch {
+		case status.Stopped:
+			return fmt.Errorf("%s: %s", table, status.Ingestion.Problem)
 		case status.Postgres != nil && status.Postgres.Snapshot == nil:
 			bar.clear()
 			s.log.line(table + ": " + plural(status.Rows, "row"))

@@ -14,6 +14,7 @@ type SourceStatus struct {
 		Problem string `json:"errorMessage"`
 	} `json:"ingestionStatus"`
 	Paused   bool                   `json:"paused"`
+	Stopped  bool                   `json:"stopped"`
 	Rows     int64                  `json:"rows"`
 	Postgres *ingest.PostgresStatus `json:"postgres"`
 }

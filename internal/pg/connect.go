@@ -27,6 +27,10 @@ var sessionSettings = map[string]string{
 	"default_transaction_read_only": "off", "default_transaction_isolation": "read committed", "synchronous_commit": "local",
 }
 
+// liftLaterLimits is for the limits that some releases lack, and would refuse a connection for.
+const liftLaterLimits = `SELECT set_config(name, '0', false) FROM unnest(ARRAY['idle_session_timeout', 'transaction_timeout']) name
+	WHERE current_setting(name, true) <> '0'`
+
 // urlKeys leaves out those that name a file of passwords or services.
 var urlKeys = []string{
 	"host", "port", "dbname", "user", "password", "connect_timeout", "application_name", "options", "target_session_attrs",
@@ -91,9 +95,10 @@ type Conn struct{ *pgconn.PgConn }
 // Connect opens a connection for queries.
 func (a Address) Connect(ctx context.Context) (*Conn, error) { return a.connect(ctx, nil) }
 
-// ConnectForReplication opens a connection for slots, on which only Run and pglogrepl work.
+// ConnectForReplication opens a connection for slots, on which only Run and pglogrepl work. A sender that is busy
+// with other tables' changes speaks only after half of its timeout, so that must not be the database's choice.
 func (a Address) ConnectForReplication(ctx context.Context) (*Conn, error) {
-	return a.connect(ctx, map[string]string{"replication": "database"})
+	return a.connect(ctx, map[string]string{"replication": "database", "wal_sender_timeout": "1min"})
 }
 
 func (a Address) connect(ctx context.Context, settings map[string]string) (*Conn, error) {
@@ -109,7 +114,12 @@ func (a Address) connect(ctx context.Context, settings map[string]string) (*Conn
 		lines := strings.Split(err.Error(), "\n") // one for each attempt, with and without TLS
 		return nil, fmt.Errorf("cannot reach PostgreSQL: %s", strings.TrimSpace(lines[len(lines)-1]))
 	}
-	return &Conn{conn}, nil
+	c := &Conn{conn}
+	if err := c.Run(ctx, liftLaterLimits); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
 }
 
 // Close ends the connection, with its transaction and its temporary slots. A nil one is closed already.

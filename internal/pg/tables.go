@@ -26,7 +26,6 @@ type Table struct {
 	OID         uint32
 	Partitioned bool
 	Partition   bool     // of another table
-	Identity    string   // pg_class.relreplident
 	Columns     []Column // in order, without those that are generated, which a slot does not send
 	Generated   []string
 	Key         []string // the names of the columns by which a slot identifies a row
@@ -62,33 +61,40 @@ type Leaf struct {
 	File     uint32 // as the transaction's snapshot has it; it changes with each rewrite
 	Replaced bool   // a later transaction has given it another
 	Attached bool   // it was a table of its own before
+	Bond     string // changes when it, or a partition above it, is attached again
 	Logged   bool
-	Identity string
+	Identity string   // pg_class.relreplident
+	Key      []string // the columns of that identity
+}
+
+// keyQuery selects the columns by which the log identifies a row of a table in pg_class.
+func keyQuery(table string) string {
+	return `(SELECT json_agg(a.attname ORDER BY k.place)
+		FROM pg_index i, unnest(i.indkey::int2[]) WITH ORDINALITY k(attnum, place), pg_attribute a
+		WHERE i.indrelid = ` + table + `.oid AND i.indimmediate AND k.place <= i.indnkeyatts AND a.attrelid = i.indrelid AND a.attnum = k.attnum
+			AND CASE ` + table + `.relreplident WHEN 'i' THEN i.indisreplident ELSE i.indisprimary END)`
 }
 
 // A partition that was created as one has a column from the very command that made its system columns. Attaching
 // writes all columns again. Nothing here takes a lock, so a migration holds nothing up.
-const tablesQuery = `
+var tablesQuery = `
 SELECT n.nspname AS schema, c.relname AS table, c.oid::int8, c.relkind = 'p' AS partitioned, c.relispartition AS partition,
-	c.relreplident::text AS identity, pg_has_role(c.relowner, 'USAGE') AS owned, row_security_active(c.oid) AS filtered,
+	pg_has_role(c.relowner, 'USAGE') AS owned, row_security_active(c.oid) AS filtered,
 	has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE') AS readable, tree.leaves,
 	(SELECT json_agg(json_build_object('name', attname, 'number', attnum, 'typeOID', atttypid::int8, 'dimensions', attndims,
 			'version', xmin::text, 'backfilled', coalesce(attname = ANY (tree.backfilled), false)) ORDER BY attnum)
 		FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '') AS columns,
-	(SELECT json_agg(attname) FROM pg_attribute WHERE attrelid = c.oid AND NOT attisdropped AND attgenerated <> '') AS generated,
-	(SELECT json_agg(a.attname ORDER BY k.place)
-		FROM pg_index i, unnest(i.indkey::int2[]) WITH ORDINALITY k(attnum, place), pg_attribute a
-		WHERE i.indrelid = c.oid AND i.indimmediate AND k.place <= i.indnkeyatts AND a.attrelid = c.oid AND a.attnum = k.attnum
-			AND CASE c.relreplident WHEN 'i' THEN i.indisreplident ELSE i.indisprimary END) AS key
+	(SELECT json_agg(attname ORDER BY attnum) FROM pg_attribute WHERE attrelid = c.oid AND NOT attisdropped AND attgenerated <> '') AS generated,
+	` + keyQuery("c") + ` AS key
 FROM json_to_recordset($1::json) AS wanted("Schema" text, "Table" text)
 JOIN pg_namespace n ON n.nspname = wanted."Schema"
 JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = wanted."Table" AND c.relkind IN ('r', 'p'),
 LATERAL (
-	WITH RECURSIVE below(oid) AS (
-		SELECT c.oid UNION SELECT inhrelid FROM pg_inherits JOIN below ON inhparent = below.oid WHERE c.relkind = 'p')
+	WITH RECURSIVE below(oid, bond) AS (
+		SELECT c.oid, '' UNION SELECT inhrelid, bond || '/' || pg_inherits.xmin FROM pg_inherits JOIN below ON inhparent = below.oid WHERE c.relkind = 'p')
 	SELECT json_agg(json_build_object('schema', s.nspname, 'table', l.relname, 'oid', l.oid::int8, 'file', l.relfilenode::int8,
 			'replaced', coalesce(pg_relation_filenode(l.oid), 0) <> l.relfilenode, 'identity', l.relreplident::text,
-			'logged', l.relkind = 'r' AND l.relpersistence = 'p',
+			'logged', l.relkind = 'r' AND l.relpersistence = 'p', 'bond', bond, 'key', ` + keyQuery("l") + `,
 			'attached', l.relispartition AND NOT EXISTS (
 				SELECT FROM pg_attribute a JOIN pg_attribute ctid ON ctid.attrelid = a.attrelid AND ctid.attnum = -1
 				WHERE a.attrelid = l.oid AND a.attnum > 0 AND a.xmin = ctid.xmin AND a.cmin = ctid.cmin)) ORDER BY l.oid) AS leaves,
@@ -169,32 +175,4 @@ func (t *Table) From() string {
 		return t.SQL()
 	}
 	return "ONLY " + t.SQL()
-}
-
-// Check reports why a table cannot be mirrored by a role, and how to mend that. To publish one that has no identity
-// would make PostgreSQL refuse the application's updates.
-func (t *Table) Check(role string) error {
-	switch {
-	case t.Partition:
-		return fmt.Errorf("%s is a partition; mirror the table that it belongs to", t.Name)
-	case len(t.Key) == 0:
-		return fmt.Errorf("%s has no primary key, or a deferrable one; add one, or name a unique index with ALTER TABLE %s REPLICA IDENTITY USING INDEX", t.Name, t.SQL())
-	case len(t.KeyFields()) < len(t.Key):
-		return fmt.Errorf("the key of %s has a generated column, which PostgreSQL does not send; name another unique index with ALTER TABLE %s REPLICA IDENTITY USING INDEX", t.Name, t.SQL())
-	case !t.Readable:
-		return fmt.Errorf("%s cannot be read; run GRANT USAGE ON SCHEMA %s TO %s; GRANT SELECT ON %s TO %[3]s", t.Name, Quote(t.Schema), Quote(role), t.SQL())
-	case t.Filtered:
-		return fmt.Errorf("%s has row-level security, which would hide rows; run ALTER ROLE %s BYPASSRLS", t.Name, Quote(role))
-	}
-	for _, leaf := range t.Leaves {
-		switch {
-		case !leaf.Logged:
-			return fmt.Errorf("%s is unlogged or foreign, so its changes are in no log; run ALTER TABLE %s SET LOGGED", leaf.Name, leaf.SQL())
-		case leaf.Identity == "n":
-			return fmt.Errorf("%s has no replica identity; run ALTER TABLE %s REPLICA IDENTITY DEFAULT", leaf.Name, leaf.SQL())
-		case t.Identity == "i" && leaf.Identity == "d":
-			return fmt.Errorf("the partition %s lacks the replica identity of its table; run ALTER TABLE %s REPLICA IDENTITY FULL", leaf.Name, leaf.SQL())
-		}
-	}
-	return nil
 }

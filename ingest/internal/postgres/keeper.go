@@ -84,18 +84,11 @@ func (k *keeper) step(ctx context.Context) (again time.Duration, err error) {
 	}
 	r := k.roll()
 	seen, err := k.look(ctx, source, &r)
-	if err != nil || r.paused {
-		return surveyEvery, err
+	if err != nil {
+		return 0, err
 	}
-	again = surveyEvery
-	if k.stream == nil || !slices.Equal(k.stream.members, r.ready) {
-		if k.setStream(nil); len(r.ready) == 0 {
-			k.noteStream(nil)
-		} else if wait := time.Until(k.streamAt); wait > 0 {
-			again = wait
-		} else {
-			k.setStream(k.startStream(source, r.ready))
-		}
+	if again = surveyEvery; !r.paused {
+		again = k.streamTo(source, r.ready)
 	}
 	if r.copying {
 		return again, nil
@@ -106,12 +99,26 @@ func (k *keeper) step(ctx context.Context) (again time.Duration, err error) {
 		}
 		seen.slot = nil
 	}
-	if len(r.pending) > 0 {
+	if len(r.pending) > 0 && !r.paused {
 		k.startJob(source, r.pending, seen.slot == nil)
 	} else if !r.absent {
-		k.unpublishOthers(ctx, source, &seen)
+		k.unpublishOthers(ctx, source, &seen, r.ready)
 	}
 	return again, nil
+}
+
+// streamTo sees to it that a stream runs for just these members. It returns when to look again.
+func (k *keeper) streamTo(source source, ready []*Member) time.Duration {
+	if k.stream == nil || !slices.Equal(k.stream.members, ready) {
+		if k.setStream(nil); len(ready) == 0 {
+			k.noteStream(nil)
+		} else if wait := time.Until(k.streamAt); wait > 0 {
+			return wait
+		} else {
+			k.setStream(k.startStream(source, ready))
+		}
+	}
+	return surveyEvery
 }
 
 // source returns what the members agree on. They differ for a moment while their configs are changed one by one.
@@ -135,10 +142,11 @@ type roll struct {
 
 func (k *keeper) roll() (r roll) {
 	k.mu.Lock()
-	r.paused, r.absent, r.copying = k.pauseLocked() != nil, k.absentLocked() != "", k.job != nil
 	free := slices.DeleteFunc(slices.Clone(k.members), func(t *Member) bool {
 		return t.gap != nil || t.Store.Err() != nil || k.isCopyingLocked(t) || time.Now().Before(t.retryAt) && t.Store.Cut().At == 0
 	})
+	// This comes second, so that a table which fails just now is never missing from both.
+	r.paused, r.absent, r.copying = k.pauseLocked() != nil, k.absentLocked() != "", k.job != nil
 	k.mu.Unlock()
 	for _, t := range free {
 		if t.progress().through > 0 {

@@ -184,9 +184,10 @@ func (t *Member) Status(ctx context.Context) Status {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	s := Status{
-		Problem: t.problemLocked(), Stopped: t.stoppedLocked() != nil, Slot: m.slot, Snapshot: p.through == 0, CopiedRows: t.copiedRows.Load(),
+		Problem: t.problemLocked(), Stopped: t.stoppedLocked() != nil, Slot: m.slot, CopiedRows: t.copiedRows.Load(),
 		Copied: float64(t.copiedPieces.Load()) / float64(max(t.pieces.Load(), 1)), Shown: t.Store.Cut().At,
 	}
+	s.Snapshot = p.through == 0 || s.Shown == 0 && m.isCopyingLocked(t) // progress is ahead of what is durable
 	if s.End = max(s.Shown, m.seen.End); m.seen.slot != nil && m.seen.slot.Restart > 0 {
 		s.RetainedWAL = max(int64(m.seen.End-m.seen.slot.Restart), 0)
 	}
@@ -200,6 +201,8 @@ func (t *Member) Status(ctx context.Context) Status {
 		s.Warning = fmt.Sprintf("in %s, %s. PostgreSQL logs no rows for that, so the table may differ until its rebuild has ended", t.source(), t.drift)
 	case m.absentLocked() != "":
 		s.Warning = fmt.Sprintf("PostgreSQL keeps its log for table %s, which is unavailable; mend or delete that", m.absentLocked())
+	default:
+		s.Warning = m.seen.outgrown(t)
 	}
 	return s
 }

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,11 +13,17 @@ import (
 	"github.com/jackc/pglogrepl"
 
 	"github.com/gamay-db/gamay/internal/pg"
+	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/schema"
 )
 
 // rebuildEvery keeps a rebuild that fails, or is cancelled, from starting again at once.
 const rebuildEvery = time.Minute
+
+var wider = map[vector.Type][]vector.Type{
+	vector.Int:   {vector.Long, vector.Float, vector.Double, vector.Decimal},
+	vector.Float: {vector.Double, vector.Decimal},
+}
 
 // A survey is the source at about one moment.
 type survey struct {
@@ -106,10 +113,12 @@ func (s *survey) gap(t *Member, source source, through uint64) error {
 		return fmt.Errorf("PostgreSQL has invalidated the slot %s, as it does one that falls behind by max_slot_wal_keep_size", source.slot)
 	case s.slot.Confirmed > t.progress().through:
 		return fmt.Errorf("it has read to %s, and the slot %s is at %s", pglogrepl.LSN(through), source.slot, pglogrepl.LSN(s.slot.Confirmed))
+	case now.CheckChanges() != nil:
+		return now.CheckChanges()
 	case s.publication.Find(now.OID).Entry != from.Entry:
 		return fmt.Errorf("%s was taken out of publication %s", t.source(), source.publication)
 	}
-	return errors.Join(checkKey(t.Store.Definition(), now), s.publication.Check(now))
+	return cmp.Or(checkKey(t.Store.Definition(), now), s.publication.Check(now))
 }
 
 func checkKey(def *schema.Definition, source *pg.Table) error {
@@ -117,6 +126,25 @@ func checkKey(def *schema.Definition, source *pg.Table) error {
 		return fmt.Errorf("its key is %q, and that of %s is %q; if that is to stay, delete the table and mirror it again", ours, source.Name, theirs)
 	}
 	return nil
+}
+
+// outgrown names a column whose source has become wider. Other differences of type are most likely chosen.
+func (s *survey) outgrown(t *Member) string {
+	source, def := s.tables[t.source()], t.Store.Definition()
+	if source == nil {
+		return ""
+	}
+	for _, ours := range def.Columns {
+		at := slices.IndexFunc(source.Columns, func(c pg.Column) bool { return c.Field == ours.Name })
+		if at < 0 {
+			continue
+		}
+		if needed := source.Columns[at].ColumnType(); slices.Contains(wider[ours.Type.Elem()], needed.Elem()) {
+			return fmt.Sprintf("column %q is %s, and its source now needs %s, so values may be rejected or rounded; "+
+				"delete the table and its schema, and mirror it again", ours.Name, ours.Type, needed)
+		}
+	}
+	return ""
 }
 
 // review follows a harmless change of the source table's shape, and asks for a rebuild after any other.
@@ -166,13 +194,14 @@ func (k *keeper) driftOf(ctx context.Context, def *schema.Definition, now *pg.Ta
 	return drift, nil
 }
 
-// unpublishOthers takes deleted tables out of the mirror's own publication. Until it can, their changes are passed over.
-func (k *keeper) unpublishOthers(ctx context.Context, source source, seen *survey) {
+// unpublishOthers takes all but the ready members' tables out of the mirror's own publication. PostgreSQL refuses to
+// update a published table that has lost its key.
+func (k *keeper) unpublishOthers(ctx context.Context, source source, seen *survey, ready []*Member) {
 	if !source.ownsPublication() || seen.publication == nil {
 		return
 	}
 	for _, published := range seen.publication.Tables {
-		if seen.tables[published.Name] == nil {
+		if !slices.ContainsFunc(ready, func(t *Member) bool { return t.source() == published.Name }) {
 			err := k.conn.Run(ctx, "SET LOCAL lock_timeout = '100ms'; ALTER PUBLICATION "+pg.Quote(source.publication)+" DROP TABLE ONLY "+published.SQL())
 			if err != nil && ctx.Err() == nil {
 				k.log.Debug("cannot take a table out of the publication yet", "table", published.Name, "cause", err)
