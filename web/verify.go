@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -46,7 +47,10 @@ func (a *api) verify(w http.ResponseWriter, r *http.Request) error {
 		if err := func() (err error) {
 			defer bug.Contain(&err)
 			address := pg.Address{URL: def.Postgres.URL, Password: def.Postgres.Password}
-			last.Report, err = verify.Run(r.Context(), def, &verifiedTable{a.broker, t, callerOf(w).Name}, address, options)
+			table := &verifiedTable{a.broker, t, callerOf(w).Name}
+			if err = verify.Await(r.Context(), table, def.Name); err == nil {
+				last.Report, err = verify.Run(r.Context(), cmp.Or(t.Definition(), def), table, address, options)
+			}
 			return err
 		}(); err != nil {
 			last.Error = err.Error()

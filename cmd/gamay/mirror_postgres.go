@@ -60,7 +60,7 @@ func (p *postgresOptions) run(ctx context.Context, s *session, url string, o mir
 			continue
 		}
 		if problem := awaitSnapshot(ctx, s, m.Table.Name); problem != nil {
-			return errors.Join(err, problem)
+			return problem // the tables that were refused have been named
 		}
 	}
 	return err

@@ -14,9 +14,9 @@ import (
 func newRebuildCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rebuild TABLE",
-		Short: "Fill a table again from its topic",
-		Long: `Read a table's topic again, into a new table beside the old one, and swap the two once the
-new one has caught up. Queries go on meanwhile. Pushed rows are not carried over.
+		Short: "Fill a table again from its source",
+		Long: `Read a table's topic or PostgreSQL table again, into a new table beside the old one, and swap
+the two once the new one has caught up. Queries go on meanwhile. Pushed rows are not carried over.
 
 The command waits, and exits with 0 only after the swap. If it is interrupted the rebuild goes
 on in the server: run it again to follow it, or with --cancel to end it.`,
@@ -45,7 +45,7 @@ on in the server: run it again to follow it, or with --cancel to end it.`,
 			if err := s.server.StartRebuild(ctx, table, *force); err != nil {
 				return err
 			}
-			s.log.line("rebuilding " + table + " from its topic; pushed rows are not carried over")
+			s.log.line("rebuilding " + table + " from its source; pushed rows are not carried over")
 		}
 		if err = followRebuild(ctx, s, table); errors.Is(err, context.Canceled) {
 			return fmt.Errorf("%w, but the rebuild goes on; end it with gamay rebuild %s --cancel", errInterrupted, table)

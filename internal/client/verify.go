@@ -41,6 +41,11 @@ func (c *Client) VerifyMirror(ctx context.Context, table string, o verify.Option
 // Verify compares a table with a source that this process connects to. The server learns nothing of it.
 func (c *Client) Verify(ctx context.Context, table string, source pg.Address, o verify.Options) (*verify.Report, error) {
 	def, err := c.wholeDefinition(ctx, table)
+	if err == nil && def.Postgres != nil {
+		if err = verify.Await(ctx, &verifiedTable{c, def.Name}, def.Name); err == nil {
+			def, err = c.wholeDefinition(ctx, table)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,8 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -38,8 +38,8 @@ func PlanPostgres(ctx context.Context, source Postgres, o Options) (found []*Mat
 	if err != nil {
 		return nil, nil, err
 	}
-	if problems := server.Problems(); problems != nil {
-		return nil, nil, errors.New("PostgreSQL is not ready to be mirrored:\n  " + strings.Join(problems, "\n  "))
+	if err := server.Check(); err != nil {
+		return nil, nil, fmt.Errorf("PostgreSQL is not ready to be mirrored: %w", err)
 	}
 	if source.Mirror == "" {
 		source.Mirror = notInMirrors.ReplaceAllString(strings.ToLower(server.Database), "_")
@@ -53,7 +53,7 @@ func PlanPostgres(ctx context.Context, source Postgres, o Options) (found []*Mat
 	if source.Publication != "" {
 		publication, err := conn.Publication(ctx, source.Publication)
 		if publication == nil {
-			return nil, nil, errors.Join(err, fmt.Errorf("database %s has no publication %s", server.Database, source.Publication))
+			return nil, nil, cmp.Or(err, fmt.Errorf("database %s has no publication %s", server.Database, source.Publication))
 		}
 		canPublish = publication.Check
 	}

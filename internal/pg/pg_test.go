@@ -118,13 +118,13 @@ func TestDrift(t *testing.T) {
 }
 
 func TestEachMissingPrerequisiteHasARemedy(t *testing.T) {
-	problems := fmt.Sprint(Server{Version: 13, WALLevel: "replica", Standby: true, Role: "app"}.Problems())
+	problems := fmt.Sprint(Server{Version: 13, WALLevel: "replica", Standby: true, Role: "app"}.Check())
 	for _, remedy := range []string{"upgrade to 14", "the primary", "wal_level = logical", `ALTER ROLE "app" REPLICATION`, "max_replication_slots", "max_wal_senders"} {
-		if !strings.Contains(problems, remedy) {
-			t.Errorf("%q is not in %s", remedy, problems)
+		if !strings.Contains(problems, remedy) || strings.Contains(problems, "\n") { // which the command would print escaped
+			t.Errorf("%q is not in one line of %s", remedy, problems)
 		}
 	}
-	if problems := (Server{Version: 14, WALLevel: "logical", Replicates: true, FreeSlots: 1, FreeSenders: 1}).Problems(); problems != nil {
-		t.Error(problems)
+	if err := (Server{Version: 14, WALLevel: "logical", Replicates: true, FreeSlots: 1, FreeSenders: 1}).Check(); err != nil {
+		t.Error(err)
 	}
 }

@@ -2,8 +2,10 @@ package pg
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 )
 
 // oldestVersion is the first that can read a range of a table's pages.
@@ -39,8 +41,9 @@ func (c *Conn) Server(ctx context.Context) (Server, error) {
 	return rows[0], nil
 }
 
-// Problems returns what keeps the role from making and reading one more slot, each with its remedy.
-func (s Server) Problems() (problems []string) {
+// Check reports all that keeps the role from making and reading one more slot, each with its remedy.
+func (s Server) Check() error {
+	var problems []string
 	lacks := func(lacking bool, format string, args ...any) {
 		if lacking {
 			problems = append(problems, fmt.Sprintf(format, args...))
@@ -52,7 +55,10 @@ func (s Server) Problems() (problems []string) {
 	lacks(!s.Replicates, "the role %s may not replicate; run ALTER ROLE %s REPLICATION", s.Role, Quote(s.Role))
 	lacks(s.FreeSlots < 1, "no replication slot is free; drop one of pg_replication_slots that is unused, or raise max_replication_slots and restart PostgreSQL")
 	lacks(s.FreeSenders < 1, "no WAL sender is free; raise max_wal_senders, and restart PostgreSQL")
-	return problems
+	if problems == nil {
+		return nil
+	}
+	return errors.New(strings.Join(problems, ". Also, "))
 }
 
 // Warnings returns how a slot could harm the database.

@@ -157,8 +157,13 @@ func (s *copySide) CatchUp(ctx context.Context) (caughtUp bool, err error) {
 			return false, err
 		}
 	}
-	if _, err = s.query(ctx, "SELECT exactText(count(*)) FROM "+s.name(), "waitForSource=true"); err != nil {
-		return false, fmt.Errorf("waiting for %s to catch up with its source: %w", s.def.Name, err)
+	return caughtUp, Await(ctx, s.table, s.def.Name)
+}
+
+// Await returns once a table has caught up with its source, which may have given it new columns.
+func Await(ctx context.Context, table Table, name string) error {
+	if _, err := table.Query(ctx, "SELECT exactText(count(*)) FROM "+pg.Quote(name), queryOptions+"waitForSource=true"); err != nil {
+		return fmt.Errorf("waiting for %s to catch up with its source: %w", name, err)
 	}
-	return caughtUp, nil
+	return nil
 }

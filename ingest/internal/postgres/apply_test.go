@@ -325,7 +325,11 @@ func TestGaps(t *testing.T) {
 		"taken out of publication":   func(s *survey) { s.publication.Tables[0].Entry++ },
 		"leaves some changes out":    func(s *survey) { s.publication.Complete = false },
 		"row filter":                 func(s *survey) { s.publication.Tables[0].Narrowed = true },
-		`its key is ["id"]`:          func(s *survey) { s.tables[name].Key = nil },
+		`its key is ["id"]`: func(s *survey) {
+			*s.tables[name] = pg.Table{OID: 1, Key: []string{"n"}, Columns: []pg.Column{{Name: "n", Field: "n"}}}
+		},
+		"no primary key": func(s *survey) { s.tables[name].Key = nil },
+		"in no log":      func(s *survey) { s.tables[name].Leaves = []pg.Leaf{{Logged: false}} },
 	} {
 		s := survey{
 			End: firstLSN, slot: &slotState{Confirmed: firstLSN}, publication: &pg.Publication{Complete: true, Tables: []pg.Published{{OID: 1}}},

@@ -3,10 +3,8 @@ package postgres
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/jackc/pglogrepl"
@@ -107,8 +105,8 @@ func (j *job) prepare(ctx context.Context, conn *pg.Conn, refused map[*Member]er
 	if err != nil {
 		return nil, err
 	}
-	if problems := server.Problems(); problems != nil {
-		return nil, errors.New(strings.Join(problems, ". "))
+	if err := server.Check(); err != nil {
+		return nil, err
 	}
 	seen, err := takeSurvey(ctx, conn, j.source, j.members)
 	if err != nil {

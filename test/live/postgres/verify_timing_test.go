@@ -31,3 +31,11 @@ func TestARepairWaitsForCommitsThatAStandbyHoldsUp(t *testing.T) {
 	r.check(<-committed)
 	r.gives("SELECT n FROM a", "[[2]]")
 }
+
+func TestVerifyComparesAColumnThatHasJustBeenAdded(t *testing.T) {
+	r := mirrored(t, "CREATE TABLE a (id int PRIMARY KEY); INSERT INTO a VALUES (1)")
+	r.exec("ALTER TABLE a ADD n int DEFAULT 7")
+	r.says(r.verify(0, "a"), "1 row in 2 columns: equal")
+	r.exec("ALTER TABLE a ADD m int DEFAULT 8")
+	r.says(r.verify(0, "a", "--source", r.url), "1 row in 3 columns: equal")
+}
