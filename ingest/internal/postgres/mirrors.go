@@ -101,7 +101,7 @@ func (all *Mirrors) Dissolve(ctx context.Context, owner string, config *schema.P
 	ctx, cancel := context.WithTimeout(ctx, dissolvePatience)
 	defer cancel()
 	s := sourceOf(config, slotName(config.Mirror, owner))
-	remedy, dropPublication := "SELECT pg_drop_replication_slot("+pg.Literal(s.slot)+")", "DROP PUBLICATION IF EXISTS "+pg.Quote(s.publication)
+	remedy, dropPublication := dropStatement(s.slot), "DROP PUBLICATION IF EXISTS "+pg.Quote(s.publication)
 	conn, err := s.address.Connect(ctx)
 	defer conn.Close()
 	if err == nil {

@@ -217,8 +217,11 @@ func describeSlot(ctx context.Context, conn *pg.Conn, slot string) (*slotState, 
 	return rows[0], err
 }
 
+// dropStatement succeeds if the slot is gone already.
+func dropStatement(slot string) string {
+	return "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE database = current_database() AND slot_name = " + pg.Literal(slot)
+}
+
 func dropSlot(ctx context.Context, conn *pg.Conn, slot string) error {
-	return whileInUse(ctx, func() error {
-		return conn.Run(ctx, "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE database = current_database() AND slot_name = "+pg.Literal(slot))
-	})
+	return whileInUse(ctx, func() error { return conn.Run(ctx, dropStatement(slot)) })
 }

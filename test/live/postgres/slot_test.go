@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/gamay-db/gamay/test/internal/stack"
@@ -137,6 +138,8 @@ func TestPostgresCrashesFailsOverAndGivesUpASlot(t *testing.T) {
 	postgres.Kill()
 	_, err = r.server().Delete(ctx, "/tables/a")
 	r.says(fmt.Sprint(err), "The table is deleted", "pg_drop_replication_slot")
+	r.check(postgres.Restart(ctx))
+	r.exec("SELECT pg_drop_replication_slot(slot_name) "+slots, regexp.MustCompile(`SELECT pg_drop.*'`).FindString(err.Error()))
 }
 
 func TestTheSlotWaitsForATableThatCannotBeOpened(t *testing.T) {
