@@ -48,12 +48,12 @@ func (s Shape) Equal(other Shape) bool {
 func (t *Table) Drift(since Shape, wanted func(field string) bool) (cause string, attached []Leaf) {
 	kept, rewritten := 0, false
 	for _, leaf := range t.Leaves {
-		file, known := since.Files[leaf.OID]
-		if known && since.Bonds[leaf.OID] != leaf.Bond {
+		switch file, known := since.Files[leaf.OID]; {
+		case known && since.Bonds[leaf.OID] != leaf.Bond:
 			return fmt.Sprintf("the partition %s was detached and attached again", leaf.Name), nil
-		} else if known {
+		case known:
 			kept, rewritten = kept+1, rewritten || file != leaf.File
-		} else if leaf.Attached {
+		case leaf.Attached:
 			attached = append(attached, leaf)
 		}
 	}

@@ -51,12 +51,12 @@ func newPlan(def *schema.Definition, o *origin) (*plan, error) {
 	}
 	for i := range o.Columns {
 		if !read[&o.Columns[i]] {
-			p.skipped = append(p.skipped, Skipped{o.Name.String() + "." + o.Columns[i].Name, "no column copies it"})
+			p.skipped = append(p.skipped, Skipped{o.String() + "." + o.Columns[i].Name, "no column copies it"})
 		}
 	}
 	for _, name := range o.Generated {
 		if !slices.ContainsFunc(p.skipped, func(s Skipped) bool { return strings.EqualFold(s.Column, name) }) {
-			p.skipped = append(p.skipped, Skipped{o.Name.String() + "." + name, generatedReason})
+			p.skipped = append(p.skipped, Skipped{o.String() + "." + name, generatedReason})
 		}
 	}
 	return p, p.putKeyFirst()
@@ -110,7 +110,7 @@ func (p *plan) putKeyFirst() error {
 		place := func(c *pair) int { return slices.Index(index, c.from.Number) }
 		slices.SortFunc(key, func(a, b *pair) int { return place(a) - place(b) })
 		if slices.EqualFunc(key, index, func(c *pair, number int16) bool { return c.from.Number == number }) {
-			p.pairs, p.keys = append(key, rest...), len(key)
+			p.pairs, p.keys = slices.Concat(key, rest), len(key)
 			return nil
 		}
 	}

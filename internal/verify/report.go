@@ -48,7 +48,7 @@ func (r *Report) Differing() int { return r.Changed + r.Missing + r.Extra - r.Re
 
 func (p *plan) report(result *compare.Result, mended map[compare.Key]bool, most int) *Report {
 	r := &Report{
-		Table: p.def.Name, Source: p.origin.Name.String(), Rows: result.CopyRows, SourceRows: result.SourceRows, Columns: len(p.pairs),
+		Table: p.def.Name, Source: p.origin.String(), Rows: result.CopyRows, SourceRows: result.SourceRows, Columns: len(p.pairs),
 		Repaired: len(mended), GaveUp: result.GaveUp, InFlight: result.Cleared,
 		Keys: []Finding{}, Skipped: append([]Skipped{}, p.skipped...), Notes: append([]string{}, p.notes...),
 	}

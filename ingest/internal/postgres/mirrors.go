@@ -103,8 +103,8 @@ func (all *Mirrors) Dissolve(ctx context.Context, owner string, config *schema.P
 	s := sourceOf(config, slotName(config.Mirror, owner))
 	remedy, dropPublication := dropStatement(s.slot), "DROP PUBLICATION IF EXISTS "+pg.Quote(s.publication)
 	conn, err := s.address.Connect(ctx)
-	defer conn.Close()
 	if err == nil {
+		defer conn.Close()
 		err = dropSlot(ctx, conn, s.slot)
 	}
 	if s.ownsPublication() {
