@@ -131,7 +131,8 @@ func TestACrashAtEveryOperationLeavesAPrefix(t *testing.T) {
 			if i%23 == 0 { // crash during the recovery too
 				second := c.fs.Kill()
 				again = wrecks(second, luck, func() int { return c.visible }, func() {
-					check(must(tryOpen(second, w.def, w.limits)).Close())
+					// Under an earlier definition, a merge would rightly take the added columns for dropped ones.
+					check(must(tryOpen(second, w.definitionAt(len(w.steps)), w.limits)).Close())
 				})
 			}
 			if err := w.survive(c, i%4 == 0); err != nil {
