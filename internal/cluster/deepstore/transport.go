@@ -4,10 +4,12 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"os"
+	"sync/atomic"
 	"time"
 )
 
@@ -32,7 +34,7 @@ func newTransport(caFile string, timeout time.Duration) (*http.Transport, error)
 			if err != nil {
 				return nil, err
 			}
-			return impatientConn{conn, timeout}, nil
+			return &impatientConn{Conn: conn, timeout: timeout}, nil
 		},
 		TLSClientConfig:     config,
 		MaxIdleConnsPerHost: 16,
@@ -45,14 +47,21 @@ func newTransport(caFile string, timeout time.Duration) (*http.Transport, error)
 type impatientConn struct {
 	net.Conn
 	timeout time.Duration
+	expired atomic.Bool
 }
 
-func (c impatientConn) Read(data []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(c.timeout)) // it fails only if the read does too
-	return c.Conn.Read(data)
-}
+func (c *impatientConn) Read(data []byte) (int, error) { return c.move(c.Conn.Read, data) }
 
-func (c impatientConn) Write(data []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(c.timeout))
-	return c.Conn.Write(data)
+func (c *impatientConn) Write(data []byte) (int, error) { return c.move(c.Conn.Write, data) }
+
+// move gives the timeout as the cause in both directions: the first to meet it has the connection closed under the other.
+func (c *impatientConn) move(transfer func([]byte) (int, error), data []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(c.timeout)) // it fails only if the transfer does too
+	n, err := transfer(data)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		c.expired.Store(true)
+	} else if err != nil && c.expired.Load() {
+		err = os.ErrDeadlineExceeded
+	}
+	return n, err
 }
