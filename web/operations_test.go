@@ -91,6 +91,11 @@ func TestMetrics(t *testing.T) {
 	s.wantSQL("CREATE MATERIALIZED VIEW ids AS SELECT id FROM orders", "created")
 	s.wantRows("SELECT count(*) FROM ids", "[[3]]")
 	text += s.wantMetrics(`view_rows{view="ids"} 3`, `view_state{state="ready",view="ids"} 1`, `view_builds_total{view="ids"} 1`)
+	mirror := startWith(t, vfs.NewMem(), Limits{}, Options{}, quiet)
+	mirror.want("POST /schemas", ordersSchema, 200, "")
+	fromSlot := with(ordersTable, `"ingestionConfig":{"postgresConfig":{"url":"postgres://ana@`+shop.broker+`/shop","mirror":"shop","table":"orders"}}`)
+	mirror.want("POST /tables", fromSlot, 200, "")
+	text += mirror.wantMetrics(`postgres_snapshot_pending{table="orders"} 1`)
 	wantDocumented(t, text, false)
 
 	s.want("POST /tables/orders/pauseConsumption", "", 200, "")

@@ -95,7 +95,7 @@ func TestSpreadGroupsAgreeWithOneTableACore(t *testing.T) {
 		servers, shared := 1+r.IntN(2), pickOne(r, true, true, false)
 		answer := func() []string {
 			broker := &Run{Account: account, Handover: &Handover{}}
-			broker.Gather = func(ctx context.Context, gather *plan.Gather) (all []Piece, _ error) {
+			broker.Gather = func(ctx context.Context, gather *plan.Gather, _ []plan.Wanted) (all []Piece, _ error) {
 				for range servers {
 					server := &Run{Account: account}
 					if shared {
