@@ -51,9 +51,10 @@ func (f *File) suspect(what string) {
 var truths = map[string]string{"t": "true", "y": "true", "yes": "true", "f": "false", "n": "false", "no": "false"}
 
 func appendScalar(dst, cell []byte, typ vector.Type) []byte {
-	if typ == vector.Bytes {
+	switch typ {
+	case vector.Bytes:
 		cell = bytes.TrimPrefix(cell, []byte(`\x`)) // as PostgreSQL writes them
-	} else if typ == vector.Bool {
+	case vector.Bool:
 		if truth := truths[string(bytes.ToLower(cell))]; truth != "" {
 			return append(dst, truth...)
 		}

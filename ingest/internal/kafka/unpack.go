@@ -113,7 +113,8 @@ func (u *unpacker) unpackBatch(partition int32, batch []byte, next, limit int64)
 	for _, r := range fetched.Records {
 		if r.Offset >= limit {
 			break
-		} else if !r.Attrs.IsControl() {
+		}
+		if !r.Attrs.IsControl() {
 			m := decode.Message{Key: r.Key, Value: r.Value, Offset: r.Offset, Millis: r.Timestamp.UnixMilli(), Partition: partition}
 			m.Headers = u.headers(r)
 			if err := u.writer.Write(&m); err != nil {

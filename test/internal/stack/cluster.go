@@ -164,5 +164,5 @@ func (c *Cluster) Close() error {
 	for _, l := range c.links {
 		l.close()
 	}
-	return c.group.close()
+	return c.close()
 }

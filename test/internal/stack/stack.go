@@ -61,7 +61,7 @@ func (s *Stack) Close() error {
 	if s.Kafka != nil {
 		s.Kafka.client.Close()
 	}
-	return s.group.close()
+	return s.close()
 }
 
 // Await calls check until it returns nil. It gives up at once on an error that is marked Final, and otherwise returns
