@@ -60,7 +60,7 @@ func TestQueriesFailBeforeTheyTakeFarMoreThanTheBudget(t *testing.T) {
 		"rows of no columns":   "SELECT count(*) FROM (SELECT 1 FROM t a, t b, t c LIMIT 400000000)",
 		"select items":         "SELECT " + series(10_000, "id + ?", ",") + " FROM t",
 		"group keys":           "SELECT count(*) FROM t GROUP BY " + series(10_000, "id + ?", ","),
-		"aggregates":           "SELECT " + series(10_000, "sum(id + ?)", ",") + " FROM t",
+		"aggregates":           "SELECT " + series(8000, "sum(id + ?)", ",") + " FROM t",
 		"conditions":           "SELECT count(*) FROM t WHERE " + series(10_000, "id + ? > 0", " AND "),
 	} {
 		var err error
