@@ -91,8 +91,9 @@ func (l *layout) run(ctx context.Context, sql string) (outcome, error) {
 	return got, err
 }
 
-// fill makes the table anew, and returns the processor time from its creation until it holds the whole topic.
-func (l *layout) fill(ctx context.Context, f feed) (time.Duration, error) {
+// fill makes the table anew, and returns the processor time from its creation until it holds the whole topic and has
+// come to rest. Layouts leave unequal shares of their seals and indexes for after the last event.
+func (l *layout) fill(ctx context.Context, f feed, quiet time.Duration) (time.Duration, error) {
 	if l.filled {
 		if _, err := l.front.Delete(ctx, "/tables/orders"); err != nil {
 			return 0, err
@@ -109,6 +110,10 @@ func (l *layout) fill(ctx context.Context, f feed) (time.Duration, error) {
 	if _, err := l.front.Query(ctx, "SELECT count(*) FROM orders", "waitForSource=true", patientQuery); err != nil {
 		return 0, err
 	}
+	// By the mean, since even idle processes use a little.
+	if err := settle(ctx, quiet, func() time.Duration { return l.processorTime() / time.Duration(len(l.pids)) }); err != nil {
+		return 0, err
+	}
 	return l.processorTime() - used, l.front.holds(ctx, f.history)
 }
 
@@ -116,11 +121,7 @@ func (b *bench) shardedIngest(ctx context.Context, f feed, layouts []*layout) er
 	spent := make([][]time.Duration, len(layouts))
 	for range min(b.runs, ingestRounds) {
 		for i, l := range layouts {
-			used, err := l.fill(ctx, f)
-			if err == nil {
-				// By the mean, since even idle processes use a little.
-				err = settle(ctx, b.quiet, func() time.Duration { return l.processorTime() / time.Duration(len(l.pids)) })
-			}
+			used, err := l.fill(ctx, f, b.quiet)
 			if err != nil {
 				return fmt.Errorf("%s: %w", l.name, err)
 			}
