@@ -45,9 +45,9 @@ bench: build ## Measure Gamay beside DuckDB and ClickHouse; ARGS=-h lists the fl
 	bin/bench $(ARGS)
 
 lint: $(GOLANGCI_LINT) ## Vet and lint both Go modules, and check that they are tidy (needs a C compiler)
-	go vet ./...
+	CGO_ENABLED=0 go vet ./...
 	go -C test vet ./...
-	$(GOLANGCI_LINT) run ./...
+	CGO_ENABLED=0 $(GOLANGCI_LINT) run ./...
 	cd test && $(GOLANGCI_LINT) run ./...
 	go mod tidy -diff
 	go -C test mod tidy -diff
@@ -79,7 +79,7 @@ bin/local-cluster:
 	CGO_ENABLED=0 go build -o $@ ./deploy/local
 
 $(GOLANGCI_LINT):
-	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	CGO_ENABLED=0 GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
 $(NODE_MODULES): web/console/package-lock.json
 	cd web/console && npm ci --no-audit --no-fund
