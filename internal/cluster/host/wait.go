@@ -41,7 +41,7 @@ func (r *replica) await(ctx context.Context, wait func(context.Context) error) e
 		return err
 	case <-r.nudged:
 		cancel()
-		<-ended // its error is the cancellation
+		<-ended //nolint:errcheck // its error is the cancellation
 		return errNews
 	}
 }
