@@ -21,5 +21,5 @@
 //	decode    a definition compiled into one pass over a message; transforms, filter and coercion
 //	debezium  shapes, positions, logical types and placeholders
 //
-// docs/ingest.md, docs/kafka.md, docs/postgres.md and docs/formats.md give the rules as users see them.
+// The pages under "Get data in" in the README give the rules as users see them.
 package ingest

@@ -68,9 +68,12 @@ func (want orderList) equals(cell json.RawMessage) bool {
 }
 
 func TestTheManualShowsTheExamplesAsTheyAre(t *testing.T) {
-	for _, name := range []string{"orders-by-customer", "customers-with-orders", "customer-totals", "customer-orders"} {
-		if !strings.Contains(readExample(t, "docs/across-tables.md"), readExample(t, "examples/"+name+".sql")) {
-			t.Errorf("docs/across-tables.md does not show examples/%s.sql", name)
+	for name, page := range map[string]string{
+		"orders-by-customer": "docs/sql.md", "customers-with-orders": "docs/sql.md",
+		"customer-totals": "docs/views.md", "customer-orders": "docs/views.md",
+	} {
+		if !strings.Contains(readExample(t, page), readExample(t, "examples/"+name+".sql")) {
+			t.Errorf("%s does not show examples/%s.sql", page, name)
 		}
 	}
 }
