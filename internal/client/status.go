@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"net/http"
-	"net/url"
 
 	"github.com/gamay-db/gamay/ingest"
 )
@@ -21,5 +20,5 @@ type SourceStatus struct {
 
 // SourceStatus returns how a table's source is doing.
 func (c *Client) SourceStatus(ctx context.Context, table string) (SourceStatus, error) {
-	return call[SourceStatus](ctx, c, http.MethodGet, "/tables/"+url.PathEscape(table)+"/status", nil)
+	return call[SourceStatus](ctx, c, http.MethodGet, tablePath(table)+"/status", nil)
 }

@@ -19,7 +19,7 @@ type Purged struct {
 
 // Purge returns once a table, or each half of a hybrid one, is purged.
 func (c *Client) Purge(ctx context.Context, table string, forgetDeletes bool) ([]Purged, error) {
-	path := fmt.Sprintf("/tables/%s/purge?forgetDeletes=%t", url.PathEscape(table), forgetDeletes)
+	path := fmt.Sprintf("%s/purge?forgetDeletes=%t", tablePath(table), forgetDeletes)
 	answer, err := call[struct{ Tables []Purged }](ctx, c, http.MethodPost, path, nil)
 	if err == nil && len(answer.Tables) == 0 {
 		err = c.stranger("200 OK", http.MethodPost, path)

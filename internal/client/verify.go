@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/gamay-db/gamay/internal/pg"
 	"github.com/gamay-db/gamay/internal/verify"
-	"github.com/gamay-db/gamay/schema"
 	"github.com/gamay-db/gamay/upsert"
 )
 
@@ -50,50 +48,6 @@ func (c *Client) Verify(ctx context.Context, table string, source pg.Address, o 
 		return nil, err
 	}
 	return verify.Run(ctx, def, &verifiedTable{c, def.Name}, source, o)
-}
-
-type members = map[string]json.RawMessage
-
-// wholeDefinition has all of a table's settings, but of its source only the name, since the rest may need the server's
-// secrets.
-func (c *Client) wholeDefinition(ctx context.Context, table string) (*schema.Definition, error) {
-	halves, err := call[struct{ Realtime, Offline *members }](ctx, c, http.MethodGet, tablePath(table), nil)
-	if err != nil {
-		return nil, err
-	}
-	config := *cmp.Or(halves.Realtime, halves.Offline, &members{})
-	take(config, "tableIndexConfig", "streamConfigs")
-	take(config, "ingestionConfig", "streamIngestionConfig")
-	mirror := take(config, "ingestionConfig", "postgresConfig")
-	text, err := json.Marshal(config)
-	if err != nil {
-		return nil, err
-	}
-	def, err := c.define(ctx, table, text)
-	if err != nil {
-		return nil, err
-	}
-	var source *struct{ Schema, Table string }
-	if json.Unmarshal(mirror, &source) == nil && source != nil {
-		def.Postgres = &schema.Postgres{Schema: cmp.Or(source.Schema, "public"), Table: source.Table}
-	}
-	status, err := call[struct{ Topic string }](ctx, c, http.MethodGet, tablePath(table)+"/status", nil)
-	if status.Topic != "" {
-		def.Stream = &schema.Stream{Topic: status.Topic}
-	}
-	return def, err
-}
-
-// take removes a member from one section of a config, and returns it.
-func take(config members, section, name string) json.RawMessage {
-	var inner members
-	if json.Unmarshal(config[section], &inner) != nil {
-		return nil
-	}
-	taken := inner[name]
-	delete(inner, name)
-	config[section], _ = json.Marshal(inner) // it has just been read
-	return taken
 }
 
 // A verifiedTable is a table as package verify asks for it.

@@ -66,19 +66,19 @@ type Table struct {
 	retyped  bool // an option chose the type of one
 }
 
-func (t *Match) fail(format string, args ...any) {
-	t.Outcome, t.Reason = Failed, fmt.Sprintf(format, args...)
+func (m *Match) fail(format string, args ...any) {
+	m.Outcome, m.Reason = Failed, fmt.Sprintf(format, args...)
 }
 
-func (t *Match) warn(format string, args ...any) {
-	t.Warnings = append(t.Warnings, fmt.Sprintf(format, args...))
+func (m *Match) warn(format string, args ...any) {
+	m.Warnings = append(m.Warnings, fmt.Sprintf(format, args...))
 }
 
 // name names the table after its source.
-func (t *Match) name(prefix string) {
-	wanted := prefix + t.Table.source
-	if t.Table.Name = propose.TableName(wanted); t.Table.Name != wanted {
-		t.warn("a table cannot be named %q, so it is %s", wanted, t.Table.Name)
+func (m *Match) name(prefix string) {
+	wanted := prefix + m.Table.source
+	if m.Table.Name = propose.TableName(wanted); m.Table.Name != wanted {
+		m.warn("a table cannot be named %q, so it is %s", wanted, m.Table.Name)
 	}
 }
 

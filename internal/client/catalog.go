@@ -93,6 +93,8 @@ func (c *Client) Delete(ctx context.Context, config Config) error {
 	return err
 }
 
+func tablePath(table string) string { return "/tables/" + url.PathEscape(table) }
+
 // Tables returns the names of the tables.
 func (c *Client) Tables(ctx context.Context) ([]string, error) {
 	answer, err := call[struct{ Tables []string }](ctx, c, http.MethodGet, "/tables?views=false", nil)
@@ -110,13 +112,6 @@ type Preview struct {
 	}
 }
 
-// A Rejection is a message that did not become a row.
-type Rejection struct {
-	Partition     int32
-	Offset        int64
-	Value, Reason string
-}
-
 // Preview tries a table config on real messages, and stores nothing. A nil schema stands for the stored one.
 func (c *Client) Preview(ctx context.Context, schema, table json.RawMessage, messages int) (Preview, error) {
 	body, err := json.Marshal(struct {
@@ -127,37 +122,4 @@ func (c *Client) Preview(ctx context.Context, schema, table json.RawMessage, mes
 		return Preview{}, err
 	}
 	return call[Preview](ctx, c, http.MethodPost, fmt.Sprintf("/tables/preview?messages=%d", messages), body)
-}
-
-// A Rebuild is how far a table's latest rebuild has come.
-type Rebuild struct {
-	State     string // one of the constants below, or NONE
-	Rows, Lag int64
-	Error     string
-}
-
-// The states of a Rebuild.
-const (
-	Running = "RUNNING"
-	Done    = "DONE"
-	Failed  = "FAILED"
-)
-
-func rebuildPath(table string) string { return tablePath(table) + "/rebuild" }
-
-// StartRebuild returns once the rebuild has begun.
-func (c *Client) StartRebuild(ctx context.Context, table string, force bool) error {
-	_, err := call[struct{}](ctx, c, http.MethodPost, fmt.Sprintf("%s?force=%t", rebuildPath(table), force), nil)
-	return err
-}
-
-// Rebuild returns the state of a table's latest rebuild.
-func (c *Client) Rebuild(ctx context.Context, table string) (Rebuild, error) {
-	return call[Rebuild](ctx, c, http.MethodGet, rebuildPath(table), nil)
-}
-
-// CancelRebuild ends a running rebuild, and leaves the table as it was.
-func (c *Client) CancelRebuild(ctx context.Context, table string) error {
-	_, err := call[struct{}](ctx, c, http.MethodDelete, rebuildPath(table), nil)
-	return err
 }
