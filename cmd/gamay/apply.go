@@ -41,6 +41,11 @@ topic, and the rows and the rejections that it would give are shown.`,
 	flags.Var(&o.rows, "rows", "how many rows, and how many rejections, a dry run shows")
 	flags.BoolVar(&o.force, "force", false, "let a schema drop columns")
 	return asClient(cmd, func(ctx context.Context, s *session, paths []string) error {
+		if !o.dryRun {
+			if err := refuseFlags(cmd, "goes with --dry-run; nothing was stored", "messages", "rows"); err != nil {
+				return err
+			}
+		}
 		stdin := cmd.InOrStdin()
 		if slices.Contains(paths, "-") {
 			stdin = abandonable(ctx, stdin)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -65,6 +66,27 @@ func expectArgs(most int, what string) cobra.PositionalArgs {
 		if len(args) < 1 || len(args) > most {
 			return fmt.Errorf("expected %s, found %s; see %s --help", what, plural(len(args), "argument"), cmd.CommandPath())
 		}
+		return nil
+	}
+}
+
+// refuseFlags fails if one of the named flags is on the command line, where it would be ignored. Variables are shared
+// by all commands, so they do not count.
+func refuseFlags(cmd *cobra.Command, why string, names ...string) error {
+	for _, name := range names {
+		if cmd.Flags().Changed(name) {
+			return fmt.Errorf("--%s %s", name, why)
+		}
+	}
+	return nil
+}
+
+// pause waits between two polls, and fails if ctx ends first.
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
 		return nil
 	}
 }

@@ -3,11 +3,14 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,6 +18,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/gamay-db/gamay/internal/client"
 )
 
 // A stack is a server and a Kafka broker, both in this process.
@@ -190,4 +195,48 @@ func TestServerFlag(t *testing.T) {
 	stranger.Close()
 	runCommand(t.Context(), t, "", "rebuild", "t").fails("no answer from "+stranger.URL, "--server").without("hunter2")
 	runCommand(t.Context(), t, "", "rebuild", "t", "--server", "ftp://me:hunter2@"+address).fails("--server: expected a URL").without("hunter2")
+}
+
+// answering stands for a server.
+type answering func(*http.Request) string
+
+func (a answering) RoundTrip(r *http.Request) (*http.Response, error) {
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(a(r)))}, nil
+}
+
+func sessionWith(t *testing.T, output io.Writer, answer answering) *session {
+	server, err := client.New("127.0.0.1:1", client.WithTransport(answer))
+	must(t, err)
+	return &session{server: server, out: &printer{to: output}, log: &printer{to: output}}
+}
+
+func TestAnInterruptedMirrorSaysThatTheSnapshotGoesOn(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	s := sessionWith(t, io.Discard, func(*http.Request) string {
+		interrupt()
+		return `{"postgres": {"snapshot": {}}}`
+	})
+	// asClient would replace the text of a context.Canceled.
+	if err := awaitSnapshot(ctx, s, "orders"); !errors.Is(err, errInterrupted) || errors.Is(err, context.Canceled) || !strings.Contains(err.Error(), "goes on") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestFlagsThatWouldBeIgnoredAreRefused(t *testing.T) {
+	s := newStack(t, nil)
+	s.produce("t", idKey(1), event("t", idKey(1)))
+	dir := writeFiles(t, "schema.json", ordersSchema)
+	s.gamay("apply", "--messages", "5", dir).fails("--messages goes with --dry-run")
+	s.gamay("apply", "--rows", "5", dir).fails("--rows goes with --dry-run")
+	s.mirror("t", "--tables", "public.t").fails("--tables is for a postgres:// address")
+	s.mirror("t", "--no-wait").fails("--no-wait is for a postgres:// address")
+	s.gamay("mirror", "postgres://app@"+s.broker+"/shop", "--tables", "t", "--kafka-tls").fails("--kafka-tls is for a kafka:// address")
+	s.wantGet("/schemas", "[]")
+
+	flags := newMirrorCommand().Flags()
+	for _, name := range slices.Concat(kafkaFlags, postgresFlags) {
+		if flags.Lookup(name) == nil {
+			t.Errorf("mirror has no --%s", name)
+		}
+	}
 }

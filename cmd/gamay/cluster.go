@@ -155,10 +155,8 @@ func followDrain(ctx context.Context, s *session, id string) error {
 			shown = progress
 			s.log.line(progress)
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(drainPollInterval):
+		if err := pause(ctx, drainPollInterval); err != nil {
+			return err
 		}
 	}
 }

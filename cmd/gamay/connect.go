@@ -23,7 +23,7 @@ func addConnectFlags(flags *pflag.FlagSet) *connectOptions {
 	flags.StringVar(&o.user, "user", "", "the `name` to log in with")
 	flags.StringVar(&o.password, "password", "", "its `password`; better given as GAMAY_PASSWORD, or typed when asked")
 	flags.StringVar(&o.token, "token", "", "a Bearer `token`, in place of a login; better given as GAMAY_TOKEN")
-	flags.StringVar(&o.caFile, "ca-file", "", "a PEM `file` of the authorities to trust, in place of the system's")
+	flags.StringVar(&o.caFile, "ca-file", "", "a PEM `file` of the CA certificates to trust, in place of the system's")
 	return o
 }
 

@@ -33,7 +33,7 @@ var readingFlags = []struct {
 	{"delimiter", readerPrefix + "delimiter", "CSV: the `character` between cells, if not one of , ; | and tab", nil},
 	{"quote", readerPrefix + "quoteCharacter", `CSV: the ` + "`character`" + ` around cells, if not "; '' for none`, nil},
 	{"escape", readerPrefix + "escapeCharacter", "CSV: the `character` that escapes the next", nil},
-	{"comment", readerPrefix + "commentMarker", "CSV: the `character` that starts a line to pass over", nil},
+	{"comment", readerPrefix + "commentMarker", "CSV: the `character` that starts a comment line", nil},
 	{"null", readerPrefix + "nullStringValue", "CSV: `text` that means NULL, as an empty cell does", nil},
 	{"list-delimiter", readerPrefix + "multiValueDelimiter", "CSV: the `character` between the values of a multi-value cell, if not ;", nil},
 	{"header", readerPrefix + "header", "CSV: the columns' `names`, with the file's delimiter between them, for a file that has none", nil},
@@ -46,7 +46,7 @@ func newLoadCommand() *cobra.Command {
 		Long: `Load files of any size into a table: JSON Lines, JSON, CSV, TSV, Parquet or Avro, each of
 them plain or compressed with gzip. - stands for standard input.
 
-Files are read through first, so one that is broken or ambiguous loads nothing. A bad row is
+Files are checked first, so one that is broken or ambiguous loads nothing. A bad row is
 rejected alone, and the exit status is then 3. After an interruption the command says how
 far it came, and how to go on.`,
 		Example: `  gamay load orders orders.csv
@@ -61,11 +61,10 @@ far it came, and how to go on.`,
 		},
 	}
 	var o load.Options
-	skip := count{0, math.MaxInt}
 	flags := cmd.Flags()
-	flags.BoolVar(&o.Backfill, "backfill", false, "have each row lose to any streamed version of its key, so that a dump can load beside the stream")
-	flags.BoolVar(&o.Recent, "recent", false, "vouch that the backfill was dumped in the last 7 days")
-	flags.Var(&skip, "skip", "pass over this many rows of the first file, to go on after an interruption")
+	flags.BoolVar(&o.Backfill, "backfill", false, "let streamed versions of a key win over these rows, so that a dump can load while the stream runs")
+	flags.BoolVar(&o.Recent, "recent", false, "with --backfill: confirm that the dump is less than 7 days old")
+	skip := flags.Uint64("skip", 0, "skip this `number` of rows of the first file, to continue after an interruption")
 	// The readers and the server name their settings as the API does.
 	asFlags := []string{"backfill=true", "--backfill", "recent=true", "--recent"}
 	for _, f := range readingFlags {
@@ -84,7 +83,7 @@ far it came, and how to go on.`,
 			}
 		}
 		bar := newProgressBar(cmd.ErrOrStderr())
-		o.Table, o.Skip, o.Stdin, o.Progress = args[0], int64(skip.value), cmd.InOrStdin(), bar.show
+		o.Table, o.Skip, o.Stdin, o.Progress = args[0], int64(min(*skip, math.MaxInt64)), cmd.InOrStdin(), bar.show
 		reports, err := load.Run(ctx, s.server, args[1:], o)
 		bar.clear()
 		if errors.Is(err, context.Canceled) {

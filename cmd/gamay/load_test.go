@@ -43,7 +43,7 @@ func TestLoadReadsEachFormat(t *testing.T) {
 		"d.JSONL.gz", zipped(t, `{"id": "5.0", "note": "e"}`), "e.csv", string(parquet), "none.json", "[]")
 	files, err := filepath.Glob(filepath.Join(dir, "*"))
 	must(t, err)
-	s.gamay(append([]string{"load", "orders", "--backfill"}, files...)...).succeeds("a.csv: 1 row accepted, 0 rejected", "in all: 5 rows accepted",
+	s.gamay(append([]string{"load", "orders", "--backfill", "--skip", "0"}, files...)...).succeeds("a.csv: 1 row accepted, 0 rejected", "in all: 5 rows accepted",
 		`c.txt: warning: the table does not read "remark"`, `c.txt: warning: no row has "note"`)
 	for _, stdin := range []string{"id,note\n6,f", zipped(t, string(parquet))} {
 		runCommand(t.Context(), t, stdin, "load", "orders", "-", "--backfill", "--server", s.url).succeeds("standard input: 1 row accepted")

@@ -66,7 +66,8 @@ Every flag can also be set by a variable: GAMAY_DATA_DIR for --data-dir.`,
 	root.SetFlagErrorFunc(explainFlagError)
 	addGroup(root, "Run a server:", newQuickstartCommand(), newServeCommand())
 	addGroup(root, "Create, fill and query tables:", newMirrorCommand(), newApplyCommand(), newLoadCommand(), newSQLCommand())
-	addGroup(root, "Look after data:", append(storageCommands(), newVerifyCommand(), newRebuildCommand(), newClusterCommand())...)
+	addGroup(root, "Look after data:", newBackupCommand(), newRestoreCommand(), newPurgeCommand(), newVerifyCommand(), newRebuildCommand(),
+		newClusterCommand())
 	root.AddCommand(newVersionCommand())
 	return root
 }

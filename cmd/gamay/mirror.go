@@ -24,7 +24,7 @@ func newMirrorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mirror {kafka://HOST:PORT[,HOST:PORT] --topics GLOB | postgres://USER@HOST/DATABASE --tables GLOB}",
 		Short: "Create a table for each Debezium topic or PostgreSQL table",
-		Long: `Read some messages of each matching topic, and create an upsert table that is named as its
+		Long: `Read some messages of each matching topic, and create an upsert table that is named after its
 source table, has its columns and its key, reads the topic from the beginning, and follows
 new columns. Tables that exist are left alone, so it is safe to run again.
 
@@ -35,7 +35,7 @@ and wait while the server takes their snapshot. It then follows them through one
   gamay mirror kafka://localhost:9092 --topics 'shop.*' --dry-run > tables.json   # edit, then gamay apply
   GAMAY_KAFKA_PASSWORD=... gamay mirror kafka://broker:9093 --topics 'shop.*' --kafka-user app --kafka-tls
   GAMAY_POSTGRES_PASSWORD=... gamay mirror postgres://app@localhost/shop --tables 'public.*'`,
-		Args: expectArgs(1, "one address such as kafka://localhost:9092"),
+		Args: expectArgs(1, "one address such as kafka://localhost:9092 or postgres://app@localhost/shop"),
 
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
@@ -53,9 +53,15 @@ and wait while the server takes their snapshot. It then follows them through one
 	return asClient(cmd, func(ctx context.Context, s *session, args []string) (err error) {
 		o.Sample, o.ColumnTypes = sample.value, listItem.FindAllString(strings.Join(*columnTypes, ","), -1)
 		if isPostgres(args[0]) {
+			if err := refuseFlags(cmd, "is for a kafka:// address; with postgres://, choose the tables with --tables", kafkaFlags...); err != nil {
+				return err
+			}
 			return postgres.run(ctx, s, args[0], o, *dryRun)
 		}
 		if o.Source, err = kafka.source(args[0]); err != nil {
+			return err
+		}
+		if err := refuseFlags(cmd, "is for a postgres:// address; with kafka://, choose the topics with --topics", postgresFlags...); err != nil {
 			return err
 		}
 		if len(o.Globs) == 0 {

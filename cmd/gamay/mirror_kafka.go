@@ -21,13 +21,19 @@ type kafkaOptions struct {
 	rewrite                   addressMap
 }
 
+// kafkaFlags are those that only a kafka:// address takes.
+var kafkaFlags = []string{
+	"topics", "messages", "kafka-user", "kafka-password", "kafka-sasl", "kafka-tls", "kafka-ca", "kafka-cert", "kafka-key",
+	"kafka-rewrite", "schema-registry", "stream-config",
+}
+
 func addKafkaFlags(flags *pflag.FlagSet) *kafkaOptions {
 	o := new(kafkaOptions)
 	flags.StringVar(&o.user, "kafka-user", "", "the `name` to log in to Kafka with")
 	flags.StringVar(&o.password, "kafka-password", "", "its `password`; better given as GAMAY_KAFKA_PASSWORD")
 	flags.StringVar(&o.mechanism, "kafka-sasl", "PLAIN", "the login's `mechanism`: PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512")
-	flags.BoolVar(&o.tls, "kafka-tls", false, "connect with TLS, as the next three imply")
-	flags.StringVar(&o.ca, "kafka-ca", "", "a PEM `file` of the authorities to trust, in place of the system's")
+	flags.BoolVar(&o.tls, "kafka-tls", false, "connect with TLS; implied by --kafka-ca and --kafka-cert")
+	flags.StringVar(&o.ca, "kafka-ca", "", "a PEM `file` of the CA certificates to trust, in place of the system's")
 	flags.StringVar(&o.certificate, "kafka-cert", "", "a PEM `file` with the client's certificate")
 	flags.StringVar(&o.key, "kafka-key", "", "a PEM `file` with that certificate's private key")
 	flags.Var(&o.rewrite, "kafka-rewrite", "dial another address for a broker, as in kafka:9092=localhost:29092")

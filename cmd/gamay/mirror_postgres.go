@@ -16,13 +16,16 @@ import (
 )
 
 // problemPatience outlasts a snapshot that the server has had to start again.
-const problemPatience, snapshotPoll = 10 * time.Second, 100 * time.Millisecond
+const problemPatience = 10 * time.Second
 
 type postgresOptions struct {
 	mirror.Postgres
 	tables []string
 	noWait bool
 }
+
+// postgresFlags are those that only a postgres:// address takes.
+var postgresFlags = []string{"tables", "postgres-password", "mirror-name", "publication", "no-wait"}
 
 func addPostgresFlags(flags *pflag.FlagSet) *postgresOptions {
 	o := new(postgresOptions)
@@ -68,6 +71,14 @@ func (p *postgresOptions) run(ctx context.Context, s *session, url string, o mir
 
 // awaitSnapshot only watches: the server goes on without it.
 func awaitSnapshot(ctx context.Context, s *session, table string) error {
+	err := followSnapshot(ctx, s, table)
+	if errors.Is(err, context.Canceled) {
+		return fmt.Errorf("%w, but the server goes on with the snapshot", errInterrupted)
+	}
+	return err
+}
+
+func followSnapshot(ctx context.Context, s *session, table string) error {
 	bar := newProgressBar(s.log.to)
 	defer bar.clear()
 	for began, healthyAt, told := time.Now(), time.Now(), false; ; {
@@ -96,10 +107,8 @@ func awaitSnapshot(ctx context.Context, s *session, table string) error {
 			s.log.line(table + ": waiting for an earlier snapshot, or for the transactions that are open in PostgreSQL")
 			told = true
 		}
-		select {
-		case <-time.After(snapshotPoll):
-		case <-ctx.Done():
-			return fmt.Errorf("the server goes on with the snapshot: %w", ctx.Err())
+		if err := pause(ctx, pollInterval); err != nil {
+			return err
 		}
 	}
 }

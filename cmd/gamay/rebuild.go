@@ -57,6 +57,10 @@ on in the server: run it again to follow it, or with --cancel to end it.`,
 const pollInterval, progressInterval = 100 * time.Millisecond, time.Second
 
 func followRebuild(ctx context.Context, s *session, table string) error {
+	source, err := s.server.SourceStatus(ctx, table)
+	if err != nil {
+		return err
+	}
 	var shown client.Rebuild
 	for shownAt := time.Now(); ; {
 		state, err := s.server.Rebuild(ctx, table)
@@ -72,16 +76,17 @@ func followRebuild(ctx context.Context, s *session, table string) error {
 			return fmt.Errorf("the server has restarted, which ended the rebuild of %s", table)
 		case state != shown && time.Since(shownAt) >= progressInterval:
 			shown, shownAt = state, time.Now()
-			progress := fmt.Sprintf("  %s so far, %s to go", plural(state.Rows, "row"), plural(state.Lag, "message"))
+			progress := "  " + plural(state.Rows, "row") + " so far"
+			if source.Postgres == nil { // whose lag is bytes of WAL, and says nothing of a snapshot
+				progress += ", " + plural(state.Lag, "message") + " to go"
+			}
 			if state.Error != "" {
 				progress += "; waiting: " + state.Error
 			}
 			s.log.line(progress)
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pollInterval):
+		if err := pause(ctx, pollInterval); err != nil {
+			return err
 		}
 	}
 }

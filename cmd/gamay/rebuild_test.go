@@ -57,3 +57,21 @@ func TestFollowingALongRebuild(t *testing.T) {
 	follow(1, answer(`{}`), "--cancel").succeeds("its rebuild is cancelled")
 	follow(1, func(interrupt func()) string { interrupt(); return `{"state":"RUNNING"}` }).fails("the rebuild goes on")
 }
+
+func TestRebuildCountsNoMessagesOfPostgreSQL(t *testing.T) {
+	t.Parallel()
+	var log strings.Builder // written and read by the goroutine that makes the requests
+	s := sessionWith(t, &log, func(r *http.Request) string {
+		switch {
+		case strings.HasSuffix(r.URL.Path, "/status"):
+			return `{"postgres": {}}`
+		case log.Len() == 0:
+			return `{"state": "RUNNING", "rows": 5, "lag": 4096}`
+		}
+		return `{"state": "DONE", "rows": 9}`
+	})
+	must(t, followRebuild(t.Context(), s, "orders"))
+	if want := "  5 rows so far\ntable orders rebuilt: 9 rows\n"; log.String() != want {
+		t.Errorf("it printed %q, want %q", &log, want)
+	}
+}

@@ -34,7 +34,7 @@ to put an old state in a table's place, delete the table first.`,
 	}
 	check := cmd.Flags().Bool("check", false, "only check the archive, and list what it holds")
 	tables := addTablesFlag(cmd)
-	dataDir := cmd.Flags().String("data-dir", "", "restore into this `folder`, without a server; made if need be")
+	dataDir := cmd.Flags().String("data-dir", "", "restore into this `folder`, without a server; created if missing")
 	return asClient(cmd, func(ctx context.Context, s *session, args []string) error {
 		if *check && cmd.Flags().Changed("table") {
 			return errors.New("--check reads all of the archive and lists its tables, so it takes no --table")

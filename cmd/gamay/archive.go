@@ -15,10 +15,6 @@ import (
 	"github.com/gamay-db/gamay/internal/backup"
 )
 
-func storageCommands() []*cobra.Command {
-	return []*cobra.Command{newBackupCommand(), newRestoreCommand(), newPurgeCommand()}
-}
-
 // A tableList holds names, separated by commas or given in several flags. No names stand for all tables, so an empty
 // one, as from a variable that is not set, is refused.
 type tableList []string
