@@ -13,6 +13,7 @@ import (
 
 var (
 	shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
+	sqlBlock   = regexp.MustCompile("(?s)```sql\n(.*?)```")
 	remark     = regexp.MustCompile(`\s+# .*`)
 	link       = regexp.MustCompile(`\]\(([^):#]*)(#[^):]*)?\)`)
 )
@@ -96,10 +97,35 @@ func (r *reader) environment() []string {
 	return variables
 }
 
+// A block that is not Gamay's SQL, or not a whole statement, is marked as something else than sql.
+func TestTheSQLOfTheManualRunsOnTheShop(t *testing.T) {
+	server := start(t, gamay.Command{Args: []string{"quickstart"}, Dir: t.TempDir()})
+	if printed, err := server.AwaitOutput(t.Context(), "Ctrl-C"); err != nil {
+		t.Fatalf("%v; it printed:\n%s", err, printed)
+	}
+	pages, _ := filepath.Glob("../docs/*.md")
+	statements := 0
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, block := range sqlBlock.FindAllStringSubmatch(string(text), -1) {
+			statements++
+			if answer, err := server.Query(t.Context(), block[1], "timeoutMs=60000"); err != nil || len(answer.Rows) == 0 {
+				t.Errorf("%s: this gives %d rows and the error %v:\n%s", page, len(answer.Rows), err, block[1])
+			}
+		}
+	}
+	if statements < 10 {
+		t.Errorf("only %d statements were found", statements)
+	}
+}
+
 func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("../docs/*.md")
 	links := 0
-	for _, page := range append(pages, "../README.md", "../examples/README.md") {
+	for _, page := range append(pages, "../README.md", "../examples/README.md", "../deploy/README.md") {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
