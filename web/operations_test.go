@@ -83,7 +83,7 @@ func TestMetrics(t *testing.T) {
 		`ingest_messages_total{source="kafka",table="orders"} 3`, `ingest_messages_total{source="push",table="orders"} 2`,
 		`ingest_rejected_total{table="orders"} 1`, `ingest_lag_offsets{table="orders"} 0`, `ingest_staleness_seconds{table="orders"} 0`,
 		`query_duration_seconds_count 2`, `query_errors_total{kind="syntax"} 1`, `query_errors_total{kind="timeout"} 0`,
-		`queries_running 0`, `query_memory_bytes 0`, `disk_used_bytes 123`, `reload_failed{file="tls"} 1`, `tls_expiry_timestamp_seconds{file="tls"} 77`,
+		`queries_running 0`, `query_memory_bytes 0`, `disk_used_bytes 123`, `file_reload_failed{file="tls"} 1`, `tls_expiry_timestamp_seconds{file="tls"} 77`,
 		`http_requests_total{code="200",method="POST",route="/query/sql"} 2`,
 		`http_requests_total{code="404",method="GET",route="/tables/{table}"} 1`, `http_requests_total{code="404",method="",route=""} 1`,
 	)

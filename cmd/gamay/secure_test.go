@@ -93,7 +93,7 @@ func TestTLSAndCredentialsHoldOnBothPortsAndAreRenewed(t *testing.T) {
 	p.awaitLog(t, "took up a changed file")
 	p.awaitLog(t, "took up a changed file")
 	v.want(p.URL+"/tables", "first", 401, "not valid")
-	v.want(p.BrokerURL+"/metrics", "second", 200, `gamay_reload_failed{file="tls"} 0`)
+	v.want(p.BrokerURL+"/metrics", "second", 200, `gamay_file_reload_failed{file="tls"} 0`)
 }
 
 func TestTheQuickstartTakesTLSAndCredentials(t *testing.T) {

@@ -44,7 +44,7 @@ func sizeOf(dir string) (bytes int64) {
 
 // WatchFile adds whether a file that is read again when it changes has become unusable. It is called once for each.
 func (m *Metrics) WatchFile(file string, isStale func() bool) {
-	m.gauge("reload_failed", "1 while a changed file cannot be used, and what it held before stays in force.",
+	m.gauge("file_reload_failed", "1 while a changed file cannot be used, and what it held before stays in force.",
 		prometheus.Labels{"file": file}, func() float64 { return oneIf(isStale()) })
 }
 
