@@ -127,7 +127,7 @@ func (m meaning) appendValue(dst []byte, v parquet.Value, target vector.Type) []
 	case decimalKind:
 		return append(dst, decimal.NewFromBigInt(unscaled(v), -m.scale).StringFixed(m.scale)...)
 	case float16Kind:
-		return appendFloat(dst, widenHalf(binary.LittleEndian.Uint16(v.ByteArray())), 64)
+		return vector.AppendJSONFloat(dst, widenHalf(binary.LittleEndian.Uint16(v.ByteArray())), 64)
 	case dateKind:
 		if target.IsNumeric() {
 			return strconv.AppendInt(dst, integer(v), 10)
@@ -149,9 +149,9 @@ func appendPlain(dst []byte, v parquet.Value, target vector.Type) []byte {
 	case parquet.Int32, parquet.Int64:
 		return strconv.AppendInt(dst, integer(v), 10)
 	case parquet.Float:
-		return appendFloat(dst, float64(v.Float()), 32)
+		return vector.AppendJSONFloat(dst, float64(v.Float()), 32)
 	case parquet.Double:
-		return appendFloat(dst, v.Double(), 64)
+		return vector.AppendJSONFloat(dst, v.Double(), 64)
 	}
 	if data := v.ByteArray(); (target == vector.String || target == vector.JSON) && utf8.Valid(data) { // older writers do not mark text
 		return appendText(dst, data)
@@ -193,20 +193,6 @@ func unscaled(v parquet.Value) *big.Int {
 		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(data))))
 	}
 	return n
-}
-
-func appendFloat(dst []byte, x float64, bits int) []byte {
-	switch {
-	case math.IsNaN(x):
-		return append(dst, `"NaN"`...)
-	case math.IsInf(x, 1):
-		return append(dst, `"Infinity"`...)
-	case math.IsInf(x, -1):
-		return append(dst, `"-Infinity"`...)
-	case math.Abs(x) >= 1e-6 && math.Abs(x) < 1e21:
-		return strconv.AppendFloat(dst, x, 'f', -1, bits)
-	}
-	return strconv.AppendFloat(dst, x, 'g', -1, bits)
 }
 
 // widenHalf reads IEEE 754's binary16.

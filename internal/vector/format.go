@@ -63,6 +63,22 @@ func (v *Vector) FormatJSON(dst []byte, i int) []byte {
 	return append(v.Format(append(dst, '"'), i), '"')
 }
 
+// AppendJSONFloat appends a float of 32 or 64 bits as a message would carry it. What JSON has no number for is quoted,
+// as Kafka Connect does.
+func AppendJSONFloat(dst []byte, x float64, bits int) []byte {
+	switch {
+	case math.IsNaN(x):
+		return append(dst, `"NaN"`...)
+	case math.IsInf(x, 1):
+		return append(dst, `"Infinity"`...)
+	case math.IsInf(x, -1):
+		return append(dst, `"-Infinity"`...)
+	case x == 0 || math.Abs(x) >= 1e-6 && math.Abs(x) < 1e21:
+		return strconv.AppendFloat(dst, x, 'f', -1, bits)
+	}
+	return strconv.AppendFloat(dst, x, 'e', -1, bits)
+}
+
 // AppendJSONString appends text as a JSON string. Bytes that are not UTF-8 become U+FFFD.
 func AppendJSONString(dst []byte, text string) []byte {
 	const hexDigits = "0123456789abcdef"

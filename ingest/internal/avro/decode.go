@@ -13,6 +13,7 @@ import (
 
 	"github.com/gamay-db/gamay/ingest/internal/jsontext"
 	"github.com/gamay-db/gamay/internal/jsonpath"
+	"github.com/gamay-db/gamay/internal/vector"
 )
 
 // Values such as null take no bytes, so a short message could otherwise stand for any amount of JSON.
@@ -173,11 +174,11 @@ func (d *decoder) scalar(n *node) {
 		d.out = strconv.AppendInt(d.out, d.long(), 10)
 	case float:
 		if b := d.take(4); d.err == nil {
-			d.out = appendFloat(d.out, float64(math.Float32frombits(binary.LittleEndian.Uint32(b))), 32)
+			d.out = vector.AppendJSONFloat(d.out, float64(math.Float32frombits(binary.LittleEndian.Uint32(b))), 32)
 		}
 	case double:
 		if b := d.take(8); d.err == nil {
-			d.out = appendFloat(d.out, math.Float64frombits(binary.LittleEndian.Uint64(b)), 64)
+			d.out = vector.AppendJSONFloat(d.out, math.Float64frombits(binary.LittleEndian.Uint64(b)), 64)
 		}
 	case text:
 		d.out = jsontext.AppendString(d.out, d.take(d.long()))
@@ -192,21 +193,6 @@ func (d *decoder) scalar(n *node) {
 	default:
 		d.out = append(d.out, "null"...)
 	}
-}
-
-// appendFloat quotes what JSON has no number for, as Connect does.
-func appendFloat(dst []byte, x float64, bits int) []byte {
-	switch {
-	case math.IsNaN(x):
-		return append(dst, `"NaN"`...)
-	case math.IsInf(x, 1):
-		return append(dst, `"Infinity"`...)
-	case math.IsInf(x, -1):
-		return append(dst, `"-Infinity"`...)
-	case x == 0 || math.Abs(x) >= 1e-6 && math.Abs(x) < 1e21:
-		return strconv.AppendFloat(dst, x, 'f', -1, bits)
-	}
-	return strconv.AppendFloat(dst, x, 'e', -1, bits)
 }
 
 // maxDecimalBytes is more than the digits of a BIG_DECIMAL take. Writing digits costs more than linear time.
