@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gamay-db/gamay/ingest/internal/kafka"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
@@ -163,7 +164,7 @@ func (m *member) wantStopped(gap bool, part string) {
 	m.t.Helper()
 	select {
 	case err := <-m.stops:
-		if errors.Is(err, ErrGap) != gap || errors.Is(m.Err(), ErrGap) != gap || !strings.Contains(err.Error(), part) {
+		if errors.Is(err, kafka.ErrGap) != gap || errors.Is(m.Err(), kafka.ErrGap) != gap || !strings.Contains(err.Error(), part) {
 			m.t.Fatalf("it stopped with %q; want %q, a gap: %v", err, part, gap)
 		}
 	case <-m.patience().Done():

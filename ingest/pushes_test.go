@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/gamay-db/gamay/ingest/internal/kafka"
 	"github.com/gamay-db/gamay/internal/table"
 )
 
@@ -149,7 +150,7 @@ func TestATrimmedOrLostPushTopicIsAGap(t *testing.T) {
 	}
 	m.eventually(func(s Status) bool { return strings.Contains(s.Problem, "does not exist") })
 	receipt := f.produce(`{"id":4}`, PushOptions{})
-	if _, _, err := m.AwaitPush(m.patience(), receipt); !errors.Is(err, ErrGap) {
+	if _, _, err := m.AwaitPush(m.patience(), receipt); !errors.Is(err, kafka.ErrGap) {
 		t.Fatalf("a push at an offset that the old topic had gave %v", err)
 	}
 	m.wantStopped(true, "deleted and created again")

@@ -16,9 +16,6 @@ import (
 )
 
 var (
-	// ErrGap is what a source's error is if records that the table has yet to read are out of its reach. Another
-	// replica's checkpoint may be past them.
-	ErrGap = kafka.ErrGap
 	// ErrPaused is the error of waiting for a paused stream.
 	ErrPaused = kafka.ErrPaused
 	// ErrOverrun is the error of waiting for a limit that the table has already read past.

@@ -20,8 +20,8 @@ import (
 	"github.com/gamay-db/gamay/schema"
 )
 
-// ErrNoStream is the error of asking for the topic of a table that has none.
-var ErrNoStream = errors.New("the table has no stream")
+// errNoStream is the error of asking for the topic of a table that has none.
+var errNoStream = errors.New("the table has no stream")
 
 // From says where a repositioned stream goes on.
 type From uint8
@@ -37,7 +37,7 @@ const (
 // ones. No feed may be running. If it fails, nothing has changed.
 func Reposition(ctx context.Context, t *table.Table, o Options, from From) error {
 	if t.Definition().Stream == nil {
-		return ErrNoStream
+		return errNoStream
 	}
 	return kafka.Reposition(ctx, t, o.kafka(), from == Largest)
 }
@@ -58,7 +58,7 @@ type Record struct {
 // It waits for no record. Those that cannot be converted are left out, and are an error only if none is left.
 func Sample(ctx context.Context, def *schema.Definition, o Options, n int) ([]Record, error) {
 	if def.Stream == nil {
-		return nil, ErrNoStream
+		return nil, errNoStream
 	}
 	stage, err := convert.New(def)
 	if err != nil {
@@ -118,7 +118,7 @@ func withPlainDocuments(r Record) Record {
 // and how many there were. It waits for no record and adds no column. The caller closes the table.
 func Preview(ctx context.Context, def *schema.Definition, o Options, n int) (*table.Table, int, error) {
 	if def.Stream == nil {
-		return nil, 0, ErrNoStream
+		return nil, 0, errNoStream
 	}
 	messages, err := kafka.Peek(ctx, def.Stream, o.kafka(), n, 0)
 	if err != nil {

@@ -5,12 +5,6 @@ import "github.com/gamay-db/gamay/schema/internal/document"
 // mostCopies bounds replicas and shards, each of which is a record in a cluster's catalog.
 const mostCopies = 1024
 
-// Replication returns that of the table's Definition.
-func (t *Table) Replication() int { return max(t.replication, 1) }
-
-// Shards returns that of the table's Definition.
-func (t *Table) Shards() int { return max(t.shards, 1) }
-
 // readPlacement reads how a cluster spreads the table. As in Pinot, a realtime table's replicasPerPartition wins.
 func (t *Table) readPlacement(config *document.Node) {
 	t.replication, t.shards = readCount(config.Get("replication"), 0), readCount(config.Get("shards"), 1)

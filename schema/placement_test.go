@@ -27,8 +27,8 @@ func TestReplicationAndShards(t *testing.T) {
 			if err == nil || c.err == "" || !strings.Contains(err.Error(), c.err) {
 				t.Errorf("%s: %v; want %q", c.config, err, c.err)
 			}
-		case table.Replication() != c.replication || table.Shards() != c.shards:
-			t.Errorf("%s: %d replicas of %d shards", c.config, table.Replication(), table.Shards())
+		case max(table.replication, 1) != c.replication || max(table.shards, 1) != c.shards:
+			t.Errorf("%s: %d replicas of %d shards", c.config, max(table.replication, 1), max(table.shards, 1))
 		case !strings.Contains(string(table.JSON()), c.config) || len(table.Notes().Unrecognized) > 0:
 			t.Errorf("%s is stored as %s", c.config, table.JSON())
 		}

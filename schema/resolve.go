@@ -36,7 +36,7 @@ func Resolve(s *Schema, t *Table) (*Definition, error) {
 	def := &Definition{
 		Name: t.Name(), Offline: t.offline, Filter: t.filter, Stream: t.stream, Postgres: t.postgres, Flush: t.flush, QueryTimeout: t.queryTimeout,
 		Dedup: t.dedup, ContinueOnError: t.continueOnError, Debezium: t.debezium, Flatten: t.flatten,
-		Replication: t.Replication(), Shards: t.Shards(),
+		Replication: max(t.replication, 1), Shards: max(t.shards, 1),
 	}
 	for _, f := range s.fields {
 		if !s.nullByColumn {

@@ -157,9 +157,6 @@ func (p *Path) split(frags jp.Expr) error {
 // String returns the path as it was written.
 func (p *Path) String() string { return p.text }
 
-// Definite reports whether the path names at most one value. Any other path gives a JSON array of its matches.
-func (p *Path) Definite() bool { return p.definite }
-
 // Steps returns the start of the path that a Trie can follow. Resolve does the rest.
 func (p *Path) Steps() []Step { return p.steps }
 

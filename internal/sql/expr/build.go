@@ -22,28 +22,3 @@ func CommonType(at sql.Span, list ...Expr) (vector.Type, error) {
 func Comparison(at sql.Span, op CompareOp, left, right Expr) (Expr, error) {
 	return compare(op, term{left, at}, term{right, at})
 }
-
-// Comparable converts two values to the class in which they are compared, so that they can be hashed as keys.
-func Comparable(at sql.Span, left, right Expr) (l, r Expr, err error) {
-	t, ok := comparedAs(left.Type(), right.Type())
-	if !ok {
-		return nil, nil, incomparable(left.Type(), term{right, at})
-	}
-	if l, err = widenToCompare(term{left, at}, t); err != nil {
-		return nil, nil, err
-	}
-	r, err = widenToCompare(term{right, at}, t)
-	return l, r, err
-}
-
-// Apply calls a scalar function or an operator, such as sql.OpAnd, by its name.
-func (b *Binder) Apply(at sql.Span, name string, args ...Expr) (Expr, error) {
-	if err := b.checkCall(&sql.Call{Node: sql.Node{At: at}, Name: name}, len(args)); err != nil {
-		return nil, err
-	}
-	terms := make([]term, len(args))
-	for i, arg := range args {
-		terms[i] = term{arg, at}
-	}
-	return b.applyNamed(at, name, terms)
-}
