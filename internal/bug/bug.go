@@ -22,6 +22,10 @@ func Contain(err *error) {
 	if value == nil {
 		return
 	}
+	if passedOn, ok := value.(*Error); ok { // by the goroutine that met it, with that one's stack
+		*err = passedOn
+		return
+	}
 	cause, ok := value.(error)
 	if !ok {
 		cause = fmt.Errorf("%v", value)

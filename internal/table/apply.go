@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ var (
 // Apply adds a batch to the table. It blocks while the disk is behind, but does not wait for the batch's own sync:
 // AwaitVisible does. A batch that is refused leaves no trace.
 func (t *Table) Apply(ctx context.Context, b *Batch) (Ticket, error) {
-	if err := t.lockWithRoom(ctx); err != nil {
+	if err := t.lockWhenCaughtUp(ctx); err != nil {
 		return 0, err
 	}
 	defer t.mu.Unlock()
@@ -73,13 +74,14 @@ func (t *Table) atomically(work func() error) (Ticket, error) {
 		return 0, t.fail(unfinished)
 	}
 	t.applied++
+	t.countUnwritten()
 	nudge(t.wake)
 	t.progress.raise()
 	return t.applied, nil
 }
 
-// lockWithRoom takes the lock once the committer and the checkpoints are not too far behind.
-func (t *Table) lockWithRoom(ctx context.Context) error {
+// lockWhenCaughtUp takes the lock once the committer and the checkpoints are not too far behind.
+func (t *Table) lockWhenCaughtUp(ctx context.Context) error {
 	for {
 		progress := t.progress.next()
 		if err := t.lockWritable(ctx); err != nil {
@@ -116,6 +118,16 @@ func (t *Table) lockWritable(ctx context.Context) error {
 		t.mu.Unlock()
 	}
 	return err
+}
+
+// whileWritable does work under lockWritable. A panic in it stops writes, and an error does not.
+func (t *Table) whileWritable(ctx context.Context, work func() error) (err error) {
+	if err := t.lockWritable(ctx); err != nil {
+		return err
+	}
+	defer t.mu.Unlock()
+	panicked := t.contain(func() { err = work() })
+	return cmp.Or(panicked, err)
 }
 
 // addNewRows stores what the table's rules keep of a batch's rows, and returns those that they refuse and the sum

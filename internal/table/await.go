@@ -5,15 +5,21 @@ import (
 	"sync"
 )
 
-// AwaitVisible returns once a batch is durable and every new snapshot shows it.
+// AwaitVisible returns once a batch is durable and every new snapshot shows it. It waits for room on a full disk: an
+// applied batch is stored in the end, so an error would have its sender count it twice.
 func (t *Table) AwaitVisible(ctx context.Context, ticket Ticket) error {
-	return t.await(ctx, func() bool {
+	return t.await(ctx, t.shows(ticket))
+}
+
+// shows returns the condition that a batch is visible, for a caller in a hurry.
+func (t *Table) shows(ticket Ticket) func() bool {
+	return func() bool {
 		if t.shelf.latest().ticket >= ticket {
 			return true
 		}
 		nudge(t.hurry)
 		return false
-	})
+	}
 }
 
 // AwaitCursors returns once every new snapshot has cursors at or past the given offsets of the table's topic.
@@ -39,27 +45,6 @@ func (t *Table) AwaitCursorsThat(ctx context.Context, ready func([]Cursor) bool)
 // taken to be in no hurry: syncs keep their pace.
 func (t *Table) Await(ctx context.Context, ready func(*Snapshot) bool) error {
 	return t.await(ctx, func() bool { return ready(t.shelf.shown()) })
-}
-
-// Seal closes the consuming segment, if there is one, and returns once every closed segment is in its file.
-func (t *Table) Seal(ctx context.Context) error {
-	if err := t.lockWritable(ctx); err != nil {
-		return err
-	}
-	t.endSegmentEarly()
-	closed := t.state.closed + t.state.mergedAway
-	t.mu.Unlock()
-	nudge(t.wake)
-	return t.await(ctx, func() bool {
-		nudge(t.hurry)
-		return t.shelf.latest().sealed >= closed
-	})
-}
-
-// endSegmentEarly closes a segment that is not full. The table may be quiet, so it keeps no memory for the next.
-func (t *Table) endSegmentEarly() {
-	t.endSegment()
-	t.state.model = nil
 }
 
 // await returns once ready does, or can no longer come to.

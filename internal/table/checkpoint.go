@@ -2,8 +2,10 @@ package table
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/vfs"
@@ -21,7 +23,7 @@ type checkpointResult struct {
 func (t *Table) checkpointNow(ctx context.Context) error {
 	asked := t.checkpointsAsked.Add(1)
 	nudge(t.wake)
-	return t.await(ctx, func() bool { return t.checkpointsDone.Load() >= asked })
+	return t.awaitUnlessStuck(ctx, func() bool { return t.checkpointsDone.Load() >= asked })
 }
 
 // manifest captures the state. It copies no rows, and no bitmap that has not changed.
@@ -41,32 +43,70 @@ func (s *state) manifest(key *segment.Layout) *manifest {
 	return m
 }
 
-// checkpoint makes a manifest the table's new base: it writes the closed segments that have no file yet, then the
+// writeCheckpoint makes a manifest the table's new base: it writes the closed segments that have no file yet, then the
 // manifest, and then removes the logs and files that this replaces. Until the manifest is renamed into place the old one
-// and its logs stand, and the new files are orphans.
-func (d directory) checkpoint(m *manifest) (result checkpointResult) {
-	for i := range m.closed() {
-		if s := &m.segments[i]; s.fileSize == 0 {
-			file, err := d.writeSegment(s, m.indexes)
-			if err != nil {
-				result.err = err
-				return result
+// and its logs stand, and the new files are orphans. It waits for room on a full disk, until the table closes.
+func (t *Table) writeCheckpoint(m *manifest) (result checkpointResult) {
+	defer t.noteRefusal(theCheckpoint, nil)
+	// A step is done again whole, but never an earlier one: a manifest whose last sync failed may name the segments.
+	for _, step := range []func() error{
+		func() (err error) { result.files, err = t.dir.writeSegments(m); return err },
+		func() error { return vfs.StreamAtomic(t.dir.fs, t.dir.manifestPath(), m.write) },
+		func() error { return t.dir.removeReplaced(m) },
+	} {
+		for r := (retry{}); ; {
+			began := time.Now()
+			if result.err = bug.Guard(step); !vfs.IsFull(result.err) {
+				break
 			}
-			result.files = append(result.files, file)
+			t.noteRefusal(theCheckpoint, result.err)
+			if r.failed(began); t.sleep(context.Background(), time.Until(r.at)) != nil {
+				break
+			}
 		}
-	}
-	if result.err = d.fs.SyncDir(d.path); result.err == nil {
-		result.err = vfs.StreamAtomic(d.fs, d.manifestPath(), m.write)
-	}
-	if result.err == nil {
-		result.err = d.removeLogsBefore(m.firstFrame)
-	}
-	for _, file := range m.obsolete {
-		if result.err == nil {
-			result.err = d.fs.Remove(d.numbered(file.sequence, segmentSuffix))
+		if result.err != nil {
+			break
 		}
 	}
 	return result
+}
+
+// writeSegments gives each closed segment that lacks one a durable file, or else gives none any.
+func (d directory) writeSegments(m *manifest) (files []segmentFile, err error) {
+	var begun []*manifestSegment
+	for i := range m.closed() {
+		if s := &m.segments[i]; s.fileSize == 0 && err == nil {
+			var file segmentFile
+			begun = append(begun, s)
+			if file, err = d.writeSegment(s, m.indexes); err == nil {
+				files = append(files, file)
+			}
+		}
+	}
+	if err == nil {
+		err = d.fs.SyncDir(d.path)
+	}
+	if err == nil {
+		return files, nil
+	}
+	for _, file := range files {
+		err = errors.Join(err, file.mapping.Close())
+	}
+	for _, s := range begun {
+		s.fileSize = 0
+		_ = d.fs.RemoveAll(d.numbered(s.sequence, segmentSuffix)) // only to give the space back
+	}
+	return nil, err
+}
+
+func (d directory) removeReplaced(m *manifest) error {
+	err := d.removeLogsBefore(m.firstFrame)
+	for _, file := range m.obsolete {
+		if err == nil {
+			err = d.fs.RemoveAll(d.numbered(file.sequence, segmentSuffix))
+		}
+	}
+	return err
 }
 
 func (d directory) writeSegment(s *manifestSegment, indexes []schema.Index) (segmentFile, error) {

@@ -1,12 +1,14 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/vfs"
 )
 
 // An errand is work that a caller waits for, on its way to the merger.
@@ -53,7 +55,9 @@ func (m *merger) runErrand(e errand) {
 	ctx, cancel := context.WithCancel(e.ctx)
 	defer cancel()
 	defer context.AfterFunc(m.life, cancel)()
-	e.done <- e.work(ctx, m)
+	var err error
+	panicked := m.contain(func() { err = e.work(ctx, m) })
+	e.done <- cmp.Or(panicked, err)
 }
 
 // compact runs while its caller holds the token for moving rows. p is nil unless it serves a purge.
@@ -65,11 +69,13 @@ func (m *merger) compact(ctx context.Context, p *purge) error {
 	clear(m.shunned)
 	m.recounted = time.Time{}
 	var damage error
-	for {
-		failed, err := m.mergeAll(ctx, p)
+	for frugal := m.Full() != nil; ; {
+		failed, err := m.mergeAll(ctx, p, frugal)
 		switch {
 		case err == nil:
 			return errors.Join(damage, m.checkpointNow(ctx))
+		case vfs.IsFull(err) && !frugal:
+			frugal = true
 		case m.shunDamaged(err, failed): // the others still give their space back
 			m.noteFailure(err, failed)
 			damage = errors.Join(damage, err)
@@ -83,11 +89,12 @@ func (m *merger) commitApplied(ctx context.Context) error {
 	m.mu.Lock()
 	applied := m.applied
 	m.mu.Unlock()
-	return m.AwaitVisible(ctx, applied)
+	return m.awaitUnlessStuck(ctx, m.shows(applied))
 }
 
-// mergeAll stops at the first merge that fails, and returns its segments.
-func (m *merger) mergeAll(ctx context.Context, p *purge) (failed []uint64, err error) {
+// mergeAll stops at the first merge that fails, and returns its segments. If it has to be frugal with room, it
+// joins no segments, and has the files that one merge replaced removed before the next.
+func (m *merger) mergeAll(ctx context.Context, p *purge, frugal bool) (failed []uint64, err error) {
 	all := m.candidates()
 	for _, v := range m.shelf.latest().Segments {
 		at := slices.IndexFunc(all, func(c candidate) bool { return c.sequence == v.sequence })
@@ -98,7 +105,17 @@ func (m *merger) mergeAll(ctx context.Context, p *purge) (failed []uint64, err e
 	if p != nil {
 		p.InTransit = 0 // their segments are merged in every round
 	}
-	for _, r := range m.limits.merge.chooseAll(all) {
+	runs := m.limits.merge.chooseAll(all)
+	if frugal {
+		runs = oneByOne(all, (*candidate).dirty)
+	}
+	for _, r := range runs {
+		if frugal {
+			if err := m.checkpointNow(ctx); err != nil {
+				return nil, err
+			}
+			m.reclaim()
+		}
 		if err := m.merge(ctx, r.sequences(all), p); err != nil {
 			return r.sequences(all), err
 		}

@@ -164,7 +164,7 @@ func TestAnErrorAtEveryOperationStopsWritesAndLosesNothing(t *testing.T) {
 					return nil
 				}
 				failed.Store(fmt.Sprintf("seed %d: a failure of %s %s", seed, op, path))
-				return syscall.ENOSPC
+				return syscall.EIO
 			})
 			var current atomic.Pointer[Table]
 			err := w.runAll(fs, &current)
@@ -174,7 +174,7 @@ func TestAnErrorAtEveryOperationStopsWritesAndLosesNothing(t *testing.T) {
 				check(err)
 				break
 			}
-			if !errors.Is(err, syscall.ENOSPC) {
+			if !errors.Is(err, syscall.EIO) {
 				t.Fatalf("%s gave %v", what, err)
 			}
 			equal(t, what+": open handles", fs.OpenHandles(), 0)

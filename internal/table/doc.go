@@ -5,7 +5,7 @@
 //   - [Table.Apply], on the caller's goroutine and under the table's lock, resolves keys, appends to the consuming
 //     segment, and records what it did in a pending log frame (apply.go, state.go, record.go).
 //   - The committer, one goroutine a table, takes that frame and a snapshot at the same instant, writes and syncs
-//     the frame, and only then publishes the snapshot (commit.go, cut.go, log.go). So a query never sees what a crash
+//     the frame, and only then publishes the snapshot (commit.go, cut.go, log_writer.go). So a query never sees what a crash
 //     could take back, and only the last frame of a log can be torn.
 //   - A checkpoint, which the committer starts when a segment has closed or the log has grown, writes segment files
 //     and one manifest with the whole state at a frame boundary, and drops the log before it (checkpoint.go,
@@ -23,8 +23,11 @@
 // [Table.Image] is what a checkpoint would write, for a backup (image.go).
 //
 // [Open] reads the manifest and replays the log through the same methods of state that Apply uses (recover.go,
-// replay.go); the key index follows (load.go). The first I/O error outside a merge's own file stops writes for good,
-// and queries go on with the last snapshot.
+// replay.go); the key index follows (load.go).
+//
+// A full disk is a pause (room.go). Sources ask [Table.Full] and stop short of it. If the log or a checkpoint is refused
+// all the same, it keeps what it has in memory and writes it again until it fits. Any other I/O error outside a merge's
+// own file, and any panic, stops writes for good (fault.go). In both cases queries go on with the last snapshot.
 //
 // A materialized view follows a table by the differences between its snapshots (delta.go), and shows its own rows
 // as a snapshot too (derived.go).

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/segment"
 )
 
@@ -20,7 +21,12 @@ type encoder struct {
 // read as it was built.
 type encoding struct {
 	block  *block
-	result chan *segment.Block
+	result chan encoded
+}
+
+type encoded struct {
+	data     *segment.Block
+	panicked error
 }
 
 func (s *state) encode(b *block) {
@@ -32,12 +38,17 @@ func (s *state) encode(b *block) {
 	if len(s.encodings) >= min(runtime.GOMAXPROCS(0), mostEncodings) {
 		s.awaitOldestEncoding()
 	}
-	result, wake := make(chan *segment.Block, 1), s.encoder.wake
+	result, wake := make(chan encoded, 1), s.encoder.wake
 	s.encodings = append(s.encodings, encoding{block: b, result: result})
 	go func() {
-		result <- plain.Encode()
+		result <- encodeAside(plain)
 		nudge(wake)
 	}()
+}
+
+func encodeAside(plain *segment.Block) (e encoded) {
+	e.panicked = bug.Guard(func() error { e.data = plain.Encode(); return nil })
+	return e
 }
 
 // adoptEncodings takes the encoded blocks into use that are ready.
@@ -61,5 +72,9 @@ func (s *state) encodingClosed() bool {
 func (s *state) awaitOldestEncoding() {
 	oldest := s.encodings[0]
 	s.encodings = slices.Delete(s.encodings, 0, 1)
-	s.setData(oldest.block, <-oldest.result)
+	e := <-oldest.result
+	if e.panicked != nil {
+		panic(e.panicked) // as if it had been encoded here, where a panic stops the table's writes
+	}
+	s.setData(oldest.block, e.data)
 }

@@ -3,7 +3,6 @@ package table
 import (
 	"testing"
 
-	"github.com/gamay-db/gamay/segment"
 	"github.com/gamay-db/gamay/upsert"
 )
 
@@ -15,13 +14,13 @@ func TestASegmentClosesAtOnceAndIsSealedWhenItsBlocksAreEncoded(t *testing.T) {
 	b := span(def, 0, 1, "x")
 	_, _, err := table.addNewRows(must(table.conform(b)), b)
 	check(err)
-	last, result := s.last, make(chan *segment.Block, 1)
+	last, result := s.last, make(chan encoded, 1)
 	s.builder, s.encodings = nil, []encoding{{block: last, result: result}}
 
 	table.endSegment() // it would wait for ever
 	equal(t, "due before the block is encoded", c.checkpointDue(0, false), false)
 	equal(t, "due at the end", c.checkpointDue(0, true), true)
-	result <- last.data.Encode()
+	result <- encoded{data: last.data.Encode()}
 	s.adoptEncodings()
 	equal(t, "due afterwards", c.checkpointDue(0, false), true)
 }

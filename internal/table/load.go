@@ -1,6 +1,7 @@
 package table
 
 import (
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/upsert"
 )
 
@@ -15,7 +16,7 @@ func (t *Table) startHelpers() {
 	}
 	load := t.indexLoader()
 	t.helpers.Go(func() {
-		if err := load(); err != nil && t.life.Err() == nil {
+		if err := bug.Guard(load); err != nil && t.life.Err() == nil {
 			_ = t.fail(err)
 		}
 		close(t.loaded)

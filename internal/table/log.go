@@ -3,10 +3,8 @@ package table
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 
 	"github.com/gamay-db/gamay/internal/codec"
-	"github.com/gamay-db/gamay/internal/vfs"
 )
 
 // A frame's header, by offset. Frames are numbered without gaps across all logs, and a log is named by its first.
@@ -26,50 +24,6 @@ func headerSum(header []byte, salt uint64, offset int) uint32 {
 	covered := binary.LittleEndian.AppendUint64(make([]byte, 0, 16+frameHeaderSumAt), salt)
 	covered = binary.LittleEndian.AppendUint64(covered, uint64(offset))
 	return codec.Checksum(append(covered, header[:frameHeaderSumAt]...))
-}
-
-// A logWriter appends to the newest log.
-type logWriter struct {
-	dir  directory
-	salt uint64
-	file vfs.File
-	size int    // of file
-	next uint64 // the next frame's number
-
-	sinceCheckpoint int // the bytes that a start would replay
-}
-
-// write appends a frame and syncs it.
-func (w *logWriter) write(f *frame) error {
-	f.data = codec.Pad(f.data)
-	header, records := f.data[:frameHeaderSize], f.data[frameHeaderSize:]
-	copy(header, frameMagic)
-	binary.LittleEndian.PutUint32(header[frameVersionAt:], codec.Version)
-	binary.LittleEndian.PutUint64(header[frameNumberAt:], w.next)
-	binary.LittleEndian.PutUint64(header[frameLengthAt:], uint64(len(records)))
-	binary.LittleEndian.PutUint32(header[frameChecksumAt:], codec.Checksum(records))
-	binary.LittleEndian.PutUint32(header[frameHeaderSumAt:], headerSum(header, w.salt, w.size))
-	if _, err := w.file.Write(f.data); err != nil {
-		return err
-	}
-	w.next++
-	w.size += len(f.data)
-	w.sinceCheckpoint += len(f.data)
-	return w.file.Sync()
-}
-
-// rotate sees to it that the next frame is the first of its log.
-func (w *logWriter) rotate() error {
-	if w.sinceCheckpoint = 0; w.size == 0 {
-		return nil
-	}
-	file, err := w.dir.createLog(w.next)
-	if err != nil {
-		return err
-	}
-	old := w.file
-	w.file, w.size = file, 0
-	return old.Close()
 }
 
 // A logReader walks the frames of one log.
@@ -131,26 +85,4 @@ func (l *logReader) hasFrameAfter(offset int) bool {
 			return true
 		}
 	}
-}
-
-// resume opens the newest log for writing after its last good frame, given as a copy of its bytes and its offset.
-//
-// That frame may be in the page cache alone: its writer may have been killed before the sync, or the sync may have
-// failed, after which the system counts the pages as clean. So it is written again and synced before anything in
-// it is published.
-func (w *logWriter) resume(path string, lastFrame []byte, offset int) (err error) {
-	if w.file, err = w.dir.fs.OpenAt(path, int64(offset)); err != nil {
-		return err
-	}
-	w.size = offset + len(lastFrame)
-	if _, err = w.file.Write(lastFrame); err == nil {
-		err = w.file.Truncate(int64(w.size))
-	}
-	if err == nil {
-		err = w.file.Sync()
-	}
-	if err != nil {
-		return errors.Join(err, w.file.Close())
-	}
-	return nil
 }

@@ -3,10 +3,12 @@ package table
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/RoaringBitmap/roaring"
 
+	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
 	"github.com/gamay-db/gamay/segment"
 	"github.com/gamay-db/gamay/upsert"
@@ -79,6 +81,9 @@ func (m *merger) merge(ctx context.Context, sequences []uint64, p *purge) error 
 }
 
 func (g *merge) begin(ctx context.Context) error {
+	if err := g.stuck(); err != nil { // it would take the room that the others wait for
+		return err
+	}
 	if err := g.lockWritable(ctx); err != nil {
 		return err
 	}
@@ -120,8 +125,15 @@ func (g *merge) writeFile() error {
 	g.shelf.keep(file)
 	g.result.attach(file.blocks)
 	g.merged = &g.result
-	if err := g.dir.fs.SyncDir(g.dir.path); err != nil {
+	if err = g.dir.fs.SyncDir(g.dir.path); err != nil && !vfs.IsFull(err) {
 		return g.fail(err) // the log's name may be what was lost
+	}
+	// Its sources go only after its record and a manifest, so a file that leaves no room for those frees nothing.
+	if disk := g.dir.fs.Space(g.dir.path); err == nil && disk.Free < reserveOf(disk)/reserveShare {
+		err = fmt.Errorf("%w: %w after the merge", vfs.ErrFull, tooLittle{disk.Free, reserveOf(disk) / reserveShare})
+	}
+	if err != nil {
+		return errors.Join(err, g.discardFile())
 	}
 	return nil
 }
@@ -138,10 +150,14 @@ func (g *merge) discardFile() error {
 func (g *merge) swap(ctx context.Context) (Ticket, error) {
 	const rounds = 2
 	for range rounds {
-		g.mu.Lock()
-		now := g.look()
-		g.mu.Unlock()
+		var now []frozenBlock
+		if err := g.underLock(func() { now = g.look() }); err != nil {
+			return 0, err
+		}
 		g.carryOver(now)
+	}
+	if err := g.stuck(); err != nil {
+		return 0, err
 	}
 	if err := g.lockWritable(ctx); err != nil {
 		return 0, err
@@ -224,11 +240,9 @@ func (g *merge) retire() error {
 		}
 		g.pace.resume()
 		for done := false; !done; g.pace.rest(g.life) {
-			if err := g.lockWritable(g.life); err != nil {
+			if err := g.whileWritable(g.life, func() error { done = g.index.Repoint(); return nil }); err != nil {
 				return err
 			}
-			done = g.index.Repoint()
-			g.mu.Unlock()
 		}
 	}
 	g.retired = append(g.retired, old)

@@ -1,6 +1,10 @@
 package table
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // mergeLimits say when segments are merged, and into how large a one.
 type mergeLimits struct {
@@ -62,6 +66,9 @@ func candidateOf(v *SegmentView) candidate {
 	dead, _ := v.Dead()
 	return candidate{sequence: v.sequence, rows: v.rows, dead: dead, removed: v.removed, bytes: int(v.Bytes), stale: v.stale}
 }
+
+// dirty reports whether Compact has to write the segment again, whatever its neighbours are.
+func (c *candidate) dirty() bool { return c.dead > 0 || c.stale || c.unindexed }
 
 // kept estimates what a merge would write.
 func (c *candidate) kept() extent {
@@ -141,6 +148,25 @@ func (l *mergeLimits) chooseWasteful(all []candidate, now load) run {
 	return r
 }
 
+// chooseCheapest is choose for a disk that is short of room: the wasteful segment that needs the least of it, alone.
+func (l *mergeLimits) chooseCheapest(all []candidate, now load) run {
+	for _, r := range oneByOne(all, func(c *candidate) bool { return c.dead > 0 && l.wasteful(c, now) }) {
+		return r
+	}
+	return run{}
+}
+
+// oneByOne returns a merge for each of some segments, the one that writes least first. So each frees room for the next.
+func oneByOne(all []candidate, wanted func(*candidate) bool) (runs []run) {
+	for i := range all {
+		if c := &all[i]; wanted(c) && !c.shunned {
+			runs = append(runs, run{from: i, to: i + 1, kept: c.kept()})
+		}
+	}
+	slices.SortStableFunc(runs, func(a, b run) int { return cmp.Compare(a.kept.bytes, b.kept.bytes) })
+	return runs
+}
+
 // chooseSmall takes the longest run that climbs a tier.
 func (l *mergeLimits) chooseSmall(all []candidate) (best run) {
 	for from := range all {
@@ -166,8 +192,7 @@ func (l *mergeLimits) sizeOf(c *candidate) int {
 
 // chooseAll returns the merges that leave no dead row, no dropped column, and no small segments side by side.
 func (l *mergeLimits) chooseAll(all []candidate) (runs []run) {
-	dirty := func(i int) bool { return all[i].dead > 0 || all[i].stale || all[i].unindexed }
-	worthIt := func(i int) bool { return dirty(i) || l.sizeOf(&all[i]) < l.rows/tierStep }
+	worthIt := func(i int) bool { return all[i].dirty() || l.sizeOf(&all[i]) < l.rows/tierStep }
 	for from := 0; from < len(all); {
 		r := run{from: from, to: from}
 		for r.to < len(all) && worthIt(r.to) {
@@ -175,7 +200,7 @@ func (l *mergeLimits) chooseAll(all []candidate) (runs []run) {
 				break
 			}
 		}
-		if r.to > from+1 || r.to > from && dirty(from) {
+		if r.to > from+1 || r.to > from && all[from].dirty() {
 			runs = append(runs, r)
 		}
 		from = max(r.to, from+1)

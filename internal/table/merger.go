@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/upsert"
 )
 
 // recountAfter is how often an idle merger looks for markers that have passed the horizon.
@@ -67,7 +68,8 @@ func (m *merger) run() {
 		case <-changed:
 			wait = tick
 		case <-alarm:
-			wait = m.step()
+			wait = recountAfter
+			_ = m.contain(func() { wait = m.step() })
 		}
 	}
 }
@@ -79,17 +81,26 @@ func (m *merger) step() time.Duration {
 		return recountAfter
 	}
 	limits, now, all := &m.limits.merge, m.pace.load(), m.candidates()
-	if r := limits.choose(all, now); r.to > r.from {
-		if m.tryMerge(r.sequences(all)) {
-			return 0
-		}
+	r, full := limits.choose(all, now), m.Full() != nil
+	if full {
+		r = limits.chooseCheapest(all, now)
+	}
+	switch {
+	case m.stuck() != nil:
 		return limits.tick
+	case r.to > r.from:
+		if !m.tryMerge(r.sequences(all)) {
+			return limits.tick
+		} else if full && m.hasObsolete() {
+			_ = m.checkpointNow(m.life) // for the room of what was replaced; if it has to wait, Full says so
+		}
+		return 0
 	}
 	m.clearProblem()
 	if m.tidy(now) {
 		return 0
 	}
-	if now == settled && len(m.retired)+len(m.shunned) == 0 {
+	if now == settled && !full && len(m.retired)+len(m.shunned) == 0 {
 		return recountAfter
 	}
 	return limits.tick
@@ -136,11 +147,15 @@ func (m *merger) tidy(now load) bool {
 	if now > still {
 		return false
 	}
-	m.mu.Lock()
-	obsolete := len(m.state.obsolete) > 0
-	m.mu.Unlock()
 	longLog := m.logBytes.Load() > int64(max(m.limits.logBytesAtExit, consuming.bytes/logToConsuming))
-	return (obsolete || longLog) && m.checkpointNow(m.life) == nil
+	return (m.hasObsolete() || longLog) && m.checkpointNow(m.life) == nil
+}
+
+// hasObsolete reports whether replaced files wait for a checkpoint to begin.
+func (m *merger) hasObsolete() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.state.obsolete) > 0
 }
 
 // candidates describes the sealed segments.
@@ -167,9 +182,8 @@ func (m *merger) candidates() (all []candidate) {
 }
 
 func (m *merger) countOutlived(segments []*SegmentView) {
-	m.mu.Lock()
-	horizon := m.state.markerHorizon()
-	m.mu.Unlock()
+	var horizon upsert.MarkerHorizon
+	_ = m.underLock(func() { horizon = m.state.markerHorizon() })
 	m.outlived, m.recounted = map[uint64]int{}, time.Now()
 	for _, v := range segments {
 		for _, b := range v.Blocks {

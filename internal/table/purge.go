@@ -7,6 +7,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
 	"github.com/gamay-db/gamay/segment"
 )
@@ -92,14 +93,13 @@ func (t *Table) expireAll(ctx context.Context) error {
 	blocks := t.state.allBlocks()
 	t.mu.Unlock()
 	for _, b := range blocks {
-		err := t.lockWritable(ctx)
+		err := t.whileWritable(ctx, func() error {
+			if !b.mayExpire(def, &e) {
+				return nil
+			}
+			return t.expire(b, def, &e)
+		})
 		if err != nil {
-			return err
-		}
-		if b.mayExpire(def, &e) {
-			err = t.expire(b, def, &e)
-		}
-		if t.mu.Unlock(); err != nil {
 			return err
 		}
 	}
@@ -160,21 +160,18 @@ func (m *merger) removeStrays() error {
 	if err := m.dir.removeWhere(segmentSuffix, func(sequence uint64) bool { return sequence < next && !used[sequence] }); err != nil {
 		return err
 	}
-	if err := m.dir.fs.SyncDir(m.dir.path); err != nil {
+	err := m.dir.fs.SyncDir(m.dir.path)
+	if err != nil && !vfs.IsFull(err) {
 		return m.fail(err) // a log's name may be what was lost
 	}
-	return nil
+	return err
 }
 
 // awaitReaders returns once what so many merges replaced is unmapped. Until then a removed file keeps its bytes.
 func (t *Table) awaitReaders(ctx context.Context, merges int) error {
 	for t.shelf.mergesSeen() < merges {
-		select {
-		case <-time.After(syncPace):
-		case <-t.stop:
-			return ErrClosed
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := t.sleep(ctx, syncPace); err != nil {
+			return err
 		}
 	}
 	return t.askMerger(ctx, func(_ context.Context, m *merger) error {

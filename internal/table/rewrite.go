@@ -7,8 +7,11 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/RoaringBitmap/roaring"
+
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
 	"github.com/gamay-db/gamay/segment"
 	"github.com/gamay-db/gamay/upsert"
@@ -29,36 +32,52 @@ type rewrite struct {
 // change returns as many rows, and leaves its argument as it is. Those to which it gives other values are stored
 // again as the same versions, unless they were replaced meanwhile. Ingest goes on, and Rewrite returns once queries
 // see all that it did. After an error or a crash the earlier slices stand.
+//
+// On a full disk it lets go of the table, so that merges can make room, and then begins again. So change must leave
+// alone the rows that it has made.
 func (t *Table) Rewrite(ctx context.Context, def *schema.Definition, change func(rows *vector.Batch) (*vector.Batch, error)) (rewritten int64, err error) {
-	if err := t.beginMoving(ctx); err != nil {
-		return 0, err
+	w := &rewrite{Table: t, def: def, change: change}
+	for err = w.pass(ctx); vfs.IsFull(err); err = w.pass(ctx) {
+		if err := t.AwaitRoom(ctx); err != nil {
+			return w.rewritten, err
+		}
 	}
-	defer t.endMoving()
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // an unreadable page of a file fails this call, not the process
-	pinned, err := t.Pin()                                   // keeps files mapped while they are read without the lock
 	if err != nil {
-		return 0, err
+		return w.rewritten, err
+	}
+	return w.rewritten, t.AwaitVisible(ctx, w.ticket)
+}
+
+// pass goes through the rows that are live now.
+func (w *rewrite) pass(ctx context.Context) error {
+	if err := w.beginMoving(ctx); err != nil {
+		return err
+	}
+	defer w.endMoving()
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // an unreadable page of a file fails this call, not the process
+	pinned, err := w.Pin()                                   // keeps files mapped while they are read without the lock
+	if err != nil {
+		return err
 	}
 	defer pinned.Release()
-	if err := t.lockWritable(ctx); err != nil {
-		return 0, err
+	if err := w.lockWritable(ctx); err != nil {
+		return err
 	}
-	blocks, lastRows := t.state.allBlocks(), 0
+	blocks, lastRows := w.state.allBlocks(), 0
 	if len(blocks) > 0 {
 		lastRows = blocks[len(blocks)-1].data.Rows()
 	}
-	t.mu.Unlock()
-	w := &rewrite{Table: t, def: def, change: change}
+	w.mu.Unlock()
 	for i, b := range blocks {
 		end := column.MaxRows
 		if i == len(blocks)-1 {
 			end = lastRows
 		}
 		if err := w.block(ctx, b, end); err != nil {
-			return w.rewritten, err
+			return err
 		}
 	}
-	return w.rewritten, t.AwaitVisible(ctx, w.ticket)
+	return nil
 }
 
 // beginMoving waits until no rewrite or merge runs, since each would move rows out of another's reach.
@@ -77,11 +96,11 @@ func (t *Table) endMoving() { <-t.moving }
 
 // block rewrites the rows of a block that are before end.
 func (w *rewrite) block(ctx context.Context, b *block, end int) error {
-	if err := w.lockWritable(ctx); err != nil {
+	var data *segment.Block
+	var hidden *roaring.Bitmap
+	if err := w.whileWritable(ctx, func() error { data, hidden = b.data, b.hidden.freeze(); return nil }); err != nil {
 		return err
 	}
-	data, hidden := b.data, b.hidden.freeze()
-	w.mu.Unlock()
 	var live []uint32
 	for row := range uint32(min(end, data.Rows())) {
 		if hidden == nil || !hidden.Contains(row) {
@@ -112,7 +131,10 @@ func (w *rewrite) slice(ctx context.Context, b *block, data *segment.Block, rows
 	if err != nil || len(differing) == 0 {
 		return err
 	}
-	if err := w.lockWithRoom(ctx); err != nil {
+	if err := w.Full(); err != nil {
+		return err
+	}
+	if err := w.lockWhenCaughtUp(ctx); err != nil {
 		return err
 	}
 	defer w.mu.Unlock()

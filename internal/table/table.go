@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vfs"
@@ -50,6 +51,7 @@ type Table struct {
 
 	definition atomic.Pointer[schema.Definition] // stored under mu
 	fault      atomic.Pointer[error]
+	shortage   shortage
 	progress   signal // raised after anything that a caller may be waiting for
 
 	wake, hurry chan struct{}   // to the committer: there is work, and someone waits for it
@@ -115,7 +117,10 @@ func open(dir directory, def *schema.Definition, shard int, log *slog.Logger, li
 	var writer *logWriter
 	var err error
 	if t.layout, err = layoutOf(def); err == nil {
-		writer, err = t.recover()
+		err = bug.Guard(func() (err error) {
+			writer, err = t.recover()
+			return err
+		})
 	}
 	if err != nil {
 		t.end()
@@ -123,15 +128,17 @@ func open(dir directory, def *schema.Definition, shard int, log *slog.Logger, li
 	}
 	c := &committer{Table: t, writer: writer, viewer: viewer{shard: shard}}
 	t.shelf.publish(c.viewer.snapshot(def.Name, t.state.cut()))
-	c.sweepAll()  // rows may have expired while the table was not open
-	nudge(t.wake) // and segments may have closed, or come of age
+	t.countUnwritten()
+	t.noteRefusal(theLog, writer.refused)
+	_ = t.contain(c.sweepAll) // rows may have expired while the table was not open
+	nudge(t.wake)             // and segments may have closed, or come of age
 	t.startHelpers()
 	go c.run()
 	return t, nil
 }
 
 // Close commits what was applied and stops the table. Pinned snapshots stay readable until they are released.
-// It reports what fails now, not what Err already did.
+// It reports what fails now, not what Err already did. It does not wait for room on a full disk.
 func (t *Table) Close() error {
 	t.mu.Lock()
 	t.closing = true
@@ -150,8 +157,8 @@ func (t *Table) Redefine(def *schema.Definition) error {
 	if err != nil {
 		return err
 	}
-	// A table that has stopped writing says so through Err, and its queries still get the definition.
-	_ = t.AwaitVisible(context.Background(), ticket)
+	// A table that cannot write says so through Err or Full, and its queries still get the definition.
+	_ = t.awaitUnlessStuck(context.Background(), t.shows(ticket))
 	return nil
 }
 
@@ -178,31 +185,12 @@ func (t *Table) redefine(def *schema.Definition) (ticket Ticket, err error) {
 	return ticket, nil
 }
 
-// Err returns the fault that stopped writes, if any. Opening the table again is the only cure.
-func (t *Table) Err() error {
-	if fault := t.fault.Load(); fault != nil {
-		return *fault
-	}
-	return nil
-}
-
 // IndexSize returns the keys in the key index, deleted ones included, and its bytes: zeros while it loads.
 func (t *Table) IndexSize() (keys int, bytes int64) {
 	if !t.indexed.Load() {
 		return 0, 0
 	}
 	return t.index.Size()
-}
-
-// fail stops writes, and returns the first fault. Nothing is retried: after a failed sync the system may have
-// dropped the data, and would report success the second time.
-func (t *Table) fail(cause error) error {
-	fault := fmt.Errorf("table %s stopped writing: %w", t.Definition().Name, cause)
-	if t.fault.CompareAndSwap(nil, &fault) {
-		t.log.Error("storage fault: writes have stopped, queries go on", "error", cause)
-		t.progress.raise()
-	}
-	return t.Err()
 }
 
 // layoutOf returns the fields to store for a definition, if it can be stored.

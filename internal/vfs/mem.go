@@ -40,6 +40,8 @@ type Mem struct {
 	mu     sync.Mutex
 	root   *node
 	locked map[*node]bool
+	size   int64 // 0 for no limit
+	taken  int64 // of size, by others
 }
 
 // A node is a directory or a file, both as a process sees it and as the disk holds it.
@@ -65,6 +67,9 @@ func (m *Mem) OpenHandles() int { return int(m.open.Load()) }
 func (m *Mem) Create(path string) (File, error) {
 	var file *node
 	err := m.change(OpCreate, path, func() (err error) {
+		if m.find(path) == nil && m.freeLocked() <= 0 {
+			return syscall.ENOSPC
+		}
 		if file, err = m.findOrCreate(path); err == nil {
 			file.data, file.dirtyFrom, file.dirtyTo = nil, 0, 0
 		}
@@ -151,7 +156,9 @@ func (m *Mem) MkdirAll(path string) error {
 		dir := m.root
 		for _, name := range split(path) {
 			child := dir.entries[name]
-			if child == nil {
+			if child == nil && m.freeLocked() <= 0 {
+				return syscall.ENOSPC
+			} else if child == nil {
 				child = newDir()
 			} else if child.entries == nil {
 				return syscall.ENOTDIR

@@ -17,7 +17,7 @@ const sectorBytes = 64
 func (m *Mem) Crash(luck *rand.Rand) *Mem {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	after := NewMem()
+	after := m.blankLocked()
 	after.root = m.root.crash(luck)
 	return after
 }
@@ -27,9 +27,16 @@ func (m *Mem) Crash(luck *rand.Rand) *Mem {
 func (m *Mem) Kill() *Mem {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	after := NewMem()
+	after := m.blankLocked()
 	after.root = m.root.clone(map[*node]*node{})
 	return after
+}
+
+// blankLocked returns a file system of the same size, without m's files.
+func (m *Mem) blankLocked() *Mem {
+	blank := NewMem()
+	blank.size, blank.taken = m.size, m.taken
+	return blank
 }
 
 func (n *node) crash(luck *rand.Rand) *node {

@@ -1,6 +1,9 @@
 package vfs
 
-import "io/fs"
+import (
+	"io/fs"
+	"syscall"
+)
 
 // A handle is something of a Mem's that has to be closed.
 type handle struct {
@@ -46,6 +49,9 @@ func (f *memFile) Write(data []byte) (int, error) {
 	}
 	f.mem.mu.Lock()
 	defer f.mem.mu.Unlock()
+	if fits := int64(max(0, len(f.node.data)-f.offset)) + f.mem.freeLocked(); fits < int64(len(data)) {
+		data, err = data[:fits], pathError(OpWrite, f.path, syscall.ENOSPC)
+	}
 	n, end := f.node, f.offset+len(data)
 	n.data = resize(n.data, max(len(n.data), end))
 	copy(n.data[f.offset:], data)

@@ -85,6 +85,16 @@ func (osFS) SyncDir(dir string) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
+func (osFS) Space(dir string) Space {
+	var volume unix.Statfs_t
+	if unix.Statfs(dir, &volume) != nil {
+		return Space{}
+	}
+	block := float64(volume.Bsize) // its type differs between systems, and some claim more blocks than an int64 has bytes
+	const most = 1 << 62
+	return Space{Free: int64(min(float64(volume.Bavail)*block, most)), Size: int64(min(float64(volume.Blocks)*block, most))}
+}
+
 func (osFS) Lock(path string) (io.Closer, error) {
 	lock := flock.New(path)
 	locked, err := lock.TryLock()

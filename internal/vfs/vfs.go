@@ -4,7 +4,20 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"syscall"
 )
+
+// ErrFull is for a caller to wrap that has seen a write would not fit, and has not tried it.
+var ErrFull = errors.New("the disk is full")
+
+// IsFull reports whether an error is for lack of room on the disk, or in a quota. The same work may succeed later.
+func IsFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, ErrFull)
+}
+
+// Space is the bytes of a file system: those that this process may still use, and all. Both are 0 if it does not tell.
+// A quota may leave less.
+type Space struct{ Free, Size int64 }
 
 // ErrLocked is the cause of a failed Lock when someone else holds the lock.
 var ErrLocked = errors.New("locked by another process")
@@ -30,6 +43,8 @@ type FS interface {
 	List(dir string) ([]string, error)
 	// SyncDir makes what was created, renamed and removed in a directory durable.
 	SyncDir(dir string) error
+	// Space measures the file system that a directory is on.
+	Space(dir string) Space
 
 	// Lock takes an exclusive lock on a file, which it creates if need be, or fails at once with ErrLocked.
 	// The lock ends with the process.
@@ -54,6 +69,13 @@ type Mapping interface {
 // TempSuffix ends the name under which WriteAtomic prepares a file. A crash can leave one behind.
 const TempSuffix = ".tmp"
 
+// ErrInDoubt matches the errors of WriteAtomic after which the file may hold the new bytes, now or after a power cut.
+var ErrInDoubt = errors.New("the file may have been replaced")
+
+type doubtError struct{ error }
+
+func (e doubtError) Unwrap() []error { return []error{e.error, ErrInDoubt} }
+
 // WriteAtomic replaces a file, durably. After a crash or an error it holds either its old bytes or data.
 func WriteAtomic(fs FS, path string, data []byte) error {
 	return StreamAtomic(fs, path, func(w io.Writer) error {
@@ -68,10 +90,14 @@ func StreamAtomic(fs FS, path string, write func(io.Writer) error) error {
 	if err := WriteSynced(fs, temp, write); err != nil {
 		return err
 	}
-	if err := fs.Rename(temp, path); err != nil {
-		return err
+	err := fs.Rename(temp, path)
+	if err == nil {
+		err = fs.SyncDir(filepath.Dir(path))
 	}
-	return fs.SyncDir(filepath.Dir(path))
+	if err != nil {
+		return doubtError{err}
+	}
+	return nil
 }
 
 // WriteSynced creates a file and syncs its bytes, but not its name. It removes a file that it could not finish.
