@@ -115,7 +115,7 @@ func (f *Feed) Err() (err error) {
 
 // Trouble returns what a source was last known to be held up by, or nil. It asks Kafka nothing.
 func (f *Feed) Trouble() (trouble error) {
-	if f.source != nil {
+	if trouble = f.table.Full(); f.source != nil && trouble == nil {
 		trouble = f.source.Trouble()
 	}
 	if r := f.pushReader(); r != nil && trouble == nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/refusal"
+	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
 )
 
@@ -47,6 +48,9 @@ func (a *api) explain(r *http.Request, err error) errorReply {
 	}
 	if kind := refusal.KindOf(err); kind != nil {
 		return errorReply{statusOfKind[kind], err.Error()}
+	}
+	if vfs.IsFull(err) {
+		return errorReply{http.StatusServiceUnavailable, "The disk is full; make room and try again: " + err.Error()}
 	}
 	if r.Context().Err() != nil {
 		return errorReply{http.StatusServiceUnavailable, "The request was cancelled"}

@@ -16,6 +16,7 @@ type Status struct {
 	ingest.Status
 	Paused   bool
 	Failed   bool     // the table cannot be read or has stopped writing; its source has no part in that
+	Full     bool     // it takes no rows until its disk has room
 	Warnings []string // of a cluster, about how the table is kept
 
 	// Messages taken in, rejected ones included. They start again with each feed: at a start, an update, a pause, a
@@ -46,6 +47,9 @@ func StatusOf(ctx context.Context, store *table.Table, feed *ingest.Feed) (Statu
 	status.Merger, status.Stored = store.Activity(), store.RowsStored()
 	err := Read(store, status.count)
 	status.Failed = store.Err() != nil
+	if full := store.Full(); full != nil && !status.Failed && !status.Stopped {
+		status.Full, status.Problem = true, full.Error()
+	}
 	return status, cmp.Or(err, store.Err())
 }
 
@@ -91,6 +95,7 @@ func MergeStatus(shards []Status) Status {
 		}
 		whole.Stopped, whole.Paused = whole.Stopped || s.Stopped, whole.Paused || s.Paused
 		whole.Failed, whole.Keyed = whole.Failed || s.Failed, whole.Keyed || s.Keyed
+		whole.Full = whole.Full || s.Full
 		whole.Warning = cmp.Or(whole.Warning, s.Warning)
 		whole.Partitions = append(whole.Partitions, s.Partitions...)
 		whole.reach(s.Reached)

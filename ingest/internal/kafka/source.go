@@ -17,6 +17,7 @@ import (
 	"github.com/gamay-db/gamay/ingest/internal/pipeline"
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/vfs"
 )
 
 const (
@@ -128,8 +129,8 @@ func (s *Source) run(ctx context.Context) (err error) {
 		ready, err := s.place(ctx, l)
 		s.health.report(ctx, placer, err)
 		err = s.read(ctx, l, ready)
-		// A replica's columns are added through etcd, which may be away.
-		if _, stalled := errors.AsType[*convert.Unavailable](err); stalled || s.replica.Shards > 0 && errors.Is(err, pipeline.ErrNoColumn) {
+		// A replica's columns are added through etcd, which may be away, and others on a disk, which may be full.
+		if _, stalled := errors.AsType[*convert.Unavailable](err); stalled || (s.replica.Shards > 0 || vfs.IsFull(err)) && errors.Is(err, pipeline.ErrNoColumn) {
 			s.health.stall(ctx, err, s.cursors())
 			stall.wait(ctx)
 		} else if !errors.Is(err, errMoved) {

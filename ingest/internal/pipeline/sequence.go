@@ -54,6 +54,9 @@ func newSequencer(p *Pipeline, cursors []table.Cursor) *sequencer {
 
 func (s *sequencer) apply(ctx context.Context, j *job) (err error) {
 	defer bug.Contain(&err)
+	if err := s.awaitRoom(ctx, j); err != nil {
+		return err
+	}
 	if err := s.widen(ctx, j); err != nil {
 		return err
 	}
@@ -87,6 +90,17 @@ func (s *sequencer) apply(ctx context.Context, j *job) (err error) {
 		return s.reviewHolds()
 	}
 	return nil
+}
+
+// awaitRoom holds a stream up while the disk is full. A push is refused instead, as its sender can bring it again.
+func (s *sequencer) awaitRoom(ctx context.Context, j *job) error {
+	switch {
+	case len(j.messages) == 0:
+		return nil
+	case len(s.partitions) == 0 && s.options.Replica == nil:
+		return s.table.Full()
+	}
+	return s.table.AwaitRoom(ctx)
 }
 
 // round applies some of a job's messages as one batch. If one of them stops the source, those before it still count.

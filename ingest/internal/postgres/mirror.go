@@ -109,7 +109,7 @@ func (m *mirror) mayConfirm(streamed []*Member) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.job == nil && m.absentLocked() == "" && !slices.ContainsFunc(m.members, func(t *Member) bool {
-		return t.gap == nil && t.Store.Cut().At > 0 && !slices.Contains(streamed, t)
+		return t.gap == nil && t.progress().through > 0 && !slices.Contains(streamed, t)
 	})
 }
 

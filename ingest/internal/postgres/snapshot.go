@@ -200,8 +200,8 @@ func (s *snapshot) copy(ctx context.Context, conn *pg.Conn, p piece) error {
 	if err := w.Drain(); err != nil {
 		return err
 	}
-	// If this were given up halfway, the table could be complete and not know it.
-	if err := record(context.WithoutCancel(ctx), p.Store, p.origin.cursor(), throughCursor(s.at)); err != nil {
+	// If this is given up halfway, as it may be on a full disk, the table is complete and shows with the stream's first cut.
+	if err := record(ctx, p.Store, p.origin.cursor(), throughCursor(s.at)); err != nil {
 		return err
 	}
 	p.show(s.at)

@@ -9,6 +9,7 @@ import (
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/vfs"
 )
 
 // firstRound is how long a replica waits for its source before it asks whether something is wrong.
@@ -27,7 +28,9 @@ func (r *replica) following(ctx context.Context) stage {
 	if err := r.redefine(); err != nil {
 		return r.failing(err)
 	}
-	if err := r.tendJob(ctx); err != nil {
+	if err := r.tendJob(ctx); vfs.IsFull(err) {
+		return r.lackingRoom(err)
+	} else if err != nil {
 		return r.failing(err)
 	}
 	done := table.StepOf(store.Cursors())

@@ -156,6 +156,15 @@ func (r *replica) save(change func(*record)) error {
 	return err
 }
 
+// lackingRoom keeps a copy open for queries while the record cannot be written, and tries again after a while.
+func (r *replica) lackingRoom(cause error) stage {
+	return func(ctx context.Context) stage {
+		r.say(r.phase(), cause)
+		r.pause(ctx)
+		return r.following
+	}
+}
+
 // stoppedWriting keeps a copy that has met a disk fault open for queries. Opening it again may fail, so that is tried
 // only if another replica can answer, or an operator has asked for it with a step.
 func (r *replica) stoppedWriting(cause error) stage {

@@ -7,6 +7,7 @@ import (
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/vfs"
 )
 
 // performing does a step where the copy stands. Each part may be done twice, so after a crash all is done again.
@@ -17,7 +18,9 @@ func (r *replica) performing(step *state.Step) stage {
 		}
 		r.stopFeed()
 		store := r.standing.store
-		if err := r.beginStep(ctx, step); err != nil && store.Err() == nil {
+		if err := r.beginStep(ctx, step); vfs.IsFull(err) {
+			return r.lackingRoom(errOfStep(step, err))
+		} else if err != nil && store.Err() == nil {
 			if step.Action == "" { // so that whoever asked for it hears at once; an action must not pass for done
 				r.failedStep = step.Number
 			}
