@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/query"
@@ -51,7 +52,10 @@ func newView(s *Set, name string, create *sql.CreateView) *View {
 	v := &View{set: s, name: name, create: create, ended: make(chan struct{}), wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1)}
 	v.life, v.end = context.WithCancelCause(context.Background())
 	first := &showing{outdated: make(chan struct{})}
-	first.query, first.err = query.PrepareView(v.life, name, create, s.tables.Find)
+	first.err = bug.Guard(func() (err error) { // at a start, nothing else would keep a bug here from ending the process
+		first.query, err = query.PrepareView(v.life, name, create, s.tables.Find)
+		return err
+	})
 	v.shown.Store(first)
 	v.stale.Store(true)
 	return v

@@ -173,3 +173,23 @@ func TestARoundMayHoldBackOnlySoManyFiles(t *testing.T) {
 		h.wantError(func(context.Context) error { return held.checkHeldBack(0) }, `old files of table "a"`)
 	})
 }
+
+// buggy is tables whose name resolution panics for one of them.
+type buggy struct{ *host }
+
+func (b buggy) Find(ref *sql.TableRef) (query.Relation, error) {
+	if ref.Name == "b" {
+		panic("a bug")
+	}
+	return b.host.Find(ref)
+}
+
+func TestAPanicFailsItsViewAlone(t *testing.T) {
+	withHost(t, func(h *host) {
+		h.Set.tables = buggy{h}
+		sound, failing := h.start("sound", "SELECT id FROM a"), h.start("failing", "SELECT id FROM b")
+		h.add("a", 0, 3)
+		h.wantError(reading(failing), "internal error: a bug")
+		h.wantRows(sound, 3)
+	})
+}
