@@ -7,15 +7,6 @@ import (
 	"time"
 )
 
-// A Catalog holds one State, durably. It is safe for concurrent use.
-type Catalog interface {
-	// State returns the current state, which the caller must not change.
-	State() *State
-	// Update lets change edit a copy of the state, and makes that the current one once it is durable.
-	// After an error the state is as it was, though a restart may find either.
-	Update(change func(*State)) error
-}
-
 // A State is the whole catalog at one moment.
 type State struct {
 	Schemas map[string]json.RawMessage `json:"schemas"`

@@ -24,13 +24,15 @@ type envelope struct {
 	State    json.RawMessage `json:"state"`
 }
 
-// A File is a Catalog in a local file, for one process.
+// A File holds one State, durably, in a local file. It is for one process, and safe for concurrent use.
 type File struct {
-	fs   vfs.FS
-	path string
-
-	writing sync.Mutex
+	fs      vfs.FS
+	path    string
 	state   atomic.Pointer[State]
+	inDoubt atomic.Bool
+
+	writing     sync.Mutex
+	size, spare int // of the file, and of the room that is kept for the next
 }
 
 // CreateFile writes an empty catalog.
@@ -64,27 +66,47 @@ func OpenFile(fs vfs.FS, path string) (*File, error) {
 	if err := fs.SyncDir(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
-	f := &File{fs: fs, path: path}
+	f := &File{fs: fs, path: path, size: len(text)}
 	f.state.Store(state)
+	f.findSpare()
+	f.keepSpare()
 	return f, nil
 }
 
-// State implements Catalog.
+// State returns the current state, which the caller must not change.
 func (f *File) State() *State { return f.state.Load() }
 
-// Update implements Catalog.
+// Update lets change edit a copy of the state, and makes that the current one once it is durable. After an error the
+// state is as it was, though see InDoubt. An update that makes the file no larger needs no free room on the disk.
 func (f *File) Update(change func(*State)) error {
 	f.writing.Lock()
 	defer f.writing.Unlock()
 	next := f.State().Clone()
 	change(next)
 	if err := f.write(next); err != nil {
-		// The new file may be in place though not synced. If this fails too, the next update mends it.
-		_ = f.write(f.State())
+		_ = f.settleLocked() // or else the caller does, later
 		return err
 	}
 	f.state.Store(next)
 	return nil
+}
+
+// InDoubt reports whether a restart may find the state of an update that failed. Until Settle has succeeded, nothing
+// may be done that would be wrong under that one.
+func (f *File) InDoubt() bool { return f.inDoubt.Load() }
+
+// Settle ends a doubt, by writing the current state again.
+func (f *File) Settle() error {
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	return f.settleLocked()
+}
+
+func (f *File) settleLocked() error {
+	if !f.InDoubt() {
+		return nil
+	}
+	return f.write(f.State())
 }
 
 func (f *File) write(state *State) error {
@@ -96,10 +118,25 @@ func (f *File) write(state *State) error {
 	if err != nil {
 		return err
 	}
-	if err := vfs.WriteAtomic(f.fs, f.path, text); err != nil {
+	defer f.keepSpare()
+	if err = f.replace(text); vfs.IsFull(err) && f.spendSpare(text) {
+		err = f.replace(text)
+	}
+	if err != nil {
 		return fmt.Errorf("write the catalog: %w", err)
 	}
 	return nil
+}
+
+func (f *File) replace(text []byte) error {
+	err := vfs.WriteAtomic(f.fs, f.path, text)
+	if err == nil {
+		f.size = len(text)
+		f.inDoubt.Store(false)
+	} else if errors.Is(err, vfs.ErrInDoubt) {
+		f.inDoubt.Store(true)
+	}
+	return err
 }
 
 func encode[T *State | envelope](value T, indent string) ([]byte, error) {

@@ -7,25 +7,24 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"golang.org/x/sys/unix"
+
+	"github.com/gamay-db/gamay/internal/vfs"
 )
 
 // WatchDisk adds the size of the data folder, and the room on its file system.
 func (m *Metrics) WatchDisk(dir string) {
 	m.gauge("disk_used_bytes", "Size of the files in the data folder.", nil, func() float64 { return float64(sizeOf(dir)) })
-	space := func(blocks func(*unix.Statfs_t) uint64) func() float64 {
+	space := func(part func(vfs.Space) int64) func() float64 {
 		return func() float64 {
-			var volume unix.Statfs_t
-			if unix.Statfs(dir, &volume) != nil {
-				return math.NaN()
+			if disk := vfs.OS.Space(dir); disk.Size > 0 {
+				return float64(part(disk))
 			}
-			return float64(blocks(&volume)) * float64(volume.Bsize)
+			return math.NaN()
 		}
 	}
 	m.gauge("disk_free_bytes", "Space that the server may still use on the data folder's file system.", nil,
-		space(func(volume *unix.Statfs_t) uint64 { return volume.Bavail }))
-	m.gauge("disk_size_bytes", "Size of the data folder's file system.", nil,
-		space(func(volume *unix.Statfs_t) uint64 { return volume.Blocks }))
+		space(func(disk vfs.Space) int64 { return disk.Free }))
+	m.gauge("disk_size_bytes", "Size of the data folder's file system.", nil, space(func(disk vfs.Space) int64 { return disk.Size }))
 }
 
 // sizeOf passes over what it cannot read, since files come and go while it walks.

@@ -88,7 +88,7 @@ func (s series) flag(name, help string, value bool, label ...string) {
 	s.put(prometheus.GaugeValue, name, help, oneIf(value), label...)
 }
 
-var states = []string{"healthy", "paused", "stalled", "stopped", "failed"}
+var states = []string{"healthy", "paused", "stalled", "full", "stopped", "failed"}
 
 func stateOf(status *service.Status) string {
 	switch {
@@ -96,6 +96,8 @@ func stateOf(status *service.Status) string {
 		return "failed"
 	case status.Stopped:
 		return "stopped"
+	case status.Full:
+		return "full"
 	case status.Paused:
 		return "paused"
 	case status.Problem != "":

@@ -55,6 +55,7 @@ func (s *Server) store(change define.Change) error {
 			return err
 		}
 	}
+	defer s.removeDiscarded() // the folders of tables that did not come to be
 	created, err := s.commit(d)
 	if err != nil {
 		return err
@@ -101,9 +102,7 @@ func (s *Server) commit(d *define.Draft) (map[string]*Table, error) {
 		}
 		t, err := s.createUnlisted(def, false)
 		if err != nil {
-			err = abandon(err)
-			s.removeDiscarded()
-			return nil, err
+			return nil, abandon(err)
 		}
 		created[def.Name] = t
 	}
@@ -115,7 +114,7 @@ func (s *Server) commit(d *define.Draft) (map[string]*Table, error) {
 		}
 	})
 	if err != nil {
-		return nil, abandon(err) // the folders stay: a restart may yet find the tables in the catalog, and otherwise removes them
+		return nil, abandon(err)
 	}
 	return created, nil
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/gamay-db/gamay/internal/service"
@@ -12,7 +13,7 @@ func (t *Table) Status(ctx context.Context) (status service.Status) {
 	err := t.useSource(ctx, func(ctx context.Context, now *incarnation) (err error) {
 		status, err = service.StatusOf(ctx, now.store, now.feed)
 		status.Paused = now.paused
-		return err
+		return cmp.Or(err, now.held)
 	})
 	if err != nil {
 		status.Problem, status.Failed = err.Error(), status.Failed || t.current.Load().fault != nil

@@ -9,7 +9,8 @@
 // clean up are known and never guessed. Changes run one at a time; queries never wait for them, and a push
 // only when it adds columns.
 //
-// A table that cannot be opened is still hosted. It answers with the cause, and can be updated or deleted.
+// A table that cannot be opened is still hosted. It answers with the cause, and can be updated or deleted. What
+// failed only for the state of the disk is tried again unasked (chores.go).
 //
 // The halves of a hybrid table are two tables here, x and x_OFFLINE, which share the schema x.
 //

@@ -33,22 +33,29 @@ func (t *Table) postgres() *schema.Postgres {
 
 // settleMirrors lets the mirrors go on that a change has halted.
 func (s *Server) settleMirrors() {
-	unavailable, mirrored := map[string]string{}, false
+	unavailable := map[string]string{}
 	for _, t := range s.hosted() {
-		if config := t.postgres(); config != nil {
-			if mirrored = true; t.current.Load().fault != nil {
-				unavailable[config.Mirror] = t.name
-			}
+		if config := t.postgres(); config != nil && t.current.Load().fault != nil {
+			unavailable[config.Mirror] = t.name
 		}
 	}
-	if mirrored && s.catalog.State().SlotOwner == "" {
+	if s.lacksSlotOwner() {
 		err := s.catalog.Update(func(state *catalog.State) { state.SlotOwner = strings.ToLower(rand.Text()[:ownerLength]) })
 		if err != nil {
-			s.log.Error("cannot name the slots, so PostgreSQL is not read until the next change", "error", err)
+			s.log.Error("cannot name the slots, so PostgreSQL is not read until that works", "error", err)
 			return
 		}
 	}
 	s.mirrors.Settle(s.catalog.State().SlotOwner, unavailable)
+}
+
+func (s *Server) lacksSlotOwner() bool {
+	for _, t := range s.hosted() {
+		if t.postgres() != nil {
+			return s.catalog.State().SlotOwner == ""
+		}
+	}
+	return false
 }
 
 // checkMirror keeps a new table out of a mirror that reads something else, which it would hold up.

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -33,7 +34,16 @@ func (s *Server) AwaitSource(ctx context.Context, name string) (err error) {
 		if now.paused {
 			return service.ErrPaused(name)
 		}
-		return now.feed.AwaitSource(ctx)
+		if now.held != nil {
+			return now.held
+		}
+		err := now.feed.AwaitSource(ctx)
+		if err != nil && ctx.Err() != nil {
+			if full := now.store.Full(); full != nil {
+				return fmt.Errorf("%w (%w)", full, ctx.Err())
+			}
+		}
+		return err
 	})
 }
 

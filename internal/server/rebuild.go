@@ -5,18 +5,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/vfs"
 )
 
 // swapPatience is how long the old table's stream, and other changes, wait for the new table's last records.
 // If that is not enough, both go on and the swap is tried again.
 const swapPatience = 2 * time.Second
+
+const roomLookEvery = 100 * time.Millisecond
+
+var errNoRoomToRebuild = fmt.Errorf("%w, and has no room for a second copy of the table", vfs.ErrFull)
 
 // A rebuild fills a table that is not hosted, in a folder that the catalog lists as discarded until the swap.
 type rebuild struct {
@@ -97,19 +104,14 @@ func (t *Table) runRebuild(r *rebuild, force bool) {
 	ctx, cancel := context.WithCancel(t.life)
 	defer cancel()
 	defer context.AfterFunc(r.next.life, cancel)()
-	feed := r.next.current.Load().feed
 	for r.outcome.Load() == nil {
-		// The second wait covers what arrived during the first, which may have been long.
-		err := feed.AwaitSource(ctx)
-		if err == nil {
-			err = feed.AwaitSource(ctx)
-		}
+		err := bug.Guard(func() error { return r.catchUp(ctx) })
 		if t.server.beginChangeWithin(ctx) != nil {
 			return
 		}
 		if r.outcome.Load() == nil {
 			if err == nil {
-				err = t.swap(ctx, r, force)
+				err = bug.Guard(func() error { return t.swap(ctx, r, force) })
 			}
 			if err != nil {
 				t.abandonRebuild(err)
@@ -117,6 +119,37 @@ func (t *Table) runRebuild(r *rebuild, force bool) {
 		}
 		t.server.endChange()
 	}
+}
+
+// catchUp returns once the new table is close behind its source. It gives up on a full disk, where the new table would
+// keep its room, and so every other table from resuming.
+func (r *rebuild) catchUp(ctx context.Context) error {
+	next := r.next.current.Load()
+	ctx, stop := context.WithCancelCause(ctx)
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	defer stop(nil)
+	watching.Go(func() {
+		for look := time.Tick(roomLookEvery); ; {
+			select {
+			case <-look:
+				if next.store.Full() != nil {
+					stop(errNoRoomToRebuild)
+				}
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	// The second wait covers what arrived during the first, which may have been long.
+	err := next.feed.AwaitSource(ctx)
+	if err == nil {
+		err = next.feed.AwaitSource(ctx)
+	}
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
 }
 
 // swap puts the new table in the old one's place, unless it needs more time. An error means that it never will.
@@ -141,6 +174,7 @@ func (t *Table) swap(ctx context.Context, r *rebuild, force bool) error {
 			state.Discard(t.folder)
 			editEntry(state, t.name, func(entry *catalog.Table) { entry.Folder = r.next.folder })
 		})
+		t.doubted = t.server.catalog.InDoubt()
 	}
 	if err != nil {
 		_ = t.restart() // a failure stays with the table
@@ -185,10 +219,7 @@ func (t *Table) abandonRebuild(cause error) {
 	}
 	r.discard(cause)
 	t.log.Warn("a rebuild has ended, and the table is as it was", "table", t.name, "cause", cause)
-	// After a failed swap, the file may name the new folder until another write has succeeded.
-	if t.server.catalog.Update(func(*catalog.State) {}) == nil {
-		t.server.removeDiscarded()
-	}
+	t.server.removeDiscarded()
 }
 
 // CancelRebuild ends a table's running rebuild.

@@ -235,13 +235,8 @@ func (r *restore) abandon() {
 		return
 	}
 	defer r.endChange()
-	reserved := false
 	for _, entry := range r.entries {
-		reserved = reserved || r.restoring[entry.Folder]
 		delete(r.restoring, entry.Folder)
 	}
-	// After a failed commit, the file may name the folders until another write has succeeded.
-	if reserved && r.catalog.Update(func(*catalog.State) {}) == nil {
-		r.removeDiscarded()
-	}
+	r.removeDiscarded()
 }

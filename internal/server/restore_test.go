@@ -153,7 +153,7 @@ func TestAnErrorAtEveryWriteOfARestoreLeavesNothing(t *testing.T) {
 				handles := disk.OpenHandles()
 				disk.SetHook(func(vfs.Op, string) error {
 					if n := writes.Add(1); n == failAt || lasting && n > failAt {
-						return syscall.ENOSPC
+						return syscall.EIO
 					}
 					return nil
 				})
@@ -162,7 +162,7 @@ func TestAnErrorAtEveryWriteOfARestoreLeavesNothing(t *testing.T) {
 					check(t, err)
 					return
 				}
-				if !errors.Is(err, syscall.ENOSPC) || errors.Is(err, refusal.ErrInvalid) || disk.OpenHandles() != handles {
+				if !errors.Is(err, syscall.EIO) || errors.Is(err, refusal.ErrInvalid) || disk.OpenHandles() != handles {
 					t.Fatalf("write %d: got %v, and %d handles for %d", failAt, err, disk.OpenHandles(), handles)
 				}
 				if folders := foldersOn(disk); !lasting && len(folders) != 1 {
@@ -234,7 +234,7 @@ func TestGoodChecksumsVouchForNothing(t *testing.T) {
 		for text, bad := range cases {
 			wantError(t, restore(bad), text)
 		}
-		if all := fmt.Sprint(must(disk.List("")), must(disk.List(dataDir)), len(foldersOn(disk))); all != "[data] [catalog.json lock tables] 1" {
+		if all := fmt.Sprint(must(disk.List("")), must(disk.List(dataDir)), len(foldersOn(disk))); all != "[data] [catalog.json catalog.json.spare lock tables] 1" {
 			t.Errorf("the disk holds %s", all)
 		}
 		wantInventory(t, open(t, disk.Kill()), bystander)

@@ -17,12 +17,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/datadir"
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/materialized"
 	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/vfs"
+	"github.com/gamay-db/gamay/schema"
 )
 
 const tablesDir = "tables"
@@ -39,7 +41,7 @@ type Server struct {
 	options ingest.Options
 	log     *slog.Logger
 	lock    io.Closer
-	catalog catalog.Catalog
+	catalog *catalog.File
 
 	reloads       reloads
 	measuredViews sync.Map // name to *service.Measurer
@@ -48,6 +50,7 @@ type Server struct {
 
 	changing  chan struct{} // holds a token for the whole of a change
 	closed    bool
+	chores    chores
 	restoring map[string]bool                   // the folders that restores are filling
 	tables    atomic.Pointer[map[string]*Table] // replaced while changing is held, and never edited
 }
@@ -130,6 +133,9 @@ func (s *Server) openCatalog() error {
 
 // removeDiscarded removes the folders that the catalog lists for it. One that resists stays listed for the next time.
 func (s *Server) removeDiscarded() {
+	if s.catalog.Settle() != nil {
+		return // a restart may find that one of them is a table's
+	}
 	for _, folder := range s.catalog.State().Discarded {
 		if s.isRebuilding(folder) || s.restoring[folder] {
 			continue
@@ -155,7 +161,11 @@ func (s *Server) openTables() {
 		t := s.newTable(name, entry.Folder)
 		tables[name], t.paused = t, entry.Pause != nil
 		opening.Go(func() error {
-			def, err := define.Stored(name, state)
+			def := &schema.Definition{Name: name, TimeColumn: -1}
+			err := bug.Guard(func() (err error) {
+				def, err = define.Stored(name, state)
+				return err
+			})
 			if err != nil {
 				return t.fail(def, err)
 			}
@@ -187,13 +197,14 @@ func (s *Server) beginChangeWithin(ctx context.Context) error {
 }
 
 func (s *Server) endChange() {
-	if s.views != nil { // a restore into a stopped server's folder runs none
-		s.views.Refresh()
+	defer func() { <-s.changing }()
+	if s.views == nil { // a restore into a stopped server's folder runs nothing
+		return
 	}
-	if !s.closed {
+	if s.views.Refresh(); !s.closed {
 		s.settleMirrors()
 	}
-	<-s.changing
+	s.planChores()
 }
 
 // changeTable runs a change to one table.
@@ -225,13 +236,17 @@ func (s *Server) Close() error {
 	if s.beginChange() != nil {
 		return nil
 	}
+	defer s.chores.armed.Wait()
 	defer s.endChange()
 	if s.closed = true; s.views != nil {
 		s.views.Close()
 	}
 	var closing errgroup.Group
 	for _, t := range s.hosted() {
-		closing.Go(func() error { return t.close(errClosed) })
+		closing.Go(func() (err error) {
+			defer bug.Contain(&err)
+			return t.close(errClosed)
+		})
 	}
-	return errors.Join(closing.Wait(), s.lock.Close())
+	return errors.Join(closing.Wait(), s.catalog.Settle(), s.lock.Close())
 }

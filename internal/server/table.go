@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/infer"
 	"github.com/gamay-db/gamay/internal/refusal"
@@ -28,6 +29,7 @@ type Table struct {
 
 	folder    string
 	paused    bool
+	doubted   bool // a swap has failed, and may still be in the catalog's file
 	successor bool // it is being filled to replace a hosted table
 
 	life      context.Context // ends, with the reason as its cause, when the table is deleted or the server closes
@@ -44,6 +46,7 @@ type incarnation struct {
 	store    *table.Table
 	feed     *ingest.Feed
 	paused   bool
+	held     error // why it takes no rows for now, though it could
 	fault    error
 	outline  *schema.Definition // as much as is known beside a fault
 	retiring atomic.Bool        // set before the feed is closed for a successor
@@ -145,22 +148,29 @@ func (t *Table) adopt(def *schema.Definition, store *table.Table) error {
 
 // start gives a store its feed, and closes the store if it cannot.
 func (t *Table) start(def *schema.Definition, store *table.Table) error {
-	var feed *ingest.Feed
-	err := define.CheckTopic(store.Cursors(), def.Stream)
-	if err == nil {
+	next := &incarnation{store: store, paused: t.paused && def.HasSource()}
+	// A restart may find the rebuilt table in this one's place, and that lacks whatever this one takes from now on.
+	if t.doubted = t.doubted && t.server.catalog.InDoubt(); t.doubted {
+		next.held = refusal.New(refusal.ErrUnavailable, "table %q takes no rows until the catalog can be written, which failed at the end of a rebuild", t.name)
+	}
+	err := bug.Guard(func() (err error) {
+		if err := define.CheckTopic(store.Cursors(), def.Stream); err != nil {
+			return err
+		}
 		options := t.server.options
-		options.Paused, options.Mirrors = t.paused, t.server.mirrors
+		options.Paused, options.Mirrors = t.paused || t.doubted, t.server.mirrors
 		if !t.successor {
 			options.Rebuild = t.rebuildFor
 		}
 		options.AddColumns = func(ctx context.Context, fields []infer.Field) error { return t.server.addColumns(ctx, t, fields) }
-		feed, err = ingest.Start(store, options, t.log)
-	}
+		next.feed, err = ingest.Start(store, options, t.log)
+		return err
+	})
 	if err != nil {
 		_ = store.Close() // the first error is the cause
 		return err
 	}
-	t.become(&incarnation{store: store, feed: feed, paused: t.paused && def.HasSource()})
+	t.become(next)
 	return nil
 }
 

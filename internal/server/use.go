@@ -82,7 +82,7 @@ func (t *Table) Read(ctx context.Context, work func(context.Context, *table.Snap
 // Push ingests one JSON object, an array of them or JSON Lines, and returns once they are durable and visible.
 func (t *Table) Push(ctx context.Context, body io.Reader, options ingest.PushOptions) (accepted, rejected int64, err error) {
 	err = t.use(ctx, func(ctx context.Context, now *incarnation) (err error) {
-		if err := service.CheckPush(now.definition(), options); err != nil {
+		if err := cmp.Or(service.CheckPush(now.definition(), options), now.held, now.store.Err(), now.store.Full()); err != nil {
 			return err
 		}
 		accepted, rejected, err = now.feed.Push(ctx, body, options)
