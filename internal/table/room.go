@@ -122,7 +122,20 @@ func (t *Table) countUnwritten() {
 
 // AwaitRoom returns once the table is not Full, or can no longer be written.
 func (t *Table) AwaitRoom(ctx context.Context) error {
-	for wait := firstRoomWait; t.Err() == nil && t.Full() != nil; wait = min(2*wait, longestRoomWait) {
+	return t.pollUntil(ctx, func() bool { return t.Full() == nil })
+}
+
+// AwaitRoomToFinish is AwaitRoom for a source that has begun on something which is no use in part, such as a transaction.
+// That may take half of the reserve.
+func (t *Table) AwaitRoomToFinish(ctx context.Context) error {
+	return t.pollUntil(ctx, func() bool {
+		disk := t.dir.fs.Space(t.dir.path)
+		return t.stuck() == nil && disk.Free >= reserveOf(disk)/2
+	})
+}
+
+func (t *Table) pollUntil(ctx context.Context, hasRoom func() bool) error {
+	for wait := firstRoomWait; t.Err() == nil && !hasRoom(); wait = min(2*wait, longestRoomWait) {
 		if err := t.sleep(ctx, wait); err != nil {
 			return err
 		}

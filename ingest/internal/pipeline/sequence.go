@@ -99,6 +99,8 @@ func (s *sequencer) awaitRoom(ctx context.Context, j *job) error {
 		return nil
 	case len(s.partitions) == 0 && s.options.Replica == nil:
 		return s.table.Full()
+	case j.def.Postgres != nil: // which has waited before it began on the transaction
+		return s.table.AwaitRoomToFinish(ctx)
 	}
 	return s.table.AwaitRoom(ctx)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/jackc/pglogrepl"
@@ -53,6 +54,7 @@ type sink struct {
 	relation *pglogrepl.RelationMessage // whose layout the writer has, unless that is nil
 	latest   place
 	touched  bool // since the last cut
+	busy     bool // it was touched in the latest round
 }
 
 // newApplier starts at the least place that the members are complete through. It must be closed.
@@ -195,13 +197,32 @@ func (a *applier) write(ctx context.Context, s *sink, op byte, old, now row) err
 		return nil
 	}
 	if !s.touched {
+		if err := a.awaitRoom(ctx, s); err != nil {
+			return err
+		}
 		s.Store.Hold()
-		s.touched = true
+		s.touched, s.busy = true, true
 	}
 	if moves {
 		return s.writer.move(at, old, now)
 	}
 	return s.writer.event(op, at, now)
+}
+
+// awaitRoom keeps a round from beginning on a full disk. So the tables pause at one commit, and a restart finds them there.
+func (a *applier) awaitRoom(ctx context.Context, first *sink) error {
+	if slices.ContainsFunc(a.sinks, func(s *sink) bool { return s.touched }) {
+		return nil
+	}
+	for _, s := range a.sinks {
+		if s.busy || s == first {
+			if err := s.Store.AwaitRoom(ctx); err != nil {
+				return err
+			}
+		}
+		s.busy = false
+	}
+	return nil
 }
 
 // bind gives the table the relation's new columns, and the writer its layout. It waits for a change that counts, since

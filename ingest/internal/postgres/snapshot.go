@@ -185,6 +185,9 @@ func pageRanges(pages, each int) (conditions []string) {
 
 // copy reads a piece. After a table's last, it makes the table whole.
 func (s *snapshot) copy(ctx context.Context, conn *pg.Conn, p piece) error {
+	if err := p.Store.AwaitRoom(ctx); err != nil {
+		return err
+	}
 	w, at := p.inlet.newWriter(p.layout), place{commit: s.at, millis: s.began.UnixMilli()}
 	err := conn.Each(ctx, p.query+" WHERE "+p.condition, nil, func(values [][]byte) error {
 		p.copiedRows.Add(1)
