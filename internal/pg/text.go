@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/gamay-db/gamay/internal/jsonpath"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -22,7 +23,7 @@ func (t *Type) AppendJSON(dst, text []byte) []byte {
 	case asBool:
 		return strconv.AppendBool(dst, string(text) == "t")
 	case asNumber:
-		if len(text) > 0 && isDigit(text[len(text)-1]) {
+		if jsonpath.IsNumber(text) && jsonpath.Validate(text) == nil {
 			return append(dst, text...)
 		}
 	case asMoney:
@@ -32,7 +33,7 @@ func (t *Type) AppendJSON(dst, text []byte) []byte {
 	case asBytes:
 		text = bytes.TrimPrefix(text, []byte(`\x`))
 	case asArray:
-		if list, ok := t.appendArray(dst, text); ok {
+		if list, ok := t.appendArray(dst, text); ok && jsonpath.Validate(list[len(dst):]) == nil {
 			return list
 		}
 	}
@@ -41,11 +42,18 @@ func (t *Type) AppendJSON(dst, text []byte) []byte {
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
-func appendString(dst, text []byte) []byte {
+func needsEscapes(text []byte) bool {
 	for _, c := range text {
 		if c < ' ' || c == '"' || c == '\\' {
-			return vector.AppendJSONString(dst, string(text))
+			return true
 		}
+	}
+	return false
+}
+
+func appendString(dst, text []byte) []byte {
+	if needsEscapes(text) {
+		return vector.AppendJSONString(dst, string(text))
 	}
 	return append(append(append(dst, '"'), text...), '"')
 }
@@ -81,7 +89,7 @@ func appendTime(dst, text []byte) []byte {
 	plain = bytes.TrimSuffix(plain, []byte("+00"))
 	date, clock, hasClock := bytes.Cut(plain, []byte(" "))
 	switch {
-	case beforeChrist || len(date) != len(time.DateOnly):
+	case beforeChrist || len(date) != len(time.DateOnly) || needsEscapes(plain):
 	case hasClock:
 		return append(append(append(append(append(dst, '"'), date...), 'T'), clock...), `Z"`...)
 	default:
