@@ -139,7 +139,7 @@ func (m *Member) register(ctx context.Context) error {
 		}
 	}
 	if own.Member == "" {
-		own = identity{identityVersion, state.NewID(), v.Cluster.ID}
+		own = identity{state.NewID(), v.Cluster.ID}
 		if err := own.write(config.FS, config.Dir); err != nil {
 			return err
 		}

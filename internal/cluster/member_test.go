@@ -55,7 +55,7 @@ func TestFoldersThatAMemberRefuses(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantRefusal(t, c.Config(disk, "alone", state.Broker), "a server that runs alone")
-	for text, want := range map[string]string{`{"version":2}`: "format version 2, from a later release", `{"version":1,"mem`: "is damaged"} {
+	for text, want := range map[string]string{`{"version":2}`: "member.json has format version 2", `{"version":1,"mem`: "is damaged"} {
 		if err := errors.Join(disk.MkdirAll("data/a"), vfs.WriteAtomic(disk, "data/a/member.json", []byte(text))); err != nil {
 			t.Fatal(err)
 		}

@@ -64,8 +64,16 @@ func CheckHeader(path string, data []byte, magic string) error {
 	case Checksum(data[:12]) != binary.LittleEndian.Uint32(data[12:]):
 		return Damage(path, 8, "its header fails its checksum")
 	}
-	if version := binary.LittleEndian.Uint32(data[8:]); version > Version {
+	return CheckVersion(path, 8, binary.LittleEndian.Uint32(data[8:]))
+}
+
+// CheckVersion accepts the format versions that this release reads.
+func CheckVersion(path string, offset int, version uint32) error {
+	switch {
+	case version > Version:
 		return &VersionError{Path: path, Version: version}
+	case version == 0:
+		return Damage(path, offset, "it has no format version")
 	}
 	return nil
 }

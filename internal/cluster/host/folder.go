@@ -1,9 +1,7 @@
 package host
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -16,14 +14,10 @@ import (
 )
 
 const (
-	recordFile   = "replica.json"
-	recordFormat = 1
-	copyPrefix   = "copy-"
-	incomingDir  = "incoming"
+	recordFile  = "replica.json"
+	copyPrefix  = "copy-"
+	incomingDir = "incoming"
 )
-
-// errLaterRecord keeps a replica that a later release has written from being taken for damaged, and replaced.
-var errLaterRecord = errors.New("run a newer Gamay")
 
 // A folder is a replica on disk: a record, and the copy of the table that it names.
 //
@@ -37,8 +31,7 @@ type folder struct {
 
 // A record is what a replica must know before it opens its copy.
 type record struct {
-	Format int    `json:"format"`
-	Copy   string `json:"copy"` // empty if there is none
+	Copy string `json:"copy"` // empty if there is none
 	// Step is the one whose definition the copy is opened with: under an earlier one it would lose columns. It is
 	// raised before a step is done, and the copy's own afterwards, so a step that a crash cut short is done again.
 	Step     uint64 `json:"step"`
@@ -70,20 +63,14 @@ func (f folder) read() (r record, err error) {
 	} else if err != nil {
 		return r, err
 	}
-	switch err := json.Unmarshal(text, &r); {
-	case r.Format > recordFormat:
-		return record{}, fmt.Errorf("file %s has format version %d, and this release reads up to version %d; %w", path, r.Format, recordFormat, errLaterRecord)
-	case err != nil:
-		return record{}, codec.Damage(path, 0, "%v", err)
-	case !strings.HasPrefix(r.Copy, copyPrefix) || filepath.Base(r.Copy) != r.Copy:
+	if r, err = codec.DecodeJSON[record](path, text); err == nil && (!strings.HasPrefix(r.Copy, copyPrefix) || filepath.Base(r.Copy) != r.Copy) {
 		return record{}, codec.Damage(path, 0, "it names no copy")
 	}
-	return r, nil
+	return r, err
 }
 
 func (f folder) write(r record) error {
-	r.Format = recordFormat
-	text, err := json.Marshal(r)
+	text, err := codec.EncodeJSON(r)
 	if err != nil {
 		return err
 	}

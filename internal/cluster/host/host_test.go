@@ -16,6 +16,7 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/registry"
 	"github.com/gamay-db/gamay/internal/cluster/replicatest"
 	"github.com/gamay-db/gamay/internal/cluster/state"
+	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/vfs"
 )
 
@@ -175,8 +176,10 @@ func TestFoldersThatTheCatalogCannotSpeakForAreLeftAlone(t *testing.T) {
 	c, _ := start(t, 1, spec{})
 	s := c.Servers[0]
 	s.Kill()
+	newer, err := codec.EncodeJSON(map[string]any{"copy": "copy-a", "revision": 1000000})
+	c.Check(err)
 	for folder, record := range map[string]string{
-		"newer.0": `{"format":1,"copy":"copy-a","revision":1000000}`, "later.0": `{"format":2}`, "notes": `{}`, "torn.0": `{`,
+		"newer.0": string(newer), "later.0": `{"version":2}`, "notes": `{}`, "torn.0": `{`,
 	} {
 		dir := path.Join(replicatest.Dir, "replicas", folder)
 		c.Check(s.Disk.MkdirAll(dir))
@@ -194,7 +197,7 @@ func TestAReplicaOfALaterReleaseIsRefusedByNameAndKept(t *testing.T) {
 	table.Checkpoint()
 	s := c.Servers[0]
 	s.Kill()
-	rewrite(c, s, filesLike(s, "replica.json")[0], func([]byte) []byte { return []byte(`{"format":2}`) })
+	rewrite(c, s, filesLike(s, "replica.json")[0], func([]byte) []byte { return []byte(`{"version":2}`) })
 	before := files(s.Disk, replicatest.Dir)
 	s.Start()
 	c.WantError(everything, "shard 0 of table t", "format version 2", "run a newer Gamay")
