@@ -140,7 +140,7 @@ func TestFragmentsOfEveryFormatStillRun(t *testing.T) {
 	}
 }
 
-func storedFragments(t *testing.T, version int) map[string][]byte {
+func storedFragments(t testing.TB, version int) map[string][]byte {
 	text, err := os.ReadFile(fmt.Sprintf("testdata/fragments_%d.txt", version))
 	if err != nil {
 		t.Fatal(err)

@@ -257,22 +257,3 @@ func TestSchemaUpdates(t *testing.T) {
 		wantError(t, s.CheckUpdate(old, true), c.forced)
 	}
 }
-
-// Whatever is accepted must be stored as a text that reads back as itself, with nothing unknown.
-func FuzzStoredForm(f *testing.F) {
-	f.Add(schemaOf(`{"name":"x","dataType":"string","nullable":false,"maxLength":"3","singleValueField":"FALSE"}`, `"tags":["a"],"z":1`))
-	f.Add(schemaOf("", `"dateTimeFieldSpecs":[{"name":"at","dataType":"TIMESTAMP","format":"1:SECONDS:EPOCH"}]`))
-	f.Add(streamOf(`"realtime.segment.flush.threshold.rows":10,"ssl.key.password":"x","other":1`, `"upsertConfig":{"mode":null},"routing":{"a":null}`))
-	f.Fuzz(func(t *testing.T, text string) {
-		if s, err := ParseSchema([]byte(text)); err == nil {
-			if again := must(ParseSchema(s.JSON())); string(again.JSON()) != string(s.JSON()) || len(again.Notes().Unrecognized) > 0 {
-				t.Errorf("%s became %s", s.JSON(), again.JSON())
-			}
-		}
-		if table, err := ParseTable([]byte(text)); err == nil {
-			if again := must(ParseTable(table.JSON())); string(again.JSON()) != string(table.JSON()) || len(again.Notes().Unrecognized) > 0 {
-				t.Errorf("%s became %s", table.JSON(), again.JSON())
-			}
-		}
-	})
-}

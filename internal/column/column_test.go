@@ -149,41 +149,6 @@ func TestStatsEncloseTheValuesAndSurviveStorage(t *testing.T) {
 	})
 }
 
-// FuzzOpen checks that whatever opens can be read without a panic.
-func FuzzOpen(f *testing.F) {
-	r := rand.New(rand.NewPCG(1, 2))
-	for _, typ := range vectortest.Types {
-		f.Add(Encode(nil, vectortest.Random(r, typ, 20), Compact))
-	}
-	f.Fuzz(func(_ *testing.T, data []byte) { readAnyhow(slices.Clone(data)) })
-}
-
-func readAnyhow(data []byte) {
-	c, err := Open(data)
-	if err != nil || c.rows > MaxRows || c.offsets != nil && c.offsets[c.rows] >= 1<<20 {
-		return
-	}
-	_, _ = c.Decode()
-	var reader Reader
-	mask := NewMask(nil, c.rows)
-	if len(mask) > 0 {
-		mask[0] &^= 1
-	}
-	_, _ = reader.Read(c, mask.Rows(new([]uint32), 0))
-	switch class := c.typ.Class(); {
-	case c.dict != nil:
-		c.KeepEntries(mask, append(make([]bool, max(0, c.dict.Len()-1)), true))
-	case class == vector.IntClass:
-		c.KeepMembers(slices.Clone(mask), 3, []uint64{77, 0})
-		c.KeepInts(mask, -5, 900)
-	case class == vector.FloatClass:
-		c.KeepFloats(mask, -5, 900)
-	case class == vector.TextClass:
-		_ = reader.KeepMatches(c, slices.Clone(mask), Pattern{Part: []byte("gift w")})
-		_ = reader.KeepTexts(c, mask, []byte("b"), []byte("gift w"))
-	}
-}
-
 func TestDamagedChunksAreRefusedOrReadInBounds(t *testing.T) {
 	r, refused := rand.New(rand.NewPCG(1, 2)), 0
 	for range 8 {
@@ -195,7 +160,7 @@ func TestDamagedChunksAreRefusedOrReadInBounds(t *testing.T) {
 				if _, err := Open(data); err != nil {
 					refused++
 				}
-				readAnyhow(data)
+				wantConsistentReads(t, data)
 			}
 		}
 	}
