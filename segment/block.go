@@ -16,7 +16,7 @@ type Block struct {
 	layout *Layout
 	rows   int
 	size   int
-	path   string // of the file that the chunks lie in; empty on the heap
+	file   *file // that the chunks lie in; nil on the heap
 	chunks []chunk
 	void   []string // the stored columns that read as absent
 
@@ -102,9 +102,12 @@ func (b *Block) Has(c *schema.Column) bool {
 	return ok
 }
 
+// StoredFields returns every column that the block has bytes of, void ones too. The result is read-only.
+func (b *Block) StoredFields() []Field { return b.layout.fields }
+
 // Without returns the same rows, in which the named columns read as if the block predated them.
 func (b *Block) Without(names []string) *Block {
-	return &Block{layout: b.layout, rows: b.rows, size: b.size, path: b.path, chunks: b.chunks, indexes: b.indexes, void: names}
+	return &Block{layout: b.layout, rows: b.rows, size: b.size, file: b.file, chunks: b.chunks, indexes: b.indexes, void: names}
 }
 
 func (b *Block) find(c *schema.Column) (int, bool) {
@@ -123,21 +126,30 @@ func Absent(c *schema.Column) vector.Value {
 }
 
 func (b *Block) open(i int) (*column.Chunk, error) {
+	if err := b.file.checkEnd(); err != nil {
+		return nil, err
+	}
 	c := &b.chunks[i]
-	c.once.Do(func() { c.opened, c.err = b.verify(c, b.layout.fields[i]) })
+	c.once.Do(func() { c.err = b.file.firstUse(func() error { return b.verify(c, b.layout.fields[i]) }) })
 	return c.opened, c.err
 }
 
-func (b *Block) verify(c *chunk, f Field) (*column.Chunk, error) {
-	if c.plain != nil {
-		return column.Wrap(c.plain), nil
-	}
-	if b.path != "" && codec.Checksum(c.data) != c.checksum {
-		return nil, codec.Damage(b.path, c.offset, "column %q fails its checksum", f.Name)
+// verify sets c.opened, if the chunk is sound.
+func (b *Block) verify(c *chunk, f Field) (err error) {
+	switch {
+	case c.plain != nil:
+		c.opened = column.Wrap(c.plain)
+		return nil
+	case b.file == nil:
+		c.opened, err = column.Open(c.data)
+		return err
+	case codec.Checksum(c.data) != c.checksum:
+		return codec.Damage(b.file.path, c.offset, "column %q fails its checksum", f.Name)
 	}
 	opened, err := column.Open(c.data)
 	if err != nil || opened.Type() != f.Type || opened.Rows() != b.rows {
-		return nil, codec.Damage(b.path, c.offset, "column %q is malformed", f.Name)
+		return codec.Damage(b.file.path, c.offset, "column %q is malformed", f.Name)
 	}
-	return opened, nil
+	c.opened = opened
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/schema"
@@ -38,11 +39,9 @@ func Write(w io.Writer, blocks []*Block, indexes ...schema.Index) (int64, error)
 			footer = codec.AppendUint(codec.AppendUint(footer, write(c.data)), len(c.data))
 			footer = c.stats.Append(codec.AppendUint(footer, c.checksum))
 		}
-		if len(indexes) > 0 {
-			var err error
-			if indexFooter, err = b.buildIndexes(indexFooter, indexes, write); err != nil {
-				return 0, err
-			}
+		var err error
+		if indexFooter, err = b.buildIndexes(indexFooter, indexes, write); err != nil {
+			return 0, err
 		}
 	}
 	footer = append(footer, indexFooter...)
@@ -54,14 +53,23 @@ func Write(w io.Writer, blocks []*Block, indexes ...schema.Index) (int64, error)
 
 // Read returns the blocks of a segment file. They borrow data, which must be 8-aligned, for as long as they are
 // used. The path is for errors.
-func Read(path string, data []byte) ([]*Block, error) {
+func Read(path string, data []byte) (blocks []*Block, err error) {
+	err = bug.Guard(func() (err error) {
+		blocks, err = (&file{path: path, data: data}).readFooter()
+		return err
+	})
+	return blocks, err
+}
+
+func (f *file) readFooter() ([]*Block, error) {
+	path, data := f.path, f.data
 	if err := codec.CheckHeader(path, data, magic); err != nil {
 		return nil, err
 	}
-	end := len(data) - trailerSize
-	if end < codec.HeaderSize || string(data[end+8:]) != magic {
-		return nil, codec.Damage(path, len(data), "it does not end with %q, so it may have been cut short", magic)
+	if err := f.checkEnd(); err != nil {
+		return nil, err
 	}
+	end := len(data) - trailerSize
 	start := end - int(binary.LittleEndian.Uint32(data[end:]))
 	if start < codec.HeaderSize || codec.Checksum(data[start:end]) != binary.LittleEndian.Uint32(data[end+4:]) {
 		return nil, codec.Damage(path, max(start, 0), "its footer fails its checksum")
@@ -70,21 +78,21 @@ func Read(path string, data []byte) ([]*Block, error) {
 	var blocks []*Block
 	var layout *Layout
 	for range r.Count() {
-		b := &Block{path: path, rows: r.UpTo(column.MaxRows)}
+		b := &Block{file: f, rows: r.UpTo(column.MaxRows)}
 		if r.Bool() {
 			layout = ReadLayout(r)
 		}
-		if layout == nil || b.rows == 0 {
+		if layout == nil || len(layout.fields) == 0 || b.rows == 0 {
 			r.Fail("a block has no columns or no rows")
 			break
 		}
 		b.locateChunks(r, layout, data[:start])
 		blocks = append(blocks, b)
 	}
-	for i := 0; i < len(blocks) && len(r.Rest()) > 0 && r.Err() == nil; i++ {
-		blocks[i].locateIndexes(r, data[:start])
+	for _, b := range blocks {
+		b.locateIndexes(r, start)
 	}
-	if r.Err() != nil {
+	if r.End(); r.Err() != nil {
 		return nil, r.Err()
 	}
 	return blocks, nil
@@ -98,7 +106,7 @@ func (b *Block) locateChunks(r *codec.Reader, layout *Layout, data []byte) {
 		c.data = data[c.offset:][:r.UpTo(len(data)-c.offset)]
 		c.checksum = uint32(r.UpTo(math.MaxUint32))
 		stats, rest, err := column.ReadStats(f.Type, r.Rest())
-		if err != nil || c.offset%8 != 0 {
+		if err != nil || stats.Nulls > b.rows || c.offset%8 != 0 {
 			r.Fail("the entry of column %q is malformed", f.Name)
 			return
 		}

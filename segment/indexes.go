@@ -26,7 +26,6 @@ type storedIndex struct {
 	inOrder      bool
 	offset, size int
 	checksum     uint32
-	file         []byte
 
 	once   sync.Once
 	opened index.Opened
@@ -83,21 +82,31 @@ func (b *Block) Index(c *schema.Column, form index.Form) (index.Opened, error) {
 	}
 	field, ok := b.find(c)
 	x := b.storedIndex(field, form)
-	if !ok || x == nil || x.size == 0 {
+	if !ok || x == nil {
 		return index.Opened{}, nil
 	}
-	x.once.Do(func() {
-		if codec.Checksum(x.file[x.offset:][:x.size]) != x.checksum {
-			x.err = codec.Damage(b.path, x.offset, "an index of column %q fails its checksum", c.Name)
-			return
-		}
-		r := codec.NewReader(b.path, x.file, x.offset, x.offset+x.size)
-		if opened := index.Open(form, r, c.Type, b.rows); r.Err() == nil {
-			x.opened = opened
-		}
-		x.err = r.Err()
-	})
+	return b.openIndex(x)
+}
+
+func (b *Block) openIndex(x *storedIndex) (index.Opened, error) {
+	if err := b.file.checkEnd(); err != nil || x.size == 0 {
+		return index.Opened{}, err
+	}
+	x.once.Do(func() { x.err = b.file.firstUse(func() error { return b.verifyIndex(x) }) })
 	return x.opened, x.err
+}
+
+// verifyIndex sets x.opened, if the index is sound.
+func (b *Block) verifyIndex(x *storedIndex) error {
+	f := b.layout.fields[x.field]
+	if codec.Checksum(b.file.data[x.offset:][:x.size]) != x.checksum {
+		return codec.Damage(b.file.path, x.offset, "an index of column %q fails its checksum", f.Name)
+	}
+	r := codec.NewReader(b.file.path, b.file.data, x.offset, x.offset+x.size)
+	if opened := index.Open(x.form, r, f.Type, b.rows); r.Err() == nil {
+		x.opened = opened
+	}
+	return r.Err()
 }
 
 var lastCacheKey atomic.Uint64
@@ -137,13 +146,14 @@ func (b *Block) buildIndexes(footer []byte, wanted []schema.Index, write func([]
 	return append(codec.AppendUint(footer, len(names)), entries...), nil
 }
 
-func (b *Block) locateIndexes(r *codec.Reader, file []byte) {
+// locateIndexes reads the entries of indexes that lie before end.
+func (b *Block) locateIndexes(r *codec.Reader, end int) {
 	for range r.Count() {
-		x := &storedIndex{file: file}
+		x := &storedIndex{}
 		x.field, x.form, x.options = r.UpTo(len(b.chunks)-1), index.Form(r.UpTo(math.MaxUint8)), r.Text()
-		x.inOrder, x.offset = r.Bool(), r.UpTo(len(file))
-		x.size, x.checksum = r.UpTo(len(file)-x.offset), uint32(r.UpTo(math.MaxUint32))
-		if x.offset%8 != 0 {
+		x.inOrder, x.offset = r.Bool(), r.UpTo(end)
+		x.size, x.checksum = r.UpTo(end-x.offset), uint32(r.UpTo(math.MaxUint32))
+		if x.offset%8 != 0 || !x.form.IsKnown() {
 			r.Fail("the entry of an index is malformed")
 		}
 		b.indexes = append(b.indexes, x)

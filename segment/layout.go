@@ -69,5 +69,9 @@ func ReadLayout(r *codec.Reader) *Layout {
 			r.Fail("column %q has no known type", fields[i].Name)
 		}
 	}
-	return NewLayout(fields)
+	l := NewLayout(fields)
+	if len(l.places) < len(fields) {
+		r.Fail("two columns have one name")
+	}
+	return l
 }

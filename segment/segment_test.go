@@ -2,7 +2,6 @@ package segment
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -142,23 +141,4 @@ func TestEveryByteOfAFileIsChecked(t *testing.T) {
 		t.Fatal(err)
 	}
 	must(b.open(1))
-}
-
-// FuzzFooter gives Read footers that pass their checksum.
-func FuzzFooter(f *testing.F) {
-	file := fileOf(blockOf(randomRows(rand.New(rand.NewPCG(1, 0)), vectortest.Types, 5)))
-	end := len(file) - trailerSize
-	start := end - int(binary.LittleEndian.Uint32(file[end:]))
-	for at := start; at < end; at += 7 {
-		footer := bytes.Clone(file[start:end])
-		footer[at-start] ^= 0x85
-		f.Add(footer)
-	}
-	f.Fuzz(func(t *testing.T, footer []byte) {
-		data := binary.LittleEndian.AppendUint32(slices.Concat(file[:start], footer), uint32(len(footer)))
-		err := openAll(append(binary.LittleEndian.AppendUint32(data, codec.Checksum(footer)), magic...))
-		if damage := (*codec.DamageError)(nil); err != nil && !errors.As(err, &damage) {
-			t.Fatal(err)
-		}
-	})
 }

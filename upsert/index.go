@@ -20,6 +20,7 @@ type Index struct {
 
 	// These belong to the goroutine that changes the index.
 	blocks   []attached        // by block number
+	batches  int               // the calls of Resolve
 	removed  []*roaring.Bitmap // by block number, as far as any block has some: rows whose entries count for nothing
 	resolver resolver
 
@@ -36,6 +37,7 @@ type attached struct {
 	block *segment.Block
 	rows  *storedRows
 	def   *schema.Definition // what rows was opened for
+	whole int                // the latest of the batches for which its file was seen to be
 }
 
 // NewIndex returns an empty index for an upsert or dedup table. Later definitions must keep the key.

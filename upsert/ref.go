@@ -1,7 +1,8 @@
 package upsert
 
-// MaxBlocks bounds the block numbers that an index can hold.
-const MaxBlocks = 1 << 29
+// MaxBlocks bounds the block numbers. A ref has room for more, but lists by block number are as long as the highest,
+// and a file must not be able to ask for gigabytes of them.
+const MaxBlocks = 1 << 22
 
 // A Place is a row of a table. A block's number says nothing of its age, and is used again after a merge.
 type Place struct {

@@ -68,6 +68,7 @@ type resolver struct {
 // The caller must store the kept rows in one block from next on, and Attach that block before the next call.
 // The outcome is lent until then. After an error, which is a damaged file's, only Find may be trusted.
 func (x *Index) Resolve(def *schema.Definition, rows *vector.Batch, versions []Version, next Place, h Horizon) (*Outcome, error) {
+	x.batches++
 	r := &x.resolver
 	*r = resolver{
 		Outcome: Outcome{Keep: r.Keep[:0], Changes: r.Changes[:0]}, Horizon: h, hashes: r.hashes,

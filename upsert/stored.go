@@ -94,7 +94,12 @@ func (x *Index) open(def *schema.Definition, number uint32) (*storedRows, error)
 			return nil, err
 		}
 		a.rows, a.def = rows, def
+	} else if a.whole != x.batches {
+		if err := a.block.CheckLength(); err != nil { // a key that read as zeros would be stored a second time
+			return nil, err
+		}
 	}
+	a.whole = x.batches
 	return a.rows, nil
 }
 

@@ -6,7 +6,7 @@ import (
 	"runtime/debug"
 )
 
-// An Error is a panic: a fault in Gamay itself, or a mapped file that could not be read.
+// An Error is a panic: a fault in Gamay itself.
 type Error struct {
 	Cause error
 	Stack []byte
@@ -16,7 +16,7 @@ func (e *Error) Error() string { return "internal error: " + e.Cause.Error() }
 
 func (e *Error) Unwrap() error { return e.Cause }
 
-// Contain stores a panic in *err as an *Error. It must be deferred directly.
+// Contain stores a panic in *err, as an *Error unless [ExplainFaults] knows better. It must be deferred directly.
 func Contain(err *error) {
 	value := recover()
 	if value == nil {
@@ -30,10 +30,12 @@ func Contain(err *error) {
 	if !ok {
 		cause = fmt.Errorf("%v", value)
 	}
-	*err = &Error{Cause: cause, Stack: debug.Stack()}
+	if *err = explainFault(cause); *err == nil {
+		*err = &Error{Cause: cause, Stack: debug.Stack()}
+	}
 }
 
-// Guard runs work that reads mapped files, and returns a panic or a page that the disk cannot deliver as an *Error.
+// Guard runs work that reads mapped files, and returns a panic or a page that the disk cannot deliver as [Contain] does.
 func Guard(work func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer Contain(&err)

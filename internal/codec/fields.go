@@ -51,6 +51,13 @@ func (r *Reader) Fail(format string, args ...any) {
 	r.at = len(r.data)
 }
 
+// End fails unless all has been read.
+func (r *Reader) End() {
+	if len(r.Rest()) > 0 {
+		r.Fail("it goes on after its end")
+	}
+}
+
 // Rest returns the unread bytes without consuming them.
 func (r *Reader) Rest() []byte { return r.data[r.at:] }
 

@@ -30,7 +30,7 @@ func Open(data []byte) (*Chunk, error) {
 	case packedEncoding:
 		ok = class == vector.IntClass && c.openValidity(buffers[0]) && c.openIntegers(h, buffers[1], buffers[2])
 	case floatEncoding:
-		ok = class == vector.FloatClass && c.openValidity(buffers[0]) && c.openFloats(h, buffers[1])
+		ok = class == vector.FloatClass && (h.width == 32) == (h.typ == vector.Float) && c.openValidity(buffers[0]) && c.openFloats(h, buffers[1])
 	case textEncoding:
 		c.data = buffers[2]
 		ok = class == vector.TextClass && c.openOffsets(buffers[0], buffers[1]) && int(c.offsets[c.rows]) == len(c.data)

@@ -19,6 +19,9 @@ const (
 	DocumentsForm
 )
 
+// IsKnown reports whether f is one of the forms.
+func (f Form) IsKnown() bool { return f >= RunsForm && f <= DocumentsForm }
+
 // fewestRows is the size below which a block is scanned as soon as an index of it is opened.
 const fewestRows = 512
 

@@ -53,6 +53,7 @@ func StatusOf(ctx context.Context, store *table.Table, feed *ingest.Feed) (Statu
 	return status, cmp.Or(err, store.Err())
 }
 
+// count returns the damage that queries have met, so that the status names it too.
 func (s *Status) count(snapshot *table.Snapshot) error {
 	s.Rows, s.Rejected, s.Unresolved = snapshot.Rows, snapshot.Rejected, snapshot.Unresolved
 	for _, cursor := range snapshot.Cursors {
@@ -69,7 +70,7 @@ func (s *Status) count(snapshot *table.Snapshot) error {
 			s.Consuming++
 		}
 	}
-	return nil
+	return snapshot.Damage()
 }
 
 func (s *Status) reach(at upsert.Position) {

@@ -3,23 +3,19 @@ package table
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
-	"runtime/debug"
 	"slices"
 	"sort"
 	"time"
 
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/upsert"
 )
 
-var (
-	errInterrupted   = errors.New("a batch was interrupted halfway")
-	errTooManyBlocks = fmt.Errorf("it has reached the limit of %d blocks", upsert.MaxBlocks)
-)
+var errTooManyBlocks = fmt.Errorf("it has reached the limit of %d blocks", upsert.MaxBlocks)
 
 // Apply adds a batch to the table. It blocks while the disk is behind, but does not wait for the batch's own sync:
 // AwaitVisible does. A batch that is refused leaves no trace.
@@ -60,18 +56,11 @@ func (t *Table) Apply(ctx context.Context, b *Batch) (Ticket, error) {
 	})
 }
 
-// atomically does work, under the lock that the caller holds, for the committer to take whole. If the work fails,
-// writes stop: half of it must never be committed, even if a caller recovers from a panic in it.
+// atomically does work, under the lock that the caller holds, for the committer to take whole. If the work fails
+// or panics, writes stop: half of it must never be committed.
 func (t *Table) atomically(work func() error) (Ticket, error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // an unreadable page of a file fails this call, not the process
-	unfinished := errInterrupted
-	defer func() {
-		if unfinished != nil {
-			_ = t.fail(unfinished)
-		}
-	}()
-	if unfinished = work(); unfinished != nil {
-		return 0, t.fail(unfinished)
+	if err := bug.Guard(work); err != nil {
+		return 0, t.fail(err)
 	}
 	t.applied++
 	t.countUnwritten()

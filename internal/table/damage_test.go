@@ -1,17 +1,20 @@
 package table
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/RoaringBitmap/roaring"
 
 	"github.com/gamay-db/gamay/internal/codec"
+	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
 	"github.com/gamay-db/gamay/upsert"
@@ -178,4 +181,42 @@ func TestSenselessBitmapsAreDamageNotPanics(t *testing.T) {
 		readBitmap(r, 3)
 		wantDamage(t, name, r.Err(), "log")
 	}
+}
+
+func TestASoundFileInAnothersPlaceIsNamed(t *testing.T) {
+	def, fs := pairs(flushAt(4)), vfs.NewMem()
+	table := openTable(t, fs, def, defaultLimits)
+	check(commit(table, span(def, 0, 8, "x")))
+	check(table.Close())
+	first, second := table.dir.numbered(0, segmentSuffix), table.dir.numbered(1, segmentSuffix)
+	equal(t, "size", len(must(fs.ReadFile(first))), len(must(fs.ReadFile(second))))
+	check(vfs.WriteAtomic(fs, first, must(fs.ReadFile(second))))
+	_, err := readAll(fs, def)
+	wantDamage(t, "a copy of its neighbour", err, first)
+}
+
+// The rest of the page in which a mapped file is cut reads as zeros, without a fault.
+func TestAFileThatIsCutAfterItsChecksIsNamed(t *testing.T) {
+	def, disk := pairs(flushAt(0)), badDisk{FS: vfs.NewMem(), mapped: new(sync.Map)}
+	def.Key = []int{1}
+	table := openTable(t, disk, def, defaultLimits)
+	keyed := func(keys ...string) *Batch {
+		b := span(def, 0, len(keys), "")
+		b.Columns[1] = vector.New(vector.String)
+		for _, key := range keys {
+			b.Columns[1].AppendText(key)
+		}
+		return b
+	}
+	check(commit(table, keyed("first", "second")))
+	check(table.Seal(t.Context()))
+	check(commit(table, keyed("first")))
+	equal(t, "rows", len(look(table, sortedRows)), 2)
+	path := table.dir.numbered(0, segmentSuffix)
+	mapped, _ := disk.mapped.Load(path)
+	data := mapped.([]byte)
+	clear(data[bytes.Index(data, []byte("second")):])
+	wantDamage(t, "a scan", look(table, func(s *Snapshot) error { _, err := scan(s); return err }), path)
+	wantDamage(t, "the status", look(table, (*Snapshot).Damage), path)
+	wantDamage(t, "an upsert", commit(table, keyed("second")), path)
 }

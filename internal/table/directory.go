@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/segment"
@@ -70,8 +71,24 @@ func (d directory) mapFile(path string) (vfs.Mapping, error) {
 	mapping, err := d.fs.Map(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, codec.Damage(path, 0, "it is missing")
+	} else if err != nil {
+		return nil, err
 	}
-	return mapping, err
+	forget := bug.ExplainFaults(mapping.Bytes(), func(offset int) error {
+		return codec.Damage(path, offset, "it has been cut short, or the disk cannot read it")
+	})
+	return &namedMapping{Mapping: mapping, forget: forget}, nil
+}
+
+// A namedMapping is one whose faults name its file, wherever they are contained.
+type namedMapping struct {
+	vfs.Mapping
+	forget func()
+}
+
+func (m *namedMapping) Close() error {
+	m.forget()
+	return m.Mapping.Close()
 }
 
 // A segmentFile is a sealed segment's blocks, and the mapping that they borrow.

@@ -103,7 +103,7 @@ func readManifest(path string, data []byte) (*manifest, error) {
 	if m.consuming && len(m.segments) == 0 || m.blockOpen && !m.consuming {
 		r.Fail("it contradicts itself about the consuming segment")
 	}
-	if r.Err() != nil || !m.consuming {
+	if r.End(); r.Err() != nil || !m.consuming {
 		return m, r.Err()
 	}
 	blocks, err := segment.Read(path, inline)

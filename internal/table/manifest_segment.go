@@ -25,6 +25,7 @@ type manifestSegment struct {
 type frozenBlock struct {
 	number                   uint32
 	rows                     int
+	checksum                 uint32         // only in a description that was read, of a segment that has a file
 	data                     *segment.Block // nil in a description that was read, until its file is opened
 	hidden, markers, removed *roaring.Bitmap
 	void                     []string
@@ -65,9 +66,20 @@ func (s *manifestSegment) data() []*segment.Block {
 	return data
 }
 
-// describes reports whether a file's blocks have the rows that are expected.
+// describes reports whether a file's blocks are those that are expected. Sound files can be mixed up, and neighbours
+// often have the same rows and size.
 func (s *manifestSegment) describes(blocks []*segment.Block) bool {
-	return slices.EqualFunc(blocks, s.blocks, func(b *segment.Block, want frozenBlock) bool { return b.Rows() == want.rows })
+	return slices.EqualFunc(blocks, s.blocks, func(b *segment.Block, want frozenBlock) bool {
+		return b.Rows() == want.rows && (s.fileSize == 0 || b.Checksum() == s.checksumOf(&want))
+	})
+}
+
+// checksumOf returns 0 for a block of the consuming segment, which the manifest's own checksum covers.
+func (s *manifestSegment) checksumOf(b *frozenBlock) uint32 {
+	if s.fileSize == 0 || b.data == nil {
+		return b.checksum
+	}
+	return b.data.Checksum()
 }
 
 func (s *manifestSegment) attach(blocks []*segment.Block) {
@@ -80,7 +92,7 @@ func (s *manifestSegment) append(dst []byte) []byte {
 	dst = codec.AppendUint(codec.AppendInt(codec.AppendUint(dst, s.sequence), s.begun.UnixMicro()), s.fileSize)
 	dst = codec.AppendUint(dst, len(s.blocks))
 	for _, b := range s.blocks {
-		dst = codec.AppendUint(codec.AppendUint(dst, b.number), b.rows)
+		dst = codec.AppendUint(codec.AppendUint(codec.AppendUint(dst, b.number), b.rows), s.checksumOf(&b))
 		dst = codec.AppendUint(appendBitmap(appendBitmap(appendBitmap(dst, b.hidden), b.markers), b.removed), len(b.void))
 		for _, name := range b.void {
 			dst = codec.AppendBytes(dst, name)
@@ -92,7 +104,7 @@ func (s *manifestSegment) append(dst []byte) []byte {
 func readManifestSegment(r *codec.Reader) manifestSegment {
 	s := manifestSegment{sequence: r.Uint(), begun: time.UnixMicro(r.Int()), fileSize: int64(r.UpTo(math.MaxInt))}
 	for range r.Count() {
-		b := frozenBlock{number: uint32(r.UpTo(upsert.MaxBlocks - 1)), rows: r.UpTo(column.MaxRows)}
+		b := frozenBlock{number: uint32(r.UpTo(upsert.MaxBlocks - 1)), rows: r.UpTo(column.MaxRows), checksum: uint32(r.UpTo(math.MaxUint32))}
 		b.hidden, b.markers, b.removed = readBitmap(r, b.rows), readBitmap(r, b.rows), readBitmap(r, b.rows)
 		for range r.Count() {
 			b.void = append(b.void, r.Text())

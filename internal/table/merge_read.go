@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"time"
-	"unsafe"
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/codec"
@@ -23,22 +22,12 @@ const (
 // readSources copies the rows, and contains what goes wrong. A merge reads files that no query may have touched for
 // long, and begins again after every start: a crash here would take all tables down for good.
 func (g *merge) readSources(ctx context.Context) error {
-	err := bug.Guard(func() error {
+	return bug.Guard(func() error {
 		if err := g.reopenSources(); err != nil {
 			return err
 		}
 		return g.copyRows(ctx)
 	})
-	var fault interface{ Addr() uintptr }
-	if errors.As(err, &fault) {
-		for _, sequence := range g.sources {
-			data := g.shelf.bytes(sequence)
-			if offset := fault.Addr() - uintptr(unsafe.Pointer(unsafe.SliceData(data))); offset < uintptr(len(data)) {
-				return codec.Damage(g.dir.numbered(sequence, segmentSuffix), int(offset), "the disk cannot read it")
-			}
-		}
-	}
-	return err
 }
 
 // reopenSources has each chunk checked again. One that has gone bad since a query checked it would otherwise get a

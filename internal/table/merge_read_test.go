@@ -113,6 +113,7 @@ func TestAnUnreadablePageEndsNoProcess(t *testing.T) {
 	equal(t, "rows", len(look(table, sortedRows)), n)
 	losePages(data.([]byte))
 
+	named := "file " + table.dir.numbered(0, segmentSuffix) + " is damaged"
 	contained := func(work func() error) (err error) { // as ingest and reloads do
 		defer bug.Contain(&err)
 		return work()
@@ -120,24 +121,24 @@ func TestAnUnreadablePageEndsNoProcess(t *testing.T) {
 	wantError(t, contained(func() error {
 		_, _, err := table.Lookup(def, scattered(def, 0, n, "").Columns[:1])
 		return err
-	}), "internal error")
+	}), named)
 	wantError(t, contained(func() error {
 		_, err := table.Rewrite(t.Context(), def, func(*vector.Batch) (*vector.Batch, error) { return nil, io.EOF })
 		return err
-	}), "internal error")
+	}), named)
 	expiring := *def
 	expiring.Retention = time.Hour
 	check(table.Redefine(&expiring))
 	check(commit(table, &Batch{Definition: def, Columns: scattered(def, 0, 0, "").Columns})) // a commit sweeps
 	equal(t, "rows that retention cannot read", table.shelf.latest().Rows, int64(n))
 	check(table.Redefine(def))
-	wantError(t, contained(func() error { return commit(table, scattered(def, 0, n, "y")) }), "internal error")
-	wantError(t, table.Err(), "stopped writing")
+	wantError(t, contained(func() error { return commit(table, scattered(def, 0, n, "y")) }), named)
+	wantError(t, table.Err(), "stopped writing: "+named)
 	check(table.Close())
 
 	disk.spoil = losePages
 	_, err := tryOpen(disk, def, defaultLimits)
-	wantError(t, err, "internal error")
+	wantError(t, err, named)
 }
 
 type panickingFile struct{ vfs.File }

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/segment"
@@ -14,7 +15,15 @@ import (
 
 // recover builds the state from the table's files, and returns the writer that continues its log.
 // It removes nothing until all has been read, so a damaged directory stays as it was found.
-func (t *Table) recover() (*logWriter, error) {
+func (t *Table) recover() (writer *logWriter, err error) {
+	err = bug.Guard(func() (err error) { // one table's files must not end the others
+		writer, err = t.readFiles()
+		return err
+	})
+	return writer, err
+}
+
+func (t *Table) readFiles() (*logWriter, error) {
 	m, err := t.dir.loadManifest(keyOf(t.Definition()))
 	if err != nil {
 		return nil, err
@@ -162,7 +171,8 @@ func (t *Table) replayLog(writer *logWriter, newest bool, replayer *replayer) (_
 	}
 	defer func() { err = errors.Join(err, mapping.Close()) }()
 	l := &logReader{path: path, data: mapping.Bytes(), salt: writer.salt, next: writer.next}
-	if err := l.read(newest, replayer.replay); err != nil {
+	// Guarded here, since a fault can only be named while its file is mapped.
+	if err := bug.Guard(func() error { return l.read(newest, replayer.replay) }); err != nil {
 		return logTail{}, err
 	}
 	writer.next = l.next

@@ -75,6 +75,16 @@ func (v *BlockView) Stored(deletes, replaced bool) *roaring.Bitmap {
 	return v.Hidden
 }
 
+// Damage returns what is known to be wrong with the first of the snapshot's files that has something wrong.
+func (s *Snapshot) Damage() error {
+	for _, v := range s.Segments {
+		if err := v.Blocks[0].Damage(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // A Place is a row of a snapshot, as indexes into it.
 type Place struct{ Segment, Block, Row int }
 

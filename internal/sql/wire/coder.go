@@ -52,7 +52,7 @@ func Read(message []byte, describe func(*Coder)) (err error) {
 	}
 	c := &Coder{in: codec.NewReader("", message, start, end)}
 	describe(c)
-	c.Check(len(c.in.Rest()) == 0, "it goes on after its end")
+	c.in.End()
 	if damage, ok := errors.AsType[*codec.DamageError](c.in.Err()); ok {
 		return fmt.Errorf("the message is not valid at byte %d: %s", damage.Offset, damage.Problem)
 	}
