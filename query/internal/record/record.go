@@ -7,6 +7,7 @@ package record
 import (
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -97,7 +98,7 @@ func fromArrow(data arrow.ArrayData, t vector.Type) (v *vector.Vector, err error
 		v.Floats = arrow.GetData[float64](buffer(1))[:rows:rows]
 	case vector.TextClass:
 		v.Offsets, v.Data = arrow.GetData[uint32](buffer(1))[:rows+1:rows+1], buffer(2)
-		if int(v.Offsets[rows]) > len(v.Data) {
+		if int(v.Offsets[rows]) > len(v.Data) || !slices.IsSorted(v.Offsets) {
 			return nil, errOffsets
 		}
 		v.Data = v.Data[:v.Offsets[rows]]
@@ -105,7 +106,7 @@ func fromArrow(data arrow.ArrayData, t vector.Type) (v *vector.Vector, err error
 		v.Offsets = arrow.GetData[uint32](buffer(1))[: rows+1 : rows+1]
 		if v.Elems, err = fromArrow(data.Children()[0], t.Elem()); err != nil {
 			return nil, err
-		} else if int(v.Offsets[rows]) > v.Elems.Len() {
+		} else if int(v.Offsets[rows]) > v.Elems.Len() || !slices.IsSorted(v.Offsets) {
 			return nil, errOffsets
 		}
 	}
