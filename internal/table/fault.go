@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/codec"
 )
 
 var errInterrupted = errors.New("a batch was interrupted halfway")
@@ -25,7 +26,7 @@ func (t *Table) fail(cause error) error {
 	if isBug {
 		log = log.With("stack", string(panicked.Stack))
 	}
-	if isBug || errors.Is(cause, errInterrupted) {
+	if isBug || errors.As(cause, new(*codec.DamageError)) {
 		t.indexed.Store(false) // it may be half changed, so lookups scan from now on
 	}
 	fault := fmt.Errorf("table %s stopped writing: %w", t.Definition().Name, cause)
