@@ -30,7 +30,7 @@ func FuzzPath(f *testing.F) {
 		found, err := p.Find([]byte(doc))
 		if err != nil {
 			return
-		} else if found != nil && !json.Valid(found) || !p.Definite() && !IsArray(found) {
+		} else if found != nil && !json.Valid(found) || !p.definite && !IsArray(found) {
 			t.Fatalf("%s gives %q", text, found)
 		}
 		trie := NewTrie()
