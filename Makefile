@@ -4,7 +4,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= $(CURDIR)/bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 NODE_MODULES := web/console/node_modules/.package-lock.json
 
-.PHONY: build run cluster test test-race test-e2e test-clients test-live test-cluster bench lint dist cross console check-console clean help
+.PHONY: build run cluster test test-race test-e2e test-clients test-live test-cluster bench soak lint dist cross console check-console clean help
 
 build: ## Build bin/gamay
 	CGO_ENABLED=0 go build -o bin/gamay ./cmd/gamay
@@ -23,7 +23,7 @@ test-race: ## Run the tests under the race detector (needs a C compiler)
 
 test-e2e: build ## Test the binary from outside, in a browser and against DuckDB (needs Chromium, curl, git and a C++ compiler, and etcd, which it installs on Debian)
 	test/cluster/install.sh etcd
-	go -C test test -count=1 -timeout 20m . ./bench ./differential
+	go -C test test -count=1 -timeout 20m . ./bench ./differential ./soak
 
 test-clients: build ## Test with Pinot's Python and JDBC clients (installs them into bin; needs Python 3.11, a JDK and Maven, which it installs on Debian)
 	test/clients/install.sh
@@ -43,6 +43,10 @@ bench: build ## Measure Gamay beside DuckDB and ClickHouse; ARGS=-h lists the fl
 	test/cluster/install.sh etcd
 	go -C test build -o ../bin/bench ./bench
 	bin/bench $(ARGS)
+
+soak: build ## Keep changing a fixed set of keys for 30 minutes, and fail if the server keeps growing; ARGS=-h lists the flags
+	CGO_ENABLED=0 go -C test build -o ../bin/soak ./soak
+	bin/soak $(ARGS)
 
 lint: $(GOLANGCI_LINT) ## Vet and lint both Go modules, and check that they are tidy (needs a C compiler)
 	CGO_ENABLED=0 go vet ./...

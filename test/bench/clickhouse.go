@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/test/internal/child"
+	"github.com/gamay-db/gamay/test/internal/usage"
 )
 
 //go:embed clickhouse.py
@@ -89,14 +90,14 @@ func (c *clickHouse) execute(statement string) (got outcome, err error) {
 		Nanoseconds   time.Duration
 		Result, Error string
 	}
-	used := processorTime(c.cmd.Process.Pid)
+	used := usage.ProcessorTime(c.cmd.Process.Pid)
 	if err := json.NewEncoder(c.input).Encode(statement); err != nil {
 		return got, err
 	}
 	if err := c.replies.Decode(&reply); err != nil {
 		return got, fmt.Errorf("read ClickHouse's reply: %w", err)
 	}
-	got.time, got.cpu = reply.Nanoseconds, processorTime(c.cmd.Process.Pid)-used
+	got.time, got.cpu = reply.Nanoseconds, usage.ProcessorTime(c.cmd.Process.Pid)-used
 	if reply.Error != "" {
 		return got, errors.New(reply.Error)
 	}

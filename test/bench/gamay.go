@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/test/internal/gamay"
+	"github.com/gamay-db/gamay/test/internal/usage"
 )
 
 const (
@@ -120,7 +121,7 @@ func pushAll[R record](ctx context.Context, g *gamayServer, table, schema, confi
 // settle waits until the server has used next to no processor time for a while, so that merges and the loading of the
 // key index fall into nobody's timing.
 func (g *gamayServer) settle(ctx context.Context, quiet time.Duration) error {
-	return settle(ctx, quiet, func() time.Duration { return processorTime(g.Pid()) })
+	return settle(ctx, quiet, func() time.Duration { return usage.ProcessorTime(g.Pid()) })
 }
 
 func settle(ctx context.Context, quiet time.Duration, processorTime func() time.Duration) error {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/test/internal/child"
+	"github.com/gamay-db/gamay/test/internal/usage"
 )
 
 const ingestRounds = 3
@@ -91,11 +92,11 @@ func (f feed) readBare(ctx context.Context) (reading, error) {
 	}
 	cmd := exec.CommandContext(ctx, self, bareArgument, f.address, strconv.FormatInt(f.history.length(), 10))
 	cmd.Env, cmd.Stderr, cmd.SysProcAttr = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", threads)), os.Stderr, child.Tied()
-	start, harness := time.Now(), processorTime(os.Getpid())
+	start, harness := time.Now(), usage.ProcessorTime(os.Getpid())
 	if err := cmd.Run(); err != nil {
 		return reading{}, err
 	}
-	return reading{time.Since(start), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), processorTime(os.Getpid()) - harness}, nil
+	return reading{time.Since(start), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), usage.ProcessorTime(os.Getpid()) - harness}, nil
 }
 
 // readFeed times a new server from the table's creation until the last event is visible. Its processor time is that of
@@ -106,12 +107,12 @@ func (b *bench) readFeed(ctx context.Context, f feed, cores int) (r reading, err
 		server = g
 		schema, config := streamedOrders(f.address)
 		err := g.profiled(ctx, func() error {
-			start, harness := time.Now(), processorTime(os.Getpid())
+			start, harness := time.Now(), usage.ProcessorTime(os.Getpid())
 			if err := g.CreateTable(ctx, schema, config); err != nil {
 				return err
 			}
 			err := g.awaitEvents(ctx, f.history.length())
-			r.time, r.harness = time.Since(start), processorTime(os.Getpid())-harness
+			r.time, r.harness = time.Since(start), usage.ProcessorTime(os.Getpid())-harness
 			return err
 		})
 		if err != nil {

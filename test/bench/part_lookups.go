@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/gamay-db/gamay/test/internal/usage"
 )
 
 const (
@@ -43,10 +45,10 @@ func (b *bench) lookups(ctx context.Context) error {
 		for round := range int64(min(b.runs, lookupRounds)) {
 			for i, exchanges := range [][]exchange{health, keys} {
 				err := g.profiled(ctx, func() error {
-					start, used := time.Now(), processorTime(g.Pid())
+					start, used := time.Now(), usage.ProcessorTime(g.Pid())
 					err := hammer(ctx, strings.TrimPrefix(g.URL, "http://"), exchanges, round*requests, requests)
 					rates[i] = append(rates[i], float64(requests)/time.Since(start).Seconds())
-					costs[i] = append(costs[i], (processorTime(g.Pid())-used).Seconds()*1e6/float64(requests))
+					costs[i] = append(costs[i], (usage.ProcessorTime(g.Pid())-used).Seconds()*1e6/float64(requests))
 					return err
 				})
 				if err != nil {

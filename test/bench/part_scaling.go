@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/gamay-db/gamay/test/internal/usage"
 )
 
 // scans returns the queries that read every row, of those that -only asks for.
@@ -78,7 +80,7 @@ func (b *bench) growth(ctx context.Context) error {
 			for _, t := range timings {
 				logs += math.Log(t.times[ours].Seconds()) / float64(len(timings))
 			}
-			sizes[i].scan, sizes[i].memory = time.Duration(math.Exp(logs)*float64(time.Second)), anonymousMemory(g.Pid())
+			sizes[i].scan, sizes[i].memory = time.Duration(math.Exp(logs)*float64(time.Second)), usage.AnonymousMemory(g.Pid())
 			return err
 		})
 		if err != nil {

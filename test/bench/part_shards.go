@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/test/internal/stack"
+	"github.com/gamay-db/gamay/test/internal/usage"
 )
 
 const (
@@ -79,7 +80,7 @@ func populate(ctx context.Context, cluster *stack.Cluster, shards int) (*layout,
 
 func (l *layout) processorTime() (sum time.Duration) {
 	for _, pid := range l.pids {
-		sum += processorTime(pid)
+		sum += usage.ProcessorTime(pid)
 	}
 	return sum
 }

@@ -3,8 +3,12 @@ package main
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/gamay-db/gamay/test/internal/usage"
 )
 
 const restarts = 3
@@ -138,7 +142,7 @@ func (b *bench) keys(ctx context.Context) error {
 				return fmt.Errorf("the index has %d of %d %s keys", status.KeyIndex.Keys, b.rows, kind.name)
 			}
 			size := float64(status.KeyIndex.Bytes) / float64(b.rows)
-			rows = append(rows, []string{kind.name, number(size), number(float64(anonymousMemory(g.Pid())) / float64(b.rows))})
+			rows = append(rows, []string{kind.name, number(size), number(float64(usage.AnonymousMemory(g.Pid())) / float64(b.rows))})
 			b.report.atMost("Key index: bytes for each "+kind.name+" key", 24, size)
 			return nil
 		})
@@ -148,4 +152,14 @@ func (b *bench) keys(ctx context.Context) error {
 	}
 	b.report.section("Key index", rows, "The process is its resident memory less mapped files, just after the load, with garbage that is not yet collected.")
 	return nil
+}
+
+func folderBytes(dir string) (total int64, err error) {
+	err = filepath.Walk(dir, func(_ string, file fs.FileInfo, err error) error {
+		if err == nil && !file.IsDir() {
+			total += file.Size()
+		}
+		return err
+	})
+	return total, err
 }

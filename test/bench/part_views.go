@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/gamay-db/gamay/test/internal/usage"
 )
 
 const (
@@ -96,7 +98,7 @@ func (b *bench) readFeedInto(ctx context.Context, f feed, withView bool) (took o
 	err = b.withEmpty(ctx, threads, func(g *gamayServer) error {
 		schema, config := streamedOrders(f.address)
 		err := g.profiled(ctx, func() error {
-			start, used := time.Now(), processorTime(g.Pid())
+			start, used := time.Now(), usage.ProcessorTime(g.Pid())
 			err := g.CreateTable(ctx, schema, config)
 			if err == nil && withView {
 				err = g.createView(ctx, totalsPerCustomer)
@@ -107,7 +109,7 @@ func (b *bench) readFeedInto(ctx context.Context, f feed, withView bool) (took o
 			if err == nil && withView {
 				err = g.awaitView(ctx)
 			}
-			took.time, took.cpu = time.Since(start), processorTime(g.Pid())-used
+			took.time, took.cpu = time.Since(start), usage.ProcessorTime(g.Pid())-used
 			return err
 		})
 		if err != nil || !withView {

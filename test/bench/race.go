@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/gamay-db/gamay/test/internal/usage"
 )
 
 const (
@@ -32,9 +34,9 @@ type runner struct {
 
 // timed runs a query that a process answers.
 func timed(pid int, run func() (answer, error)) (outcome, error) {
-	used, start := processorTime(pid), time.Now()
+	used, start := usage.ProcessorTime(pid), time.Now()
 	rows, err := run()
-	return outcome{rows, time.Since(start), processorTime(pid) - used}, err
+	return outcome{rows, time.Since(start), usage.ProcessorTime(pid) - used}, err
 }
 
 // A timing is a query's median time on each system, by name.

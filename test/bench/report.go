@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/gamay-db/gamay/test/internal/usage"
 )
 
 // A report is the result of a run, as the sections of docs/performance.md.
@@ -83,9 +85,9 @@ func (r *report) timings(title string, timings []timing, runners []runner, rival
 
 func (r *report) markdown(o *options) string {
 	var memory int64
-	_, _ = fmt.Sscan(procField("/proc/meminfo", "MemTotal"), &memory) // 0 where it is unknown
+	_, _ = fmt.Sscan(usage.ProcField("/proc/meminfo", "MemTotal"), &memory) // 0 where it is unknown
 	text := fmt.Sprintf("Measured on %d cores of %s with %.0f GiB, on %s/%s, at %s live orders. Versions: %s.\n\n",
-		runtime.NumCPU(), procField("/proc/cpuinfo", "model name"), float64(memory)/(1<<20), runtime.GOOS, runtime.GOARCH,
+		runtime.NumCPU(), usage.ProcField("/proc/cpuinfo", "model name"), float64(memory)/(1<<20), runtime.GOOS, runtime.GOARCH,
 		count(float64(o.rows)), strings.Join(append([]string{"Go " + strings.TrimPrefix(runtime.Version(), "go")}, r.versions...), ", "))
 	if o.cpu {
 		text += "The times of queries are processor times.\n\n"

@@ -19,7 +19,7 @@ type Answer struct {
 // Status is the part of a table's status that the tests and the benchmark read.
 type Status struct {
 	IngestionStatus struct{ IngestionState, ErrorMessage string }
-	Rows            int64
+	Rows, Rejected  int64
 	Partitions      []struct{ NextOffset int64 }
 	Storage         struct{ DeadRows int64 }
 	KeyIndex        struct{ Keys, Bytes int64 }

@@ -1,4 +1,4 @@
-package main
+package usage
 
 import (
 	"time"
@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// processorTime is what all threads of a process have used so far.
-func processorTime(pid int) time.Duration {
+// ProcessorTime is what all threads of a process have used so far.
+func ProcessorTime(pid int) time.Duration {
 	var used unix.Timespec
 	clock := int32(^pid<<3 | 2) // as clock_getcpuclockid makes it
 	if err := unix.ClockGettime(clock, &used); err != nil {
