@@ -140,3 +140,24 @@ func TestKafkaCrash(t *testing.T) {
 		return err
 	}))
 }
+
+func TestRecreatedTopic(t *testing.T) {
+	gamay := serve(t, "recreated")
+	produce(t, newProducer(t, "recreated"), 0, 100)
+	gamay.follow(t, "events", "recreated", nil)
+	gamay.awaitIDs(t, "events", 100)
+
+	check(t, live.Kafka.DeleteTopic(ctx, "recreated"))
+	produce(t, newProducer(t, "recreated"), 100, 400) // past the offsets that the table has reached
+	if _, err := gamay.Query(ctx, "SELECT count(*) FROM events", "waitForSource=true"); err == nil || !strings.Contains(err.Error(), "created again") {
+		t.Errorf("waiting for the source gave %v", err)
+	}
+	gamay.awaitProblem(t, "events", "deleted and created again")
+	answer, err := gamay.Query(ctx, "SELECT count(*) FROM events")
+	if check(t, err); toJSON(answer.Rows) != "[[100]]" {
+		t.Errorf("at the gap the count is %s", toJSON(answer.Rows))
+	}
+	_, err = gamay.Post(ctx, "/tables/events/resumeConsumption?consumeFrom=smallest", nil)
+	check(t, err)
+	gamay.awaitIDs(t, "events", 400)
+}

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/gamay-db/gamay/internal/table"
 )
 
 // statusTimeout is how long Status waits for Kafka before it makes do with what it last knew.
@@ -39,47 +41,40 @@ func (s *Source) Await(ctx context.Context) error {
 // explainWait returns the error of a wait whose context has ended, given what was holding it up.
 func (c *cluster) explainWait(ctx context.Context, fault error) error {
 	if fault == nil {
-		return fmt.Errorf("the table has not caught up with the topic %q: %w", c.stream.Topic, ctx.Err())
+		fault = fmt.Errorf("the table has not caught up with the topic %q", c.stream.Topic)
 	}
-	return fmt.Errorf("%w (%w)", fault, ctx.Err())
+	return fmt.Errorf("%w%.0w", fault, ctx.Err()) // whose words, such as "context canceled" at a deadline, would mislead
 }
 
 // catchUp returns the last fault that it met if its context ends while it is retrying.
 func (s *Source) catchUp(ctx context.Context) error {
 	var fault error
 	for retry := (backoff{}); ctx.Err() == nil; retry.wait(ctx) {
-		l, ends, err := s.ends(ctx)
+		read := s.cursors()
+		l, ends, err := s.inquire(ctx, false)
 		if errors.Is(err, errNoTopic) && len(s.cursors()) == 0 {
 			return nil // nothing has been written yet
+		} else if err != nil && ctx.Err() != nil {
+			return cmp.Or(fault, s.health.problem(), fmt.Errorf("there is no answer yet from Kafka on where the topic %q ends", s.stream.Topic))
 		} else if err != nil {
-			if ctx.Err() == nil {
-				fault = err
-			}
+			fault = err
 			continue
 		}
 		// Until the reader has placed every partition, a table that starts at the end could miss what its user writes
 		// next, and cursors may stand past the end of a log that has lost records.
-		if fault = nil; l.equal(s.reading.Load()) {
+		if fault = nil; l.equal(s.reading.Load()) && !s.hasShrunk(l, read, ends) {
 			return s.table.AwaitCursors(ctx, ends)
 		}
 	}
 	return cmp.Or(fault, ctx.Err())
 }
 
-// ends asks where each partition ends now, and tells the reader if it has yet to hear of them.
-func (s *Source) ends(ctx context.Context) (*layout, map[int32]int64, error) {
-	l, err := s.survey(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	if !l.equal(s.reading.Load()) || s.health.problem() != nil {
-		s.askForSurvey()
-	}
-	ends, err := s.listOffsets(ctx, l, latest)
-	for partition, end := range ends {
-		s.health.sawEnd(partition, end)
-	}
-	return l, ends, err
+// hasShrunk reports whether a log ends before what had been read of it, which its fetcher is about to find out. An end
+// that a transaction holds back does not count, since the table may have read uncommitted records under another config.
+func (s *Source) hasShrunk(l *layout, read []table.Cursor, ends map[int32]int64) bool {
+	return slices.ContainsFunc(read, func(c table.Cursor) bool {
+		return l.has(c.Partition) && ends[c.Partition] < c.Next && !s.health.isHeld(c.Partition, ends[c.Partition])
+	})
 }
 
 // A Progress is how far queries see into one partition, and where it begins and ends.
@@ -94,15 +89,11 @@ func (s *Source) Status(ctx context.Context) ([]Progress, error) {
 	asking, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	asked := time.Now()
-	l, _, fault := s.ends(asking)
+	_, _, fault := s.inquire(asking, true)
 	if fault == nil {
 		s.health.heardAll()
 	} else if asking.Err() != nil && s.health.forgivesLateness(asked) {
 		fault = nil
-	}
-	if l != nil {
-		firsts, _ := s.listOffsets(asking, l, earliest)
-		s.health.sawFirsts(firsts)
 	}
 	s.health.checkStall(ctx, s.cursors())
 	known := cmp.Or(s.health.problem(), s.pipeline.Held(longHold))

@@ -3,20 +3,13 @@ package kafka
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"math"
-	"net"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"github.com/gamay-db/gamay/schema"
 )
 
 // What ListOffsets takes in place of a time.
@@ -30,114 +23,6 @@ const (
 	readUncommitted = 0
 	readCommitted   = 1
 )
-
-var errNoTopic = errors.New("does not exist")
-
-// A layout is some partitions of a topic, and where they are. It never changes.
-type layout struct {
-	topicID [16]byte // zero from brokers before Kafka 2.8
-	size    int32    // how many partitions the whole topic has
-	leaders map[int32]leader
-	hosts   map[int32]string // by broker
-}
-
-type leader struct{ broker, epoch int32 } // each is -1 if there is none
-
-func (l *layout) equal(other *layout) bool {
-	return other != nil && l.topicID == other.topicID && maps.Equal(l.leaders, other.leaders)
-}
-
-func (l *layout) has(partition int32) bool {
-	_, found := l.leaders[partition]
-	return found
-}
-
-func (l *layout) byLeader() map[int32][]int32 {
-	partitions := map[int32][]int32{}
-	for _, partition := range slices.Sorted(maps.Keys(l.leaders)) {
-		broker := l.leaders[partition].broker
-		partitions[broker] = append(partitions[broker], partition)
-	}
-	return partitions
-}
-
-func (l *layout) where(keep func(partition int32) bool) *layout {
-	part := *l
-	part.leaders = maps.Clone(l.leaders)
-	maps.DeleteFunc(part.leaders, func(partition int32, _ leader) bool { return !keep(partition) })
-	return &part
-}
-
-// metadata describes the given topics, or with nil all of them.
-func (c *cluster) metadata(ctx context.Context, topics []kmsg.MetadataRequestTopic) (*kmsg.MetadataResponse, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	request := kmsg.NewPtrMetadataRequest()
-	request.Topics = topics
-	response, err := request.RequestWith(ctx, c.client)
-	if err == nil && len(response.Topics) < len(topics) {
-		err = errors.New("its answer leaves the topic out")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot reach Kafka at %s: %w", strings.Join(c.stream.Brokers, ","), c.explain(err))
-	}
-	return response, nil
-}
-
-// Topics returns the names of the topics that a stream's settings let it see, sorted.
-func Topics(ctx context.Context, stream *schema.Stream, o Options) ([]string, error) {
-	c, err := connect(stream, o, "gamay")
-	if err != nil {
-		return nil, err
-	}
-	defer c.client.Close()
-	response, err := c.metadata(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for _, topic := range response.Topics {
-		if topic.Topic != nil {
-			names = append(names, *topic.Topic)
-		}
-	}
-	slices.Sort(names)
-	return names, nil
-}
-
-// describe returns the layout of those of the stream's partitions that exist now.
-func (c *cluster) describe(ctx context.Context) (*layout, error) {
-	response, err := c.metadata(ctx, []kmsg.MetadataRequestTopic{{Topic: &c.stream.Topic}})
-	if err != nil {
-		return nil, err
-	}
-	return c.layoutOf(response, &response.Topics[0])
-}
-
-func (c *cluster) layoutOf(response *kmsg.MetadataResponse, topic *kmsg.MetadataResponseTopic) (*layout, error) {
-	if err := kerr.ErrorForCode(topic.ErrorCode); errors.Is(err, kerr.UnknownTopicOrPartition) {
-		return nil, fmt.Errorf("the topic %q %w", c.stream.Topic, errNoTopic)
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot describe the topic %q: %w", c.stream.Topic, c.explain(err))
-	}
-	l := &layout{topicID: topic.TopicID, size: int32(len(topic.Partitions)), leaders: map[int32]leader{}, hosts: map[int32]string{}}
-	for _, b := range response.Brokers {
-		l.hosts[b.NodeID] = net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port)))
-	}
-	for _, p := range topic.Partitions {
-		if c.reads(p.Partition) {
-			l.leaders[p.Partition] = leader{p.Leader, p.LeaderEpoch}
-		}
-	}
-	if l.has(math.MaxUint16) {
-		return nil, fmt.Errorf("the topic %q has more than %d partitions", c.stream.Topic, math.MaxUint16)
-	}
-	return l, nil
-}
-
-func (c *cluster) reads(partition int32) bool {
-	return c.replica.Reads(c.stream, partition)
-}
 
 // ask sends a request to one broker.
 func (c *cluster) ask(ctx context.Context, l *layout, broker int32, request kmsg.Request) (kmsg.Response, error) {

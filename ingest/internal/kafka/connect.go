@@ -23,13 +23,18 @@ type Options struct {
 	Rewrite      map[string]string // from a broker's host:port to the one to dial
 	Paused       bool
 	Replica
+
+	dial dialer // nil for the system's; tests have a network of their own
 }
+
+type dialer func(ctx context.Context, network, address string) (net.Conn, error)
 
 // A cluster is the connections to a stream's brokers. Its user closes the client.
 type cluster struct {
 	stream   *schema.Stream
 	security *security
 	rewrite  map[string]string
+	open     dialer
 	client   *kgo.Client
 	replica  Replica
 }
@@ -40,7 +45,10 @@ func connect(stream *schema.Stream, o Options, clientID string, more ...kgo.Opt)
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{stream: stream, security: security, rewrite: map[string]string{}, replica: o.Replica}
+	c := &cluster{stream: stream, security: security, rewrite: map[string]string{}, open: o.dial, replica: o.Replica}
+	if c.open == nil {
+		c.open = new(net.Dialer).DialContext
+	}
 	for from, to := range o.Rewrite {
 		c.rewrite[strings.ToLower(from)] = to
 	}
@@ -88,14 +96,17 @@ func (c *cluster) dial(ctx context.Context, network, address string) (net.Conn, 
 	if !rewritten {
 		target = address
 	}
-	conn, err := new(net.Dialer).DialContext(ctx, network, target)
+	conn, err := c.open(ctx, network, target)
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok && !rewritten {
 		return nil, &dialError{fmt.Sprintf("the host %q does not resolve (%s); if only Kafka's own network knows that name, "+
 			"map it with --kafka-rewrite %s=HOST:PORT", host, lookup.Err, address), err}
 	} else if err != nil && rewritten {
 		return nil, &dialError{fmt.Sprintf("--kafka-rewrite maps %s to %s: %v", address, target, err), err}
-	} else if err != nil || config == nil {
-		return conn, err
+	} else if err != nil {
+		return nil, err
+	}
+	if conn = (&patientConn{Conn: conn}); config == nil {
+		return conn, nil
 	}
 	secure := tls.Client(conn, config)
 	if err := secure.HandshakeContext(ctx); err != nil {

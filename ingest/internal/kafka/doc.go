@@ -11,8 +11,9 @@
 // the long poll that is under way.
 //
 // source.go has the life of a source, place.go how a partition becomes ready, fetch.go and ahead.go the reading,
-// gap.go what stops it and how it goes on, and ledger.go what it stores. Under it, cluster.go asks the brokers, over
-// the connections of connect.go and security.go. peek.go reads a few records with no table.
+// gap.go what stops it and how it goes on, and ledger.go what it stores. await.go and inquiry.go serve those who ask how
+// far it is. Under it, layout.go, metadata.go and cluster.go ask the brokers, over the connections of connect.go,
+// patience.go and security.go. peek.go reads a few records with no table.
 //
 // A replica in a cluster reads one shard's partitions, perhaps up to a limit (replica.go), and goes over a gap to
 // offsets that it is given (extent.go). Its pushes come through a topic of their own: pushes.go keeps those topics,

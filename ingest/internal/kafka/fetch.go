@@ -51,14 +51,15 @@ func (f *fetcher) run(ctx context.Context) (err error) {
 	defer bug.Contain(&err)
 	defer f.awaitEarly()
 	for retry, failures := (backoff{}), 0; ctx.Err() == nil; {
+		began := time.Now()
 		moved, err := f.fetch(ctx)
 		if err == nil {
 			retry, failures = backoff{}, 0
 			f.health.report(ctx, f.broker, nil)
 			continue
 		}
-		// One failure is routine: a leader has moved, or an idle connection was closed.
-		if failures++; failures > 1 {
+		// One quick failure is routine: a leader has moved, or an idle connection was closed.
+		if failures++; failures > 1 || time.Since(began) > requestTimeout {
 			f.health.report(ctx, f.broker, err)
 		}
 		if f.askForSurvey(); !moved {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -55,16 +56,11 @@ func (s *Source) outOfRange(ctx context.Context, l *layout, partition int32, nex
 	return s.stopAtGap(ctx, partition, true, fmt.Sprintf("the table has read up to offset %d, but the log now ends before that, so Kafka has lost records", next))
 }
 
-// replaces reports whether this is another topic than the one of the same name that a cursor was read from.
-func (l *layout) replaces(c table.Cursor) bool {
-	var unknown [16]byte
-	return c.TopicID != l.topicID && c.TopicID != unknown && l.topicID != unknown
-}
-
 // intactUpTo returns, for the partitions with a cursor, the offset up to which the log is still the one that was read.
 // That is the cursor's, unless a new leader's log leaves the epoch of the last leader sooner. Beside an error, the
-// partitions that could not be checked are left out.
-func (c *cluster) intactUpTo(ctx context.Context, l *layout, cursors map[int32]table.Cursor, readFrom map[int32]int32) (map[int32]int64, error) {
+// partitions that could not be checked are left out. It also returns the memo's forks, as they are under the new leaders.
+func (c *cluster) intactUpTo(ctx context.Context, l *layout, cursors map[int32]table.Cursor, m memo) (map[int32]int64, map[int32]fork, error) {
+	readFrom, forks := m.Leaders, maps.Clone(m.Forks)
 	moved := l.where(func(partition int32) bool {
 		_, placed := cursors[partition]
 		before, known := readFrom[partition]
@@ -86,8 +82,13 @@ func (c *cluster) intactUpTo(ctx context.Context, l *layout, cursors map[int32]t
 				a := answer{p.Partition, cursors[p.Partition].Next, kerr.ErrorForCode(p.ErrorCode)}
 				if errors.Is(a.err, kerr.ClusterAuthorizationFailed) {
 					a.err = nil // before Kafka 2.2, only brokers may ask
-				} else if p.EndOffset >= 0 && p.LeaderEpoch <= readFrom[p.Partition] {
+				} else if a.err == nil && p.EndOffset >= 0 && p.LeaderEpoch <= readFrom[p.Partition] {
 					a.offset = min(a.offset, p.EndOffset)
+					// A leader from before the last one may be back, with a longer log that lacks what that one wrote.
+					if before, known := m.Forks[p.Partition]; known && p.LeaderEpoch >= 0 && p.LeaderEpoch <= before.Epoch {
+						a.offset = min(a.offset, before.Offset)
+					}
+					forks[p.Partition] = fork{readFrom[p.Partition], p.EndOffset}
 				}
 				answers = append(answers, a)
 			}
@@ -99,7 +100,7 @@ func (c *cluster) intactUpTo(ctx context.Context, l *layout, cursors map[int32]t
 			intact[partition] = cursor.Next
 		}
 	}
-	return intact, err
+	return intact, forks, err
 }
 
 // Reposition moves the cursors of a table, whose source must not be running, to the topic's end or to the oldest
@@ -116,7 +117,8 @@ func Reposition(ctx context.Context, t *table.Table, o Options, toEnd bool) erro
 	if err != nil {
 		return err
 	}
-	l, err := c.describe(ctx)
+	old := g.cursors()
+	l, err := c.describeFor(ctx, old, m.Leaders)
 	if err != nil {
 		return err
 	}
@@ -128,14 +130,17 @@ func Reposition(ctx context.Context, t *table.Table, o Options, toEnd bool) erro
 	if err != nil {
 		return err
 	}
-	old := g.cursors()
 	valid := byPartition(slices.DeleteFunc(slices.Clone(old), func(c table.Cursor) bool {
 		return l.replaces(c) || c.Partition >= l.size || slices.Contains(m.Cut, c.Partition)
 	}))
-	intact, err := c.intactUpTo(ctx, l, valid, m.Leaders)
+	intact, forks, err := c.intactUpTo(ctx, l, valid, m)
 	if err != nil {
 		return err
 	}
+	maps.DeleteFunc(forks, func(partition int32, f fork) bool {
+		_, kept := valid[partition]
+		return !kept || f.Epoch >= l.leaders[partition].epoch
+	})
 
 	var cursors []table.Cursor
 	last, leaders := upsert.Position{Epoch: g.epoch() + 1}, map[int32]int32{}
@@ -159,5 +164,5 @@ func Reposition(ctx context.Context, t *table.Table, o Options, toEnd bool) erro
 			cursors = append(cursors, cursor)
 		}
 	}
-	return g.write(ctx, func(m *memo) { *m = memo{Initial: new(int32), Leaders: leaders} }, cursors...)
+	return g.write(ctx, func(m *memo) { *m = memo{Initial: new(int32), Leaders: leaders, Forks: forks} }, cursors...)
 }

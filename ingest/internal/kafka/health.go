@@ -125,6 +125,14 @@ func (h *health) sawTransactions(stable, watermarks map[int32]int64, now time.Ti
 	h.holds = holds
 }
 
+// isHeld reports whether a transaction was open at an offset when the source last looked.
+func (h *health) isHeld(partition int32, offset int64) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	held, found := h.holds[partition]
+	return found && held.offset == offset
+}
+
 // forgivesLateness reports whether a question that was asked at some time, and not answered soon enough, is the first
 // of its kind to a Kafka that has answered before. That says more about this machine's load than about Kafka.
 func (h *health) forgivesLateness(asked time.Time) bool {

@@ -22,6 +22,8 @@ type memo struct {
 	Initial *int32 `json:"initial,omitempty"`
 	// Leaders has, for each partition, the epoch of the leader that it is being read from.
 	Leaders map[int32]int32 `json:"leaders,omitempty"`
+	// Forks has, for each partition that has had another leader, where the records of later leaders than that begin.
+	Forks map[int32]fork `json:"forks,omitempty"`
 	// Gap is why the source has stopped. It is kept because a log that was cut short may grow over the evidence.
 	Gap   string `json:"gap,omitempty"`
 	GapIn int32  `json:"gapIn,omitempty"` // the partition
@@ -29,6 +31,12 @@ type memo struct {
 	Uneven int32 `json:"uneven,omitempty"`
 	// Cut has the partitions that were found to end before their cursors.
 	Cut []int32 `json:"cut,omitempty"`
+}
+
+// A fork says that the records from an offset on are of later epochs than one.
+type fork struct {
+	Epoch  int32 `json:"epoch"`
+	Offset int64 `json:"offset"`
 }
 
 // A ledger is a table's record of one topic.
@@ -65,7 +73,7 @@ func (g *ledger) epoch() (epoch uint32) {
 }
 
 func (g *ledger) memo() (memo, error) {
-	m := memo{Leaders: map[int32]int32{}}
+	m := memo{Leaders: map[int32]int32{}, Forks: map[int32]fork{}}
 	for _, c := range g.table.Cursors() {
 		if c.Topic == g.topic && c.Partition == memoPartition {
 			if err := json.Unmarshal(c.State, &m); err != nil {

@@ -98,8 +98,6 @@ func (c *cluster) takeInTurns(ctx context.Context, l *layout, spans []*span, n i
 
 // refill fetches about so many bytes of a span, and waits for none.
 func (c *cluster) refill(ctx context.Context, l *layout, s *span, size int32) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
 	at := l.leaders[s.partition]
 	p := kmsg.NewFetchRequestTopicPartition()
 	p.Partition, p.FetchOffset, p.PartitionMaxBytes, p.CurrentLeaderEpoch = s.partition, s.next, size, at.epoch

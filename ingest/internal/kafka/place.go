@@ -15,7 +15,12 @@ import (
 
 // survey asks Kafka for the topic's layout now. It stops the source if that is not the topic that was being read.
 func (s *Source) survey(ctx context.Context) (*layout, error) {
-	l, err := s.describe(ctx)
+	m, err := s.memo()
+	if err != nil {
+		return nil, err
+	}
+	cursors := s.cursors()
+	l, err := s.describeFor(ctx, cursors, m.Leaders)
 	if errors.Is(err, errNoTopic) {
 		return nil, cmp.Or(s.noteFirstLook(ctx, 0), fmt.Errorf("waiting for the topic %q, which %w", s.stream.Topic, errNoTopic))
 	} else if err != nil {
@@ -29,6 +34,10 @@ func (s *Source) survey(ctx context.Context) (*layout, error) {
 			s.stop(err)
 			return nil, err
 		}
+	}
+	if err := l.predates(cursors, m.Leaders); err != nil {
+		return nil, fmt.Errorf("the brokers describe the topic %q as it was before: %w. If they have been restored from a backup, "+
+			"run `gamay rebuild %s`, or go on with POST /tables/%[3]s/resumeConsumption?consumeFrom=smallest", s.stream.Topic, err, s.name)
 	}
 	if err := s.checkForReplica(ctx, l); err != nil {
 		return nil, err
@@ -71,7 +80,7 @@ func (s *Source) place(ctx context.Context, l *layout) (ready *layout, err error
 	}
 	cursors := byPartition(s.cursors())
 	isNew := func(partition int32) bool { _, placed := cursors[partition]; return !placed }
-	intact, checkErr := s.intactUpTo(ctx, l, cursors, m.Leaders)
+	intact, forks, checkErr := s.intactUpTo(ctx, l, cursors, m)
 	for partition, offset := range intact {
 		if next := cursors[partition].Next; offset < next && s.isAtLimit(partition) {
 			delete(intact, partition) // for the source that is to read on
@@ -85,7 +94,7 @@ func (s *Source) place(ctx context.Context, l *layout) (ready *layout, err error
 	if starts, err = s.agree(ctx, starts); err != nil {
 		starts, startErr = map[int32]int64{}, err
 	}
-	later, laterErr := s.beginnings(ctx, l.where(func(p int32) bool { return isNew(p) && !isInitial(p) }))
+	later, laterErr := s.beginnings(ctx, l.where(func(p int32) bool { return isNew(p) && !isInitial(p) }), len(cursors) > 0)
 	maps.Copy(starts, later)
 
 	var fresh []table.Cursor
@@ -95,19 +104,41 @@ func (s *Source) place(ctx context.Context, l *layout) (ready *layout, err error
 		s.log.Info("starting to read a partition", "partition", partition, "offset", offset)
 		intact[partition] = offset
 	}
+	for partition := range intact {
+		// It was begun before the brokers were new enough to have ids.
+		if c, placed := cursors[partition]; placed && c.TopicID == [16]byte{} && l.topicID != c.TopicID {
+			c.TopicID = l.topicID
+			fresh = append(fresh, c)
+		}
+	}
 	ready = l.where(func(partition int32) bool { _, ok := intact[partition]; return ok })
 	leaders := maps.Clone(m.Leaders)
+	maps.DeleteFunc(forks, func(partition int32, _ fork) bool { return !ready.has(partition) })
 	for partition, at := range ready.leaders {
 		if before, known := leaders[partition]; !known || at.epoch > before {
 			leaders[partition] = at.epoch
 		}
 	}
 	if len(fresh) > 0 || !maps.Equal(leaders, m.Leaders) {
-		if err := s.write(ctx, func(m *memo) { m.Leaders = leaders }, fresh...); err != nil {
+		if err := s.write(ctx, func(m *memo) { m.Leaders = leaders; maps.Copy(m.Forks, forks) }, fresh...); err != nil {
 			return none, err
 		}
 	}
 	return ready, cmp.Or(checkErr, startErr, laterErr)
+}
+
+// beginnings returns the starts of partitions that are younger than the table. One that was added to a topic that is
+// being read starts at 0, so that records which have expired since are a gap. So do all of a replica's, since another
+// may have found the oldest record elsewhere.
+func (s *Source) beginnings(ctx context.Context, l *layout, added bool) (map[int32]int64, error) {
+	if !added && s.replica.Shards == 0 {
+		return s.listOffsets(ctx, l, earliest)
+	}
+	starts := map[int32]int64{}
+	for partition := range l.leaders {
+		starts[partition] = 0
+	}
+	return starts, nil
 }
 
 // startOffsets resolves a start for as many partitions as it can.

@@ -56,7 +56,7 @@ func (p *Pushes) describeAll(ctx context.Context, names []string) (*kmsg.Metadat
 	for i := range names {
 		topics[i].Topic = &names[i]
 	}
-	return p.metadata(ctx, topics)
+	return p.metadata(ctx, topics, nil)
 }
 
 // look tells each reader where its topic ends. A reader finds out for itself what is wrong with one topic.

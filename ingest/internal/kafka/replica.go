@@ -77,19 +77,6 @@ func (s *Source) agree(ctx context.Context, proposed map[int32]int64) (map[int32
 	return agreed, nil
 }
 
-// beginnings returns the starts of partitions that are younger than the table. A replica takes 0 and not the oldest
-// record, which another may have found elsewhere: if that has expired, it has a gap.
-func (s *Source) beginnings(ctx context.Context, l *layout) (map[int32]int64, error) {
-	if s.replica.Shards == 0 {
-		return s.listOffsets(ctx, l, earliest)
-	}
-	starts := map[int32]int64{}
-	for partition := range l.leaders {
-		starts[partition] = 0
-	}
-	return starts, nil
-}
-
 // checkForReplica stops the source if its limit is meant for another topic, or keys cannot keep to one shard.
 //
 // A producer takes a key's hash modulo the partitions, and a shard is a partition modulo the shards. So under every

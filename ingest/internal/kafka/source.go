@@ -48,6 +48,7 @@ type Source struct {
 	stop     context.CancelCauseFunc
 	running  sync.WaitGroup
 	resurvey chan struct{} // asks for a look at the topic's partitions now
+	inquirer *inquirer
 
 	reading   atomic.Pointer[layout]
 	hasLooked atomic.Bool // the memo has Initial
@@ -76,6 +77,7 @@ func Start(t *table.Table, p *pipeline.Pipeline, o Options, log *slog.Logger) (*
 	case m.Uneven != 0 && o.Until == nil:
 		s.stop(s.unevenError(m.Uneven))
 	}
+	s.startInquirer()
 	if o.Stopped != nil {
 		s.running.Go(func() {
 			if <-s.life.Done(); s.HasStopped() {
@@ -96,6 +98,7 @@ func Start(t *table.Table, p *pipeline.Pipeline, o Options, log *slog.Logger) (*
 // Close stops the source. What it had read but not applied is read again by the next.
 func (s *Source) Close() {
 	s.stop(errClosed)
+	s.inquirer.close()
 	s.running.Wait()
 	s.client.Close()
 }

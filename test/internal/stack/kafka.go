@@ -97,6 +97,19 @@ func (k *Kafka) CreateTopic(ctx context.Context, topic string, partitions int) e
 	})
 }
 
+// DeleteTopic returns once the topic can no longer be read.
+func (k *Kafka) DeleteTopic(ctx context.Context, topic string) error {
+	if _, err := kadm.NewClient(k.client).DeleteTopic(ctx, topic); err != nil {
+		return fmt.Errorf("delete topic %s: %w", topic, err)
+	}
+	return k.await(ctx, func(ctx context.Context) error {
+		if _, err := k.ends(ctx, topic); err == nil {
+			return fmt.Errorf("topic %s still exists", topic)
+		}
+		return nil
+	})
+}
+
 // Read returns what a topic without transactions holds now, in the order of its arrival here.
 func (k *Kafka) Read(ctx context.Context, topic string) ([]*kgo.Record, error) {
 	ends, err := k.ends(ctx, topic)
