@@ -32,7 +32,7 @@ func TestConsoleShowsWhyARowIsTheWayItIs(t *testing.T) {
 	p.expectPart(".notice.bad", `cannot read "x" as LONG`)
 	p.retype(".key-form input", fmt.Sprint(id))
 	p.press(kb.Enter)
-	p.expect(".versions .badge", "Lost", "Live", "Replaced", "Replaced")
+	p.expect(".versions .badge", "Late", "Live", "Replaced", "Replaced")
 	p.expect(`[data-fact="Source"] td`, "Backfill", "Partition 0, offset 3", "Partition 0, offset 2", "Partition 0, offset 0")
 	p.expect(".versions mark", "OLD", "PAID", "9007199254740993")
 	p.do(chromedp.Focus(chromedp.CSS(".version-tools select")), chromedp.KeyEvent(kb.ArrowDown))

@@ -9,7 +9,7 @@ import { describePosition, notations, type Notation } from "./position";
 const states: Record<Version["state"], { name: string; tone: Tone; meaning: string }> = {
   LIVE: { name: "Live", tone: "good", meaning: "Queries see this row" },
   DELETED: { name: "Deleted", tone: "bad", meaning: "Queries see no row" },
-  LATE: { name: "Lost", tone: "warn", meaning: "Arrived later, but ranks lower" },
+  LATE: { name: "Late", tone: "warn", meaning: "Arrived later, but ranks lower" },
   REPLACED: { name: "Replaced", tone: "neutral", meaning: "Another version won" },
   REMOVED: { name: "Removed", tone: "neutral", meaning: "Truncated, expired or reloaded" },
 };
