@@ -228,6 +228,7 @@ func TestFlagsThatWouldBeIgnoredAreRefused(t *testing.T) {
 	dir := writeFiles(t, "schema.json", ordersSchema)
 	s.gamay("apply", "--messages", "5", dir).fails("--messages goes with --dry-run")
 	s.gamay("apply", "--rows", "5", dir).fails("--rows goes with --dry-run")
+	s.gamay("load", "t", "-", "--replace-header").fails("--replace-header goes with --header")
 	s.mirror("t", "--tables", "public.t").fails("--tables is for a postgres:// address")
 	s.mirror("t", "--no-wait").fails("--no-wait is for a postgres:// address")
 	s.gamay("mirror", "postgres://app@"+s.broker+"/shop", "--tables", "t", "--kafka-tls").fails("--kafka-tls is for a kafka:// address")

@@ -76,6 +76,9 @@ far it came, and how to go on.`,
 	reword := strings.NewReplacer(asFlags...).Replace
 
 	return asClient(cmd, func(ctx context.Context, s *session, args []string) error {
+		if *replaceHeader && flags.Lookup("header").Value.String() == "" {
+			return errors.New("--replace-header goes with --header, which gives the names")
+		}
 		o.Config = map[string]string{readerPrefix + "skipHeader": fmt.Sprint(*replaceHeader)}
 		for _, f := range readingFlags {
 			if flag := flags.Lookup(f.name); flag.Changed || flag.Value.String() != "" {
