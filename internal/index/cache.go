@@ -3,6 +3,8 @@ package index
 import (
 	"math/rand/v2"
 	"sync"
+
+	"github.com/gamay-db/gamay/internal/machine"
 )
 
 // entryOverhead is charged for each entry, so that those that only count work are bounded too.
@@ -98,4 +100,4 @@ func (c *Cache) removeLocked(e *cacheEntry) {
 }
 
 // Shared is the cache of all tables.
-var Shared = NewCache(256 << 20)
+var Shared = NewCache(machine.Cache.UpTo(256 << 20))
