@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
+	"strings"
 )
 
 // DefaultNesting is how deep arrays and objects may nest unless a Scanner is told otherwise.
@@ -18,6 +19,11 @@ type SyntaxError struct {
 func (e *SyntaxError) Error() string {
 	return fmt.Sprintf("malformed JSON at byte %d: %s", e.Offset, e.Cause)
 }
+
+// IsTooDeep reports whether the fault is only that the document nests past the limit.
+func (e *SyntaxError) IsTooDeep() bool { return strings.HasPrefix(e.Cause, nestedMore) }
+
+const nestedMore = "nested more than "
 
 // Validate reports whether doc is exactly one JSON value.
 func Validate(doc []byte) error {
@@ -50,7 +56,7 @@ func finish(doc []byte, end, nesting int) error {
 	}
 	switch at := ^end; {
 	case at&tooDeep != 0:
-		return &SyntaxError{at &^ tooDeep, fmt.Sprintf("nested more than %d deep", nesting)}
+		return &SyntaxError{at &^ tooDeep, fmt.Sprintf(nestedMore+"%d deep", nesting)}
 	case at >= len(doc):
 		return &SyntaxError{len(doc), "the text ends too soon"}
 	default:

@@ -48,7 +48,7 @@ func (p *parser) finish(e Expr, from int) Expr {
 }
 
 func (p *parser) tooDeep(at Span) {
-	p.fail(at, "the query is nested deeper than the limit of %d levels", p.maxDepth)
+	p.fail(at, "the query is nested deeper than the limit of %d levels; flatten it, or raise --max-sql-nesting", p.maxDepth)
 }
 
 // selectSteps counts the parts of a SELECT that stand side by side in its text, but on top of each other in its plan.

@@ -64,7 +64,7 @@ type parser struct {
 func newParser(text string, limits Limits) *parser {
 	p := &parser{text: text, maxDepth: min(cmp.Or(limits.Nesting, defaultNesting), greatestNesting)}
 	if most := cmp.Or(limits.Text, defaultText); len(text) > most {
-		p.fail(Span{}, "the SQL text has %d bytes, past the limit of %d", len(text), most)
+		p.fail(Span{}, "the SQL text has %d bytes, past the limit of %d; shorten it, or raise --max-sql-size", len(text), most)
 	}
 	p.advance()
 	return p

@@ -90,18 +90,27 @@ func newCast(how conversion, arg term) (Expr, error) {
 	return cast, nil
 }
 
-// fold computes an expression whose operands are all constants.
+// fold computes an expression whose operands are all constants, unless the result is large.
 func fold(e Expr) Expr {
+	folded, _ := foldWithin(e, InPassing)
+	return folded
+}
+
+// foldWithin returns the expression as it is beside the meter's refusal.
+func foldWithin(e Expr, meter Meter) (Expr, error) {
 	for _, operand := range operands(e) {
 		if !isConst(operand) {
-			return e
+			return e, nil
 		}
 	}
-	result, faults := NewEvaluator(e).Eval(&vector.Batch{Rows: 1})
-	if len(faults) > 0 {
-		return &failure{e, faults[0].Err}
+	evaluator := NewEvaluator(e).Within(meter)
+	result, faults := evaluator.Eval(&vector.Batch{Rows: 1})
+	if err := evaluator.Refusal(); err != nil {
+		return e, err
+	} else if len(faults) > 0 {
+		return &failure{e, faults[0].Err}, nil
 	}
-	return &Const{result.Value(0)}
+	return &Const{result.Value(0)}, nil
 }
 
 func null(t vector.Type) Expr { return &Const{vector.NullValue(t)} }

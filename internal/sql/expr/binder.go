@@ -22,6 +22,8 @@ type Binder struct {
 	Now Expr
 	// OtherFunctions are more names to suggest for an unknown function.
 	OtherFunctions []string
+	// Meter, if set, is told of the memory of large constants.
+	Meter Meter
 
 	repeated int // terms that rewriting has put in more than one place
 	folded   int // bytes that constant folding has produced
@@ -41,6 +43,9 @@ func (b *Binder) Bind(e sql.Expr) (Expr, error) {
 		}
 	}
 	bound, err := b.bindNode(e)
+	if err == nil {
+		bound, err = b.foldBulky(bound)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -113,7 +113,8 @@ func (c Coder) failure(e *failure) {
 	if (Coder{c.Coder, 0}).Expr(&e.of); !c.Reading() || c.Failed() {
 		return
 	}
-	if again, fails := fold(e.of).(*failure); fails {
+	folded, _ := foldWithin(e.of, nil)
+	if again, fails := folded.(*failure); fails {
 		e.err = again.err
 	} else {
 		c.Fail("a constant that failed for the sender does not fail in this release")

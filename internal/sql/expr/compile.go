@@ -19,8 +19,9 @@ type node interface {
 // so that 20,000 conditions joined by OR take the memory of two, and stay in the processor's cache.
 type register struct {
 	out     vector.Vector
-	flat    vector.Vector // out, or a column, decoded for the node above
-	input   vector.Vector // a column, decoded for the nodes below
+	room    function.Room // of out
+	flat    decoded       // out, or a column, decoded for the node above
+	input   decoded       // a column, decoded for the nodes below
 	staging vector.Vector
 	marks   [2][]bool
 	rows    [2][]uint32
@@ -31,6 +32,7 @@ type register struct {
 const mostMemos = 64
 
 type compiler struct {
+	gauge     *gauge
 	registers []*register
 	inputs    map[Expr]int // see soleInput
 	memos     int
@@ -38,8 +40,8 @@ type compiler struct {
 	filter    Expr // the condition whose caller treats null as false
 }
 
-func compile(e Expr, asFilter bool) node {
-	c := &compiler{inputs: map[Expr]int{}}
+func compile(e Expr, asFilter bool, g *gauge) node {
+	c := &compiler{gauge: g, inputs: map[Expr]int{}}
 	if asFilter {
 		c.filter = e
 	}
@@ -48,7 +50,9 @@ func compile(e Expr, asFilter bool) node {
 
 func (c *compiler) register(slot int) *register {
 	for len(c.registers) <= slot {
-		c.registers = append(c.registers, &register{})
+		room := function.Room{Meter: c.gauge}
+		c.registers = append(c.registers, &register{room: room, flat: decoded{room: room}, input: decoded{room: room}})
+		c.gauge.registers++
 	}
 	return c.registers[slot]
 }
@@ -63,13 +67,13 @@ func (c *compiler) node(e Expr, slot int) node {
 		}
 		return columnNode(e.Index)
 	case *Const:
-		return &constNode{register: r, value: vector.Of(e.Type(), e.Value)}
+		return &constNode{register: r, value: c.constant(e)}
 	case *failure:
 		return &failureNode{r, e}
 	}
 	if column := c.soleInput(e); column >= 0 && !c.oneColumn && c.memos < mostMemos {
 		c.memos++
-		return &dictionaryNode{register: r, column: column, inner: c.onOneColumn(e, slot)}
+		return &dictionaryNode{register: r, column: column, kept: function.Room{Meter: c.gauge}, inner: c.onOneColumn(e, slot)}
 	}
 	switch e := e.(type) {
 	case *Compare:
@@ -141,15 +145,20 @@ func (c *compiler) soleInput(e Expr) int {
 // An operand gives a node's result flat, and a constant as a single value.
 type operand struct {
 	node     node
-	flat     *vector.Vector
+	flat     *decoded
 	constant *vector.Vector
 }
 
 func (c *compiler) operand(e Expr, slot int) operand {
 	if constant, ok := e.(*Const); ok {
-		return operand{constant: vector.Of(e.Type(), constant.Value)}
+		return operand{constant: c.constant(constant)}
 	}
 	return c.column(e, slot)
+}
+
+func (c *compiler) constant(e *Const) *vector.Vector {
+	c.gauge.constants += valueBytes(e.Value)
+	return vector.Of(e.Type(), e.Value)
 }
 
 // column is operand for a consumer that wants a value in every row, even of a constant.
@@ -171,5 +180,5 @@ func (o operand) eval(in *vector.Batch, skip []bool) (function.Operand, []Fault)
 		return function.Operand{Vector: o.constant}, nil
 	}
 	v, faults := o.node.eval(in, skip)
-	return function.Column(v.Flat(o.flat)), faults
+	return function.Column(o.flat.of(v)), faults
 }

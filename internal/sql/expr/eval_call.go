@@ -36,7 +36,7 @@ func (c *compiler) call(e Expr, slot int, kernel function.Kernel, seesNulls bool
 			n.args = append(n.args, c.column(arg, slot))
 		}
 	}
-	n.frame = function.Frame{Args: make([]function.Operand, len(n.args)), Out: &n.out}
+	n.frame = function.Frame{Args: make([]function.Operand, len(n.args)), Out: &n.out, Room: &n.room}
 	return n
 }
 

@@ -71,7 +71,7 @@ func (n *caseNode) eval(in *vector.Batch, skip []bool) (*vector.Vector, []Fault)
 			if n.rows[0] = function.UnmarkedRows(n.rows[0], passed); n.result.Class() >= vector.TextClass {
 				room -= bulkOfRows(then, n.rows[0])
 			}
-			if room < 0 {
+			if room < 0 || n.labels == nil && n.room.Fit(2*(function.MostBatchText-room)) != nil { // staged, then copied
 				return n.failAll(n.result, in.Rows, skip, errBatchTooLarge)
 			}
 			n.take(index, then, n.rows[0])

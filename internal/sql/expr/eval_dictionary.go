@@ -20,6 +20,7 @@ type dictionaryNode struct {
 	source  *vector.Vector // the dictionary seen last
 	seen    int            // rows that have come with it
 	results *vector.Vector // for its entries; nil until they are worth computing
+	kept    function.Room  // of results
 	errs    []error        // by entry; nil if none failed
 	longest int            // the greatest bulk of a result
 	coded   vector.Vector
@@ -35,7 +36,7 @@ func (n *dictionaryNode) eval(in *vector.Batch, skip []bool) (*vector.Vector, []
 	}
 	if n.seen += in.Rows; n.results == nil {
 		if v.Dict.Len() > entriesPerRow*n.seen {
-			return n.evalFlat(v.Flat(&n.input), in.Rows, skip)
+			return n.evalFlat(n.input.of(v), in.Rows, skip)
 		}
 		n.computeEntries()
 	}
@@ -70,11 +71,14 @@ func (n *dictionaryNode) evalBulky(v *vector.Vector, rows int, skip []bool) (*ve
 	if size > function.MostBatchText {
 		return n.failAll(n.results.Type, rows, skip, errBatchTooLarge)
 	}
-	return n.evalFlat(v.Flat(&n.input), rows, skip)
+	return n.evalFlat(n.input.of(v), rows, skip)
 }
 
 func (n *dictionaryNode) computeEntries() {
 	results, faults := n.evalFlat(n.source, n.source.Len(), nil)
+	if err := n.kept.Fit(results.FlatSize()); err != nil {
+		results, faults = n.failAll(results.Type, n.source.Len(), nil, err)
+	}
 	n.results, n.longest = results.Clone(), 0
 	for i := range n.results.Len() {
 		n.longest = max(n.longest, function.Bulk(n.results, i, i+1))

@@ -15,6 +15,7 @@ type Fault = function.Fault
 type Evaluator struct {
 	expr           Expr
 	values, filter node // compiled on first use
+	gauge          gauge
 }
 
 // NewEvaluator returns an evaluator of e.
@@ -27,9 +28,9 @@ func NewEvaluator(e Expr) *Evaluator { return &Evaluator{expr: e} }
 // Both are lent until the next call, except for a dictionary, which never changes.
 func (ev *Evaluator) Eval(in *vector.Batch) (*vector.Vector, []Fault) {
 	if ev.values == nil {
-		ev.values = compile(ev.expr, false)
+		ev.values = compile(ev.expr, false, &ev.gauge)
 	}
-	result, faults := ev.values.eval(in, nil)
+	result, faults := ev.gauge.run(ev.values, ev.expr.Type(), in)
 	return result, firstOfEachRow(faults)
 }
 
@@ -37,9 +38,9 @@ func (ev *Evaluator) Eval(in *vector.Batch) (*vector.Vector, []Fault) {
 // It has the faults of Eval, less those of rows that a null operand of the outermost AND rules out anyway.
 func (ev *Evaluator) Select(in *vector.Batch, dst []uint32) ([]uint32, []Fault) {
 	if ev.filter == nil {
-		ev.filter = compile(ev.expr, true)
+		ev.filter = compile(ev.expr, true, &ev.gauge)
 	}
-	result, faults := ev.filter.eval(in, nil)
+	result, faults := ev.gauge.run(ev.filter, vector.Bool, in)
 	return appendTrueRows(dst, result), firstOfEachRow(faults)
 }
 

@@ -71,7 +71,7 @@ func TestLongListsStayFlat(t *testing.T) {
 			fmt.Fprintf(&text, shape[1], i)
 		}
 		e := tb.mustBind(t, shape[0]+text.String()+shape[2])
-		c := &compiler{inputs: map[Expr]int{}}
+		c := &compiler{gauge: new(gauge), inputs: map[Expr]int{}}
 		c.node(e, 0)
 		if got := outcomes(t, NewEvaluator(e), &tb.batch); !slices.Equal(got, []string{"true", "false"}) || len(c.registers) > 8 || len(e.String()) > 60*n {
 			t.Errorf("%s: got %q with %d registers", shape[1], got, len(c.registers))

@@ -179,8 +179,8 @@ func firstOfEach(pool *vector.Vector, places []uint32) []uint32 {
 
 func joinArray(f *Frame) error {
 	elems, from, to := f.elements(0)
-	if (to-from)*(len(f.text(1))+len(f.text(2))) > longestText {
-		return errTextTooLong
+	if err := f.fit((to - from) * (len(f.text(1)) + len(f.text(2)))); err != nil {
+		return err
 	}
 	data := f.Out.Data
 	for e := from; e < to; e++ {

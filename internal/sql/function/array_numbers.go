@@ -108,6 +108,8 @@ func generateArray(f *Frame) error {
 		steps := uint64(max(first, last)-min(first, last)) / uint64(max(step, -step))
 		if steps >= longestText/8 {
 			return errTextTooLong
+		} else if err := f.fit(8 * int(steps)); err != nil {
+			return err
 		}
 		for i := range int64(steps) + 1 {
 			f.Out.Elems.AppendInt(first + i*step)

@@ -55,8 +55,8 @@ func buildArray(f *Frame) error {
 		if !f.isNull(arg) {
 			f.Out.Elems.AppendRow(f.at(arg))
 		}
-		if len(f.Out.Elems.Data)-start > longestText {
-			return errTextTooLong
+		if err := f.fit(len(f.Out.Elems.Data) - start); err != nil {
+			return err
 		}
 	}
 	f.Out.EndList()

@@ -33,8 +33,10 @@ type Frame struct {
 	Skip   []bool         // the rows whose result nobody will read, and which must not fault; may be empty
 	Out    *vector.Vector // flat and empty at the start
 	Faults []Fault
+	Room   *Room // of Out; may be nil
 
 	row     int    // where perRow is
+	bulk    int    // of the rows before it
 	scratch []byte // for a row function's own use
 }
 
@@ -66,7 +68,8 @@ func (f *Frame) fail(i int, err error) {
 // After an error, whatever it has written is dropped.
 func perRow(compute func(*Frame) error) Kernel {
 	return func(f *Frame) {
-		isBulky, total := f.Out.Type.Class() >= vector.TextClass, 0
+		isBulky := f.Out.Type.Class() >= vector.TextClass
+		f.bulk = 0
 		for i := range f.Rows {
 			if !f.wanted(i) {
 				f.Out.AppendNull()
@@ -74,14 +77,13 @@ func perRow(compute func(*Frame) error) Kernel {
 			}
 			f.row = i
 			err := ErrBatchTooLarge
-			if total <= MostBatchText {
+			if f.bulk <= MostBatchText {
 				err = compute(f)
 			}
 			if err == nil && isBulky {
-				if size := Bulk(f.Out, i, i+1); size > longestText {
-					err = errTextTooLong
-				} else {
-					total += size
+				size := Bulk(f.Out, i, i+1)
+				if err = f.fit(size); err == nil {
+					f.bulk += size
 				}
 			}
 			if err != nil {

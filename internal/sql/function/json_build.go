@@ -98,11 +98,11 @@ func buildJSONObject(f *Frame, keepNulls bool) error {
 	start := len(f.Out.Data)
 	out := append(f.Out.Data, '{') //nolint:gocritic // putData stores it
 	for name := 0; name < len(f.Args); name += 2 {
-		switch {
+		switch err := f.fit(len(out) - start); {
 		case f.isNull(name):
 			return errNullName
-		case len(out)-start > longestText:
-			return errTextTooLong
+		case err != nil:
+			return err
 		case f.isNull(name+1) && !keepNulls:
 			continue
 		case len(out) > start+1:
@@ -131,8 +131,9 @@ func buildJSONArray(f *Frame, keepNulls bool) error {
 		if len(out) > start+1 {
 			out = append(out, ',')
 		}
-		if out = f.appendArgAsJSON(out, arg); len(out)-start > longestText {
-			return errTextTooLong
+		out = f.appendArgAsJSON(out, arg)
+		if err := f.fit(len(out) - start); err != nil {
+			return err
 		}
 	}
 	return f.putData(append(out, ']'))

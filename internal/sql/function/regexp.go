@@ -170,6 +170,9 @@ func replaceMatches(f *Frame, re *regexp.Regexp) error {
 		if out, err = expandReplacement(append(out, s[copied:match[0]]...), f.text(2), s, match, limit); err != nil {
 			return err
 		}
+		if err := f.fit(len(out) - len(f.Out.Data)); err != nil {
+			return err
+		}
 		copied = match[1]
 	}
 	return f.putData(append(out, s[copied:]...))

@@ -174,8 +174,9 @@ func concatWithSeparator(f *Frame) error {
 	out := f.Out.Data
 	out = append(out, f.bytes(1)...)
 	for part := 2; part < len(f.Args); part++ {
-		if out = append(append(out, f.bytes(0)...), f.bytes(part)...); len(out)-len(f.Out.Data) > longestText {
-			return errTextTooLong
+		out = append(append(out, f.bytes(0)...), f.bytes(part)...)
+		if err := f.fit(len(out) - len(f.Out.Data)); err != nil {
+			return err
 		}
 	}
 	return f.putData(out)
@@ -188,8 +189,9 @@ func replace(f *Frame, replacement string) error {
 		if !found {
 			break
 		}
-		if out, s = append(append(out, before...), replacement...), after; len(out)-len(f.Out.Data) > longestText {
-			return errTextTooLong
+		out, s = append(append(out, before...), replacement...), after
+		if err := f.fit(len(out) - len(f.Out.Data)); err != nil {
+			return err
 		}
 	}
 	return f.putData(append(out, s...))
@@ -217,6 +219,9 @@ func repeat(f *Frame, separator string, n int64) error {
 	case n-1 > (longestText-int64(len(s)))/unit:
 		return errTextTooLong
 	}
+	if err := f.fit(int(n*unit) - len(separator)); err != nil {
+		return err
+	}
 	out := append(slices.Grow(f.Out.Data, int(n*unit)), s...)
 	for range n - 1 {
 		out = append(append(out, separator...), s...)
@@ -233,6 +238,8 @@ func padForm(atStart bool) Form {
 		missing, padChars := max(f.int(1), 0)-charCount(s), charCount(pad)
 		if missing/padChars > longestText/int64(len(pad)) {
 			return errTextTooLong
+		} else if err := f.fit(int(missing/padChars) * len(pad)); err != nil {
+			return err
 		}
 		out := f.Out.Data
 		if !atStart {
