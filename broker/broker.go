@@ -72,6 +72,8 @@ type Settings struct {
 	Timeout    time.Duration // of a query that sets none; 10 s
 	ResultRows int           // 1,000,000
 	Memory     int64         // of all queries together; 40% of what the process may use
+	Running    int           // queries at once; twice the cores, and at least four
+	Queued     int           // queries that wait for a turn; 1,000
 	SQLText    int           // bytes; 4 MiB
 	SQLNesting int           // 512
 	SlowQuery  time.Duration // a statement that takes this long is logged; none is
@@ -80,9 +82,8 @@ type Settings struct {
 }
 
 const (
-	defaultTimeout       = 10 * time.Second
-	defaultResultRows    = 1_000_000
-	defaultMemoryPercent = 40
+	defaultTimeout    = 10 * time.Second
+	defaultResultRows = 1_000_000
 )
 
 // A Broker answers queries, any number at once.
@@ -95,6 +96,8 @@ type Broker struct {
 	settings Settings
 	log      *slog.Logger
 	running  registry
+	// statements is for the trees of long ones.
+	statements *machine.Budget
 
 	// defining is held from the check of a view until it is stored, so that two views cannot come to read each other.
 	defining sync.Mutex
@@ -120,10 +123,11 @@ func NewRouting(router Router, engine *query.Engine, views ViewStore, settings S
 	return b
 }
 
-// NewEngine returns an engine with the settings' limits on memory and rows.
+// NewEngine returns an engine with the settings' limits on memory, rows and queries at once.
 func NewEngine(settings Settings) *query.Engine {
-	memory := cmp.Or(settings.Memory, machine.Memory()/100*defaultMemoryPercent)
-	return query.NewEngine(memory, int64(cmp.Or(settings.ResultRows, defaultResultRows)))
+	engine := query.NewEngine(cmp.Or(settings.Memory, machine.Queries.Bytes()), int64(cmp.Or(settings.ResultRows, defaultResultRows)))
+	engine.Admit(settings.Running, settings.Queued)
+	return engine
 }
 
 func newBroker(server Tables, engine *query.Engine, views ViewStore, settings Settings, log *slog.Logger) *Broker {
@@ -131,7 +135,7 @@ func newBroker(server Tables, engine *query.Engine, views ViewStore, settings Se
 		views = noViews{}
 	}
 	settings.Timeout = cmp.Or(settings.Timeout, defaultTimeout)
-	return &Broker{server: server, views: views, engine: engine, settings: settings, log: log}
+	return &Broker{server: server, views: views, engine: engine, settings: settings, log: log, statements: machine.NewBudget(machine.Statements.Bytes(), 0)}
 }
 
 // A Request is one statement.
@@ -163,6 +167,11 @@ func (b *Broker) Query(ctx context.Context, request Request) *Response {
 
 func (b *Broker) answer(ctx context.Context, request Request, response *Response) (err error) {
 	defer bug.Contain(&err)
+	room, err := b.awaitRoomFor(ctx, request.SQL)
+	if err != nil {
+		return err
+	}
+	defer room.End()
 	statement, err := b.parse(request.SQL)
 	if err != nil {
 		return err

@@ -24,6 +24,7 @@ type call struct {
 func (b *Broker) newCall(request Request, options options, cancel context.CancelCauseFunc) *call {
 	options.Layout = b.layout
 	c := &call{Broker: b, request: request, options: options, deadline: startDeadline(options.timeout, b.settings.Timeout, cancel)}
+	c.options.Deadline = c.deadline
 	c.catalog = b.newCatalog(c.prepare)
 	if options.database != "" {
 		c.catalog.confine(options.database)

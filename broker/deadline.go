@@ -39,9 +39,12 @@ func (d *deadline) include(timeout time.Duration) {
 func (d *deadline) set(timeout time.Duration) {
 	d.allowed.Store(int64(timeout))
 	d.timer = time.AfterFunc(timeout-time.Since(d.start), func() {
-		d.cancel(&sql.Error{Code: sql.Timeout, Msg: fmt.Sprintf("the query timed out after %v", timeout), Hint: "set timeoutMs to allow it more"})
+		d.cancel(&sql.Error{Code: sql.Timeout, Msg: fmt.Sprintf("the query timed out after %v", timeout), Hint: "set timeoutMs, or raise --query-timeout"})
 	})
 }
+
+// Due implements [query.Deadline].
+func (d *deadline) Due() time.Time { return d.start.Add(time.Duration(d.allowed.Load())) }
 
 func (d *deadline) stop() { d.timer.Stop() }
 
@@ -52,7 +55,7 @@ type withDeadline struct {
 }
 
 func (c withDeadline) Deadline() (time.Time, bool) {
-	end := c.deadline.start.Add(time.Duration(c.deadline.allowed.Load()) + query.DeadlineLag)
+	end := c.deadline.Due().Add(query.DeadlineLag)
 	if outer, ok := c.Context.Deadline(); ok && outer.Before(end) {
 		return outer, true
 	}

@@ -3,11 +3,13 @@ package broker
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query"
 )
 
 // A failure is one of Pinot's exceptions, with the HTTP status that it has for a client that asks for one.
@@ -20,6 +22,7 @@ type failure struct {
 
 const (
 	deniedCode        = 180
+	busyCode          = 211
 	internalErrorCode = 450
 )
 
@@ -45,6 +48,8 @@ func failureOf(err error) *failure {
 		code, message = sql.Cancelled, "the query was cancelled"
 	case errors.Is(err, vector.ErrTooLarge):
 		code, message = sql.ResourceLimit, "the query is over a limit: "+vector.ErrTooLarge.Error()
+	case errors.Is(err, query.ErrBusy):
+		return &failure{Code: busyCode, kind: "busy", Message: message, status: http.StatusServiceUnavailable}
 	case errors.Is(err, errDenied):
 		return &failure{Code: deniedCode, kind: "denied", Message: message, status: http.StatusForbidden}
 	case errors.As(err, new(*bug.Error)):
@@ -60,9 +65,14 @@ func Refusal(code int, message string) *Response {
 	return &Response{failure: &failure{Code: code, kind: "request", Message: message, status: http.StatusBadRequest}}
 }
 
+// Busy returns the response to a request that was turned away because of others, and may be sent again.
+func Busy(message string) *Response {
+	return &Response{failure: failureOf(fmt.Errorf("%w: %s", query.ErrBusy, message))}
+}
+
 // FailureKinds returns every word that [Response.FailureKind] can give.
 func FailureKinds() []string {
-	kinds := []string{"request", "denied", "internal"}
+	kinds := []string{"request", "denied", "busy", "internal"}
 	for _, f := range failures {
 		kinds = append(kinds, f.kind)
 	}

@@ -56,6 +56,14 @@ func (r *Response) HTTPStatus() int {
 	return r.failure.status
 }
 
+// Bytes returns the memory that the answer holds until it is released.
+func (r *Response) Bytes() int64 {
+	if r.result == nil {
+		return 0
+	}
+	return r.result.Bytes()
+}
+
 // Release gives the answer's memory back. The response cannot be written afterwards.
 func (r *Response) Release() {
 	if r.result != nil {

@@ -9,10 +9,11 @@ import (
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/wire"
 	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/internal/memory"
 )
 
 // sentinels are the errors that keep their identity on the way.
-var sentinels = []error{ErrUnfit, vector.ErrTooLarge, context.Canceled, context.DeadlineExceeded}
+var sentinels = []error{ErrUnfit, vector.ErrTooLarge, context.Canceled, context.DeadlineExceeded, ErrBusy, memory.ErrCrowded}
 
 // A remoteError has the text of another process's error, and wraps those of its causes that a broker acts on.
 type remoteError struct {

@@ -19,8 +19,9 @@ type Fragment struct {
 	wanted   []plan.Wanted
 	profiled bool
 
-	// pool is set in a cluster, where a part may be dropped for another replica's, and so has an account of its own.
-	pool *memory.Pool
+	// engine is set in a cluster, where a part may be dropped for another replica's, and so has an account of its own.
+	engine  *Engine
+	isGuest bool // it came from another member
 	// In one process a fragment charges its query, and is spared the export of its groups by a handover.
 	account  *memory.Account
 	handover *exec.Handover
@@ -82,23 +83,34 @@ func (p *Part) Release() {
 
 // Run runs the fragment on a snapshot of each of its tables, which it borrows.
 func (f *Fragment) Run(ctx context.Context, snapshots map[string]*table.Snapshot) (*Part, error) {
-	if f.pool == nil {
+	if f.engine == nil {
 		return f.run(ctx, snapshots, f.account)
 	}
 	if err := f.checkColumns(snapshots); err != nil {
 		return nil, err
 	}
-	account := f.pool.Open()
-	part, err := f.run(ctx, snapshots, account)
-	if err == nil {
-		part.of, part.account = f, account
-		err = part.findKeys(snapshots)
+	if f.isGuest {
+		f.engine.guestsCome.Add(1)
+		defer f.engine.guestsGone.Add(1)
 	}
-	if err != nil {
-		account.Close()
+	r := &fragmentRun{Fragment: f, snapshots: snapshots}
+	if f.roots == nil { // a lookup waits for nothing
+		account := f.engine.pool.Open()
+		if err := r.Attempt(ctx, account); err != nil {
+			account.Close()
+			return nil, err
+		}
+		return r.part, nil
+	}
+	if due, ok := ctx.Deadline(); ok {
+		r.due = due.Add(-DeadlineLag)
+	}
+	if err := f.engine.working.Run(ctx, r); err != nil {
 		return nil, err
+	} else if f.isGuest {
+		r.part.account.BeginSending()
 	}
-	return part, nil
+	return r.part, nil
 }
 
 func (f *Fragment) run(ctx context.Context, snapshots map[string]*table.Snapshot, account *memory.Account) (*Part, error) {

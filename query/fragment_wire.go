@@ -15,7 +15,7 @@ func (f *Fragment) MarshalBinary() ([]byte, error) { return wire.Write(f.code) }
 // DecodeFragment returns a fragment that runs within the engine's memory. It borrows the bytes, and fails with
 // [ErrUnfit] if they are damaged or of a later release.
 func (e *Engine) DecodeFragment(encoded []byte) (*Fragment, error) {
-	f := &Fragment{pool: e.pool}
+	f := &Fragment{engine: e, isGuest: true}
 	if err := wire.Read(encoded, f.code); err != nil {
 		return nil, unfit{fmt.Errorf("cannot read the plan: %w", err)}
 	}

@@ -36,7 +36,7 @@ func (g *gatherer) gather(ctx context.Context, n *plan.Gather, wanted []plan.Wan
 		}
 	}
 	if n.Routed {
-		fragment.pool = g.plan.engine.pool
+		fragment.engine = g.plan.engine
 	} else {
 		fragment.account, fragment.handover = g.result.account, &g.handover
 	}

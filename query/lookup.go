@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"errors"
 	"runtime/debug"
 	"sync"
 
@@ -22,12 +23,15 @@ type lookup struct {
 	nullsAsDefault bool
 }
 
-// Answer plans and runs a query. One that only asks for a row by its key needs no plan, if the key index can tell.
+// Answer plans and runs a query. One that only asks for a row by its key needs no plan, if the key index can tell,
+// and does not wait for a turn.
 func (e *Engine) Answer(ctx context.Context, q *sql.Query, catalog Catalog, options Options, scatter Scatter) (*Result, error) {
-	if result, err := e.lookUp(ctx, q, catalog, options, scatter); result != nil || err != nil {
+	if result, err := e.lookUp(ctx, q, catalog, options, scatter); result != nil || err != nil && !errors.Is(err, memory.ErrCrowded) {
 		return result, err
 	}
-	p, err := e.Plan(ctx, q, catalog, options)
+	constants := e.pool.Open()
+	defer constants.Close()
+	p, err := e.plan(ctx, q, catalog, options, constants)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +51,7 @@ func (e *Engine) lookUp(ctx context.Context, q *sql.Query, catalog Catalog, opti
 	result := &Result{Names: bound.Names, Types: l.types(), account: e.pool.Open()}
 	fragment := &Fragment{lookup: l, account: result.account}
 	if options.Layout != nil {
-		fragment.account, fragment.pool = nil, e.pool
+		fragment.account, fragment.engine = nil, e
 	}
 	parts, err := scatter(ctx, fragment)
 	result.adopt(parts)
@@ -55,6 +59,7 @@ func (e *Engine) lookUp(ctx context.Context, q *sql.Query, catalog Catalog, opti
 		result.Release()
 		return nil, err
 	}
+	result.account.BeginSending()
 	return result, nil
 }
 

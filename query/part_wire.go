@@ -139,7 +139,7 @@ func (p *Part) codeRest(c *wire.Coder) {
 // It borrows each message until it asks for the next, and asks for none after the part's last.
 func (f *Fragment) Receive(next func() (Message, error)) (*Part, error) {
 	types := f.types()
-	r := receiver{Part: &Part{of: f, outputs: make([]output, len(types)), account: f.pool.Open()}, types: types}
+	r := receiver{Part: &Part{of: f, outputs: make([]output, len(types)), account: f.engine.pool.Open()}, types: types}
 	r.charge, r.readers = r.account.Charge("receiving rows"), make([]*record.Reader, len(types))
 	if err := r.receive(next); err != nil {
 		r.Release()

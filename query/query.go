@@ -8,16 +8,19 @@
 // (fragment_wire.go), and its parts come back as Arrow record batches (part_wire.go). One process encodes nothing.
 //
 // The stages are packages under internal: bind, plan, then exec, which reads through scan and groups with group
-// and aggregate.
+// and aggregate. Before it runs, a plan or a fragment passes a gate of package admission (admit.go).
 package query
 
 import (
 	"context"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/gamay-db/gamay/internal/sql"
+	"github.com/gamay-db/gamay/internal/sql/expr"
 	"github.com/gamay-db/gamay/internal/vector"
+	"github.com/gamay-db/gamay/query/internal/admission"
 	"github.com/gamay-db/gamay/query/internal/bind"
 	"github.com/gamay-db/gamay/query/internal/memory"
 	"github.com/gamay-db/gamay/query/internal/plan"
@@ -27,11 +30,18 @@ import (
 type Engine struct {
 	pool       *memory.Pool
 	resultRows int64
+	// Work on rows passes one gate, and the plans of a cluster's broker another: if those took the places of the
+	// fragments that they wait for, members could wait for each other for good.
+	working, routing *admission.Gate
+	// Fragments of other members' queries, that have begun and that have ended.
+	guestsCome, guestsGone atomic.Int64
 }
 
 // NewEngine returns an engine with the memory that all its queries may hold together, and the rows that one may return.
 func NewEngine(memoryBytes, resultRows int64) *Engine {
-	return &Engine{pool: memory.NewPool(memoryBytes), resultRows: min(resultRows, math.MaxInt64-1)}
+	e := &Engine{pool: memory.NewPool(memoryBytes), resultRows: min(resultRows, math.MaxInt64-1)}
+	e.Admit(0, 0)
+	return e
 }
 
 // Memory returns the bytes that the engine's queries hold now, and the most that they may.
@@ -44,7 +54,10 @@ type Options struct {
 	Deletes        bool // deleted keys show, as the rows of their deletes
 	Replaced       bool // every stored version shows
 
-	Layout Layout // nil if the tables are all in this process
+	Layout   Layout   // nil if the tables are all in this process
+	Deadline Deadline // nil for a query that may wait for its turn as long as it takes
+
+	meter expr.Meter
 }
 
 // A Relation is what a name in FROM stands for: a table, both halves of a hybrid one, or a view.
@@ -77,17 +90,27 @@ type Plan struct {
 	plain    plan.Node // as it was bound
 	catalog  Catalog
 	layout   Layout
+	deadline Deadline
+	used     bool // root has been run
 	avoids   avoidance
 	withheld bool // a join stays on the broker only because a side of it is thought too large to send
 }
 
 // Plan binds and plans a query.
 func (e *Engine) Plan(ctx context.Context, q *sql.Query, catalog Catalog, options Options) (*Plan, error) {
+	constants := e.pool.Open()
+	defer constants.Close()
+	return e.plan(ctx, q, catalog, options, constants)
+}
+
+// plan charges the query's large constants to an account.
+func (e *Engine) plan(ctx context.Context, q *sql.Query, catalog Catalog, options Options, constants *memory.Account) (*Plan, error) {
+	options.meter = constants.Meter()
 	p, err := e.bind(ctx, q, catalog, options)
 	if err != nil {
 		return nil, err
 	}
-	p.plain, p.catalog, p.layout = p.root, catalog, options.Layout
+	p.plain, p.catalog, p.layout, p.deadline = p.root, catalog, options.Layout, options.Deadline
 	if err := p.optimize(ctx); err != nil {
 		return nil, err
 	}
@@ -99,7 +122,7 @@ func (e *Engine) bind(ctx context.Context, q *sql.Query, catalog Catalog, option
 	find := func(ref *sql.TableRef) (Relation, error) { return catalog.Find(ctx, ref) }
 	bound, err := bind.Bind(q, find, bind.Options{
 		MultiStage: options.MultiStage, NullsAsDefault: options.NullsAsDefault, Deletes: options.Deletes, Replaced: options.Replaced,
-		Now: time.Now(), Stopped: func() error { return context.Cause(ctx) },
+		Now: time.Now(), Stopped: func() error { return context.Cause(ctx) }, Meter: options.meter,
 	})
 	if err != nil {
 		return nil, err

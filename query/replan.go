@@ -25,7 +25,7 @@ func (p *Plan) optimize(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if p.layout == nil {
+	if p.used = false; p.layout == nil {
 		p.root = plan.Distribute(root)
 		return nil
 	}

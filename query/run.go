@@ -32,6 +32,14 @@ func (r *Result) Release() {
 	}
 }
 
+// Bytes returns the memory that the result holds.
+func (r *Result) Bytes() int64 {
+	if r.account == nil {
+		return 0
+	}
+	return r.account.Held()
+}
+
 // A Scatter runs a fragment on every shard of its one table, and returns the parts in the order of the shards. It may
 // leave out shards once all the fragment's keys are found. For several tables it runs the fragment once, on a server
 // that holds them all, or fails with [ErrApart]. The parts that it returns are no longer its to release.
@@ -43,10 +51,16 @@ func (p *Plan) Run(ctx context.Context, scatter Scatter) (*Result, error) {
 }
 
 func (p *Plan) run(ctx context.Context, scatter Scatter, profile exec.Profile) (*Result, error) {
-	for {
-		result, err := p.attempt(ctx, scatter, profile)
-		if err == nil || !p.learnsFrom(err) {
-			return result, err
+	r, gate := &planRun{Plan: p, scatter: scatter, profile: profile}, p.engine.working
+	if p.layout != nil {
+		gate = p.engine.routing
+	}
+	for p.used = false; ; {
+		if err := gate.Run(ctx, r); err == nil {
+			r.result.account.BeginSending()
+			return r.result, nil
+		} else if !p.learnsFrom(err) {
+			return nil, err
 		}
 		if err := p.optimize(ctx); err != nil {
 			return nil, err
@@ -54,8 +68,8 @@ func (p *Plan) run(ctx context.Context, scatter Scatter, profile exec.Profile) (
 	}
 }
 
-func (p *Plan) attempt(ctx context.Context, scatter Scatter, profile exec.Profile) (*Result, error) {
-	result := &Result{account: p.engine.pool.Open()}
+func (p *Plan) attempt(ctx context.Context, account *memory.Account, scatter Scatter, profile exec.Profile) (*Result, error) {
+	result := &Result{account: account}
 	result.Names, result.Types = p.Columns()
 	g := &gatherer{plan: p, scatter: scatter, result: result, profile: profile}
 	run := exec.Run{Account: result.account, Profile: profile, Handover: &g.handover, Gather: g.gather}
@@ -69,11 +83,7 @@ func (p *Plan) attempt(ctx context.Context, scatter Scatter, profile exec.Profil
 		tooMany.Hint = "add a LIMIT, or raise --max-result-rows"
 		err = tooMany
 	}
-	if err != nil {
-		result.Release()
-		return nil, err
-	}
-	return result, nil
+	return result, err
 }
 
 // An Operator is one step of a plan.

@@ -72,6 +72,7 @@ func (m *Metrics) WatchReadiness(isReady func() bool) {
 // WatchQueries adds what a broker's queries hold.
 func (m *Metrics) WatchQueries(b *broker.Broker) {
 	m.gauge("queries_running", "Statements that have no answer yet.", nil, func() float64 { return float64(len(b.Running())) })
+	m.watchQueue(b)
 	m.gauge("query_memory_bytes", "Memory that queries hold.", nil, func() float64 {
 		used, _ := b.Memory()
 		return float64(used)

@@ -26,6 +26,8 @@ type Options struct {
 	Timeless          bool // the query may not read the clock
 	// Stopped returns why the query should go no further, if it should not. Binding a large one takes a while.
 	Stopped func() error
+	// Meter, if set, is told of the memory of large constants.
+	Meter expr.Meter
 }
 
 // A Query is a bound query. Root produces the named columns, and after them any that only its sort needs.

@@ -35,7 +35,7 @@ func (c clause) withoutAliases() clause {
 var aggregateNames = aggregate.Names()
 
 func (b *binder) baseBinder() *expr.Binder {
-	binder := &expr.Binder{IntegerDivision: b.options.MultiStage, OtherFunctions: aggregateNames}
+	binder := &expr.Binder{IntegerDivision: b.options.MultiStage, OtherFunctions: aggregateNames, Meter: b.options.Meter}
 	if !b.options.Timeless {
 		binder.Now = &expr.Const{Value: vector.Value{Type: vector.Long, Int: b.options.Now.UnixMilli()}}
 	}

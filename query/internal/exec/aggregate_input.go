@@ -83,10 +83,10 @@ func (r *Run) newComputer(p *recipe) *computer {
 	c := &computer{recipe: p, buffers: r.newBuffers(), faults: make([][]expr.Fault, len(p.values))}
 	c.out = computed{values: make([]*vector.Vector, len(p.values)), passed: make([][]uint32, len(p.filters))}
 	for _, e := range p.values {
-		c.values = append(c.values, expr.NewEvaluator(e))
+		c.values = append(c.values, c.buffers.newEvaluator(e))
 	}
 	for _, e := range p.filters {
-		c.filters = append(c.filters, expr.NewEvaluator(e))
+		c.filters = append(c.filters, c.buffers.newEvaluator(e))
 	}
 	return c
 }

@@ -147,7 +147,7 @@ func (r *Run) produce(ctx context.Context, n plan.Node, open opener) error {
 	case *plan.Scan:
 		return r.scan(ctx, n, open)
 	case *plan.Filter:
-		return r.produce(ctx, n.Input, func() sink { return filter(n, open()) })
+		return r.produce(ctx, n.Input, func() sink { return r.filter(n, open()) })
 	case *plan.Project:
 		return r.produce(ctx, n.Input, func() sink { return r.project(n, open()) })
 	case *plan.Aggregate:

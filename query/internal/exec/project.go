@@ -17,8 +17,8 @@ func (r *Run) project(n *plan.Project, to sink) sink {
 	}
 }
 
-func filter(n *plan.Filter, to sink) sink {
-	condition := expr.NewEvaluator(n.Condition)
+func (r *Run) filter(n *plan.Filter, to sink) sink {
+	condition := expr.NewEvaluator(n.Condition).Within(r.Account.Meter())
 	var passed picker
 	var selected []uint32
 	return func(in Piece) error {
@@ -58,7 +58,7 @@ type projection struct {
 func (r *Run) newProjection(exprs []expr.Expr) *projection {
 	p := &projection{out: vector.Batch{Columns: make([]*vector.Vector, len(exprs))}, buffers: r.newBuffers()}
 	for _, e := range exprs {
-		p.evaluators = append(p.evaluators, expr.NewEvaluator(e))
+		p.evaluators = append(p.evaluators, p.buffers.newEvaluator(e))
 	}
 	return p
 }

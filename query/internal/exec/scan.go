@@ -17,6 +17,7 @@ func (r *Run) scan(ctx context.Context, n *plan.Scan, open opener) error {
 	var scanners []*scan.Scanner
 	err := inParallel(ctx, len(blocks), func() worker {
 		scanner, to, buffers := scan.NewScanner(n, cutoff, filters...), open(), r.newBuffers()
+		scanner.Meter = &buffers.meter
 		scanners = append(scanners, scanner)
 		return func(ctx context.Context, task int) error {
 			buffers.restart()

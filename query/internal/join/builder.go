@@ -30,7 +30,7 @@ type Builder struct {
 // NewBuilder returns an empty builder.
 func (j *Join) NewBuilder() *Builder {
 	return &Builder{
-		join: j, operands: newOperands(j.exprs[buildSide]), bounds: newOperands(j.boundExprs(buildSide)),
+		join: j, operands: j.newOperands(j.exprs[buildSide]), bounds: j.newOperands(j.boundExprs(buildSide)),
 		charge: j.account.Charge(purpose), dicts: map[*vector.Vector]bool{},
 	}
 }

@@ -151,10 +151,10 @@ type operands struct {
 	values     []*vector.Vector
 }
 
-func newOperands(exprs []expr.Expr) operands {
+func (j *Join) newOperands(exprs []expr.Expr) operands {
 	o := operands{values: make([]*vector.Vector, len(exprs))}
 	for _, e := range exprs {
-		o.evaluators = append(o.evaluators, expr.NewEvaluator(e))
+		o.evaluators = append(o.evaluators, expr.NewEvaluator(e).Within(j.account.Meter()))
 	}
 	return o
 }

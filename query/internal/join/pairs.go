@@ -156,7 +156,7 @@ func (t *Table) newPairExpr(e expr.Expr) *pairExpr {
 	}
 	columns := newGatherer(t.sourcesOf(e), len(t.pair))
 	columns.places = expr.Refs(e)
-	return &pairExpr{evaluator: expr.NewEvaluator(e), columns: columns}
+	return &pairExpr{evaluator: expr.NewEvaluator(e).Within(t.account.Meter()), columns: columns}
 }
 
 // selectPairs returns the places of the pairs for which the expression is true, lent until the next call.

@@ -33,7 +33,7 @@ type Prober struct {
 // NewProber returns a prober that lends emit batches of at most vector.BatchRows rows, and never an empty one.
 func (t *Table) NewProber(emit func(*vector.Batch) error) *Prober {
 	p := &Prober{
-		Table: t, emit: emit, probeOperands: newOperands(t.exprs[probeSide]), probeBounds: newOperands(t.boundExprs(probeSide)),
+		Table: t, emit: emit, probeOperands: t.newOperands(t.exprs[probeSide]), probeBounds: t.newOperands(t.boundExprs(probeSide)),
 		finder: finder{index: t.index}, condition: t.newPairExpr(t.node.Condition), test: t.newPairExpr(t.pairTest),
 		out: newGatherer(t.outputs, len(t.outputs)), charge: t.account.Charge(purpose),
 	}

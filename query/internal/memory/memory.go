@@ -1,50 +1,93 @@
 // Package memory keeps the state of all running queries within one budget.
 //
 // A [Pool] is the server's, an [Account] a query's, and a [Charge] an operator's. Operators report their size after
-// each batch, so a query overshoots by at most one step of growth before it fails with an ordinary error.
+// each batch, so a query overshoots by at most one step of growth before it fails with an ordinary error. Whether it
+// is then tried again, among fewer others, is for package admission to say.
 package memory
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"sync/atomic"
 
 	"github.com/gamay-db/gamay/internal/sql"
 )
 
+// ErrCrowded is in the error of a query that ran out of memory, but might not have if it had had all of it.
+var ErrCrowded = errors.New("other queries hold the memory")
+
+// A Shortage is the error of such a query.
+type Shortage struct {
+	Held    int64 // by the query
+	Sending int64 // by answers that were being sent
+	worded  *sql.Error
+}
+
+func (s *Shortage) Error() string   { return s.worded.Error() }
+func (s *Shortage) Unwrap() []error { return []error{s.worded, ErrCrowded} }
+
 // A Pool is the memory that all queries share.
 type Pool struct {
-	limit int64
-	used  atomic.Int64
+	limit   int64
+	used    atomic.Int64
+	sending atomic.Int64
 }
 
 // NewPool returns a pool of limit bytes.
 func NewPool(limit int64) *Pool { return &Pool{limit: limit} }
 
-// Used returns the bytes that running queries hold.
+// Used returns the bytes that running queries and their answers hold.
 func (p *Pool) Used() int64 { return p.used.Load() }
+
+// Sending returns how many of them are of answers, which last until their readers have had them.
+func (p *Pool) Sending() int64 { return p.sending.Load() }
 
 // Limit returns the bytes that they may hold.
 func (p *Pool) Limit() int64 { return p.limit }
 
+// Nearly returns the bytes from which a query counts as needing the whole pool, since others always hold a little.
+func (p *Pool) Nearly() int64 { return p.limit - p.limit/16 }
+
 // An Account is one query's part of a pool.
 type Account struct {
-	pool  *Pool
-	query *Account // the account that this one is part of; nil for a query's own
-	used  atomic.Int64
+	pool    *Pool
+	query   *Account // the account that this one is part of; nil for a query's own
+	most    int64    // that the query may hold
+	used    atomic.Int64
+	sending atomic.Int64
 }
 
 // Open returns an empty account.
-func (p *Pool) Open() *Account { return &Account{pool: p} }
+func (p *Pool) Open() *Account { return p.OpenUpTo(p.limit) }
+
+// OpenUpTo returns an empty account that is crowded out once it holds more than some bytes.
+func (p *Pool) OpenUpTo(most int64) *Account { return &Account{pool: p, most: most} }
 
 // Part returns an empty account for one step of the query, which must close it before the query's is closed.
-func (a *Account) Part() *Account { return &Account{pool: a.pool, query: cmp.Or(a.query, a)} }
+func (a *Account) Part() *Account {
+	return &Account{pool: a.pool, query: cmp.Or(a.query, a), most: a.most}
+}
 
 // Spare returns the bytes of the pool that no query holds.
 func (a *Account) Spare() int64 { return a.pool.limit - a.pool.Used() }
 
+// Held returns the bytes that the account's charges hold.
+func (a *Account) Held() int64 { return a.used.Load() }
+
+// BeginSending says that the query has ended, and that what it still holds is its answer.
+func (a *Account) BeginSending() {
+	held := a.used.Load()
+	a.pool.sending.Add(held - a.sending.Swap(held))
+}
+
 // Close gives back whatever the account's charges still hold. They must not be used afterwards.
-func (a *Account) Close() { a.add(-a.used.Load()) }
+func (a *Account) Close() {
+	a.add(-a.used.Load())
+	if a.query == nil {
+		a.pool.sending.Add(-a.sending.Swap(0))
+	}
+}
 
 // Adopt takes over what another account of the pool holds, whose charges must not be used afterwards.
 // Neither is a part of a third.
@@ -68,6 +111,9 @@ type Charge struct {
 // Charge returns an empty charge. The purpose completes "ran out of memory while".
 func (a *Account) Charge(purpose string) Charge { return Charge{account: a, purpose: purpose} }
 
+// Meter returns a charge for the evaluators of one goroutine.
+func (a *Account) Meter() *Charge { return &Charge{account: a, purpose: "computing expressions"} }
+
 // Set reports the operator's size. It fails if growing to it took the pool past its limit.
 func (c *Charge) Set(bytes int) error {
 	growth := int64(bytes) - c.bytes
@@ -76,15 +122,23 @@ func (c *Charge) Set(bytes int) error {
 	}
 	c.bytes += growth
 	own, all := c.account.add(growth)
-	if limit := c.account.pool.limit; growth > 0 && all > limit {
-		return &sql.Error{
-			Code: sql.ResourceLimit,
-			Msg: fmt.Sprintf("ran out of memory while %s: this query holds %s, and the limit for all queries together is %s",
-				c.purpose, mebibytes(own), mebibytes(limit)),
-			Hint: "narrow the query, or raise --query-memory",
-		}
+	if pool := c.account.pool; growth > 0 && (all > pool.limit || own > c.account.most) {
+		return pool.shortage(c.purpose, own)
 	}
 	return nil
+}
+
+func (p *Pool) shortage(purpose string, own int64) error {
+	worded := &sql.Error{
+		Code: sql.ResourceLimit,
+		Msg: fmt.Sprintf("ran out of memory while %s: this query holds %s, and the limit for all queries together is %s",
+			purpose, Mebibytes(own), Mebibytes(p.limit)),
+		Hint: "narrow the query, or raise --query-memory",
+	}
+	if own > p.Nearly() {
+		return worded
+	}
+	return &Shortage{Held: own, Sending: p.Sending(), worded: worded}
 }
 
 // Add reports that the operator grew.
@@ -93,4 +147,5 @@ func (c *Charge) Add(bytes int) error { return c.Set(int(c.bytes) + bytes) }
 // Release reports that the operator holds nothing any more.
 func (c *Charge) Release() { _ = c.Set(0) } // shrinking cannot fail
 
-func mebibytes(bytes int64) string { return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20)) }
+// Mebibytes spells a size for an error.
+func Mebibytes(bytes int64) string { return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20)) }

@@ -82,6 +82,6 @@ func (o *optimizer) trySample(condition expr.Expr) (hits, tried float64) {
 		}
 		batch.Rows, batch.Columns = sample.Len(), append(batch.Columns, sample)
 	}
-	passed, _ := expr.NewEvaluator(expr.MoveRefs(condition, func(id int) int { return slices.Index(ids, id) })).Select(&batch, nil)
+	passed, _ := expr.NewEvaluator(expr.MoveRefs(condition, func(id int) int { return slices.Index(ids, id) })).Within(expr.InPassing).Select(&batch, nil)
 	return float64(len(passed)), float64(batch.Rows)
 }

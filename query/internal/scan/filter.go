@@ -82,7 +82,7 @@ func (s *Scanner) filter(ctx context.Context) error {
 func (s *Scanner) evaluate(ctx context.Context, p *predicate) error {
 	return s.keepSelected(ctx, p.Inputs, func(rows column.Rows) {
 		var faults []expr.Fault
-		s.selected, faults = p.evaluator.Select(&s.batch, s.selected[:0])
+		s.selected, faults = p.evaluator.Within(s.Meter).Select(&s.batch, s.selected[:0])
 		s.ValuesInFilter += int64(rows.Len() * len(p.Inputs))
 		for _, f := range faults {
 			s.selected = append(s.selected, uint32(f.Row))

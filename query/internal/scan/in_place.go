@@ -115,7 +115,7 @@ func (s *Scanner) keepEntries(t *test, chunk *column.Chunk, mask column.Mask, ro
 	dict := chunk.Dictionary()
 	s.batch.Rows, s.batch.Columns[t.Inputs[0]] = dict.Len(), dict
 	var faults []expr.Fault
-	if s.selected, faults = t.evaluator.Select(&s.batch, s.selected[:0]); len(faults) > 0 {
+	if s.selected, faults = t.evaluator.Within(s.Meter).Select(&s.batch, s.selected[:0]); len(faults) > 0 {
 		return false
 	}
 	s.accepted = vector.Resize(s.accepted, dict.Len())

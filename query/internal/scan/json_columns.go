@@ -126,7 +126,10 @@ func (x *extractor) evaluate(rows column.Mask, keepInput bool) (failed column.Ma
 		return nil, nil, err
 	}
 	err = x.fill(&x.values, x.Call.Type(), input, rows, func(in *vector.Vector) error {
-		out, faults := x.evaluator.Eval(&vector.Batch{Rows: len(x.picks), Columns: []*vector.Vector{in}})
+		out, faults := x.evaluator.Within(x.scanner.Meter).Eval(&vector.Batch{Rows: len(x.picks), Columns: []*vector.Vector{in}})
+		if err := x.evaluator.Refusal(); err != nil {
+			return err
+		}
 		for _, f := range faults {
 			if failed == nil {
 				failed, fault = make(column.Mask, len(rows)), f.Err
@@ -190,7 +193,7 @@ func (s *Scanner) filterCarefully(ctx context.Context) error {
 		s.json.careful = NewScanner(withoutCalls(s.plan), nil)
 	}
 	careful := s.json.careful
-	careful.block, careful.ValuesInFilter = s.block, 0
+	careful.block, careful.ValuesInFilter, careful.Meter = s.block, 0, s.Meter
 	clear(careful.chunks)
 	careful.startMask()
 	err := careful.narrow(ctx)

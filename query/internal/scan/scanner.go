@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/gamay-db/gamay/internal/column"
+	"github.com/gamay-db/gamay/internal/sql/expr"
+	"github.com/gamay-db/gamay/internal/sql/function"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/plan"
 )
@@ -18,6 +20,8 @@ type Counts struct {
 // A Scanner reads blocks for one goroutine, reusing its buffers.
 type Scanner struct {
 	Counts
+	// Meter, if set, is told of the memory of large values, be they read or computed.
+	Meter expr.Meter
 	*workspace
 
 	plan        *plan.Scan
@@ -31,7 +35,8 @@ type Scanner struct {
 	block  Block
 	chunks []*column.Chunk // of the block, each opened when it is first needed
 	batch  vector.Batch
-	faults []fault // the first of each row
+	faults []fault       // the first of each row
+	room   function.Room // of the readers
 }
 
 // NewScanner returns a scanner that shares a cutoff with the others of its scan.
@@ -125,7 +130,8 @@ func (s *Scanner) chunk(at int) (chunk *column.Chunk, err error) {
 
 // read fills the batch with rows of the given columns.
 func (s *Scanner) read(columns []int, rows column.Rows) error {
-	s.batch.Rows = rows.Len()
+	s.batch.Rows, s.room.Meter = rows.Len(), s.Meter
+	held := 0
 	for _, at := range columns {
 		chunk, err := s.chunk(at)
 		if err != nil {
@@ -134,6 +140,10 @@ func (s *Scanner) read(columns []int, rows column.Rows) error {
 		if s.batch.Columns[at], err = s.readers[at].Read(chunk, rows); err != nil {
 			return err
 		}
+		held += s.readers[at].Size()
 	}
-	return nil
+	return s.room.Fit(held - freeReaderBytes)
 }
+
+// freeReaderBytes is what a scanner's readers may hold uncounted. They may have it from an earlier query.
+const freeReaderBytes = 2 << 20
