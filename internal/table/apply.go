@@ -77,7 +77,7 @@ func (t *Table) lockWhenCaughtUp(ctx context.Context) error {
 			return err
 		}
 		if count, bytes := t.state.backlog(); len(t.pending.data) <= t.limits.pendingBytes &&
-			count <= t.limits.unsealedCount && bytes <= t.limits.unsealedBytes {
+			count <= t.limits.unsealedCount && bytes <= t.limits.unsealedBytes && t.hasHeapRoom() {
 			return nil
 		}
 		t.mu.Unlock()

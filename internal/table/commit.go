@@ -117,11 +117,12 @@ func (c *committer) cut(final bool) (next *outgoing, again time.Duration) {
 	var state *cut
 	_ = c.underLock(func() {
 		if c.Err() != nil { // under the lock, since the state may hold half a batch
+			c.leaveHeap()
 			return
 		}
 		c.state.adoptEncodings()
 		again = min(c.closeIfDue(), c.sweepSlice(), c.passMilestoneIfDue())
-		if time.Since(c.lastCommit) >= quietAfter {
+		if c.yieldToHeap(); time.Since(c.lastCommit) >= quietAfter {
 			c.spare, c.hidden, c.state.model = nil, nil, nil
 		}
 		due := c.checkpointDue(len(c.pending.data)-frameHeaderSize, final)
@@ -130,6 +131,7 @@ func (c *committer) cut(final bool) (next *outgoing, again time.Duration) {
 		}
 		next.frame, state = c.pending, c.state.cut()
 		c.pending, c.spare, state.snapshot.ticket = newFrame(c.spare), nil, c.applied
+		c.tellHeap()
 		if c.countUnwritten(); due {
 			next.manifest = c.takeManifest()
 		}
@@ -162,7 +164,7 @@ func (c *committer) store(next *outgoing) error {
 				return err
 			}
 		}
-		if time.Since(c.lastCommit) < quietAfter {
+		if time.Since(c.lastCommit) < quietAfter && c.limits.heap.keepsBuffers(cap(next.frame.data)) {
 			c.spare = next.frame.data
 		}
 		c.noteRefusal(theLog, nil) // first, so that whoever waited for this frame finds the table ready for the next
@@ -263,6 +265,7 @@ func (c *committer) finish() error {
 			_ = c.fail(err)
 		}
 	}
+	_ = c.underLock(c.leaveHeap)
 	err := errors.Join(c.writer.close(), c.shelf.close())
 	if known == nil {
 		err = errors.Join(c.Err(), err)

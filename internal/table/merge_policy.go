@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/gamay-db/gamay/internal/machine"
 )
 
 // mergeLimits say when segments are merged, and into how large a one.
@@ -19,7 +21,7 @@ type mergeLimits struct {
 
 var defaultMergeLimits = mergeLimits{
 	tick: 500 * time.Millisecond, still: 2 * time.Second, settled: 30 * time.Second,
-	fewSegments: 9, fewRows: 4096, rows: 4 << 20, bytes: 256 << 20,
+	fewSegments: 9, fewRows: 4096, rows: machine.Merge.UpTo(256<<20) / 64, bytes: machine.Merge.UpTo(256 << 20),
 }
 
 const (

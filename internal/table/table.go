@@ -10,6 +10,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/column"
+	"github.com/gamay-db/gamay/internal/machine"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
@@ -32,13 +33,14 @@ type limits struct {
 	loadAtOnce     int // Open itself loads the key index of up to so many rows
 	encodeAtOnce   int // a block of more rows is encoded beside ingest
 	merge          mergeLimits
+	heap           *heap
 }
 
 var defaultLimits = limits{
-	blockRows: column.MaxRows, blockBytes: 64 << 20,
-	pendingBytes: 32 << 20, unsealedBytes: 256 << 20, unsealedCount: 256,
+	blockRows: column.MaxRows, blockBytes: machine.Block.UpTo(64 << 20),
+	pendingBytes: machine.Block.UpTo(32 << 20), unsealedBytes: 256 << 20, unsealedCount: 256,
 	logBytes: 256 << 20, logBytesAtExit: 16 << 20,
-	loadAtOnce: column.MaxRows, encodeAtOnce: 4096, merge: defaultMergeLimits,
+	loadAtOnce: column.MaxRows, encodeAtOnce: 4096, merge: defaultMergeLimits, heap: processHeap,
 }
 
 // A Table holds the rows of one table in one directory. It is safe for concurrent use.
@@ -83,6 +85,7 @@ type Table struct {
 	state   *state
 	pending frame // records what state has done since the committer's last cut
 	applied Ticket
+	holding holding
 	hidden  []*vector.Vector // scratch for a batch's versions
 }
 

@@ -1,0 +1,86 @@
+package table
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/gamay-db/gamay/internal/machine"
+)
+
+// A heap bounds the rows that some tables hold in memory together, whatever their own thresholds add up to.
+//
+// Once their consuming segments are over it, each that is at least of the average size is sealed early. Once it is over
+// by half, with what waits to be logged and sealed, a table takes no more rows until its own part of that is written.
+// No table ever waits for another.
+type heap struct {
+	limit              int64
+	consuming, writing atomic.Int64 // bytes
+	holders            atomic.Int64 // tables that have a consuming segment
+
+	tables sync.Map // of *Table
+}
+
+// processHeap is that of all tables but some in tests.
+var processHeap = &heap{limit: machine.Consuming.Bytes()}
+
+// A holding is what a table has told its heap. It is under the table's lock.
+type holding struct{ consuming, writing int64 }
+
+// tellHeap reports what the table holds now.
+func (t *Table) tellHeap() {
+	// An open block has room to grow, which counts as much again.
+	inBlock, inSegment := t.state.consumed()
+	now := holding{consuming: int64(inSegment.bytes + inBlock.bytes), writing: int64(len(t.pending.data) - frameHeaderSize)}
+	if t.state.model != nil && !t.limits.heap.keepsBuffers(t.limits.blockBytes) {
+		t.state.model = nil
+	}
+	for _, p := range t.state.parts[t.state.sealed:t.state.closed] {
+		now.writing += int64(p.bytes)
+	}
+	t.limits.heap.change(t, now)
+}
+
+// leaveHeap is for a table that can give nothing back any more.
+func (t *Table) leaveHeap() { t.limits.heap.change(t, holding{}) }
+
+func (h *heap) change(t *Table, now holding) {
+	before := t.holding
+	t.holding = now
+	h.writing.Add(now.writing - before.writing)
+	switch {
+	case before.consuming == 0 && now.consuming > 0:
+		h.holders.Add(1)
+		h.tables.Store(t, nil)
+	case before.consuming > 0 && now.consuming == 0:
+		h.holders.Add(-1)
+		h.tables.Delete(t)
+	}
+	growth := now.consuming - before.consuming
+	if total := h.consuming.Add(growth); total > h.limit && total-growth <= h.limit {
+		for other := range h.tables.Range { // the largest may be quiet
+			nudge(other.(*Table).wake)
+		}
+	}
+}
+
+// yieldToHeap closes the consuming segment if the heap needs that.
+func (t *Table) yieldToHeap() {
+	t.tellHeap()
+	if h := t.limits.heap; h.consuming.Load() > h.limit && t.holding.consuming*h.holders.Load() >= h.limit {
+		t.endSegmentEarly()
+		t.tellHeap()
+		nudge(t.wake)
+	}
+}
+
+// hasHeapRoom reports whether the table may take more rows now.
+func (t *Table) hasHeapRoom() bool {
+	t.yieldToHeap()
+	h := t.limits.heap
+	return t.holding.writing == 0 || h.consuming.Load()+h.writing.Load() <= h.limit+h.limit/2
+}
+
+// keepsBuffers reports whether the heap can spare a table so many bytes that only save it allocating them again.
+func (h *heap) keepsBuffers(bytes int) bool {
+	return int64(bytes)*max(h.holders.Load(), 1) <= h.limit/2
+}
