@@ -71,6 +71,7 @@ type Decoder struct {
 	registers  vector.Batch
 	evaluators []*expr.Evaluator // by register
 	filter     *expr.Evaluator
+	growth     *growth
 
 	overlayText, text   []byte
 	mongoText, mongoKey []byte
@@ -83,7 +84,7 @@ type Decoder struct {
 // NewDecoder returns a decoder of the plan's table.
 func (p *Plan) NewDecoder(limits Limits) *Decoder {
 	d := &Decoder{
-		plan: p, limits: limits, placeholder: p.placeholder, key: debezium.NewKey(limits.JSONNesting), spare: &vector.Vector{},
+		plan: p, limits: limits, placeholder: p.placeholder, key: debezium.NewKey(limits.JSONNesting), spare: &vector.Vector{}, growth: &growth{},
 		message: p.layout.NewReader(limits.JSONNesting), likeliest: likeliestSlots(p.direct),
 		overlay: p.layout.NewReader(limits.JSONNesting + 2), // a key moves down, into payload and after
 	}
@@ -95,11 +96,11 @@ func (p *Plan) NewDecoder(limits Limits) *Decoder {
 		if r.kind != computed {
 			d.registers.Columns[i] = vector.New(r.typ)
 		} else if r.use != 0 {
-			d.evaluators[i] = expr.NewEvaluator(r.expr)
+			d.evaluators[i] = expr.NewEvaluator(r.expr).Within(d.growth)
 		}
 	}
 	if p.filter != nil {
-		d.filter = expr.NewEvaluator(p.filter)
+		d.filter = expr.NewEvaluator(p.filter).Within(d.growth)
 	}
 	return d
 }

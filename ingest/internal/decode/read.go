@@ -106,9 +106,12 @@ func (d *Decoder) describe(doc *document) {
 
 func (d *Decoder) classify(m *Message, o *Outcome) error {
 	if size := max(m.Size, len(m.Value)); size > d.limits.MessageBytes && m.repair == nil {
-		return fmt.Errorf("the message has %d bytes, and the limit is %d", size, d.limits.MessageBytes)
+		return fmt.Errorf("the message has %d bytes, and the limit is %d; raise --max-message-size", size, d.limits.MessageBytes)
 	}
 	if err := d.scan(m.Value); err != nil {
+		if fault, ok := errors.AsType[*jsonpath.SyntaxError](err); ok && fault.IsTooDeep() {
+			return fmt.Errorf("%w; raise --max-json-nesting", err)
+		}
 		return err
 	}
 	r, settings := d.message, &d.plan.def.Debezium

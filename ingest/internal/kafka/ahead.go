@@ -58,7 +58,7 @@ func (f *fetcher) fetchEarly(ctx context.Context, request *kmsg.FetchRequest, re
 		*next = max(*next, offsetAfter(p.RecordBatches))
 		more = more || *next < min(f.endOf(p), f.replica.limitOf(p.Partition))
 	}
-	if f.table.NoteBacklog(more); !more {
+	if f.table.NoteBacklog(more); !more || responses.IsWanted() {
 		return
 	}
 	topic, following := request.Topics[0], *request

@@ -37,6 +37,8 @@ type cluster struct {
 	open     dialer
 	client   *kgo.Client
 	replica  Replica
+
+	messageBytes int
 }
 
 // connect opens nothing yet: connections are made when they are needed, and again when they break.
@@ -45,7 +47,7 @@ func connect(stream *schema.Stream, o Options, clientID string, more ...kgo.Opt)
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{stream: stream, security: security, rewrite: map[string]string{}, open: o.dial, replica: o.Replica}
+	c := &cluster{stream: stream, security: security, rewrite: map[string]string{}, open: o.dial, replica: o.Replica, messageBytes: o.MessageBytes}
 	if c.open == nil {
 		c.open = new(net.Dialer).DialContext
 	}

@@ -35,11 +35,12 @@ type fetcher struct {
 	partitions []int32 // rotated, since a broker fills its response from the first
 	next       map[int32]int64
 	unpacker   *unpacker
+	allowance  allowance
 	early      *earlyFetch // nil unless one is under way
 }
 
 func newFetcher(s *Source, l *layout, broker int32, w *pipeline.Writer) *fetcher {
-	return &fetcher{Source: s, layout: l, broker: broker, next: map[int32]int64{}, unpacker: newUnpacker(w, s.stream)}
+	return &fetcher{Source: s, layout: l, broker: broker, next: map[int32]int64{}, unpacker: newUnpacker(w, s.stream, s.messageBytes)}
 }
 
 func (f *fetcher) add(partition int32, next int64) {
@@ -79,6 +80,10 @@ func (f *fetcher) fetch(ctx context.Context) (moved bool, err error) {
 		}
 		return false, err
 	}
+	defer f.allowance.end()
+	if err := f.allowance.begin(ctx, request); err != nil {
+		return false, err
+	}
 	answer, early, err := f.send(ctx, request)
 	if err != nil {
 		return false, err
@@ -86,6 +91,9 @@ func (f *fetcher) fetch(ctx context.Context) (moved bool, err error) {
 	response := answer.(*kmsg.FetchResponse)
 	if err := kerr.ErrorForCode(response.ErrorCode); err != nil {
 		return false, fmt.Errorf("cannot fetch from Kafka's broker %d: %w", f.broker, err)
+	}
+	if err := f.allowance.receive(ctx, response, f.endOf); err != nil {
+		return false, err
 	}
 	f.fetchEarly(ctx, request, response)
 	for _, topic := range response.Topics {

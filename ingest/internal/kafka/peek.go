@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/gamay-db/gamay/ingest/internal/decode"
+	"github.com/gamay-db/gamay/internal/machine"
 	"github.com/gamay-db/gamay/schema"
 )
 
@@ -77,7 +78,8 @@ func keepTails(spans []*span, n int64) {
 }
 
 func (c *cluster) takeInTurns(ctx context.Context, l *layout, spans []*span, n int) (messages []decode.Message, err error) {
-	for queue := slices.Clone(spans); len(queue) > 0 && len(messages) < n; queue = queue[1:] {
+	room := machine.Bodies.Bytes() // a sample of long messages has fewer
+	for queue := slices.Clone(spans); len(queue) > 0 && len(messages) < n && room > 0; queue = queue[1:] {
 		s := queue[0]
 		for len(s.fetched) == 0 && s.next < s.end {
 			if err := c.refill(ctx, l, s, peekBytes); err != nil {
@@ -90,6 +92,7 @@ func (c *cluster) takeInTurns(ctx context.Context, l *layout, spans []*span, n i
 			for _, h := range r.Headers {
 				m.Headers = append(m.Headers, decode.Header{Name: h.Key, Value: bytes.Clone(h.Value)})
 			}
+			room -= int64(len(m.Value))
 			messages, s.fetched, queue = append(messages, m), s.fetched[1:], append(queue, s)
 		}
 	}
@@ -116,7 +119,7 @@ func (c *cluster) refill(ctx context.Context, l *layout, s *span, size int32) er
 	if c.stream.ReadUncommitted {
 		options.IsolationLevel = kgo.ReadUncommitted()
 	}
-	fetched, next := kgo.ProcessFetchPartition(options, &response.Topics[0].Partitions[0], kgo.DefaultDecompressor(), nil)
+	fetched, next := kgo.ProcessFetchPartition(options, &response.Topics[0].Partitions[0], &sparingInflater{max(c.messageBytes, 64<<20) + recordSlack}, nil)
 	if fetched.Err != nil {
 		return c.explain(fetched.Err)
 	}

@@ -31,18 +31,21 @@ var errDamagedBatch = errors.New("the record batch is damaged")
 // An unpacker writes the records of a response to a pipeline, one batch at a time. It is also franz-go's pool and
 // decompressor, so that batches inflate straight into the pipeline's buffers and nothing is allocated per record.
 type unpacker struct {
-	writer   *pipeline.Writer
-	options  kgo.ProcessFetchPartitionOpts
-	inflater kgo.Decompressor
-	records  recordPool
-	aborted  map[int64][]int64 // by producer, the first offsets of its aborted transactions that have not ended yet
+	writer  *pipeline.Writer
+	options kgo.ProcessFetchPartitionOpts
+	records recordPool
+	aborted map[int64][]int64 // by producer, the first offsets of its aborted transactions that have not ended yet
 
-	allHeaders bool // and not only those of key changes
+	allHeaders  bool // and not only those of key changes
+	uncommitted bool
+	longest     int // record that is read whole
+	room        int // for the batch at hand; negative once that has not been enough
+	recordAt    int // see readRecord
 }
 
-func newUnpacker(w *pipeline.Writer, stream *schema.Stream) *unpacker {
+func newUnpacker(w *pipeline.Writer, stream *schema.Stream, messageBytes int) *unpacker {
 	u := &unpacker{writer: w, allHeaders: stream.PopulateMetadata, aborted: map[int64][]int64{}}
-	u.inflater = kgo.DefaultDecompressor(u)
+	u.uncommitted, u.longest = stream.ReadUncommitted, messageBytes+recordSlack
 	u.options = kgo.ProcessFetchPartitionOpts{KeepControlRecords: true, IsolationLevel: kgo.ReadCommitted(), Pools: []kgo.Pool{&u.records}}
 	if stream.ReadUncommitted {
 		u.options.IsolationLevel = kgo.ReadUncommitted()
@@ -53,6 +56,7 @@ func newUnpacker(w *pipeline.Writer, stream *schema.Stream) *unpacker {
 // unpack returns the offset to fetch next, which is past control and aborted records and past what compaction
 // has removed, but not past limit. It is right even beside an error.
 func (u *unpacker) unpack(p *kmsg.FetchResponseTopicPartition, next, limit int64) (int64, error) {
+	defer u.records.forget()
 	clear(u.aborted)
 	for _, t := range p.AbortedTransactions {
 		u.aborted[t.ProducerID] = append(u.aborted[t.ProducerID], t.FirstOffset)
@@ -66,7 +70,7 @@ func (u *unpacker) unpack(p *kmsg.FetchResponseTopicPartition, next, limit int64
 		}
 		after, err := u.unpackBatch(p.Partition, batch, next, limit)
 		if err != nil {
-			return next, err
+			return max(next, after), err
 		}
 		next = after
 		if u.writer.Advance(p.Partition, next); u.writer.IsFull() {
@@ -96,8 +100,10 @@ func hasHeader(batch []byte) bool { return len(batch) >= headerBytes && batch[ma
 func (u *unpacker) unpackBatch(partition int32, batch []byte, next, limit int64) (int64, error) {
 	one := kmsg.FetchResponseTopicPartition{Partition: partition, RecordBatches: batch}
 	last, producer := lastOffsetOf(batch), int64(-1)
-	if hasHeader(batch) {
-		producer = int64(binary.BigEndian.Uint64(batch[producerIDAt:]))
+	if u.room = u.longest; hasManyRecords(batch) {
+		return u.streamBatch(partition, batch, next, limit)
+	} else if hasHeader(batch) {
+		producer, u.room = int64(binary.BigEndian.Uint64(batch[producerIDAt:])), bulkyBytes
 	}
 	aborted := u.aborted[producer]
 	if len(aborted) > 0 {
@@ -105,7 +111,9 @@ func (u *unpacker) unpackBatch(partition int32, batch []byte, next, limit int64)
 	}
 	u.options.Offset = next
 	fetched, after := kgo.ProcessFetchPartition(u.options, &one, u, nil)
-	if fetched.Err != nil {
+	if u.room < 0 && hasHeader(batch) {
+		return u.streamBatch(partition, batch, next, limit)
+	} else if fetched.Err != nil {
 		return 0, fetched.Err
 	} else if after <= last {
 		return 0, errDamagedBatch
@@ -148,8 +156,11 @@ func (u *unpacker) Decompress(src []byte, codec kgo.CompressionCodecType) ([]byt
 			return room[:n], nil
 		}
 	}
-	out, err := u.inflater.Decompress(src, codec)
-	switch buffer := u.writer.Buffer(); {
+	buffer := u.writer.Buffer()
+	out, err := inflate((*buffer)[len(*buffer):], src, codec, u.room)
+	switch {
+	case errors.Is(err, errBulky):
+		u.room = -1
 	case err != nil || len(out) == 0:
 	case len(*buffer) < cap(*buffer) && &out[0] == &(*buffer)[:cap(*buffer)][len(*buffer)]:
 		*buffer = (*buffer)[:len(*buffer)+len(out)]
@@ -160,15 +171,6 @@ func (u *unpacker) Decompress(src []byte, codec kgo.CompressionCodecType) ([]byt
 	return out, err
 }
 
-// GetDecompressBytes returns the free end of the pipeline's buffer.
-func (u *unpacker) GetDecompressBytes([]byte, kgo.CompressionCodecType) []byte {
-	buffer := *u.writer.Buffer()
-	return buffer[len(buffer):]
-}
-
-// PutDecompressBytes does nothing: the pipeline takes its buffers back itself.
-func (*unpacker) PutDecompressBytes([]byte) {}
-
 // A recordPool lends the same records for every batch, since each is copied out before the next is read.
 type recordPool struct{ records []kgo.Record }
 
@@ -176,6 +178,14 @@ type recordPool struct{ records []kgo.Record }
 func (p *recordPool) GetRecords(n int) []kgo.Record {
 	p.records = slices.Grow(p.records[:0], n)
 	return p.records
+}
+
+// forget keeps a quiet table from holding its last batch.
+func (p *recordPool) forget() {
+	const fewRecords = 256
+	if clear(p.records[:cap(p.records)]); cap(p.records) > fewRecords && responses.IsWanted() {
+		p.records = nil
+	}
 }
 
 // PutRecords implements kgo.PoolRecords.

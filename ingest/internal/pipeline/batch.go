@@ -53,10 +53,11 @@ func (s *sequencer) commit(ctx context.Context, j *job, from, to int, needs []ne
 	}
 	b.Columns = s.pick(j, needs, stored)
 	ticket, err := s.table.Apply(ctx, b)
-	if err != nil {
+	refused := int64(len(b.Rejections) + b.Refused)
+	clear(b.Rejections) // a quiet table must not keep its last job's memory
+	if b.Columns = nil; err != nil {
 		return err
 	}
-	refused := int64(len(b.Rejections) + b.Refused)
 	s.totals = Totals{s.totals.Accepted + int64(records) - refused, s.totals.Rejected + refused, ticket}
 	if records > 0 && j.record(from).Partition < 0 {
 		s.pushed.Add(int64(records))
@@ -133,10 +134,10 @@ func (s *sequencer) pick(j *job, needs []need, stored *vector.Batch) []*vector.V
 	case len(s.kept) == len(j.messages) && len(needs) == 0:
 		return j.decoder.Columns
 	}
-	for len(s.picked) < len(j.decoder.Columns) {
-		s.picked = append(s.picked, &vector.Vector{})
+	for len(j.picked) < len(j.decoder.Columns) {
+		j.picked = append(j.picked, &vector.Vector{})
 	}
-	picked := s.picked[:len(j.decoder.Columns)]
+	picked := j.picked[:len(j.decoder.Columns)]
 	for column, decoded := range j.decoder.Columns {
 		v, rest := picked[column], s.kept
 		v.Reset(decoded.Type)

@@ -18,5 +18,6 @@
 //	push.go       pushes that come through a topic
 //	shard.go      what keeps a key in one shard; keyshape.go tells how record keys are encoded
 //	batch.go      what is applied
+//	memory.go     what bounds a job, and the jobs of all tables together
 //	widen.go      autoAddColumns
 package pipeline

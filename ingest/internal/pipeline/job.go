@@ -7,6 +7,8 @@ import (
 	"github.com/gamay-db/gamay/ingest/internal/convert"
 	"github.com/gamay-db/gamay/ingest/internal/decode"
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/machine"
+	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/schema"
 )
 
@@ -28,10 +30,13 @@ func compile(def *schema.Definition) (p *program, err error) {
 // A job is a batch of records with all the memory that decoding it takes.
 type job struct {
 	records []decode.Message
+	later   []decode.Message // those that follow, if they grew too much to be decoded together
+	wasCut  bool
+	lease   *machine.Lease
 	bytes   int
 	marks   []mark
 	resumed []int32 // partitions that are read again from here on, after a hold
-	buffer  []byte  // that records of this job, and of earlier ones, point into
+	buffer  *[]byte // that records of this job, and of earlier ones, point into
 	push    Push    // that all the records belong to, if they come from a push topic
 
 	*program
@@ -41,8 +46,9 @@ type job struct {
 
 	messages  []decode.Message // records or converted
 	converted []decode.Message
-	recordOf  []int   // by converted message
-	refused   []error // likewise
+	recordOf  []int            // by converted message
+	refused   []error          // likewise
+	picked    []*vector.Vector // the rows that are kept, if not all are
 
 	decoded chan error
 	drained chan struct{} // closed once it has been applied or dropped; nil if nobody waits
@@ -68,21 +74,34 @@ func (j *job) decode(ctx context.Context, p *Pipeline) (err error) {
 			j.converter = j.stage.NewConverter()
 		}
 	}
-	j.messages, j.refused = j.records, j.refused[:0]
-	if j.converter == nil {
-		j.decoder.Decode(j.messages, nil)
-	} else if err = j.convert(ctx, p.options.Limits); err == nil {
-		j.messages = j.converted
-		j.decoder.Decode(j.messages, j.refused)
+	for {
+		var refused []error
+		if j.messages, j.refused = j.records, j.refused[:0]; j.converter != nil {
+			if err := j.convert(ctx, p.options.Limits); err != nil {
+				return err
+			}
+			j.messages, refused = j.converted, j.refused
+		}
+		if len(j.records) <= 1 {
+			j.decoder.Decode(j.messages, refused)
+			return nil
+		} else if j.decoder.DecodeWithin(j.messages, refused, 2*(j.bytes+jobGrowth)) {
+			return nil
+		}
+		j.cut(max(1, len(j.records)/4))
 	}
-	return err
 }
 
 // convert gives every record at least one message, to carry its offset and its error.
 func (j *job) convert(ctx context.Context, limits decode.Limits) error {
 	j.converter.Reset()
 	j.converted, j.recordOf = j.converted[:0], j.recordOf[:0]
+	made := 0 // bytes
 	for i, m := range j.records {
+		if made > jobGrowth || len(j.converted) > 8*jobRows {
+			j.cut(i)
+			break
+		}
 		var values [][]byte
 		var err error
 		if m.Size = max(m.Size, len(m.Value)); m.Size <= limits.MessageBytes {
@@ -98,6 +117,7 @@ func (j *job) convert(ctx context.Context, limits decode.Limits) error {
 		}
 		for _, m.Value = range values {
 			j.converted, j.recordOf, j.refused = append(j.converted, m), append(j.recordOf, i), append(j.refused, err)
+			made += len(m.Value)
 		}
 	}
 	return nil

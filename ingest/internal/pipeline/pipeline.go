@@ -131,7 +131,7 @@ func (p *Pipeline) run(ctx context.Context, s *sequencer, produce func(context.C
 		for j := range r.queue {
 			if err := <-j.decoded; applyErr == nil {
 				if applyErr = err; err == nil {
-					applyErr = s.apply(ctx, j)
+					applyErr = s.applyWhole(ctx, j)
 				}
 				if applyErr != nil {
 					cancel(applyErr)
@@ -150,15 +150,4 @@ func (p *Pipeline) run(ctx context.Context, s *sequencer, produce func(context.C
 	close(r.queue)
 	applier.Wait()
 	return s.totals, cmp.Or(applyErr, err)
-}
-
-func (p *Pipeline) recycle(j *job) {
-	if cap(j.buffer) > keptBufferBytes || j.bytes > keptBufferBytes {
-		return // one huge message must not make every later job huge
-	}
-	clear(j.records)
-	clear(j.converted)
-	j.records, j.marks, j.resumed, j.buffer, j.bytes = j.records[:0], j.marks[:0], j.resumed[:0], j.buffer[:0], 0
-	j.push, j.drained = Push{}, nil
-	p.jobs.Put(j)
 }

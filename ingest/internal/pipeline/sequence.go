@@ -7,7 +7,6 @@ import (
 	"github.com/gamay-db/gamay/ingest/internal/decode"
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/upsert"
 )
 
@@ -32,7 +31,6 @@ type sequencer struct {
 	fallen    []uint32
 	unfloored []uint32
 	kept      []uint32
-	picked    []*vector.Vector
 	text      []byte
 	lastFloor upsert.Position
 	floorRead bool
@@ -50,6 +48,17 @@ func newSequencer(p *Pipeline, cursors []table.Cursor) *sequencer {
 	}
 	s.beginPush()
 	return s
+}
+
+// applyWhole applies a job, and decodes and applies what was cut off it.
+func (s *sequencer) applyWhole(ctx context.Context, j *job) error {
+	err := s.apply(ctx, j)
+	for err == nil && j.goOn() {
+		if err = j.decode(ctx, s.Pipeline); err == nil {
+			err = s.apply(ctx, j)
+		}
+	}
+	return err
 }
 
 func (s *sequencer) apply(ctx context.Context, j *job) (err error) {
@@ -116,7 +125,7 @@ func (s *sequencer) round(ctx context.Context, j *job, from, to int, needs []nee
 	if err := s.checkFallen(j, s.fallen); err != nil {
 		return err
 	}
-	if to == len(j.messages) && stop == nil {
+	if to == len(j.messages) && len(j.later) == 0 && stop == nil {
 		s.takeMarks(j)
 	}
 	if err := s.commit(ctx, j, from, to, needs, stored); err != nil {

@@ -6,20 +6,12 @@ import (
 	"github.com/gamay-db/gamay/ingest/internal/decode"
 )
 
-// A job ends at either limit. They are small enough for its bytes to be in a cache still when they are decoded,
-// and large enough to hide what a batch costs the table.
-const (
-	jobRows  = 8192
-	JobBytes = 1 << 20
-
-	keptBufferBytes = 16 << 20
-)
-
 // A Writer cuts one goroutine's messages into jobs. After an error it must not be used again.
 type Writer struct {
 	run  *Run
 	job  *job // nil until there is something to hold
 	push Push
+	rows int // that the job may have
 }
 
 // NewWriter returns a writer whose messages are applied in the order in which they are written.
@@ -28,19 +20,25 @@ func (r *Run) NewWriter() *Writer { return &Writer{run: r} }
 func (w *Writer) open() *job {
 	if w.job == nil {
 		w.job = w.run.pipeline.jobs.Get().(*job)
-		w.job.push = w.push
+		w.job.push, w.rows = w.push, w.run.pipeline.mostRows()
 	}
 	return w.job
 }
 
 // Buffer returns memory for the bytes of messages, which the caller may grow. It is the writer's until the next
 // Flush, and is reused only once the messages written until then have been applied.
-func (w *Writer) Buffer() *[]byte { return &w.open().buffer }
+func (w *Writer) Buffer() *[]byte {
+	j := w.open()
+	if j.buffer == nil {
+		j.buffer = buffers.Get().(*[]byte)
+	}
+	return j.buffer
+}
 
 // Write adds a message, whose bytes must be in Buffer or never change.
 func (w *Writer) Write(m *decode.Message) error {
 	j := w.open()
-	if len(j.records) == jobRows || j.bytes >= 2*JobBytes {
+	if len(j.records) >= w.rows || j.bytes >= 2*JobBytes {
 		// More messages lie in the same buffer, so it moves on to the next job, which is recycled later.
 		w.job = nil
 		next := w.open()
@@ -65,7 +63,8 @@ func (w *Writer) Advance(partition int32, next int64) {
 
 // IsFull reports whether it is time to Flush.
 func (w *Writer) IsFull() bool {
-	return w.job != nil && max(w.job.bytes, len(w.job.buffer)) >= JobBytes
+	j := w.job
+	return j != nil && (j.bytes >= JobBytes || j.buffer != nil && len(*j.buffer) >= JobBytes)
 }
 
 // Flush hands over what has been written. It blocks while the table is behind.
@@ -89,10 +88,14 @@ func (w *Writer) Drain() error {
 	return context.Cause(w.run.ctx)
 }
 
-func (w *Writer) submit(j *job) error {
+func (w *Writer) submit(j *job) (err error) {
+	if j.lease, err = decoding.Take(w.run.ctx, j.weight(len(w.run.pipeline.table.Definition().Columns))); err != nil {
+		return err
+	}
 	select {
 	case w.run.queue <- j:
 	case <-w.run.ctx.Done():
+		j.lease.End()
 		return context.Cause(w.run.ctx)
 	}
 	go func() { j.decoded <- j.decode(w.run.ctx, w.run.pipeline) }() // the applier waits for it

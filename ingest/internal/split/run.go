@@ -64,7 +64,7 @@ func (s *Splitter) needMore(data []byte) (int, Piece, error) {
 		return 0, Piece{}, nil
 	}
 	if end := bytes.IndexByte(data, '\n'); end >= 0 && end <= s.MessageBytes {
-		return 0, Piece{}, s.fail(0, "a message of several lines is longer than the limit of %d bytes", s.MessageBytes)
+		return 0, Piece{}, s.fail(0, "a message of several lines is longer than the limit of %d bytes, which is --max-message-size", s.MessageBytes)
 	}
 	s.state, s.tooLong = inLongLine, Piece{Text: bytes.Clone(data[:min(len(data), keptOfLongLine)])}
 	return 0, Piece{}, nil

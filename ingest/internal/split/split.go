@@ -133,7 +133,7 @@ func (s *Splitter) element(data []byte, final bool) (int, Piece, error) {
 	n, fault := measure(data, math.MaxInt) // one that nests too deep can be cut out, and rejected alone
 	switch {
 	case n == len(data) && !final && len(data) > s.MessageBytes:
-		return 0, Piece{}, s.fail(0, "an element of the array is longer than the limit of %d bytes", s.MessageBytes)
+		return 0, Piece{}, s.fail(0, "an element of the array is longer than the limit of %d bytes, which is --max-message-size", s.MessageBytes)
 	case n == len(data) && !final:
 		return 0, Piece{}, nil
 	case fault != nil:
