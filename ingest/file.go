@@ -21,8 +21,8 @@ import (
 // FileAsJSON returns a JSON, CSV or Avro file, which may be compressed with gzip, as the body of a push. config is
 // Pinot's batchConfigMapStr. An error, here or from the body, is a fault of the file or the config, or wraps r's own.
 //
-// A CSV or Avro file that can seek is read through once first, so that a fault in its structure applies none of it.
-func FileAsJSON(r io.Reader, config map[string]string, def *schema.Definition) (io.Reader, error) {
+// A CSV or Avro file that can seek is read through once first, so that a fault in its structure or size applies none of it.
+func FileAsJSON(r io.Reader, config map[string]string, def *schema.Definition, limit int64) (io.Reader, error) {
 	format, err := formatOf(config)
 	if err != nil {
 		return nil, err
@@ -31,9 +31,9 @@ func FileAsJSON(r io.Reader, config map[string]string, def *schema.Definition) (
 	}
 	if file, ok := r.(io.Seeker); ok && format != "json" {
 		if start, err := file.Seek(0, io.SeekCurrent); err == nil {
-			body, err := openAsBody(r, format, config, def)
+			body, err := openAsBody(r, format, config, def, limit)
 			if err == nil {
-				_, err = io.Copy(io.Discard, &boundedReader{body, maxFileBytes})
+				_, err = io.Copy(io.Discard, body)
 			}
 			if err == nil {
 				_, err = file.Seek(start, io.SeekStart)
@@ -43,7 +43,7 @@ func FileAsJSON(r io.Reader, config map[string]string, def *schema.Definition) (
 			}
 		}
 	}
-	return openAsBody(r, format, config, def)
+	return openAsBody(r, format, config, def, limit)
 }
 
 func formatOf(config map[string]string) (string, error) {
@@ -58,30 +58,33 @@ func formatOf(config map[string]string) (string, error) {
 	return "", fmt.Errorf("inputFormat: %q is not supported; json, csv and avro are", config["inputFormat"])
 }
 
-func openAsBody(r io.Reader, format string, config map[string]string, def *schema.Definition) (io.Reader, error) {
+func openAsBody(r io.Reader, format string, config map[string]string, def *schema.Definition, limit int64) (io.Reader, error) {
 	in := bufio.NewReader(r)
 	if startsWith(in, "\x1f\x8b") {
 		plain, err := gzip.NewReader(in)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the file as gzip: %w", err)
 		}
-		in = bufio.NewReader(&boundedReader{plain, maxFileBytes})
+		in = bufio.NewReader(&boundedReader{plain, limit})
 	}
 	text, err := openText(in, format, config, def)
-	if err != nil || format != "csv" {
-		return text, err
+	if err != nil {
+		return nil, err
+	} else if format != "csv" {
+		return &boundedReader{text, limit}, nil
 	}
 	file, err := openCSV(text, config, def)
 	if err != nil {
 		return nil, err
 	}
-	return jsontext.Lines(func(dst []byte) ([]byte, error) {
+	rows := jsontext.Lines(func(dst []byte) ([]byte, error) {
 		row, err := file.Next()
 		if row.Fault != nil {
 			err = fmt.Errorf("line %d: %w", row.Line, row.Fault)
 		}
 		return append(dst, row.JSON...), err
-	}), nil
+	})
+	return &boundedReader{rows, limit}, nil
 }
 
 const encodingKey = "recordReader.prop.encoding"
@@ -120,8 +123,8 @@ func startsWith(in *bufio.Reader, magic string) bool {
 	return string(start) == magic
 }
 
-// maxFileBytes bounds the work that a small, densely packed file can cause before a push's own limit sees any of it.
-const maxFileBytes = 8 << 30
+// ErrFileTooLarge is in the error of a file that has more than its limit of bytes, unpacked or as JSON.
+var ErrFileTooLarge = errors.New("the file unpacks to more than the limit")
 
 type boundedReader struct {
 	io.Reader
@@ -131,7 +134,7 @@ type boundedReader struct {
 func (b *boundedReader) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
 	if b.left -= int64(n); b.left < 0 {
-		return n, fmt.Errorf("the file unpacks to more than %d GiB; send it in parts", maxFileBytes>>30)
+		return n, ErrFileTooLarge
 	}
 	return n, err
 }

@@ -268,14 +268,14 @@ func TestFiles(t *testing.T) {
 		{"avro", container.String()}, {"avro", packed.String()}, {"json", `[{"id":1,"note":"é","price":19.99,"at":1000.002}]`},
 	} {
 		r := newRig(t, def, Limits{})
-		pushText(r, string(must(io.ReadAll(must(FileAsJSON(strings.NewReader(c[1]), map[string]string{"inputFormat": c[0]}, def))))))
+		pushText(r, string(must(io.ReadAll(must(FileAsJSON(strings.NewReader(c[1]), map[string]string{"inputFormat": c[0]}, def, 1<<20))))))
 		r.want("1 | é" + saleRest)
 	}
 	for _, c := range [][3]string{
 		{"parquet", "", `"parquet" is not supported`}, {"", "", "inputFormat is missing"}, {"csv", container.String(), "the file is Avro"},
 		{"avro", csv, "not an Avro container"}, {"csv", csv + "2,b\n", "line 3"}, {"avro", packed.String()[:packed.Len()-3], "cut short"},
 	} {
-		if _, err := FileAsJSON(strings.NewReader(c[1]), map[string]string{"inputFormat": c[0]}, def); err == nil || !strings.Contains(err.Error(), c[2]) {
+		if _, err := FileAsJSON(strings.NewReader(c[1]), map[string]string{"inputFormat": c[0]}, def, 1<<20); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%s: got %v, want %q", c[0], err, c[2])
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/gamay-db/gamay/ingest/internal/decode"
 	"github.com/gamay-db/gamay/ingest/internal/pipeline"
 	"github.com/gamay-db/gamay/ingest/internal/split"
+	"github.com/gamay-db/gamay/internal/machine"
 )
 
 // A BodyError is a push whose body cannot be split into messages past some point. Those before it were applied.
@@ -86,6 +87,11 @@ type push struct {
 	splitter split.Splitter
 	next     decode.Message // its Offset counts the body's messages from 0
 	unread   []byte         // the start of a message that the last buffer cut off
+	carried  []byte         // the memory of unread, unless that is still in the buffer
+
+	isLong  bool // the body is more than a trifle
+	lease   *machine.Lease
+	roomFor int64 // the very long message that has had its room, or -1
 }
 
 func newPush(w messageWriter, limits decode.Limits) *push {
@@ -93,16 +99,17 @@ func newPush(w messageWriter, limits decode.Limits) *push {
 		writer:   w,
 		splitter: split.Splitter{MessageBytes: limits.MessageBytes, Nesting: limits.JSONNesting},
 		next:     decode.Message{Partition: -1, Millis: time.Now().UnixMilli()},
+		roomFor:  -1,
 	}
 }
 
+// pushBuffers is the memory of all pushes whose bodies are not short.
+var pushBuffers = machine.NewBudget(machine.Pushes.Bytes(), pipeline.LeaseTerm)
+
 func (p *push) read(ctx context.Context, body io.Reader) error {
+	defer func() { p.lease.End() }()
 	for ctx.Err() == nil {
-		// Doubling keeps the cost of looking at a long message again and again in proportion to its length.
-		size := max(pipeline.JobBytes, 2*len(p.unread))
-		buffer := p.writer.Buffer()
-		*buffer = append(slices.Grow((*buffer)[:0], size), p.unread...)
-		data, readErr := fill(*buffer, size, body)
+		data, readErr := p.readMore(ctx, body)
 		final := readErr == io.EOF //nolint:errorlint // only the bare EOF is a body's proper end
 		if !final && readErr != nil {
 			readErr = fmt.Errorf("cannot read the body: %w", readErr)
@@ -118,6 +125,38 @@ func (p *push) read(ctx context.Context, body io.Reader) error {
 	return context.Cause(ctx)
 }
 
+// readMore returns the unread bytes and some more, in the writer's buffer.
+func (p *push) readMore(ctx context.Context, body io.Reader) (data []byte, err error) {
+	buffer := p.writer.Buffer()
+	if data = p.unread; !p.isLong {
+		p.isLong = true
+		if *buffer, err = fill(slices.Grow((*buffer)[:0], machine.Trifle), machine.Trifle, body); err != nil {
+			return *buffer, err
+		}
+		data = *buffer
+	}
+	// Doubling keeps the cost of looking at a long message again and again in proportion to its length.
+	size := max(pipeline.JobBytes, min(2*len(data), p.splitter.MessageBytes+pipeline.JobBytes))
+	if err := p.awaitMemory(ctx, size); err != nil {
+		return nil, err
+	}
+	*buffer = append(slices.Grow((*buffer)[:0], size), data...)
+	return fill(*buffer, size, body)
+}
+
+// awaitMemory takes room for a buffer. A very long message gets all that it could come to need, and keeps that until it
+// has ended, or many of them could each be waiting with half of theirs in hand.
+func (p *push) awaitMemory(ctx context.Context, size int) (err error) {
+	const veryLong = 8 * pipeline.JobBytes
+	if size > veryLong && p.roomFor == p.next.Offset {
+		return nil
+	} else if p.lease.End(); size > veryLong {
+		size, p.roomFor = p.splitter.MessageBytes, p.next.Offset
+	}
+	p.lease, err = pushBuffers.Take(ctx, 2*size)
+	return err
+}
+
 // fill reads until data has the given size. Unlike io.ReadFull, it keeps a body's end apart from its being cut off.
 func fill(data []byte, size int, body io.Reader) (_ []byte, err error) {
 	for len(data) < size && err == nil {
@@ -129,10 +168,13 @@ func fill(data []byte, size int, body io.Reader) (_ []byte, err error) {
 }
 
 func (p *push) write(data []byte, final bool) error {
-	for {
+	for first := p.next.Offset; ; {
 		used, piece, err := p.splitter.Next(data, final)
 		if data = data[used:]; piece.Text == nil {
-			p.unread = append(p.unread[:0], data...)
+			if p.unread = data; p.next.Offset > first { // the buffer goes with those messages
+				p.carried = append(p.carried[:0], data...)
+				p.unread = p.carried
+			}
 			return err
 		}
 		p.next.Value, p.next.Size = piece.Text, piece.Size

@@ -153,7 +153,7 @@ func TestBodies(t *testing.T) {
 
 	long := strings.Repeat(`{"id":3}`+"\n", 300)
 	s.want("POST /ingest/orders", long, 413, "limit of 1KiB")
-	s.want("POST /ingest/orders", long, 413, `limit of 1KiB","accepted":`, "Transfer-Encoding: chunked")
+	s.want("POST /ingest/orders", long, 413, `--max-push-size","accepted":`, "Transfer-Encoding: chunked")
 	s.want("POST /ingest/orders", zipped(long), 413, "limit of 1KiB", gzipped)
 	s.want("POST /schemas", long, 413, "limit of 2KiB", "Transfer-Encoding: chunked")
 	s.want("POST /query/sql", strings.Repeat(long, 30), 400, "over the limit")

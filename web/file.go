@@ -2,6 +2,7 @@ package web
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -26,18 +27,22 @@ func (a *api) ingestFromFile(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	file, err := receive(r, a.limits.PushBody)
+	limit := a.limits.push()
+	file, err := receive(r, limit)
 	if err != nil {
 		return err
 	}
 	defer file.discard()
-	rows, err := ingest.FileAsJSON(file, config, t.Definition())
-	if err != nil {
+	rows, err := ingest.FileAsJSON(file, config, t.Definition(), limit.bytes)
+	if errors.Is(err, ingest.ErrFileTooLarge) {
+		return limit.exceeded()
+	} else if err != nil {
 		return refuse(http.StatusBadRequest, "Cannot read the file: %v", err)
 	}
-	rows = clientReader{http.MaxBytesReader(nil, io.NopCloser(rows), a.limits.PushBody)} // the limit holds for a file that unpacks, too
+	rows = clientReader{rows, limit}
 	var counts pushReply
 	var segments []string
+	defer a.pushes.enter(t.Name())()
 	if counts.Accepted, counts.Rejected, err = t.Push(r.Context(), rows, ingest.PushOptions{}); err == nil {
 		err = t.Seal(r.Context())
 	}
@@ -79,7 +84,7 @@ func readBatchConfig(r *http.Request) (map[string]string, error) {
 // An upload is a request's file on disk, where it can be checked whole before any of its rows is applied.
 type upload struct{ *os.File }
 
-func receive(r *http.Request, limit int64) (upload, error) {
+func receive(r *http.Request, limit bodyLimit) (upload, error) {
 	body, err := openBody(r, limit)
 	if err != nil {
 		return upload{}, err

@@ -39,7 +39,7 @@ func (a *api) infer(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	given, err := readParts[inferRequest](r, a.limits.ConfigBody, shape)
+	given, err := readParts[inferRequest](r, a.limits.config(), shape)
 	if err != nil {
 		return err
 	}

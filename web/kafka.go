@@ -37,7 +37,7 @@ type topicReply struct {
 }
 
 func (a *api) listTopics(w http.ResponseWriter, r *http.Request) error {
-	given, err := readParts[streamRequest](r, a.limits.ConfigBody, streamShape)
+	given, err := readParts[streamRequest](r, a.limits.config(), streamShape)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (a *api) sampleMessages(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	given, err := readParts[streamRequest](r, a.limits.ConfigBody, streamShape)
+	given, err := readParts[streamRequest](r, a.limits.config(), streamShape)
 	if err != nil {
 		return err
 	}

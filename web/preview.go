@@ -37,7 +37,7 @@ func (a *api) preview(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	given, err := readParts[previewRequest](r, a.limits.ConfigBody, shape)
+	given, err := readParts[previewRequest](r, a.limits.config(), shape)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gamay-db/gamay/broker"
 	"github.com/gamay-db/gamay/internal/jsonpath"
+	"github.com/gamay-db/gamay/internal/machine"
 )
 
 // badRequestCode is Pinot's error code for a request that holds no query.
@@ -34,7 +35,10 @@ func (a *api) query(route queryRoute) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		var result *broker.Response
 		status := http.StatusOK
-		if request, err := a.readQuery(r); err != nil {
+		request, err := a.readQuery(r)
+		if reply, ok := errors.AsType[*errorReply](err); ok && reply.Code == http.StatusServiceUnavailable {
+			result = broker.Busy("other large requests hold the memory for bodies; send it again later")
+		} else if err != nil {
 			result, status = broker.Refusal(badRequestCode, err.Error()), route.refusalStatus
 		} else {
 			request.MultiStage, request.ReadOnly = route.multiStage, r.Method != http.MethodPost
@@ -53,9 +57,19 @@ func (a *api) query(route queryRoute) handler {
 		header, values := w.Header(), []string{"application/json", "no-store", strconv.Itoa(result.ErrorCode())}
 		header["Content-Type"], header["Cache-Control"], header["X-Pinot-Error-Code"] = values[0:1:1], values[1:2:2], values[2:]
 		w.WriteHeader(status)
-		_, _ = result.WriteTo(w) // only a client that has gone can fail this
-		return nil
+		return a.send(w.(*response), result)
 	}
+}
+
+// send writes an answer, which holds query memory until the client has had all of it.
+func (a *api) send(w *response, result *broker.Response) error {
+	if w.bodyLease.End(); result.Bytes() > machine.Trifle {
+		defer w.hurryReader(func() bool { return a.broker.Load().Starved > 0 })()
+	}
+	if _, err := result.WriteTo(w); err != nil {
+		return refuse(http.StatusRequestTimeout, "The client did not read its answer") // which breaks the connection
+	}
+	return nil
 }
 
 func (a *api) readQuery(r *http.Request) (broker.Request, error) {
@@ -69,8 +83,7 @@ func (a *api) readQuery(r *http.Request) (broker.Request, error) {
 		}
 		return broker.Request{SQL: parameters.Get("sql"), Options: parameters.Get("queryOptions")}, nil
 	}
-	// The broker holds the text itself to its limit. Written as \u00e9, a letter takes three times its bytes.
-	text, err := readBody(r, 3*a.limits.SQLText+64<<10)
+	text, err := readBody(r, a.limits.query())
 	if err != nil {
 		return broker.Request{}, err
 	}

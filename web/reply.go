@@ -7,8 +7,6 @@ import (
 	"io"
 	"net/http"
 
-	sizes "github.com/docker/go-units"
-
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/vfs"
@@ -25,10 +23,6 @@ func (e *errorReply) Error() string { return e.Message }
 
 func refuse(code int, format string, args ...any) error {
 	return &errorReply{code, fmt.Sprintf(format, args...)}
-}
-
-func tooLarge(limit int64) error {
-	return refuse(http.StatusRequestEntityTooLarge, "The request body is over the limit of %s", sizes.BytesSize(float64(limit)))
 }
 
 var statusOfKind = map[error]int{

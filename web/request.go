@@ -9,28 +9,30 @@ import (
 	"mime/multipart"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
 // openBody returns what a request carries: its body or the one part of its form, decompressed, and bounded by limit.
 // Every error of the reader but io.EOF is an *errorReply.
-func openBody(r *http.Request, limit int64) (io.Reader, error) {
-	if r.ContentLength > limit {
-		return nil, tooLarge(limit)
+func openBody(r *http.Request, limit bodyLimit) (io.Reader, error) {
+	if r.ContentLength > limit.bytes {
+		return nil, limit.exceeded()
 	}
-	var body io.Reader = http.MaxBytesReader(nil, r.Body, limit)
+	var body io.Reader = http.MaxBytesReader(nil, r.Body, limit.bytes)
 	switch encoding := r.Header.Get("Content-Encoding"); strings.ToLower(encoding) {
 	case "", "identity":
 	case "gzip", "x-gzip":
 		unzipped, err := gzip.NewReader(body)
 		if err != nil {
-			return nil, unreadable(fmt.Errorf("it is not gzip: %w", err))
+			return nil, limit.unreadable(fmt.Errorf("it is not gzip: %w", err))
 		}
-		body = http.MaxBytesReader(nil, unzipped, limit)
+		body = http.MaxBytesReader(nil, unzipped, limit.bytes)
 	default:
 		return nil, refuse(http.StatusUnsupportedMediaType, "Content-Encoding %s is not supported; use gzip or none", vector.Excerpt(encoding))
 	}
@@ -38,11 +40,11 @@ func openBody(r *http.Request, limit int64) (io.Reader, error) {
 		form := multipart.NewReader(body, boundary)
 		part, err := form.NextPart()
 		if err != nil {
-			return nil, unreadable(fmt.Errorf("the form has no part: %w", err))
+			return nil, limit.unreadable(fmt.Errorf("the form has no part: %w", err))
 		}
 		body = &onlyPart{form: form, part: part}
 	}
-	return clientReader{body}, nil
+	return clientReader{body, limit}, nil
 }
 
 // formBoundary returns "" unless the body is a form. Some clients label a plain body as one, but give no boundary.
@@ -56,39 +58,69 @@ func formBoundary(contentType string) string {
 	return ""
 }
 
-func readBody(r *http.Request, limit int64) ([]byte, error) {
+// shortBody is how much of a body any request may hold without asking.
+const shortBody = 32 << 10
+
+// readStart reads a body that is short, or so much of another.
+func readStart(r *http.Request, body io.Reader) (start []byte, isWhole bool, err error) {
+	// Most bodies are short and say so. One byte more lets the first read see the end.
+	start = make([]byte, 0, min(max(r.ContentLength, 511), shortBody)+1)
+	for len(start) <= shortBody && err == nil {
+		var n int
+		start = slices.Grow(start, 1)
+		n, err = body.Read(start[len(start):cap(start)])
+		start = start[:len(start)+n]
+	}
+	if err == io.EOF { //nolint:errorlint // only the bare EOF is a proper end
+		return start, true, nil
+	}
+	return start, false, err
+}
+
+// readBody returns a whole body. One that is not short first waits for its memory, which it has until the request ends.
+func readBody(r *http.Request, limit bodyLimit) ([]byte, error) {
 	body, err := openBody(r, limit)
 	if err != nil {
 		return nil, err
 	}
-	// Most bodies are short and say so. One byte more lets the first read see the end.
-	text := make([]byte, min(max(r.ContentLength, 0), 4096)+1)
-	n, err := body.Read(text)
-	if err == io.EOF { //nolint:errorlint // only the bare EOF is a proper end
-		return text[:n], nil
-	} else if err != nil {
+	start, isWhole, err := readStart(r, body)
+	if isWhole || err != nil {
+		return start, err
+	}
+	size := limit.bytes
+	if r.ContentLength > 0 && r.Header.Get("Content-Encoding") == "" {
+		size = r.ContentLength
+	}
+	raw := r.Body.(*requestBody)
+	if err := raw.awaitMemory(r.Context(), limit.weight*int(size)); err != nil {
 		return nil, err
 	}
-	return io.ReadAll(io.MultiReader(bytes.NewReader(text[:n]), body))
+	defer raw.response.hurrySender(raw.budget.IsWanted)()
+	return io.ReadAll(io.MultiReader(bytes.NewReader(start), body))
 }
 
-func unreadable(err error) error {
-	if over, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return tooLarge(over.Limit)
-	}
-	if errors.Is(err, os.ErrDeadlineExceeded) {
+func (l bodyLimit) unreadable(err error) error {
+	switch {
+	case errors.As(err, new(*http.MaxBytesError)), errors.Is(err, ingest.ErrFileTooLarge):
+		return l.exceeded()
+	case errors.Is(err, errTooSlow):
+		return refuse(http.StatusRequestTimeout, "The request body arrived too slowly while other requests waited for it")
+	case errors.Is(err, os.ErrDeadlineExceeded):
 		return refuse(http.StatusRequestTimeout, "The request body stopped arriving")
 	}
 	return refuse(http.StatusBadRequest, "Cannot read the request body: %v", err)
 }
 
 // A clientReader marks its errors as the client's.
-type clientReader struct{ io.Reader }
+type clientReader struct {
+	io.Reader
+	limit bodyLimit
+}
 
 func (c clientReader) Read(dst []byte) (int, error) {
 	n, err := c.Reader.Read(dst)
 	if err != nil && err != io.EOF { //nolint:errorlint // only the bare EOF is a proper end
-		err = unreadable(err)
+		err = c.limit.unreadable(err)
 	}
 	return n, err
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func (a *api) readSchema(r *http.Request) (*schema.Schema, error) {
-	text, err := readBody(r, a.limits.ConfigBody)
+	text, err := readBody(r, a.limits.config())
 	if err != nil {
 		return nil, err
 	}

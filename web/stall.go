@@ -2,22 +2,33 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"net/http"
 	"time"
 
 	"github.com/gamay-db/gamay/internal/access"
+	"github.com/gamay-db/gamay/internal/machine"
 )
 
+// A tolerance is how long a server waits for its clients.
+type tolerance struct {
+	patience time.Duration // with one that neither sends nor reads
+	grace    time.Duration // with one that is slow while others wait for it
+}
+
 // A response remembers its status, and gives up on a client that has stopped reading: an unread answer holds
-// query memory. Deadlines are set for each write, so that a slow client is served to the end.
+// query memory. Deadlines are set for each write, so that a slow client is served to the end, if nobody waits for it.
 type response struct {
 	http.ResponseWriter
-	patience time.Duration
+	tolerance
 	status   int
 	bodyOver bool          // the request's body has ended, or failed
 	route    *guarded      // nil until one is found
 	caller   access.Caller // once the route has needed one
+
+	sending, reading *pace // of the client; nil unless it may be holding up others
+	bodyLease        *machine.Lease
 }
 
 // mostPerDeadline keeps a long write from having to end within one deadline.
@@ -30,8 +41,11 @@ func (w *response) WriteHeader(status int) {
 
 func (w *response) Write(data []byte) (written int, err error) {
 	for {
-		w.beginWrite()
+		if w.beginWrite(); !w.reading.begin() {
+			return written, errTooSlow
+		}
 		n, err := w.ResponseWriter.Write(data[written:min(len(data), written+mostPerDeadline)])
+		w.reading.end(n)
 		if written += n; err != nil || written == len(data) {
 			return written, err
 		}
@@ -56,12 +70,29 @@ func (w *response) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 type requestBody struct {
 	io.ReadCloser
 	response *response
+	budget   *machine.Budget
+}
+
+// awaitMemory takes what the body needs for as long as the request lasts.
+func (b *requestBody) awaitMemory(ctx context.Context, bytes int) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, b.response.patience/3)
+	defer cancel()
+	if b.response.bodyLease, err = b.budget.Take(ctx, bytes); err != nil {
+		return refuse(http.StatusServiceUnavailable, "Other large requests hold the memory for bodies; send it again later")
+	}
+	return nil
 }
 
 func (b *requestBody) Read(dst []byte) (int, error) {
 	conn := http.NewResponseController(b.response)
 	_ = conn.SetReadDeadline(time.Now().Add(b.response.patience)) // not every writer has one
-	n, err := b.ReadCloser.Read(dst)
+	var n int
+	err := errTooSlow
+	if pace := b.response.sending; pace.begin() {
+		if n, err = b.ReadCloser.Read(dst); !pace.end(n) {
+			err = errTooSlow
+		}
+	}
 	b.response.bodyOver = err != nil
 	if err == nil || err == io.EOF {
 		_ = conn.SetReadDeadline(time.Time{}) // past the body, a deadline would cancel the request

@@ -101,7 +101,7 @@ func (a *api) restore(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	body, err := openBody(r, math.MaxInt64)
+	body, err := openBody(r, bodyLimit{bytes: math.MaxInt64})
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ type bundle struct {
 }
 
 // readParts reads a JSON object whose members are configs. It refuses other members, which could only be slips.
-func readParts[T any](r *http.Request, limit int64, shape string) (parts T, err error) {
+func readParts[T any](r *http.Request, limit bodyLimit, shape string) (parts T, err error) {
 	text, err := readBody(r, limit)
 	if err != nil {
 		return parts, err
@@ -54,7 +54,7 @@ func (n *notesReply) add(member string, notes schema.Notes) {
 
 func (a *api) readConfigs(r *http.Request) (configs define.Configs, notes notesReply, err error) {
 	const shape = `{"tableName": "...", "schema": {...}} with "realtime", "offline" or both`
-	given, err := readParts[bundle](r, a.limits.ConfigBody, shape)
+	given, err := readParts[bundle](r, a.limits.config(), shape)
 	if err != nil {
 		return configs, notes, err
 	}

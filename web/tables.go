@@ -36,7 +36,7 @@ func (a *api) configsOf(tables []string) (reply configReply, err error) {
 }
 
 func (a *api) readTable(r *http.Request) (*schema.Table, error) {
-	text, err := readBody(r, a.limits.ConfigBody)
+	text, err := readBody(r, a.limits.config())
 	if err != nil {
 		return nil, err
 	}

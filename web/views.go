@@ -5,10 +5,11 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"sync"
 
 	"github.com/gorilla/mux"
+	"golang.org/x/sync/errgroup"
 
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/materialized"
 	"github.com/gamay-db/gamay/internal/refusal"
@@ -81,11 +82,17 @@ func (a *api) describeView(ctx context.Context, name string, stored catalog.View
 func (a *api) listViews(w http.ResponseWriter, r *http.Request) error {
 	views := a.service.Catalog().Views
 	replies := make([]viewReply, len(views))
-	var asking sync.WaitGroup // in a cluster each is a call to a server, which may be silent
+	var asking errgroup.Group // in a cluster each is a call to a server, which may be silent
 	for i, name := range catalog.Names(views) {
-		asking.Go(func() { replies[i] = a.describeView(r.Context(), name, views[name]) })
+		asking.Go(func() (err error) {
+			defer bug.Contain(&err)
+			replies[i] = a.describeView(r.Context(), name, views[name])
+			return nil
+		})
 	}
-	asking.Wait()
+	if err := asking.Wait(); err != nil {
+		return err
+	}
 	return answer(w, replies)
 }
 

@@ -14,16 +14,10 @@ import (
 
 	"github.com/gamay-db/gamay/broker"
 	"github.com/gamay-db/gamay/internal/access"
+	"github.com/gamay-db/gamay/internal/machine"
 	"github.com/gamay-db/gamay/internal/metrics"
 	"github.com/gamay-db/gamay/internal/service"
 )
-
-// Limits bounds request bodies, in bytes. Zero stands for the default.
-type Limits struct {
-	PushBody   int64 // 1 GiB, both before and after decompression
-	ConfigBody int64 // 4 MiB
-	SQLText    int64 // 4 MiB; a query's body may be larger by what JSON needs to carry the text
-}
 
 // Options say who may use a handler, and how it is watched. Every field may be left out.
 type Options struct {
@@ -49,7 +43,8 @@ type shared struct {
 	stopping    atomic.Bool
 	activity    atomic.Pointer[string] // what keeps it from being open
 	lastRefusal atomic.Int64           // the second in which a wrong credential was last logged
-	patience    time.Duration          // with a client that neither sends nor reads
+	tolerance
+	bodies *machine.Budget // for those that are read whole
 }
 
 type api struct {
@@ -64,6 +59,7 @@ type api struct {
 	router   *mux.Router
 	fixed    map[endpoint]http.Handler // the router's choices for paths without variables
 	commits  commitJobs
+	pushes   pushCounts
 }
 
 // New returns a handler that is open, and has no options.
@@ -78,7 +74,9 @@ func Prepare(options Options, log *slog.Logger) *Handler {
 	if options.Metrics == nil {
 		options.Metrics = metrics.New("")
 	}
-	h := &Handler{shared: shared{Options: options, log: log, unrouted: options.Metrics.Route("", ""), patience: 30 * time.Second}}
+	h := &Handler{shared: shared{Options: options, log: log, unrouted: options.Metrics.Route("", "")}}
+	h.tolerance = tolerance{patience: 30 * time.Second, grace: 3 * time.Second}
+	h.bodies = machine.NewBudget(machine.Bodies.Bytes(), 0)
 	h.Announce("opening its tables")
 	h.use(&api{opening: true})
 	options.Metrics.WatchReadiness(func() bool { return !h.api.Load().opening && !h.stopping.Load() })
@@ -106,9 +104,7 @@ func (h *Handler) Open(s service.Service, b *broker.Broker, limits Limits, ident
 	}
 	h.watchViews(s)
 	h.Metrics.WatchQueries(b)
-	h.use(&api{service: s, cluster: cluster, broker: b, identity: identity, started: time.Now(), limits: Limits{
-		PushBody: cmp.Or(limits.PushBody, 1<<30), ConfigBody: cmp.Or(limits.ConfigBody, 4<<20), SQLText: cmp.Or(limits.SQLText, 4<<20),
-	}})
+	h.use(&api{service: s, cluster: cluster, broker: b, identity: identity, started: time.Now(), limits: limits})
 }
 
 // Drain makes the handler say that it is not ready. It goes on serving.
@@ -122,13 +118,13 @@ func (h *Handler) use(a *api) {
 }
 
 func (h *Handler) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
-	h.api.Load().serve(&response{ResponseWriter: rw, patience: h.patience}, r)
+	h.api.Load().serve(&response{ResponseWriter: rw, tolerance: h.tolerance}, r)
 }
 
 // AsAdmin returns a handler for this process's own requests, which need no credential.
 func (h *Handler) AsAdmin() http.Handler {
 	return http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		h.api.Load().serve(&response{ResponseWriter: rw, patience: h.patience, caller: access.Caller{Role: admin}}, r)
+		h.api.Load().serve(&response{ResponseWriter: rw, tolerance: h.tolerance, caller: access.Caller{Role: admin}}, r)
 	})
 }
 
@@ -142,7 +138,7 @@ func (a *api) serve(w *response, r *http.Request) {
 		a.writeError(w, r, refuse(http.StatusBadRequest, "The database header must not hold a dot"))
 	default:
 		routed := normalize(r)
-		routed.Body = &requestBody{ReadCloser: r.Body, response: w}
+		routed.Body = &requestBody{ReadCloser: r.Body, response: w, budget: a.bodies}
 		if handle := a.fixed[endpoint{routed.Method, routed.URL.Path}]; handle != nil {
 			handle.ServeHTTP(w, routed)
 		} else {
@@ -154,6 +150,7 @@ func (a *api) serve(w *response, r *http.Request) {
 // finish counts and logs a request, and keeps a panic from failing any other.
 func (a *api) finish(w *response, r *http.Request, began time.Time) {
 	w.abandonBody(r)
+	w.bodyLease.End()
 	cause := recover()
 	aborted := cause == http.ErrAbortHandler //nolint:errorlint // as net/http compares it
 	if cause != nil && !aborted {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -65,18 +66,18 @@ type frontDoor struct {
 	failed  chan error     // why an address stopped accepting
 	server  *http.Server
 	serving sync.WaitGroup
-	unused  sync.Map // the connections that have not sent a request yet
 }
 
 // listen serves HTTPS if there is a certificate. No time bounds a whole request or answer, since a push or a backup
 // may take hours: the handler gives up on a client that stalls.
-func listen(addresses []address, certificate *access.Watched[tls.Certificate], handler http.Handler, log *slog.Logger) (*frontDoor, error) {
+func listen(addresses []address, certificate *access.Watched[tls.Certificate], handler http.Handler, mostConnections int, log *slog.Logger) (*frontDoor, error) {
 	f := &frontDoor{scheme: "http://", failed: make(chan error, len(addresses))}
+	clients := &connections{most: cmp.Or(mostConnections, defaultConnections()), log: log, open: map[net.Conn]*connection{}}
 	f.server = &http.Server{
-		Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute,
-		ErrorLog: stdlog.New(connectionLog{log}, "", 0), ConnState: f.track,
+		Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: mostHeaderBytes,
+		ErrorLog: stdlog.New(connectionLog{log}, "", 0), ConnState: clients.track,
 	}
-	f.server.RegisterOnShutdown(f.dropUnused)
+	f.server.RegisterOnShutdown(clients.dropUnused)
 	for i, address := range addresses {
 		listener, err := address.bind()
 		if err != nil {
@@ -113,21 +114,6 @@ func (c connectionLog) Write(line []byte) (int, error) {
 	}
 	c.Log(context.Background(), level, "a connection failed", "cause", text)
 	return len(line), nil
-}
-
-func (f *frontDoor) track(conn net.Conn, state http.ConnState) {
-	if state == http.StateNew {
-		f.unused.Store(conn, nil)
-	} else {
-		f.unused.Delete(conn)
-	}
-}
-
-// dropUnused closes the connections that browsers open in advance. Shutdown would wait five seconds for them.
-func (f *frontDoor) dropUnused() {
-	for conn := range f.unused.Range {
-		_ = conn.(net.Conn).Close()
-	}
 }
 
 // close stops accepting, and cuts the requests that outlast the grace period. It reports whether there were any.

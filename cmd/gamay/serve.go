@@ -13,6 +13,7 @@ import (
 
 	"github.com/gamay-db/gamay/broker"
 	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/machine"
 	"github.com/gamay-db/gamay/internal/metrics"
 	"github.com/gamay-db/gamay/internal/server"
 	"github.com/gamay-db/gamay/internal/service"
@@ -36,6 +37,7 @@ type serveOptions struct {
 	messageSize, pushSize, configSize, sqlSize size
 	queryMemory, viewMemory                    size
 	jsonNesting, sqlNesting, resultRows        count
+	running, queued, connections               count
 	queryTimeout                               period
 
 	setUp func(context.Context, *web.Handler) error // fills the server once it is open; may be nil
@@ -74,6 +76,7 @@ func addServeFlags(cmd *cobra.Command) *serveOptions {
 	o := &serveOptions{
 		messageSize: 64 * sizes.MiB, pushSize: sizes.GiB, configSize: 4 * sizes.MiB, sqlSize: 4 * sizes.MiB,
 		jsonNesting: nesting(512), sqlNesting: nesting(512), resultRows: rowCount(1_000_000), queryTimeout: period(10 * time.Second),
+		running: rowCount(0), queued: rowCount(1000), connections: rowCount(0),
 		slowQuery: optionalPeriod(time.Second), shutdownTimeout: period(5 * time.Second),
 	}
 	flags := cmd.Flags()
@@ -87,6 +90,8 @@ func addServeFlags(cmd *cobra.Command) *serveOptions {
 	flags.Var(&o.kafkaRewrite, "kafka-rewrite", "connect to another Kafka address than a config or a broker names, as in kafka:9092=localhost:29092")
 	flags.Var(&o.queryTimeout, "query-timeout", "the time a query may take, unless it or its table says otherwise")
 	flags.Var(&o.queryMemory, "query-memory", "the memory of all running queries (default 40% of what the process may use)")
+	flags.Var(&o.running, "max-running-queries", "the most queries that run at once (default twice the cores, and at least 4)")
+	flags.Var(&o.queued, "max-queued-queries", "the most queries that wait for a turn")
 	flags.Var(&o.viewMemory, "view-memory", "the memory of all materialized views (default 25% of what the process may use)")
 	flags.Var(&o.resultRows, "max-result-rows", "the most rows in an answer")
 	flags.Var(&o.sqlSize, "max-sql-size", "the longest SQL text")
@@ -95,6 +100,7 @@ func addServeFlags(cmd *cobra.Command) *serveOptions {
 	flags.Var(&o.jsonNesting, "max-json-nesting", "the deepest nesting of a message")
 	flags.Var(&o.pushSize, "max-push-size", "the largest body of a push")
 	flags.Var(&o.configSize, "max-config-size", "the largest schema or table config")
+	flags.Var(&o.connections, "max-connections", "the most connections of clients (default one for each 512 KiB that the process may use, from 256 to 16384)")
 	flags.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "the least `level` that is logged: debug, info, warn or error")
 	flags.StringVar(&o.logFormat, "log-format", "text", "the `format` of the log on standard error: text or json")
 	flags.Var(&o.slowQuery, "slow-query", "log the queries that take this long, or with 0 none")
@@ -167,6 +173,7 @@ func serve(ctx context.Context, o *serveOptions, ready func(ctx context.Context,
 	if err != nil {
 		return err
 	}
+	machine.PaceCollector()
 	figures := metrics.New(version())
 	figures.WatchDisk(o.dataDir)
 	var member *membership
@@ -180,7 +187,7 @@ func serve(ctx context.Context, o *serveOptions, ready func(ctx context.Context,
 	defer secure.follow(figures, log)()
 	handler := web.Prepare(web.Options{Credentials: secure.credentials, Hosts: hosts, Metrics: figures, Profiling: o.pprof}, log)
 	// The ports come first: one that is taken should not be found out after a long recovery, and probes need them.
-	front, err := listen(addresses, secure.certificate, handler, log)
+	front, err := listen(addresses, secure.certificate, handler, o.connections.value, log)
 	if err != nil {
 		return err
 	}
@@ -247,6 +254,7 @@ func (o *serveOptions) ingestOptions() ingest.Options {
 func (o *serveOptions) querySettings() broker.Settings {
 	return broker.Settings{
 		Timeout: time.Duration(o.queryTimeout), ResultRows: o.resultRows.value, Memory: int64(o.queryMemory),
+		Running: o.running.value, Queued: o.queued.value,
 		SQLText: int(o.sqlSize), SQLNesting: o.sqlNesting.value, SlowQuery: time.Duration(o.slowQuery), PinotDefaults: o.pinotDefaults,
 	}
 }

@@ -129,7 +129,7 @@ func TestFrontDoorWaitsForRequests(t *testing.T) {
 			go func() { cut <- front.close(time.Minute) }()
 			_, _ = silent.Read(make([]byte, 1)) // returns once the shutdown has begun
 			_, _ = io.WriteString(w, "whole")
-		}), slog.New(slog.DiscardHandler))
+		}), 0, slog.New(slog.DiscardHandler))
 	}
 	if err == nil {
 		silent, err = net.Dial("tcp", strings.TrimPrefix(front.urls[0], "http://"))

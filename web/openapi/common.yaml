@@ -49,7 +49,11 @@ components:
       type: object
       required: [code, error]
       properties:
-        code: {type: integer, description: The HTTP status}
+        code:
+          type: integer
+          description: >-
+            The HTTP status. 408 is for a body that came too slowly, 413 for one over its limit, and 503 for a request
+            that may be sent again later.
         error: {type: string, description: 'The cause, and often what to try'}
     Done:
       type: object

@@ -94,7 +94,7 @@ components:
           items:
             type: object
             properties:
-              errorCode: {type: integer, description: 'Pinot''s code, such as 150 for syntax or 250 for a timeout'}
+              errorCode: {type: integer, description: 'Pinot''s code, such as 150 for syntax, 211 for a server that is too busy, 245 for a limit or 250 for a timeout'}
               message: {type: string}
         numRowsResultSet: {type: integer, format: int64}
         timeUsedMs: {type: integer, format: int64}

@@ -16,12 +16,13 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/gamay-db/gamay/ingest/internal/jsontext"
+	"github.com/gamay-db/gamay/internal/machine"
 )
 
 // Magic starts a container file.
 const Magic = "Obj\x01"
 
-const maxFileBlockBytes = 256 << 20
+var maxFileBlockBytes = machine.Decoding.UpTo(256 << 20)
 
 var errLargeBlock = fmt.Errorf("a block has more than %d bytes", maxFileBlockBytes)
 
@@ -168,7 +169,7 @@ var codecs = map[string]func([]byte) ([]byte, error){
 }
 
 func readAll(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxFileBlockBytes+1))
+	data, err := io.ReadAll(io.LimitReader(r, int64(maxFileBlockBytes)+1))
 	if len(data) > maxFileBlockBytes {
 		return nil, errLargeBlock
 	}
@@ -191,7 +192,7 @@ func expandSnappy(stored []byte) ([]byte, error) {
 }
 
 func expandZstandard(stored []byte) ([]byte, error) {
-	r, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxFileBlockBytes))
+	r, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(uint64(maxFileBlockBytes)))
 	if err != nil {
 		return nil, err
 	}
