@@ -63,20 +63,26 @@ func (h *heap) change(t *Table, now holding) {
 	}
 }
 
-// yieldToHeap closes the consuming segment if the heap needs that.
-func (t *Table) yieldToHeap() {
-	t.tellHeap()
-	if h := t.limits.heap; h.consuming.Load() > h.limit && t.holding.consuming*h.holders.Load() >= h.limit {
-		t.endSegmentEarly()
-		t.tellHeap()
-		nudge(t.wake)
+// mustYield reports whether the heap needs a table's consuming segment sealed.
+func (h *heap) mustYield(own holding) bool {
+	return h.consuming.Load() > h.limit && own.consuming*h.holders.Load() >= h.limit
+}
+
+// yieldToHeap closes the consuming segment if so.
+func (c *committer) yieldToHeap() {
+	if c.tellHeap(); c.limits.heap.mustYield(c.holding) {
+		c.endSegmentEarly()
 	}
 }
 
-// hasHeapRoom reports whether the table may take more rows now.
+// hasHeapRoom reports whether the table may take more rows now. If not, its committer is going to make progress.
 func (t *Table) hasHeapRoom() bool {
-	t.yieldToHeap()
+	t.tellHeap()
 	h := t.limits.heap
+	if h.mustYield(t.holding) {
+		nudge(t.wake)
+		return false
+	}
 	return t.holding.writing == 0 || h.consuming.Load()+h.writing.Load() <= h.limit+h.limit/2
 }
 
