@@ -66,10 +66,9 @@ func (x *Index) Load(ctx context.Context, def *schema.Definition, blocks []Store
 				if err := ctx.Err(); err != nil {
 					return err
 				}
-				if err := bug.Guard(func() error { return l.sort(uint32(number), blocks[number]) }); err != nil {
+				if err := bug.Guard(func() error { return l.add(uint32(number), blocks[number]) }); err != nil {
 					return err
 				}
-				l.insert(int(number))
 			}
 			return nil
 		})
@@ -88,6 +87,14 @@ type loader struct {
 	all    []uint64
 	hashes [shardCount][]uint64
 	refs   [shardCount][]ref
+}
+
+func (l *loader) add(number uint32, b Stored) error {
+	err := l.sort(number, b)
+	if err == nil {
+		l.insert(int(number))
+	}
+	return err
 }
 
 func (l *loader) sort(number uint32, b Stored) error {
@@ -130,20 +137,22 @@ func readRows(block *segment.Block, c *schema.Column, rows []uint32) (*vector.Ve
 // insert empties the sorted entries into their shards. Each block starts at another, so that loaders do not queue.
 func (l *loader) insert(block int) {
 	const spread = 157 // about the golden section of shardCount
-	shards := &l.index.shards
 	for step := range shardCount {
-		n := (block*spread + step) % shardCount
-		s, hashes := &shards[n], l.hashes[n]
-		if len(hashes) == 0 {
-			continue
+		if n := (block*spread + step) % shardCount; len(l.hashes[n]) > 0 {
+			l.insertInto(n)
 		}
-		l.locks[n].Lock()
-		shards.reserve(n, max(l.perShard, s.used+len(hashes)))
-		shards.touch(hashes)
-		for i, hash := range hashes {
-			s.insert(s.seek(hash), entry{hash: hash, ref: l.refs[n][i]})
-		}
-		l.locks[n].Unlock()
-		l.hashes[n], l.refs[n] = hashes[:0], l.refs[n][:0]
 	}
+}
+
+func (l *loader) insertInto(n int) {
+	l.locks[n].Lock()
+	defer l.locks[n].Unlock() // or a panic would leave the other loaders waiting
+	shards := &l.index.shards
+	s, hashes := &shards[n], l.hashes[n]
+	shards.reserve(n, max(l.perShard, s.used+len(hashes)))
+	shards.touch(hashes)
+	for i, hash := range hashes {
+		s.insert(s.seek(hash), entry{hash: hash, ref: l.refs[n][i]})
+	}
+	l.hashes[n], l.refs[n] = hashes[:0], l.refs[n][:0]
 }
