@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/infer"
@@ -23,12 +24,30 @@ func (s *Server) addColumns(ctx context.Context, asker *Table, fields []infer.Fi
 	if d == nil {
 		return err
 	}
+	if err := s.checkRoomForColumns(d.Defs); err != nil {
+		return err
+	}
 	if err := s.catalog.Update(d.Apply); err != nil {
 		return err
 	}
 	s.log.Info("added columns", "schema", d.Name(), "columns", added)
 	for _, def := range d.Defs {
 		err = errors.Join(err, s.hosted()[def.Name].widen(def))
+	}
+	return err
+}
+
+// checkRoomForColumns adds no column to a table on a full disk. Its log may not have the drop of an earlier column of
+// that name yet, whose values would then be back.
+func (s *Server) checkRoomForColumns(defs []*schema.Definition) (err error) {
+	for _, def := range defs {
+		t := s.hosted()[def.Name]
+		isNew := func(c schema.Column) bool {
+			return !slices.ContainsFunc(t.Definition().Columns, func(old schema.Column) bool { return old.Name == c.Name })
+		}
+		if t != nil && t.current.Load().store != nil && slices.ContainsFunc(def.Columns, isNew) {
+			err = errors.Join(err, t.current.Load().store.Full())
+		}
 	}
 	return err
 }

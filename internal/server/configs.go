@@ -55,6 +55,9 @@ func (s *Server) store(change define.Change) error {
 			return err
 		}
 	}
+	if err := s.checkRoomForColumns(d.Defs); err != nil {
+		return err
+	}
 	defer s.removeDiscarded() // the folders of tables that did not come to be
 	created, err := s.commit(d)
 	if err != nil {

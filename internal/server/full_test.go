@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -226,8 +227,12 @@ func TestATableCanBeDeletedFromADiskWithoutAFreeByte(t *testing.T) {
 }
 
 func TestCompactingGivesBackTheRoomThatATableHasFilled(t *testing.T) {
+	synctest.Test(t, fillAndCompact) // in which no time passes, and so nothing is merged unasked
+}
+
+func fillAndCompact(t *testing.T) {
 	const keys = 2000
-	s, r := open(t, smallDisk(1<<20)), rand.New(rand.NewPCG(1, 1))
+	s, r := open(t, smallDisk(512<<10)), rand.New(rand.NewPCG(1, 1))
 	push, total := counters(t, s, "t", false, ""), 0
 	update := func() error {
 		var body strings.Builder
@@ -248,12 +253,9 @@ func TestCompactingGivesBackTheRoomThatATableHasFilled(t *testing.T) {
 		if err = update(); err == nil && i%10 == 0 {
 			err = must(s.table("t")).Seal(t.Context())
 		}
-		if i == 300 { // merges that nobody has asked for keep up on a slow machine
-			s.fs.(*vfs.Mem).Fill(60 << 10)
-		}
 	}
 	wantFull(t, err)
-	check(t, errors.Join(must(s.table("t")).Compact(t.Context())))
+	check(t, must(s.table("t")).Compact(t.Context()))
 	check(t, update())
 	wantAnswer(t, s, "SELECT CAST(sum(n) AS LONG) FROM t", "", fmt.Sprintf(`"rows":[[%d]]`, total))
 }
@@ -281,6 +283,24 @@ func TestAStreamWaitsForTheRoomToAddAColumn(t *testing.T) {
 	eventually(t, "the status names the quota", func() bool { return strings.Contains(statusOf(t, s, "t").Problem, "quota") })
 	lift()
 	wantAnswer(t, s, "SELECT n, added FROM t", caughtUp, `"rows":[[1,7]]`)
+}
+
+func TestAColumnThatIsDroppedOnAFullDiskDoesNotComeBack(t *testing.T) {
+	disk := vfs.NewMem()
+	s := open(t, disk)
+	check(t, s.Store(background, define.PutSchema(schemaOf("t", "secret"), anyPut)))
+	check(t, s.Store(background, define.CreateTable(configOf("t", `,"tableIndexConfig":{"nullHandlingEnabled":true}`))))
+	_, _, err := must(s.table("t")).Push(t.Context(), strings.NewReader(`{"id":1,"secret":7}`), ingest.PushOptions{})
+	check(t, err)
+	lift := refuse(disk, func(_ vfs.Op, path string) bool { return strings.HasSuffix(path, ".log") })
+	dropping := anyPut
+	dropping.Force = true
+	check(t, s.Store(background, define.PutSchema(schemaOf("t"), dropping)))
+	addAgain := func() error { return s.Store(background, define.PutSchema(schemaOf("t", "secret"), anyPut)) }
+	wantFull(t, addAgain())
+	lift()
+	eventually(t, "the column is added", func() bool { return addAgain() == nil })
+	wantAnswer(t, open(t, disk.Crash(nil)), "SELECT secret FROM t", "", `"rows":[[null]]`)
 }
 
 // The catalog's file names the rebuilt table, its last sync fails, and so does taking that back.

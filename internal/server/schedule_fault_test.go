@@ -113,9 +113,10 @@ func (r *schedule) begin(a activity) {
 	case r.calm || len(ops) == 0:
 	case a == r.aim.activity && !r.struck:
 		r.armed, r.spared = &r.aim, r.luck.IntN(3)*r.luck.IntN(2)
-	case r.luck.IntN(6) == 0:
+	case a == creating && r.luck.IntN(8) > 0: // every schedule has some
+	case r.luck.IntN(3) == 0:
 		r.armed, r.spared = &aim{a, ops[r.luck.IntN(len(ops))], classes[r.luck.IntN(len(classes))]}, r.luck.IntN(4)
-	case r.luck.IntN(4) == 0:
+	case r.luck.IntN(3) == 0:
 		r.armed, r.spared = &aim{a, "", classes[r.luck.IntN(len(classes))]}, r.luck.IntN(1+r.luck.IntN(50))
 	}
 }

@@ -139,15 +139,25 @@ func (s *subject) locate(t *Table) (at place, broken, unreadable error) {
 	if unreadable != nil || broken != nil {
 		return at, broken, unreadable
 	}
-	if s.broker == "" { // pushes leave no offsets, and prefixes with equal rows have equal futures
-		for at = s.sent; at[0] > s.floor[0] && !maps.Equal(rows, s.rowsAt(at)); {
-			at[0]--
+	if s.broker == "" { // pushes leave no offsets, so it is the shortest prefix with these rows
+		for at = s.floor; at[0] < s.sent[0] && !maps.Equal(rows, s.rowsAt(at)); {
+			at[0]++
 		}
 	}
 	if !at.covers(s.floor) || !s.sent.covers(at) || !maps.Equal(rows, s.rowsAt(at)) {
 		return at, fmt.Errorf("it has %v at %v, and must be from %v (%v) to %v (%v)", rows, at, s.floor, s.rowsAt(s.floor), s.sent, s.rowsAt(s.sent)), nil
 	}
 	return at, nil, nil
+}
+
+// resendFrom returns where pushes go on. Of the prefixes with the table's rows it takes the longest: they have the same
+// future, but what lies between them may be in the table already.
+func (s *subject) resendFrom() place {
+	from := s.sent
+	for from[0] > s.at[0] && !maps.Equal(s.rowsAt(from), s.rowsAt(s.at)) {
+		from[0]--
+	}
+	return from
 }
 
 // eachRow reads a snapshot of integer columns.

@@ -174,7 +174,7 @@ func (r *schedule) run() error {
 	}
 	steps := []activity{ingesting, r.aim.activity}
 	for range 3 + r.work.IntN(6) {
-		others := []activity{sealing, merging, reloading, rebuilding, purging, backingUp, restoring, recovering, resting}
+		others := []activity{sealing, merging, reloading, rebuilding, purging, backingUp, restoring, recovering, closing, resting}
 		steps = append(steps, []activity{ingesting, others[r.work.IntN(len(others))]}[r.work.IntN(2)])
 	}
 	r.work.Shuffle(len(steps)-1, func(i, j int) { steps[i+1], steps[j+1] = steps[j+1], steps[i+1] })
@@ -305,7 +305,7 @@ func (r *schedule) catchUp(ctx context.Context, server *Server, s *subject) erro
 		return err
 	}
 	var from, sent place
-	r.set(func() { from, sent, s.sent = s.at, s.sent, s.end() })
+	r.set(func() { from, sent, s.sent = s.resendFrom(), s.sent, s.end() })
 	accepted, _, err := server.hosted()[s.name].Push(ctx, bodyOf(s.events[0][from[0]:]), ingest.PushOptions{})
 	if err == nil || vfs.IsFull(err) { // a full disk leaves no doubt about what was stored
 		r.promise(func() {

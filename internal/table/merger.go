@@ -88,6 +88,9 @@ func (m *merger) step() time.Duration {
 	switch {
 	case m.stuck() != nil:
 		return limits.tick
+	case full && r.to == r.from && m.sealingFreesRoom():
+		_ = m.Seal(m.life) // if it has to wait, Full says so
+		return limits.tick
 	case r.to > r.from:
 		if !m.tryMerge(r.sequences(all)) {
 			return limits.tick

@@ -120,6 +120,13 @@ func (t *Table) countUnwritten() {
 	t.shortage.unwritten.Store(int64(bytes))
 }
 
+// sealingFreesRoom reports whether the rows that have no file fit on the disk, and are enough to matter. Sealing them ends
+// their claim on it, and drops their log.
+func (t *Table) sealingFreesRoom() bool {
+	disk, unwritten := t.dir.fs.Space(t.dir.path), t.shortage.unwritten.Load()
+	return unwritten > reserveOf(disk)/4 && unwritten < disk.Free
+}
+
 // AwaitRoom returns once the table is not Full, or can no longer be written.
 func (t *Table) AwaitRoom(ctx context.Context) error {
 	return t.pollUntil(ctx, func() bool { return t.Full() == nil })

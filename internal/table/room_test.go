@@ -13,6 +13,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vfs"
+	"github.com/gamay-db/gamay/upsert"
 )
 
 // refusing has the disk refuse some operations for lack of room, until the hook is taken off.
@@ -152,6 +153,26 @@ func TestATableOnAFullDiskMakesRoomUnasked(t *testing.T) {
 		pass(time.Minute)
 		check(table.Full())
 		equal(t, "rows", table.shelf.latest().Rows, 4000)
+	})
+}
+
+func TestTheRoomThatIsKeptForASealIsUsedForIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		def, fs, r := pairs(flushAt(0)), vfs.NewMem(), rand.New(rand.NewPCG(1, 1))
+		fs.SetSize(256 << 10)
+		table := openTable(t, fs, def, defaultLimits)
+		for id := 0; table.Full() == nil; id++ {
+			b := span(def, 0, 0, "")
+			for i := range 50 {
+				b.Columns[0].AppendInt(int64(50*id + i))
+				b.Columns[1].AppendText(fmt.Sprintf("%x%x", r.Uint64(), r.Uint64()))
+				b.Versions = append(b.Versions, upsert.Version{})
+			}
+			check(commit(table, b))
+		}
+		pass(time.Second)
+		check(table.Full())
+		equal(t, "sealed", table.shelf.latest().Segments[0].Sealed, true)
 	})
 }
 

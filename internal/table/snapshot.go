@@ -48,6 +48,9 @@ type SegmentView struct {
 // A home is where a snapshot has a block. The zero value is nowhere.
 type home struct{ segment, blockPlusOne int32 }
 
+// Live returns how many of a segment's rows queries see.
+func (v *SegmentView) Live() int { return v.live }
+
 // Dead returns how many stored rows are neither live nor markers, and the number of markers.
 func (v *SegmentView) Dead() (dead, markers int) { return v.rows - v.live - v.markers, v.markers }
 
