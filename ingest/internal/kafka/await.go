@@ -50,6 +50,9 @@ func (c *cluster) explainWait(ctx context.Context, fault error) error {
 func (s *Source) catchUp(ctx context.Context) error {
 	var fault error
 	for retry := (backoff{}); ctx.Err() == nil; retry.wait(ctx) {
+		if err := s.table.Err(); err != nil { // the reader may be idle, and never hear of it
+			return err
+		}
 		read := s.cursors()
 		l, ends, err := s.inquire(ctx, false)
 		if errors.Is(err, errNoTopic) && len(s.cursors()) == 0 {
