@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/gamay-db/gamay/internal/catalog"
@@ -117,6 +118,27 @@ func TestCrashAtEveryWrite(t *testing.T) {
 		for _, crashed := range disks {
 			wantRecovery(t, crashed, step)
 		}
+	}
+}
+
+// The first writes of a stream's table record where it starts, and no row comes after them to meet the fault again.
+func TestNobodyWaitsForAStreamWhoseTableHasStoppedWriting(t *testing.T) {
+	for good := range int64(2) {
+		disk := vfs.NewMem()
+		s := open(t, disk)
+		var syncs atomic.Int64
+		disk.SetHook(func(op vfs.Op, path string) error {
+			if op == vfs.OpSync && strings.HasSuffix(path, ".log") && syncs.Add(1) > good+1 { // one is the opening's
+				return syscall.EIO
+			}
+			return nil
+		})
+		counters(t, s, "t", true, "")
+		ctx, cancel := context.WithTimeout(t.Context(), hangsAfter)
+		if err := s.AwaitSource(ctx, "t"); !errors.Is(err, syscall.EIO) || ctx.Err() != nil {
+			t.Errorf("after %d good writes: got %v", good, err)
+		}
+		cancel()
 	}
 }
 

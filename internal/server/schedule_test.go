@@ -225,6 +225,7 @@ func (r *schedule) failLocked(format string, args ...any) {
 func (r *schedule) ask(request func(context.Context, *Server) error) error {
 	ctx, cancel := context.WithTimeout(background, hangsAfter)
 	defer cancel()
+	defer time.AfterFunc(2*hangsAfter, func() { panic(fmt.Sprintf("seed %d hangs past its context", r.seed)) }).Stop()
 	err := request(ctx, r.server.Load())
 	r.set(func() {
 		if ctx.Err() != nil || err != nil && !r.troubled && r.wreck == nil {
