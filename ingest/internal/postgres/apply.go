@@ -215,8 +215,15 @@ func (a *applier) awaitRoom(ctx context.Context, first *sink) error {
 		return nil
 	}
 	for _, s := range a.sinks {
-		if s.busy || s == first {
-			if err := s.Store.AwaitRoom(ctx); err != nil {
+		if (s.busy || s == first) && s.Store.Full() != nil {
+			// The open transaction has written nothing yet, so the idle tables can record the place before it too.
+			open := a.open
+			a.open = place{}
+			err := a.cut(ctx, true)
+			if a.open = open; err == nil {
+				err = s.Store.AwaitRoom(ctx)
+			}
+			if err != nil {
 				return err
 			}
 		}

@@ -34,10 +34,8 @@ func TestAFullDiskPausesAMirrorBetweenTransactions(t *testing.T) {
 				t.Errorf("seed %d: on the full disk the tables are at %v, of %d", seed, seen, last)
 			}
 			restarted := open(fs.Kill())
-			for _, member := range restarted {
-				if member.IsTorn() {
-					t.Errorf("seed %d: a restart finds table %s within a transaction", seed, member.name())
-				}
+			if !d.look(t, restarted, &seen) {
+				t.Errorf("seed %d: a restart finds a table within a transaction, or two at different commits", seed)
 			}
 			closeAll(restarted)
 			fs.SetSize(size)
