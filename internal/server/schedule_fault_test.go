@@ -109,14 +109,14 @@ func (r *schedule) begin(a activity) {
 	r.activity, r.armed = a, nil
 	r.trace = append(r.trace, string(a))
 	ops := opsOf[a]
-	switch {
+	switch dice := r.luck.IntN(9); {
 	case r.calm || len(ops) == 0:
 	case a == r.aim.activity && !r.struck:
 		r.armed, r.spared = &r.aim, r.luck.IntN(3)*r.luck.IntN(2)
 	case a == creating && r.luck.IntN(8) > 0: // every schedule has some
-	case r.luck.IntN(3) == 0:
+	case dice < 3:
 		r.armed, r.spared = &aim{a, ops[r.luck.IntN(len(ops))], classes[r.luck.IntN(len(classes))]}, r.luck.IntN(4)
-	case r.luck.IntN(3) == 0:
+	case dice < 5:
 		r.armed, r.spared = &aim{a, "", classes[r.luck.IntN(len(classes))]}, r.luck.IntN(1+r.luck.IntN(50))
 	}
 }

@@ -8,8 +8,6 @@ import (
 	"github.com/gamay-db/gamay/internal/codec"
 )
 
-var errInterrupted = errors.New("a batch was interrupted halfway")
-
 // Err returns the fault that stopped writes, if any. Opening the table again is the only cure. A full disk is none:
 // see Full.
 func (t *Table) Err() error {

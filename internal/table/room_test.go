@@ -121,7 +121,7 @@ func TestCloseWaitsForNoRoom(t *testing.T) {
 }
 
 // wasteful returns a table of eight sealed segments, each half dead, on a disk with room for a quarter of the live rows.
-func wasteful(t *testing.T, l limits) (*Table, *vfs.Mem) {
+func wasteful(t *testing.T, l limits) *Table {
 	const rows = 8000
 	def, fs, r := pairs(flushAt(rows/8)), vfs.NewMem(), rand.New(rand.NewPCG(1, 1))
 	table := openTable(t, fs, def, l)
@@ -136,20 +136,20 @@ func wasteful(t *testing.T, l limits) (*Table, *vfs.Mem) {
 	fs.SetSize(4 * used)
 	fs.Fill(used / 8)
 	wantError(t, table.Full(), "the disk is full")
-	return table, fs
+	return table
 }
 
 func TestCompactingInLittleRoomTakesASegmentAtATime(t *testing.T) {
 	l := defaultLimits
 	l.merge.tick = 0
-	table, _ := wasteful(t, l)
+	table := wasteful(t, l)
 	check(errors.Join(table.Compact(t.Context()), table.Full()))
 	equal(t, "segments", look(table, shape), strings.TrimSpace(strings.Repeat("500 ", 8)))
 }
 
 func TestATableOnAFullDiskMakesRoomUnasked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		table, _ := wasteful(t, defaultLimits)
+		table := wasteful(t, defaultLimits)
 		pass(time.Minute)
 		check(table.Full())
 		equal(t, "rows", table.shelf.latest().Rows, 4000)
@@ -178,7 +178,7 @@ func TestTheRoomThatIsKeptForASealIsUsedForIt(t *testing.T) {
 
 func TestARewriteWaitsForRoomAndLetsMergesMakeIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		table, _ := wasteful(t, defaultLimits)
+		table := wasteful(t, defaultLimits)
 		rewritten := must(table.Rewrite(t.Context(), table.Definition(), func(rows *vector.Batch) (*vector.Batch, error) {
 			blank := span(table.Definition(), 0, rows.Rows, "").Columns[1]
 			return &vector.Batch{Rows: rows.Rows, Columns: []*vector.Vector{rows.Columns[0], blank}}, nil

@@ -156,11 +156,12 @@ func (m *Mem) MkdirAll(path string) error {
 		dir := m.root
 		for _, name := range split(path) {
 			child := dir.entries[name]
-			if child == nil && m.freeLocked() <= 0 {
+			switch {
+			case child == nil && m.freeLocked() <= 0:
 				return syscall.ENOSPC
-			} else if child == nil {
+			case child == nil:
 				child = newDir()
-			} else if child.entries == nil {
+			case child.entries == nil:
 				return syscall.ENOTDIR
 			}
 			dir.entries[name], dir.durableEntries[name] = child, child
