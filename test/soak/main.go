@@ -1,5 +1,5 @@
 // Soak keeps changing a fixed set of keys in one server, and fails if anything that the server holds keeps growing.
-// Run it with `make soak`; docs/operations.md has the latest figures.
+// Run it with `make soak`.
 //
 // Orders come as Debezium's events from an in-process Kafka whose leaders move, and counters as pushes into a PARTIAL
 // table. Keys are deleted and come back, some messages are malformed, and a materialized view follows the orders. Every

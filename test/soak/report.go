@@ -20,14 +20,14 @@ type report struct {
 	work     string
 }
 
-// median is that of a gauge over some of the periods.
-func (r *report) median(gauge, from, to int) float64 {
+// level is a gauge's lower quartile over some of the periods. A leak raises that, and a merge that is under way does not.
+func (r *report) level(gauge, from, to int) float64 {
 	var values []float64
 	for _, s := range r.samples[from*len(r.samples)/periods : to*len(r.samples)/periods] {
 		values = append(values, s[gauge])
 	}
 	slices.Sort(values)
-	return values[len(values)/2]
+	return values[len(values)/4]
 }
 
 // verdict compares the last third of the run with the second. The first is left for warming up.
@@ -36,7 +36,7 @@ func (r *report) verdict() (err error) {
 		return fmt.Errorf("%d samples are too few to judge; give a longer -duration", len(r.samples))
 	}
 	for i, g := range gauges {
-		before, after := r.median(i, periods/3, 2*periods/3), r.median(i, 2*periods/3, periods)
+		before, after := r.level(i, periods/3, 2*periods/3), r.level(i, 2*periods/3, periods)
 		if after > allowedRise*before+g.slack {
 			err = errors.Join(err, fmt.Errorf("%s: grew from %.2f to %.2f", g.name, before, after))
 		}
@@ -49,7 +49,7 @@ func (r *report) markdown() string {
 		return ""
 	}
 	var text strings.Builder
-	text.WriteString("| Median up to minute |")
+	text.WriteString("| Lower quartile, up to minute |")
 	for period := range periods {
 		fmt.Fprintf(&text, " %.2g |", r.duration.Minutes()*float64(period+1)/periods)
 	}
@@ -57,7 +57,7 @@ func (r *report) markdown() string {
 	for i, g := range gauges {
 		fmt.Fprintf(&text, "| %s |", g.name)
 		for period := range periods {
-			fmt.Fprintf(&text, " %.3g |", r.median(i, period, period+1))
+			fmt.Fprintf(&text, " %.3g |", r.level(i, period, period+1))
 		}
 		text.WriteString("\n")
 	}
