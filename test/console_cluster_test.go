@@ -81,18 +81,18 @@ func TestConsoleDrainsAndRemovesAServer(t *testing.T) {
 var troubledCluster = `{"clustered": true, "self": "f", "controller": "f",
 	"warnings": ["w1", "w2", "w3", "w4", "w5", ` + strconv.Quote(markup) + `],
 	"members": [
-		{"id": "f", "name": "front", "roles": ["controller", "broker"], "url": "http://front:9000", "release": "v1", "live": true, "replicas": 0},
-		{"id": "a", "name": "server-a", "roles": ["server"], "peerAddress": "a:8098", "release": "v1", "live": true, "draining": true, "replicas": 4},
-		{"id": "b/1", "name": ` + strconv.Quote(markup) + `, "roles": ["server"], "peerAddress": "b:8098", "release": "v1", "live": false, "replicas": 1}],
+		{"id": "f", "name": "front", "roles": ["controller", "broker"], "url": "http://front:9000", "version": "v1", "live": true, "replicas": 0},
+		{"id": "a", "name": "server-a", "roles": ["server"], "peerAddress": "a:8098", "version": "v1", "live": true, "draining": true, "replicas": 4},
+		{"id": "b/1", "name": ` + strconv.Quote(markup) + `, "roles": ["server"], "peerAddress": "b:8098", "version": "v1", "live": false, "replicas": 1}],
 	"tables": [
-		{"name": "fine", "replication": 1,
+		{"tableName": "fine", "replication": 1,
 			"shards": [{"shard": 0, "replicas": [{"member": "a", "state": "READY", "rows": 1200, "lag": 0}],
 				"checkpoint": {"taken": "2026-03-09T07:05:00Z", "ageSeconds": 190, "bytes": 2048}}],
 			"rebuild": [{"shard": 0, "replicas": [{"member": "a", "state": "CATCHING_UP", "rows": 200, "lag": 1000}]}]},
-		{"name": "thin", "replication": 2,
-			"shards": [{"shard": 0, "replicas": [{"member": "a", "state": "READY", "rows": 5, "lag": 0}], "checkpointProblem": "the store is away"}]},
-		{"name": "down", "replication": 2, "shards": [
-			{"shard": 0, "replicas": [{"member": "a", "state": "FAILED", "problem": "the disk is full"}, {"member": "b/1", "state": "ABSENT"}]},
+		{"tableName": "thin", "replication": 2,
+			"shards": [{"shard": 0, "replicas": [{"member": "a", "state": "READY", "rows": 5, "lag": 0}], "checkpointError": "the store is away"}]},
+		{"tableName": "down", "replication": 2, "shards": [
+			{"shard": 0, "replicas": [{"member": "a", "state": "FAILED", "error": "the disk is full"}, {"member": "b/1", "state": "ABSENT"}]},
 			{"shard": 1, "replicas": []}]}]}`
 
 func TestConsolePutsAClustersProblemsFirst(t *testing.T) {

@@ -43,7 +43,7 @@ func TestConsoleShowsTheServersOfAView(t *testing.T) {
 		}
 		_, _ = io.WriteString(w, `{"name": "notes", "statement": "", "materialized": true, "state": "READY", "inputs": ["a"], "rows": 1,
 			"bytes": 1, "progress": 1, "behindSeconds": 0, "changes": 0, "builds": 1, "servers": [{"name": "one", "state": "READY"},
-			{"name": "two", "state": "FAILED", "problem": "it ran out of memory"}, {"name": "three", "state": "ABSENT"}]}`)
+			{"name": "two", "state": "FAILED", "error": "it ran out of memory"}, {"name": "three", "state": "ABSENT"}]}`)
 		return true
 	})+"/#/views/notes")
 	p.expect(".view-servers :is(th, .badge, .trouble)", "one", "Ready", "two", "Failed", "It ran out of memory.", "three", "Absent")

@@ -35,7 +35,7 @@ type memberChange func(r *http.Request, cluster service.Cluster, member string) 
 func (a *api) changeMember(change memberChange) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		if a.cluster == nil {
-			return refuse(http.StatusNotFound, "This server runs alone, and has no members")
+			return refuse(http.StatusNotFound, "This is a standalone server, which has no members")
 		}
 		id, status, err := change(r, a.cluster, mux.Vars(r)["member"])
 		if err != nil {

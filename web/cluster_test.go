@@ -102,7 +102,7 @@ func (s *site) keepAsking(sql, rows string) (stop func()) {
 func TestOneProcessIsInNoCluster(t *testing.T) {
 	s := start(t, vfs.NewMem(), Limits{})
 	s.want("GET /cluster", "", 200, `{"clustered":false,"warnings":[],"members":[],"tables":[]}`)
-	s.want("POST /cluster/members/x/drain", "", 404, "runs alone")
+	s.want("POST /cluster/members/x/drain", "", 404, "standalone server")
 }
 
 func TestEachRoleServesItsRoutes(t *testing.T) {

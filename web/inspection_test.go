@@ -95,7 +95,7 @@ func TestATableIsInferredFromATopic(t *testing.T) {
 		must(shop.producer.ProduceSync(t.Context(), record).First())
 	}
 	s.want("POST /kafka/messages", topic, 200, `"key":"gone","value":null`)
-	s.want("POST /kafka/messages", topic, 200, `"size":65537,"clipped":true`)
+	s.want("POST /kafka/messages", topic, 200, `"bytes":65537,"clipped":true`)
 	s.want("POST /tables/infer", topic, 200, "1 of the 4 sampled messages will be rejected")
 	must(shop.producer.ProduceSync(t.Context(), &kgo.Record{Value: []byte("\x00\x00\x00\x00\x01\x02")}).First())
 	s.want("POST /tables/infer", topic, 400, "name it in the stream setting stream.kafka.decoder.prop.schema.registry.rest.url")

@@ -57,7 +57,7 @@ type recordReply struct {
 	Offset    int64   `json:"offset"`
 	Key       *string `json:"key"`
 	Value     *string `json:"value"`
-	Size      int     `json:"size"`
+	Bytes     int     `json:"bytes"` // of the whole value
 	Clipped   bool    `json:"clipped"`
 }
 

@@ -142,7 +142,7 @@ type messageReply struct {
 	// JSON cannot carry bytes that are not UTF-8, so those come a second time.
 	KeyBytes   []byte    `json:"keyBase64,omitempty"`
 	ValueBytes []byte    `json:"valueBase64,omitempty"`
-	Size       int       `json:"size"`
+	Bytes      int       `json:"bytes"` // of the whole value
 	Clipped    bool      `json:"clipped"`
 	Reason     string    `json:"reason"`
 	Time       time.Time `json:"time"`
@@ -166,7 +166,7 @@ func describeRejections(rejections service.Rejections) rejectedReply {
 		reply.Messages = append(reply.Messages, messageReply{
 			Topic: m.Topic, Partition: m.Partition, Offset: m.Offset, Key: string(m.Key), Value: string(m.Value),
 			KeyBytes: ifBinary(m.Key), ValueBytes: ifBinary(m.Value),
-			Size: m.Size, Clipped: m.Size > len(m.Value), Reason: m.Reason, Time: m.At.UTC(),
+			Bytes: m.Size, Clipped: m.Size > len(m.Value), Reason: m.Reason, Time: m.At.UTC(),
 		})
 	}
 	return reply

@@ -18,7 +18,7 @@ func (a *api) storageRoutes() []route {
 }
 
 type purgedReply struct {
-	Table      string `json:"table"`
+	Table      string `json:"tableName"`
 	Rows       int64  `json:"erasedRows"`
 	Rejections int    `json:"erasedRejections"`
 	Markers    int64  `json:"deleteMarkers"`
@@ -54,20 +54,20 @@ func chosenTables(r *http.Request) (names []string) {
 	return names
 }
 
-// process returns the one process that has all of the tables, or refuses what only it can do.
-func (a *api) process(what string) (*server.Server, error) {
-	if process, ok := a.service.(*server.Server); ok {
-		return process, nil
+// standalone returns the server that has all of the tables, or refuses what a cluster cannot do.
+func (a *api) standalone(what string) (*server.Server, error) {
+	if tables, ok := a.service.(*server.Server); ok {
+		return tables, nil
 	}
-	return nil, refuse(http.StatusNotImplemented, "%s is for one process, and this is a cluster: its backup is the deep store and a snapshot of etcd", what)
+	return nil, refuse(http.StatusNotImplemented, "%s is for a standalone server, and this is a cluster: its backup is the deep store and a snapshot of etcd", what)
 }
 
 func (a *api) backup(w http.ResponseWriter, r *http.Request) error {
-	process, err := a.process("A backup")
+	tables, err := a.standalone("A backup")
 	if err != nil {
 		return err
 	}
-	backup, err := process.BeginBackup(r.Context(), chosenTables(r))
+	backup, err := tables.BeginBackup(r.Context(), chosenTables(r))
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ type restoreReply struct {
 }
 
 func (a *api) restore(w http.ResponseWriter, r *http.Request) error {
-	process, err := a.process("A restore")
+	tables, err := a.standalone("A restore")
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (a *api) restore(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	restored, err := process.Restore(r.Context(), body, chosenTables(r))
+	restored, err := tables.Restore(r.Context(), body, chosenTables(r))
 	if err != nil {
 		return err
 	}

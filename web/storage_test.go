@@ -125,7 +125,7 @@ func TestPurgeAndBackupTakeBothHalvesOfAHybridTable(t *testing.T) {
 
 	s.want("PUT /schemas/visits?force=true", strings.Replace(visitsSchema, `"page"`, `"other"`, 1), 200, "")
 	wantOnDisk(t, disk, "offline-text realtime-text", "offline-text realtime-text")
-	s.want("POST /tables/visits/purge", "", 200, `{"table":"visits_OFFLINE"`)
+	s.want("POST /tables/visits/purge", "", 200, `{"tableName":"visits_OFFLINE"`)
 	wantOnDisk(t, disk, "offline-text realtime-text", "")
 }
 

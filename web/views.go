@@ -41,7 +41,7 @@ type viewReply struct {
 
 type viewStatus struct {
 	State         materialized.State `json:"state"`
-	Problem       string             `json:"problem"`
+	Problem       string             `json:"error"`
 	Inputs        []string           `json:"inputs"`
 	Rows          int64              `json:"rows"`
 	Bytes         int64              `json:"bytes"`

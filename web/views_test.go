@@ -56,7 +56,7 @@ func TestMaterializedViewsHaveAStatusAndSurviveABackup(t *testing.T) {
 	s.wantSQL("CREATE VIEW plain AS SELECT 1 AS one", "View plain created")
 	s.wantRows("SELECT * FROM totals", `[["PAID",2]]`)
 	s.want("GET /views", "", 200, `[{"name":"plain","statement":"CREATE VIEW plain AS SELECT 1 AS one","materialized":false},{"name":"totals"`)
-	s.want("GET /views/totals", "", 200, `"materialized":true,"state":"READY","problem":"","inputs":["orders"],"rows":1,`)
+	s.want("GET /views/totals", "", 200, `"materialized":true,"state":"READY","error":"","inputs":["orders"],"rows":1,`)
 	s.want("GET /views/total", "", 404, "totals")
 	s.want("GET /tables/totals/schema", "", 200, `{"name":"n","dataType":"LONG"`)
 
@@ -71,12 +71,12 @@ func TestAClusterShowsItsMaterializedViews(t *testing.T) {
 	s.want("POST /ingest/orders", `[{"id":1,"status":"PAID"},{"id":2,"status":"PAID"}]`, 200, "")
 	s.wantSQL("CREATE MATERIALIZED VIEW totals AS SELECT status, count(*) AS n FROM orders GROUP BY status", "View totals created")
 	s.wantRows("SELECT * FROM totals", `[["PAID",2]]`)
-	s.want("GET /views", "", 200, `"materialized":true,"state":"READY","problem":"","inputs":["orders"],"rows":1,`)
+	s.want("GET /views", "", 200, `"materialized":true,"state":"READY","error":"","inputs":["orders"],"rows":1,`)
 	s.want("GET /views/totals", "", 200, `"servers":[{"name":"all","state":"`)
 	s.want("GET /metrics", "", 200, `gamay_view_rows{view="totals"} 1`)
 
 	s.want("DELETE /tables/orders", "", 200, "")
-	s.want("GET /views/totals", "", 200, `"state":"FAILED","problem":"in materialized view \"totals\": there is no table`)
+	s.want("GET /views/totals", "", 200, `"state":"FAILED","error":"in materialized view \"totals\": there is no table`)
 	s.want("GET /cluster", "", 200, `the materialized view \"totals\" lacks its table \"orders\"`)
 	s.wantSQL("DROP MATERIALIZED VIEW totals", "View totals dropped")
 	s.want("GET /views", "", 200, "[]")

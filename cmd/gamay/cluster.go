@@ -35,7 +35,7 @@ func newClusterCommand() *cobra.Command {
 			return err
 		}
 		if !layout.Clustered {
-			return fmt.Errorf("the server at %s runs alone, and is in no cluster", s.server.URL())
+			return fmt.Errorf("the server at %s is standalone, and in no cluster", s.server.URL())
 		}
 		printLayout(s.out, layout)
 		return nil
@@ -44,7 +44,7 @@ func newClusterCommand() *cobra.Command {
 
 func printLayout(out *printer, layout service.Layout) {
 	names := map[string]string{}
-	members := [][]string{{"MEMBER", "ID", "ROLES", "STATE", "REPLICAS", "RELEASE"}}
+	members := [][]string{{"MEMBER", "ID", "ROLES", "STATE", "REPLICAS", "VERSION"}}
 	for _, m := range layout.Members {
 		state, replicas := m.State(), ""
 		if m.ID == layout.Controller {
@@ -53,7 +53,7 @@ func printLayout(out *printer, layout service.Layout) {
 		if m.Is(service.ServerRole) {
 			replicas = strconv.Itoa(m.Replicas)
 		}
-		names[m.ID], members = m.Name, append(members, []string{m.Name, m.ID, strings.Join(m.Roles, ","), state, replicas, m.Release})
+		names[m.ID], members = m.Name, append(members, []string{m.Name, m.ID, strings.Join(m.Roles, ","), state, replicas, m.Version})
 	}
 	out.table("", members)
 	replicas := [][]string{{"TABLE", "SHARD", "SERVER", "STATE", "ROWS", "LAG", "CHECKPOINT"}}

@@ -70,7 +70,7 @@ func (o *memberOptions) addFlags(to *pflag.FlagSet) {
 
 func (o *memberOptions) has(role string) bool { return slices.Contains(o.roles, role) }
 
-// takesQueries is also true of a server that runs alone.
+// takesQueries is also true of a standalone server.
 func (o *memberOptions) takesQueries() bool {
 	return !slices.Equal(o.roles, roleList{service.ServerRole})
 }
@@ -82,7 +82,7 @@ func (o *memberOptions) check() error {
 	}
 	switch {
 	case o.etcd == "":
-		return errors.New("--roles needs --etcd, such as http://127.0.0.1:2379; without --roles one process runs alone, and needs no etcd")
+		return errors.New("--roles needs --etcd, such as http://127.0.0.1:2379; without --roles this is a standalone server, which needs no etcd")
 	case o.deepStore == "" && (o.has(service.ServerRole) || o.has(service.ControllerRole)):
 		return errors.New("a server or a controller needs --deep-store, the same on every member: s3://bucket/prefix, or file:///path for a folder that they all share")
 	case o.flags.Changed("peer-listen") && !o.has(service.ServerRole):

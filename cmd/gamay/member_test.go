@@ -60,7 +60,7 @@ func TestTheCommandsAgainstACluster(t *testing.T) {
 
 func TestTheClusterCommand(t *testing.T) {
 	alone := newStack(t, nil)
-	alone.gamay("cluster").fails("runs alone")
+	alone.gamay("cluster").fails("is standalone")
 	s := &stack{T: t, url: startCluster(t)}
 	wantAnswer(t, "POST", s.url+"/schemas", `{"schemaName":"t","dimensionFieldSpecs":[{"name":"id","dataType":"INT"}]}`, 200, "")
 	s.gamay("cluster", "drain", "b").succeeds("server b holds no replicas")

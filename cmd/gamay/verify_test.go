@@ -43,7 +43,7 @@ func TestVerifyTellsWhatItFound(t *testing.T) {
 		return runCommand(t.Context(), t, "", append([]string{"verify", "t", "--server", server.URL}, args...)...)
 	}
 	report := func(members string) string {
-		return `{"report":{"table":"t","source":"public.t","sourceRows":9,"comparedColumns":2` + members + `}}`
+		return `{"report":{"tableName":"t","source":"public.t","sourceRows":9,"comparedColumns":2` + members + `}}`
 	}
 	answering(report("")).succeeds("t against public.t, 9 rows in 2 columns: equal")
 	answering(report(`,"notCompared":[{"column":"c","reason":"why"}]`)).succeeds("not compared: c: why", "equal, with 1 column not compared")

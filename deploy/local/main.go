@@ -24,7 +24,7 @@ const noEtcd = `a cluster needs etcd, which is not on the PATH. Install it with 
   brew install etcd
   micromamba install --channel conda-forge etcd
 
-make run starts one process, and needs nothing else`
+make run starts a standalone server, and needs nothing else`
 
 const welcome = `
 A cluster is following a live shop. Each table has two replicas, and orders has three shards.

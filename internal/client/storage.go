@@ -10,7 +10,7 @@ import (
 
 // Purged is what a purge erased from one table, and what it left.
 type Purged struct {
-	Table      string `json:"table"`
+	Table      string `json:"tableName"`
 	Rows       int64  `json:"erasedRows"`
 	Rejections int64  `json:"erasedRejections"`
 	Markers    int64  `json:"deleteMarkers"`

@@ -27,7 +27,7 @@ func membersOf(v *registry.View) []service.Member {
 	members, counts := make([]service.Member, 0, len(v.Members)), replicaCounts(v)
 	for id, record := range v.Members {
 		member := service.Member{
-			ID: id, Name: cmp.Or(record.Name, id), URL: record.HTTP, BrokerURL: record.Broker, PeerAddress: record.Peer, Release: record.Release,
+			ID: id, Name: cmp.Or(record.Name, id), URL: record.HTTP, BrokerURL: record.Broker, PeerAddress: record.Peer, Version: record.Release,
 			Roles: []string{}, Live: v.IsPresent(id), Draining: record.Draining, Replicas: counts[id],
 		}
 		for _, role := range record.Roles {

@@ -40,7 +40,7 @@ func TestAMemberIsItsDataFolder(t *testing.T) {
 	first.Stop()
 	wantRefusal(t, clustertest.New(t).Config(disk, "a", state.Server), "To join as a new member, empty the data folder")
 	if _, err := server.Open(disk, "data/a", ingest.Options{}, c.Log); err == nil || !strings.Contains(err.Error(), "that of a member") {
-		t.Errorf("one process on a member's folder: %v", err)
+		t.Errorf("a standalone server on a member's folder: %v", err)
 	}
 	again, wiped := c.Start(disk, "a", state.Server), c.Start(vfs.NewMem(), "a", state.Server)
 	if again.ID() != first.ID() || wiped.ID() == first.ID() {
@@ -54,7 +54,7 @@ func TestFoldersThatAMemberRefuses(t *testing.T) {
 	if err != nil || alone.Close() != nil {
 		t.Fatal(err)
 	}
-	wantRefusal(t, c.Config(disk, "alone", state.Broker), "a server that runs alone")
+	wantRefusal(t, c.Config(disk, "alone", state.Broker), "a standalone server")
 	for text, want := range map[string]string{`{"version":2}`: "member.json has format version 2", `{"version":1,"mem`: "is damaged"} {
 		if err := errors.Join(disk.MkdirAll("data/a"), vfs.WriteAtomic(disk, "data/a/member.json", []byte(text))); err != nil {
 			t.Fatal(err)

@@ -1,6 +1,6 @@
 // Package datadir claims a data folder for this process.
 //
-// A folder is either that of one process, which keeps the catalog in it, or that of a member of a cluster, which keeps
+// A folder is either that of a standalone server, which keeps the catalog in it, or that of a member of a cluster, which keeps
 // its identity there. Neither could read what the other has stored, and would start empty beside it, so each is refused
 // the other's folder.
 package datadir
@@ -45,7 +45,7 @@ func Lock(fs vfs.FS, dir string, kind Kind) (io.Closer, error) {
 	case kind != Member && slices.Contains(names, string(Member)):
 		err = fmt.Errorf("the data folder %s is that of a member of a cluster; start it with --roles and --etcd, or use another folder", dir)
 	case kind != Alone && slices.Contains(names, string(Alone)):
-		err = fmt.Errorf("the data folder %s is that of a server that runs alone; start it without --roles and --etcd, or give the member a folder of its own", dir)
+		err = fmt.Errorf("the data folder %s is that of a standalone server; start it without --roles and --etcd, or give the member a folder of its own", dir)
 	}
 	if err != nil {
 		return nil, errors.Join(err, lock.Close())

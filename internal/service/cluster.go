@@ -77,7 +77,7 @@ type Member struct {
 	URL         string   `json:"url,omitempty"`
 	BrokerURL   string   `json:"brokerUrl,omitempty"` // where clients send queries
 	PeerAddress string   `json:"peerAddress,omitempty"`
-	Release     string   `json:"release"`
+	Version     string   `json:"version"`
 	Live        bool     `json:"live"`
 	Draining    bool     `json:"draining"`
 	Replicas    int      `json:"replicas"` // placed on it
@@ -99,7 +99,7 @@ func (m Member) State() string {
 
 // A TableLayout is where a table's shards lie.
 type TableLayout struct {
-	Name        string  `json:"name"`
+	Name        string  `json:"tableName"`
 	Replication int     `json:"replication"` // as configured
 	Shards      []Shard `json:"shards"`
 	Rebuild     []Shard `json:"rebuild,omitempty"` // of the table that is being filled to take its place
@@ -111,7 +111,7 @@ type Shard struct {
 	Replicas   []Replica   `json:"replicas"`
 	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
 	// CheckpointProblem is why the latest attempt at one failed.
-	CheckpointProblem string `json:"checkpointProblem,omitempty"`
+	CheckpointProblem string `json:"checkpointError,omitempty"`
 }
 
 // Ready counts the replicas that answer queries.
@@ -146,7 +146,7 @@ func (s ReplicaState) InWords() string {
 type Replica struct {
 	Member  string       `json:"member"`
 	State   ReplicaState `json:"state"`
-	Problem string       `json:"problem,omitempty"`
+	Problem string       `json:"error,omitempty"`
 	Rows    *int64       `json:"rows,omitempty"` // nil if it did not answer, as is Lag
 	Lag     *int64       `json:"lag,omitempty"`
 }

@@ -21,7 +21,7 @@ type ViewStatus struct {
 type ViewServer struct {
 	Name    string             `json:"name"`
 	State   materialized.State `json:"state"`
-	Problem string             `json:"problem,omitempty"`
+	Problem string             `json:"error,omitempty"`
 }
 
 // ViewAbsent is the state of a ViewServer that is not running.

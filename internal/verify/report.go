@@ -10,7 +10,7 @@ import (
 
 // A Report is what a run found. It is also the API's answer.
 type Report struct {
-	Table      string `json:"table"`
+	Table      string `json:"tableName"`
 	Source     string `json:"source"`
 	Rows       int64  `json:"rows"`
 	SourceRows int64  `json:"sourceRows"`

@@ -28,7 +28,7 @@ type layout struct {
 	filled bool
 }
 
-// shards gives one topic to one process and to clusters of 1, 2 and 4 shards, each shard on a server of its own. They
+// shards gives one topic to a standalone server and to clusters of 1, 2 and 4 shards, each shard on a server of its own. They
 // all share this machine's cores, so only processor time says anything.
 func (b *bench) shards(ctx context.Context) error {
 	f, err := b.newFeed(ctx)
@@ -37,7 +37,7 @@ func (b *bench) shards(ctx context.Context) error {
 	}
 	defer f.close()
 	return b.withEmpty(ctx, threads, func(g *gamayServer) (err error) {
-		layouts := []*layout{{name: "One process", shards: 1, front: g, pids: []int{g.Pid()}}}
+		layouts := []*layout{{name: "Standalone", shards: 1, front: g, pids: []int{g.Pid()}}}
 		for _, shards := range []int{1, 2, 4} {
 			cluster, startErr := stack.StartCluster(ctx, stack.ClusterOptions{Binary: b.binary, Env: []string{
 				fmt.Sprint("GOMAXPROCS=", threads), fmt.Sprint("GAMAY_MAX_RESULT_ROWS=", b.rows),

@@ -5,7 +5,7 @@ paths:
       description: It asks every replica for its rows and lag, and leaves out those of one that does not answer in time.
       responses:
         '200':
-          description: In a server that runs alone, clustered is false and the lists are empty
+          description: In a standalone server, clustered is false and the lists are empty
           content: {application/json: {schema: {$ref: '#/components/schemas/Cluster'}}}
   /cluster/members/{member}/drain:
     post:
@@ -47,7 +47,7 @@ components:
           items:
             type: object
             properties:
-              name: {type: string}
+              tableName: {type: string}
               replication: {type: integer, description: How many replicas each shard should have}
               shards: {type: array, items: {$ref: '#/components/schemas/Shard'}}
               rebuild: {type: array, description: The shards that a running rebuild is filling, items: {$ref: '#/components/schemas/Shard'}}
@@ -60,7 +60,7 @@ components:
         url: {type: string}
         brokerUrl: {type: string, description: Where clients send queries}
         peerAddress: {type: string, description: Where other members reach a server}
-        release: {type: string}
+        version: {type: string}
         live: {type: boolean, description: It holds its lease in etcd}
         draining: {type: boolean}
         replicas: {type: integer, description: How many are placed on it}
@@ -75,7 +75,7 @@ components:
             properties:
               member: {type: string}
               state: {type: string, enum: [READY, CATCHING_UP, RESTORING, STARTING, FAILED, ABSENT]}
-              problem: {type: string}
+              error: {type: string}
               rows: {type: integer, format: int64}
               lag: {type: integer, format: int64}
         checkpoint:
@@ -84,4 +84,4 @@ components:
             taken: {type: string, format: date-time}
             ageSeconds: {type: integer, format: int64}
             bytes: {type: integer, format: int64}
-        checkpointProblem: {type: string, description: Why the latest attempt failed}
+        checkpointError: {type: string, description: Why the latest attempt failed}

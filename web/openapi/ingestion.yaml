@@ -198,7 +198,7 @@ components:
               value: {type: string}
               keyBase64: {type: string, format: byte, description: Only if the key is not UTF-8}
               valueBase64: {type: string, format: byte, description: Only if the value is not UTF-8}
-              size: {type: integer, description: Of the whole value}
+              bytes: {type: integer, description: Of the whole value}
               clipped: {type: boolean}
               reason: {type: string}
               time: {type: string, format: date-time}

@@ -122,7 +122,7 @@ paths:
                         offset: *int64
                         key: {type: string, nullable: true}
                         value: {type: string, nullable: true, description: Null for a tombstone}
-                        size: {type: integer, description: 'Of the whole value, in bytes'}
+                        bytes: {type: integer, description: Of the whole value}
                         clipped: {type: boolean, description: The key or the value is cut at 64 KiB}
   /tables/infer:
     post:
@@ -178,8 +178,8 @@ components:
         source:
           type: object
           properties:
-            type: {type: string, enum: [KAFKA, PUSH, BACKFILL]}
-            partition: {type: integer}
+            type: {type: string, enum: [KAFKA, POSTGRES, PUSH, BACKFILL]}
+            partition: {type: integer, description: 'Only for KAFKA, as is the offset'}
             offset: *int64
         position:
           type: object

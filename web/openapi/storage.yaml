@@ -60,7 +60,7 @@ components:
     Purged:
       type: object
       properties:
-        table: {type: string}
+        tableName: {type: string}
         erasedRows: {type: integer, format: int64, description: 'Replaced, truncated and expired versions'}
         erasedRejections: {type: integer}
         deleteMarkers: {type: integer, format: int64, description: The deletes that are remembered by their keys}

@@ -29,7 +29,7 @@ components:
     Verified:
       type: object
       properties:
-        table: {type: string}
+        tableName: {type: string}
         source: {type: string}
         rows: {type: integer, format: int64}
         sourceRows: {type: integer, format: int64}

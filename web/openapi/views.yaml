@@ -30,7 +30,7 @@ components:
         statement: {type: string, description: 'The CREATE statement, as it was sent'}
         materialized: {type: boolean}
         state: {type: string, enum: [BUILDING, READY, FAILED]}
-        problem: {type: string, description: 'Why it has failed, or is held back; empty when all is well'}
+        error: {type: string, description: 'Why it has failed, or is held back; empty when all is well'}
         inputs: {type: array, items: {type: string}}
         rows: {type: integer}
         bytes: {type: integer, description: Memory of its rows and state}
@@ -46,4 +46,4 @@ components:
             properties:
               name: {type: string}
               state: {type: string, enum: [BUILDING, READY, FAILED, ABSENT]}
-              problem: {type: string}
+              error: {type: string}

@@ -48,7 +48,7 @@ func (c *Control) Store(ctx context.Context, change define.Change) error {
 		for i, def := range d.Defs {
 			if def.Postgres != nil {
 				return refusal.New(refusal.ErrInvalid, "Invalid table config: ingestionConfig.postgresConfig: a cluster cannot read a PostgreSQL slot; "+
-					"mirror the database in one process, or send it through Debezium and Kafka")
+					"mirror the database on a standalone server, or send it through Debezium and Kafka")
 			}
 			if err := checkShards(v, def); err != nil {
 				return err

@@ -14,7 +14,7 @@ type Layout struct {
 	Warnings   []string
 	Members    []Member
 	Tables     []struct {
-		Name   string
+		Name   string `json:"tableName"`
 		Shards []Shard
 	}
 }
@@ -28,7 +28,7 @@ type Member struct {
 
 // A Shard is the replicas of a part of a table.
 type Shard struct {
-	Replicas   []struct{ Member, State, Problem string }
+	Replicas   []struct{ Member, State, Error string }
 	Checkpoint struct{ Taken time.Time } // zero if there is none
 }
 

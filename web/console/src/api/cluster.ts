@@ -3,7 +3,7 @@
 import { getJSON, send } from "./http";
 
 export interface Cluster {
-  /** False for a server that runs alone. */
+  /** False for a standalone server. */
   clustered: boolean;
   /** The ids of the member that answers, and of the elected controller. */
   self?: string;
@@ -19,14 +19,14 @@ export interface Member {
   roles: ("controller" | "broker" | "server")[];
   url?: string;
   peerAddress?: string;
-  release: string;
+  version: string;
   live: boolean;
   draining: boolean;
   replicas: number;
 }
 
 export interface PlacedTable {
-  name: string;
+  tableName: string;
   /** As configured. */
   replication: number;
   shards: Shard[];
@@ -38,13 +38,13 @@ export interface Shard {
   shard: number;
   replicas: Replica[];
   checkpoint?: { taken: string; ageSeconds: number; bytes: number };
-  checkpointProblem?: string;
+  checkpointError?: string;
 }
 
 export interface Replica {
   member: string;
   state: "READY" | "CATCHING_UP" | "RESTORING" | "STARTING" | "FAILED" | "ABSENT";
-  problem?: string;
+  error?: string;
   /** Missing if it did not answer. */
   rows?: number;
   lag?: number;

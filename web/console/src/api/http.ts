@@ -1,5 +1,5 @@
 /** A failed request, with a message that can be shown as it is. */
-export class HttpError extends Error {
+class HttpError extends Error {
   /** Zero if no answer came. */
   readonly status: number;
 

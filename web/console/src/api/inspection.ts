@@ -29,7 +29,7 @@ export interface Rejection {
   /** Present if the value is not UTF-8. */
   valueBase64?: string;
   /** The whole value's bytes, of which only the first are kept if it was clipped. */
-  size: number;
+  bytes: number;
   clipped: boolean;
   reason: string;
   time: string;
@@ -46,7 +46,7 @@ export interface Version {
   state: "LIVE" | "DELETED" | "LATE" | "REPLACED" | "REMOVED";
   delete: boolean;
   segment: string;
-  source: { type: "PUSH" | "BACKFILL" } | { type: "KAFKA"; partition: number; offset: number };
+  source: { type: "POSTGRES" | "PUSH" | "BACKFILL" } | { type: "KAFKA"; partition: number; offset: number };
   position?: Position;
   row: Cell[];
 }

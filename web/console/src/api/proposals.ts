@@ -19,7 +19,7 @@ export interface Message {
   offset: number;
   key: string | null;
   value: string | null;
-  size: number;
+  bytes: number;
   clipped: boolean;
 }
 

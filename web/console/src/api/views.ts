@@ -9,7 +9,7 @@ interface PlainView {
 export interface MaterializedView extends Omit<PlainView, "materialized"> {
   materialized: true;
   state: "BUILDING" | "READY" | "FAILED";
-  problem?: string;
+  error?: string;
   /** Empty while its query cannot be bound. */
   inputs: string[];
   rows: number;
@@ -26,7 +26,7 @@ export interface MaterializedView extends Omit<PlainView, "materialized"> {
 export interface ViewServer {
   name: string;
   state: MaterializedView["state"] | "ABSENT";
-  problem?: string;
+  error?: string;
 }
 
 export type SqlView = PlainView | MaterializedView;

@@ -28,7 +28,7 @@ export function ClusterPage() {
     return (
       <Empty icon="cluster" title="There is no cluster">
         <p>
-          This server runs alone, and holds all of its tables itself. Servers that are started with <code>--etcd</code> form a cluster.
+          This is a standalone server, which holds all of its tables itself. Servers that are started with <code>--etcd</code> form a cluster.
         </p>
       </Empty>
     );
@@ -69,7 +69,7 @@ function Outage({ cluster }: { cluster: Cluster }) {
   if (down.length === 0) return null;
   return (
     <Notice tone="bad" title={`${counted(down.length, "table")} ${down.length === 1 ? "has" : "have"} a shard with no ready replica`}>
-      <p>Queries that need such a shard are likely to fail: {down.map(({ name }) => name).join(", ")}.</p>
+      <p>Queries that need such a shard are likely to fail: {down.map(({ tableName }) => tableName).join(", ")}.</p>
     </Notice>
   );
 }

@@ -29,7 +29,7 @@ export function Members({ cluster, onChange }: { cluster: Cluster; onChange(): v
               <th>Member</th>
               <th>State</th>
               <th class="minor">Roles</th>
-              <th class="minor">Release</th>
+              <th class="minor">Version</th>
               <th class="number">Replicas</th>
               <th aria-label="Actions" />
             </tr>
@@ -67,7 +67,7 @@ interface RowProps {
 }
 
 function MemberRow({ member, elected, onToggleDrain, onRemove }: RowProps) {
-  const { id, name, roles, url, peerAddress, release, live, draining, replicas } = member;
+  const { id, name, roles, url, peerAddress, version, live, draining, replicas } = member;
   const [state, tone, meaning] = stateOf(member);
   const isServer = roles.includes("server");
   return (
@@ -85,7 +85,7 @@ function MemberRow({ member, elected, onToggleDrain, onRemove }: RowProps) {
       <td class="minor">
         <div class="row roles">{roles.map((role) => (role === "controller" && elected ? <Badge tone="accent">elected controller</Badge> : <Badge>{role}</Badge>))}</div>
       </td>
-      <td class="minor">{release}</td>
+      <td class="minor">{version}</td>
       <td class="number replicas">{isServer ? count(replicas) : "–"}</td>
       <td>
         <div class="member-actions">

@@ -26,9 +26,9 @@ export function Placement({ cluster: { tables, members } }: { cluster: Cluster }
   const names = new Map(members.map(({ id, name }) => [id, name]));
   const nameOf: Names = (member) => names.get(member) ?? member;
   const wanted = filter.trim().toLowerCase();
-  const found = worstFirst(tables).filter(({ name, shards, rebuild = [] }) => {
+  const found = worstFirst(tables).filter(({ tableName, shards, rebuild = [] }) => {
     const servers = [...shards, ...rebuild].flatMap(({ replicas }) => replicas.map(({ member }) => nameOf(member)));
-    return [name, ...servers].some((text) => text.toLowerCase().includes(wanted));
+    return [tableName, ...servers].some((text) => text.toLowerCase().includes(wanted));
   });
   return (
     <section class="placement">
@@ -50,7 +50,7 @@ export function Placement({ cluster: { tables, members } }: { cluster: Cluster }
             </tr>
           </thead>
           {found.slice(0, shown).map((table) => (
-            <TableRows key={table.name} table={table} nameOf={nameOf} />
+            <TableRows key={table.tableName} table={table} nameOf={nameOf} />
           ))}
         </table>
         {found.length === 0 && <p class="pending">{tables.length === 0 ? "There are no tables yet." : "No table has that in its name, or in that of a server."}</p>}
@@ -65,15 +65,15 @@ function rowsOf({ replicas }: Shard): (Replica | undefined)[] {
   return replicas.length > 0 ? replicas : [undefined];
 }
 
-function TableRows({ table: { name, replication, shards, rebuild = [] }, nameOf }: { table: PlacedTable; nameOf: Names }) {
+function TableRows({ table: { tableName, replication, shards, rebuild = [] }, nameOf }: { table: PlacedTable; nameOf: Names }) {
   const rows = [...shards, ...rebuild].flatMap((shard) => rowsOf(shard).map((replica, i) => ({ shard, replica, opensShard: i === 0 })));
   return (
-    <tbody data-table={name}>
+    <tbody data-table={tableName}>
       {rows.map(({ shard, replica, opensShard }, i) => (
         <tr class={opensShard ? "opens-shard" : undefined}>
           {i === 0 && (
             <th key="table" scope="rowgroup" rowSpan={rows.length}>
-              <a href={href("tables", name)}>{name}</a>
+              <a href={href("tables", tableName)}>{tableName}</a>
               <p class="muted">
                 {counted(shards.length, "shard")}, replication {replication}
               </p>
@@ -105,16 +105,16 @@ function ShardCell({ shard, replication, rebuilding }: { shard: Shard; replicati
   );
 }
 
-function ReplicaCells({ replica: { state, problem, rows, lag }, server }: { replica: Replica; server: string }) {
+function ReplicaCells({ replica: { state, error, rows, lag }, server }: { replica: Replica; server: string }) {
   const [name, tone] = states[state];
   return (
     <>
       <td class="server">{server}</td>
       <td class="state">
-        <Badge tone={problem && tone === "good" ? "warn" : tone} dot>
+        <Badge tone={error && tone === "good" ? "warn" : tone} dot>
           {name}
         </Badge>
-        {problem && <p class="cause">{sentence(problem)}</p>}
+        {error && <p class="cause">{sentence(error)}</p>}
       </td>
       <td class="number rows">{rows === undefined ? "–" : count(rows)}</td>
       <td class="number lag">{lag === undefined ? "–" : count(lag)}</td>
@@ -123,10 +123,10 @@ function ReplicaCells({ replica: { state, problem, rows, lag }, server }: { repl
 }
 
 function CheckpointCell({ shard }: { shard: Shard }) {
-  const { checkpoint, checkpointProblem } = shard;
+  const { checkpoint, checkpointError } = shard;
   return (
     <td class="number checkpoint" rowSpan={rowsOf(shard).length}>
-      {checkpointProblem && <Badge tone="bad">Failing</Badge>}{" "}
+      {checkpointError && <Badge tone="bad">Failing</Badge>}{" "}
       {checkpoint ? (
         <time dateTime={checkpoint.taken} title={checkpoint.taken}>
           {age(checkpoint.ageSeconds)}

@@ -13,7 +13,7 @@ export function unservedShards({ shards }: PlacedTable): Shard[] {
 
 /** A replica that is being moved here, beside enough ready ones, is no trouble. */
 export function isDegraded({ shards, replication }: PlacedTable): boolean {
-  return shards.some((shard) => readyIn(shard) < replication || shard.checkpointProblem || shard.replicas.some(({ problem }) => problem));
+  return shards.some((shard) => readyIn(shard) < replication || shard.checkpointError || shard.replicas.some(({ error }) => error));
 }
 
 export function worstFirst(tables: PlacedTable[]): PlacedTable[] {

@@ -16,7 +16,7 @@ export function RejectionList({ messages }: { messages: Rejection[] }) {
 }
 
 function RejectionItem({ message }: { message: Rejection }) {
-  const { topic, partition, offset, key, value, valueBase64, size, clipped, reason, time } = message;
+  const { topic, partition, offset, key, value, valueBase64, bytes, clipped, reason, time } = message;
   const [open, setOpen] = useState(false);
   return (
     <li class="card">
@@ -24,7 +24,7 @@ function RejectionItem({ message }: { message: Rejection }) {
         <p class="reason">{reason}</p>
         <p class="origin">{topic ? `${topic}, partition ${partition}, offset ${offset}` : `Message ${count(offset + 1)} of a push`}</p>
         <p class="muted">{new Date(time).toLocaleString()}</p>
-        {clipped && <p class="muted">Only the beginning of its {counted(size, "byte")} was kept.</p>}
+        {clipped && <p class="muted">Only the beginning of its {counted(bytes, "byte")} was kept.</p>}
         {valueBase64 && <p class="muted">It is not UTF-8, so it is copied as Base64.</p>}
       </div>
       <div>

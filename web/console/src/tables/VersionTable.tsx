@@ -27,7 +27,7 @@ function changesOf(versions: Version[]): boolean[][] {
 
 function describeSource({ source }: Version): string {
   if (source.type === "KAFKA") return `Partition ${source.partition}, offset ${source.offset}`;
-  return source.type === "PUSH" ? "Push" : "Backfill";
+  return { POSTGRES: "PostgreSQL", PUSH: "Push", BACKFILL: "Backfill" }[source.type];
 }
 
 /** A key's versions side by side, the newest on the left. */

@@ -32,7 +32,7 @@ export function ViewList({ wanted }: { wanted: string }) {
               </th>
               <td>
                 <ViewState view={view} stale={!!polled.error} />
-                {view.materialized && view.problem && <p class="trouble">{sentence(view.problem)}</p>}
+                {view.materialized && view.error && <p class="trouble">{sentence(view.error)}</p>}
               </td>
               <td class="number rows">{view.materialized ? count(view.rows) : "–"}</td>
               <td class="number size">{view.materialized ? size(view.bytes) : "–"}</td>

@@ -66,12 +66,12 @@ export function ViewPage({ name }: { name: string }) {
 }
 
 function Upkeep({ view }: { view: MaterializedView }) {
-  const { state, problem, progress, rows, bytes, changes, builds } = view;
+  const { state, error, progress, rows, bytes, changes, builds } = view;
   return (
     <>
-      {problem && (
+      {error && (
         <Notice tone={state === "FAILED" ? "bad" : "warn"} title={state === "FAILED" ? "The view is not being kept up to date" : undefined}>
-          <p class="cause">{sentence(problem)}</p>
+          <p class="cause">{sentence(error)}</p>
         </Notice>
       )}
       {state === "BUILDING" && (
@@ -103,12 +103,12 @@ function Servers({ servers }: { servers: ViewServer[] }) {
       <h2>Servers</h2>
       <table class="list">
         <tbody>
-          {servers.map(({ name, state, problem }) => (
+          {servers.map(({ name, state, error }) => (
             <tr>
               <th scope="row">{name}</th>
               <td>
                 <StateBadge state={state} />
-                {problem && <p class="trouble">{sentence(problem)}</p>}
+                {error && <p class="trouble">{sentence(error)}</p>}
               </td>
             </tr>
           ))}

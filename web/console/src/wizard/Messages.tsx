@@ -24,7 +24,7 @@ export function Messages({ stream }: { stream: Stream }) {
   );
 }
 
-function MessageItem({ message: { partition, offset, key, value, size, clipped }, startOpen }: { message: Message; startOpen: boolean }) {
+function MessageItem({ message: { partition, offset, key, value, bytes, clipped }, startOpen }: { message: Message; startOpen: boolean }) {
   const [open, setOpen] = useState(startOpen);
   return (
     <div class="message">
@@ -35,7 +35,7 @@ function MessageItem({ message: { partition, offset, key, value, size, clipped }
         </span>
         <code>{value === null ? "tombstone" : beginning(unwrap(value).payload, 300)}</code>
       </button>
-      {open && clipped && <p class="muted">This is the beginning of its {counted(size, "byte")}.</p>}
+      {open && clipped && <p class="muted">This is the beginning of its {counted(bytes, "byte")}.</p>}
       {open && <MessageBody messageKey={key} value={value} />}
     </div>
   );
