@@ -105,7 +105,8 @@ func TestRouting(t *testing.T) {
 }
 
 func TestAPanicFailsOneRequest(t *testing.T) {
-	handler := New(nil, nil, Limits{}, Identity{}, slog.New(slog.DiscardHandler)) // with no server to ask, a listing panics
+	handler := Prepare(Options{}, slog.New(slog.DiscardHandler))
+	handler.Open(nil, nil, Limits{}, Identity{}) // with no server to ask, a listing panics
 	s := &site{T: t, http: httptest.NewServer(handler)}
 	defer s.http.Close()
 	s.want("GET /tables", "", 500, `{"code":500,"error":"Internal error: `)
@@ -162,7 +163,7 @@ func TestBodies(t *testing.T) {
 
 func TestAStalledPushGivesWay(t *testing.T) {
 	s := startWithOrders(t, Limits{})
-	s.http.Config.Handler.(*Handler).patience = 500 * time.Millisecond
+	s.http.Config.Handler.(*Handler).shared.patience = 500 * time.Millisecond
 	conn := must(net.Dial("tcp", s.http.Listener.Addr().String()))
 	defer conn.Close()
 	must(io.WriteString(conn, "POST /ingest/orders HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n{\"id\":"))

@@ -150,7 +150,7 @@ func TestProfiles(t *testing.T) {
 func serveOnly(t *testing.T, patience time.Duration, handle handler) *http.Response {
 	h := Prepare(Options{}, quiet)
 	a := h.api.Load()
-	h.patience, a.fixed[endpoint{"GET", "/only"}] = patience, a.guard(route{"GET", "/only", admin, handle})
+	h.shared.patience, a.fixed[endpoint{"GET", "/only"}] = patience, a.guard(route{"GET", "/only", admin, handle})
 	site := httptest.NewServer(h)
 	t.Cleanup(site.Close)
 	return must(site.Client().Get(site.URL + "/only"))

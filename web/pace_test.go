@@ -52,10 +52,10 @@ func await(condition func() bool) {
 
 func TestASlowPushGivesWayOnlyToAnother(t *testing.T) {
 	s := startWithOrders(t, Limits{})
-	s.handler().grace = 20 * time.Millisecond
+	s.handler().shared.grace = 20 * time.Millisecond
 	s.begin("/ingest/orders", 1<<20, `{"id":`) // which is too slow to get the turn at all
 	alone := s.begin("/ingest/orders", shortBody+1+8, strings.Repeat(" ", shortBody+1))
-	time.Sleep(5 * s.handler().grace)
+	time.Sleep(5 * s.handler().shared.grace)
 	must(io.WriteString(alone, `{"id":1}`))
 	if status := make([]byte, 12); must(io.ReadFull(alone, status)) == 0 || string(status) != "HTTP/1.1 200" {
 		t.Errorf("a slow push that held up nobody got %s", status)
@@ -78,7 +78,7 @@ func TestASlowPushGivesWayOnlyToAnother(t *testing.T) {
 
 func TestLongBodiesTakeTurns(t *testing.T) {
 	s := startWithOrders(t, Limits{})
-	s.handler().grace, s.handler().bodies = 20*time.Millisecond, machine.NewBudget(1<<20, 0)
+	s.handler().shared.grace, s.handler().shared.bodies = 20*time.Millisecond, machine.NewBudget(1<<20, 0)
 	long := `{"sql":"SELECT 1` + strings.Repeat(" ", 2*shortBody) + `"}`
 	slow, answer := s.begin("/query/sql", 1<<20, long), make(chan string, 1)
 	go func() { answer <- trickle(slow) }()
@@ -89,8 +89,8 @@ func TestLongBodiesTakeTurns(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 
-	s.handler().patience = 300 * time.Millisecond
-	defer must(s.handler().bodies.Take(t.Context(), 1<<20)).End()
+	s.handler().shared.patience = 300 * time.Millisecond
+	defer must(s.handler().shared.bodies.Take(t.Context(), 1<<20)).End()
 	s.want("POST /query/sql", long, 200, `"errorCode":211`)
 	s.want("POST /schemas", long, 503, "send it again later")
 	s.wantRows("SELECT 1", "[[1]]")
@@ -101,9 +101,11 @@ func TestAnUnreadAnswerGivesWayToAQueryThatNeedsItsMemory(t *testing.T) {
 	tables := must(server.Open(vfs.NewMem(), "data", ingest.Options{}, log))
 	defer tables.Close()
 	queries := broker.New(tables, tables, broker.Settings{Memory: 32 << 20, Timeout: time.Hour}, log)
-	s := &site{T: t, http: httptest.NewServer(New(tables, queries, Limits{}, Identity{}, log))}
+	handler := Prepare(Options{}, log)
+	handler.Open(tables, queries, Limits{}, Identity{})
+	s := &site{T: t, http: httptest.NewServer(handler)}
 	defer s.http.Close()
-	s.handler().grace, s.handler().patience = 20*time.Millisecond, time.Hour
+	s.handler().shared.grace, s.handler().shared.patience = 20*time.Millisecond, time.Hour
 	const rows = `SELECT repeat('x', 1000) AS x FROM UNNEST(generateLongArray(1, 20000, 1)) AS u(n)`
 	body := `{"sql":"` + rows + `"}`
 	unread := s.begin("/query/sql", len(body), body)

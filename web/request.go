@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -158,4 +160,14 @@ func boolParameter(r *http.Request, name string, fallback bool) (bool, error) {
 	default:
 		return false, refuse(http.StatusBadRequest, "%s: expected true or false, found %s", name, vector.Excerpt(value))
 	}
+}
+
+// countParameter reads a query parameter that is a whole number from 1 to most.
+func countParameter(r *http.Request, name string, fallback, most int) (int, error) {
+	asked := cmp.Or(r.URL.Query().Get(name), strconv.Itoa(fallback))
+	n, err := strconv.Atoi(asked)
+	if err != nil || n < 1 || n > most {
+		return 0, refuse(http.StatusBadRequest, "%s: expected a whole number from 1 to %d, found %s", name, most, vector.Excerpt(asked))
+	}
+	return n, nil
 }

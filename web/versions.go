@@ -6,6 +6,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/upsert"
 )
 
 type versionsReply struct {
@@ -38,6 +39,14 @@ type positionReply struct {
 	Low      uint64 `json:"low,string"`
 }
 
+// describePosition returns nil for one that is not known.
+func describePosition(p upsert.Position) *positionReply {
+	if !p.Known {
+		return nil
+	}
+	return &positionReply{p.Epoch, p.Phase == 0, p.High, p.Low}
+}
+
 func (a *api) versions(w http.ResponseWriter, r *http.Request) error {
 	t, err := a.table(r)
 	if err != nil {
@@ -59,7 +68,7 @@ func (a *api) versions(w http.ResponseWriter, r *http.Request) error {
 }
 
 func describeVersion(v service.Version) versionReply {
-	reply := versionReply{State: v.Standing, Delete: v.Delete || v.Standing == table.Deleted, Segment: v.Segment}
+	reply := versionReply{State: v.Standing, Delete: v.Delete || v.Standing == table.Deleted, Segment: v.Segment, Position: describePosition(v.Position)}
 	switch {
 	case v.Origin > 0:
 		reply.Source = sourceReply{"KAFKA", new(int32(v.Origin) - 1), new(v.Offset)}
@@ -67,9 +76,6 @@ func describeVersion(v service.Version) versionReply {
 		reply.Source.Type = "BACKFILL"
 	default:
 		reply.Source.Type = "PUSH"
-	}
-	if p := v.Position; p.Known {
-		reply.Position = &positionReply{p.Epoch, p.Phase == 0, p.High, p.Low}
 	}
 	for _, cell := range v.Row {
 		reply.Row = append(reply.Row, json.RawMessage(cell))

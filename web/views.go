@@ -62,7 +62,7 @@ type viewHost interface {
 
 func (h *Handler) watchViews(s service.Service) {
 	if host, ok := s.(viewHost); ok && host.MaterializedViews() != nil {
-		h.Metrics.WatchViews(host.MaterializedViews())
+		h.shared.Metrics.WatchViews(host.MaterializedViews())
 	}
 }
 

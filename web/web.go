@@ -30,8 +30,8 @@ type Options struct {
 // A Handler serves every route once it is open. Until then it serves the probes, the metrics and the profiles, and
 // answers 503 to the rest.
 type Handler struct {
-	shared
-	api atomic.Pointer[api]
+	shared shared // not embedded, which would export the options' fields
+	api    atomic.Pointer[api]
 }
 
 // shared is what lasts from before the tables are open.
@@ -62,33 +62,26 @@ type api struct {
 	pushes   pushCounts
 }
 
-// New returns a handler that is open, and has no options.
-func New(s service.Service, b *broker.Broker, limits Limits, identity Identity, log *slog.Logger) *Handler {
-	h := Prepare(Options{}, log)
-	h.Open(s, b, limits, identity)
-	return h
-}
-
 // Prepare returns a handler that is not open yet.
 func Prepare(options Options, log *slog.Logger) *Handler {
 	if options.Metrics == nil {
 		options.Metrics = metrics.New("")
 	}
 	h := &Handler{shared: shared{Options: options, log: log, unrouted: options.Metrics.Route("", "")}}
-	h.tolerance = tolerance{patience: 30 * time.Second, grace: 3 * time.Second}
-	h.bodies = machine.NewBudget(machine.Bodies.Bytes(), 0)
+	h.shared.tolerance = tolerance{patience: 30 * time.Second, grace: 3 * time.Second}
+	h.shared.bodies = machine.NewBudget(machine.Bodies.Bytes(), 0)
 	h.Announce("opening its tables")
 	h.use(&api{opening: true})
-	options.Metrics.WatchReadiness(func() bool { return !h.api.Load().opening && !h.stopping.Load() })
+	options.Metrics.WatchReadiness(func() bool { return !h.api.Load().opening && !h.shared.stopping.Load() })
 	return h
 }
 
 // Announce says what the server is doing until it is open, in words that follow "The server is".
-func (h *Handler) Announce(activity string) { h.activity.Store(&activity) }
+func (h *Handler) Announce(activity string) { h.shared.activity.Store(&activity) }
 
 // OpenAsServer is Open for a member of a cluster that takes no queries. It goes on serving only what it did before.
 func (h *Handler) OpenAsServer(cluster service.Cluster) {
-	h.Metrics.WatchMember(cluster)
+	h.shared.Metrics.WatchMember(cluster)
 	h.watchViews(cluster)
 	h.use(&api{cluster: cluster})
 }
@@ -97,18 +90,18 @@ func (h *Handler) OpenAsServer(cluster service.Cluster) {
 func (h *Handler) Open(s service.Service, b *broker.Broker, limits Limits, identity Identity) {
 	cluster, _ := s.(service.Cluster)
 	if cluster != nil {
-		h.Metrics.WatchMember(cluster)
-		h.Metrics.WatchLayout(cluster)
+		h.shared.Metrics.WatchMember(cluster)
+		h.shared.Metrics.WatchLayout(cluster)
 	} else {
-		h.Metrics.WatchTables(s)
+		h.shared.Metrics.WatchTables(s)
 	}
 	h.watchViews(s)
-	h.Metrics.WatchQueries(b)
+	h.shared.Metrics.WatchQueries(b)
 	h.use(&api{service: s, cluster: cluster, broker: b, identity: identity, started: time.Now(), limits: limits})
 }
 
 // Drain makes the handler say that it is not ready. It goes on serving.
-func (h *Handler) Drain() { h.stopping.Store(true) }
+func (h *Handler) Drain() { h.shared.stopping.Store(true) }
 
 func (h *Handler) use(a *api) {
 	a.shared = &h.shared
@@ -118,13 +111,13 @@ func (h *Handler) use(a *api) {
 }
 
 func (h *Handler) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
-	h.api.Load().serve(&response{ResponseWriter: rw, tolerance: h.tolerance}, r)
+	h.api.Load().serve(&response{ResponseWriter: rw, tolerance: h.shared.tolerance}, r)
 }
 
 // AsAdmin returns a handler for this process's own requests, which need no credential.
 func (h *Handler) AsAdmin() http.Handler {
 	return http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		h.api.Load().serve(&response{ResponseWriter: rw, tolerance: h.tolerance, caller: access.Caller{Role: admin}}, r)
+		h.api.Load().serve(&response{ResponseWriter: rw, tolerance: h.shared.tolerance, caller: access.Caller{Role: admin}}, r)
 	})
 }
 

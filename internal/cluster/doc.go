@@ -1,5 +1,5 @@
 // Package cluster puts one member of a cluster together from its roles, and gives the HTTP API the same
-// service.Service that one process does.
+// service.Service that a standalone server does.
 //
 // Every member follows the catalog in etcd (registry), can change it (control) and can call servers (route, peer). A
 // server also runs the replicas that are placed on it (host), and a controller stands for election. docs/cluster.md has

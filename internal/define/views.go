@@ -29,7 +29,7 @@ func CheckViewName(name string) error {
 // TableLike returns the raw name of a table that queries could not tell from a view.
 func TableLike(view string, state *catalog.State) (string, bool) {
 	for table := range state.Tables {
-		if raw := catalog.SchemaName(table); answersTo(raw, view) || answersTo(view, raw) {
+		if raw := catalog.SchemaName(table); collide(raw, view) {
 			return raw, true
 		}
 	}

@@ -6,5 +6,6 @@
 // (types.go, text.go).
 //
 // [Conn.Describe] reads tables' columns, keys and partitions (tables.go), and a [Shape] tells when their rows have
-// changed without a trace in the log (shape.go). server.go has the prerequisites, each with its remedy.
+// changed without a trace in the log (shape.go). What a mirror needs of the server, of a table and of a
+// publication is checked, with a remedy for each lack, in server.go, check.go and publication.go.
 package pg

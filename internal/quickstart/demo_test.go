@@ -54,7 +54,8 @@ func follow(t *testing.T, demo *Demo) http.Handler {
 	if err != nil {
 		t.Fatal(err)
 	}
-	api := web.New(tables, broker.New(tables, tables, broker.Settings{}, log), web.Limits{}, web.Identity{}, log)
+	api := web.Prepare(web.Options{}, log)
+	api.Open(tables, broker.New(tables, tables, broker.Settings{}, log), web.Limits{}, web.Identity{})
 	t.Cleanup(func() {
 		if err := tables.Close(); err != nil {
 			t.Error(err)

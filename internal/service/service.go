@@ -1,8 +1,3 @@
-// Package service is what the HTTP API asks of whoever keeps the tables: one process (internal/server) or a member of
-// a cluster (internal/cluster).
-//
-// No snapshot passes through its interfaces. What they return is plain data that survives encoding/json. Each kind has
-// a function that describes one store, and one that merges the descriptions of a table's shards.
 package service
 
 import (

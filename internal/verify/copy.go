@@ -14,7 +14,7 @@ import (
 // A query may have to sum a whole table, or wait for a backlog. Stored nulls are NULL whatever the server's defaults.
 const queryOptions = "timeoutMs=600000;enableNullHandling=true;"
 
-// A copySide is Gamay's side. It sends only ordinary queries, so a cluster answers as one process does.
+// A copySide is Gamay's side. It sends only ordinary queries, so a cluster answers as a standalone server does.
 type copySide struct {
 	*plan
 	table     Table

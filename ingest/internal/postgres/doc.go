@@ -1,10 +1,12 @@
 // Package postgres fills tables from a PostgreSQL slot.
 //
-// The tables of one mirror share a slot and a publication. Changes pass through three hands:
+// The tables of one mirror share a slot and a publication. A change passes through three files:
 //
 //	slot.go      reads the slot into an ordered run of events, and confirms what it is told to
 //	apply.go     deals each transaction to its tables, and shows it in all of them at once
 //	envelope.go  writes a change as Debezium would, so that the pipeline's rules for keys, TOAST and truncates hold
+//
+// A cut is the moment at which all tables show what has been written, at one commit; a round is the work between two.
 //
 // Each table records the place in the log that it is complete through (progress.go), and the slot is confirmed only
 // up to the least of those. So a stream may end anywhere: the next one starts from there, and each table passes over

@@ -1,5 +1,6 @@
 // Package checkpoint copies a table's image to a deep store, and back into a folder that table.Open takes. It knows
 // nothing of etcd: a checkpoint counts once its caller has committed the key of its index there.
+// Start with upload.go and download.go.
 //
 // # Objects
 //

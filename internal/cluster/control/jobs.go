@@ -35,7 +35,7 @@ func (j *jobs) start(ctx context.Context, name string, work func() error) {
 	}
 	j.running[name] = true
 	j.group.Go(func() {
-		err := contained(work)
+		err := bug.Guard(work)
 		if j.note(name, err) && ctx.Err() == nil && !errors.Is(err, registry.ErrDeposed) {
 			j.log.Warn("the controller has failed at a job, and keeps trying", "job", name, "error", err)
 		}
@@ -66,11 +66,6 @@ func (j *jobs) note(name string, err error) bool {
 	isNew := j.failures[name] != err.Error()
 	j.failures[name] = err.Error()
 	return isNew
-}
-
-func contained(work func() error) (err error) {
-	defer bug.Contain(&err)
-	return work()
 }
 
 func (j *jobs) wait() { j.group.Wait() }

@@ -82,7 +82,8 @@ func checkRemove(v *registry.View, member state.Member, force bool) error {
 	return nil
 }
 
-// findMember tells a server from its heir, which has its name and address, by whether the one meant is running.
+// findMember takes an id, a name or a peer address. A server whose disk was wiped shares the last two with the member
+// that it was before, so those that are running, or those that are not, are preferred as the caller says.
 func findMember(v *registry.View, name string, running bool) (state.Member, error) {
 	if member, found := v.Members[name]; found {
 		return member, nil

@@ -33,9 +33,9 @@ func shardsOf(v *registry.View, generation string) []shardStatus {
 		s := shardStatus{Shard: g.Shard(number), table: g.Table}
 		for _, id := range placement.Members {
 			if isServing(v, id) {
-				s.live = append(s.live, liveReplica{v.Reports[state.Replica{Shard: s.Shard, Member: id}], nameOf(v, id)})
+				s.live = append(s.live, liveReplica{v.Reports[state.Replica{Shard: s.Shard, Member: id}], v.NameOf(id)})
 			} else {
-				s.absent = append(s.absent, nameOf(v, id))
+				s.absent = append(s.absent, v.NameOf(id))
 			}
 		}
 		shards[number] = s
@@ -45,13 +45,6 @@ func shardsOf(v *registry.View, generation string) []shardStatus {
 
 func isServing(v *registry.View, member string) bool {
 	return v.IsPresent(member) && v.Members[member].Is(state.Server)
-}
-
-func nameOf(v *registry.View, id string) string {
-	if member, known := v.Members[id]; known {
-		return member.String()
-	}
-	return id
 }
 
 func (s shardStatus) String() string { return fmt.Sprintf("shard %d of table %q", s.Number, s.table) }

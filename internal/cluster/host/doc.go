@@ -20,8 +20,11 @@
 // other shards (floor.go). folder.go says what is on disk and why a crash at any point is harmless, and
 // rewind.go what happens when etcd has been restored from a snapshot.
 //
+// The stages learn of the catalog through news.go, wait with wait.go, read through feed.go, and keep the copy's
+// definition current with definer.go. host.go starts and drops replicas, and actions.go answers calls that are no query.
+//
 // A materialized view runs wherever all of its tables serve (views.go), and answers with their positions (view_serve.go).
 //
 // A replica answers queries once it has caught up, and from then on however far it falls behind: brokers see to it
-// that no answer goes backwards. A new table's first replicas answer at once, as a new table does in one process.
+// that no answer goes backwards. A new table's first replicas answer at once, as on a standalone server.
 package host

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/gamay-db/gamay/internal/cluster/peer"
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/upsert"
 )
@@ -18,9 +17,9 @@ func (r *replica) shareFloors(ctx context.Context) {
 		if now.store != nil {
 			var err error
 			switch own, shared := state.Floor(now.store.Floor()), r.latest.Load().generation.Floor; {
-			case peer.IsAbove(own, shared):
+			case own.IsAbove(shared):
 				err = r.host.registry.RaiseFloor(ctx, r.shard.Generation, upsert.Position(own))
-			case peer.IsAbove(shared, own):
+			case shared.IsAbove(own):
 				err = now.store.RaiseFloor(ctx, upsert.Position(shared))
 			}
 			if err != nil {

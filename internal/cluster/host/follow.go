@@ -124,7 +124,7 @@ func (r *replica) catchingUp(ctx context.Context) stage {
 	case err == nil, errors.Is(err, ingest.ErrPaused):
 		return r.becomingReady
 	case stalled != nil && (r.record.Whole || r.hasNothingToMiss(ctx)):
-		return r.becomingReady // as one process answers while Kafka is away
+		return r.becomingReady // as a standalone server answers while Kafka is away
 	case stalled != nil:
 		r.lastResort = r.lastResort || r.record.Restored && !r.news.healthySibling
 		r.say(state.CatchingUp, stalled)

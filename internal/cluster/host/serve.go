@@ -94,7 +94,7 @@ func (r *replica) pin(ctx context.Context, least peer.Position) (*table.Snapshot
 	defer cancel()
 	for {
 		now := r.now.Load()
-		if r.shards > 1 && now.serves && peer.IsAbove(least.Floor, state.Floor(now.store.Floor())) {
+		if r.shards > 1 && now.serves && least.Floor.IsAbove(state.Floor(now.store.Floor())) {
 			_ = now.store.RaiseFloor(patient, upsert.Position(least.Floor)) // the snapshot will tell
 		}
 		stopped := now.advance(patient, least)

@@ -1,7 +1,3 @@
-// Package kv is the little of etcd that a cluster uses: keys with revisions, transactions, a watch and leases.
-//
-// [Dial] gives a [Store] on etcd, and [Memory] gives its twin, which tests can cut off. One test holds both to the
-// same contract, and takes in etcd when it is run with -etcd=PROGRAM. A store retries nothing, because only its caller knows what is safe to do twice.
 package kv
 
 import (

@@ -3,7 +3,6 @@ package peer
 import (
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 // A Position is how far a replica has come. Replicas of a shard that stand at the same one hold the same rows.
@@ -24,7 +23,7 @@ func PositionOf(cursors []table.Cursor) Position {
 
 // Covers reports whether p has all that other has.
 func (p Position) Covers(other Position) bool {
-	return p.Step >= other.Step && (p.Epoch > other.Epoch || p.Offsets.Covers(other.Offsets)) && !IsAbove(other.Floor, p.Floor)
+	return p.Step >= other.Step && (p.Epoch > other.Epoch || p.Offsets.Covers(other.Offsets)) && !other.Floor.IsAbove(p.Floor)
 }
 
 // Max returns the least position that covers both.
@@ -35,19 +34,6 @@ func (p Position) Max(other Position) Position {
 	case other.Epoch == p.Epoch && !p.Offsets.Covers(other.Offsets):
 		p.Offsets = p.Offsets.Max(other.Offsets)
 	}
-	p.Step, p.Floor = max(p.Step, other.Step), HigherFloor(p.Floor, other.Floor)
+	p.Step, p.Floor = max(p.Step, other.Step), p.Floor.Max(other.Floor)
 	return p
-}
-
-// IsAbove reports whether a floor is that of a later truncate than another.
-func IsAbove(floor, other state.Floor) bool {
-	return floor.Known && (!other.Known || upsert.Position(floor).Compare(upsert.Position(other)) > 0)
-}
-
-// HigherFloor returns the floor of the later truncate.
-func HigherFloor(a, b state.Floor) state.Floor {
-	if IsAbove(b, a) {
-		return b
-	}
-	return a
 }

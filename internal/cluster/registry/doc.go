@@ -10,5 +10,5 @@
 // tenures as controller or as the writer of a shard's checkpoints. A tenure is never trusted by the clock. Each write
 // that needs one names its term, and etcd refuses it once the tenure is over.
 //
-// keys.go lists the keys.
+// Start with keys.go, which lists the keys, and view.go. follow.go keeps the view current, and update.go writes.
 package registry

@@ -49,7 +49,7 @@ func (r *Registry) AgreeStarts(ctx context.Context, generation, topic string, pr
 // RaiseFloor tells every shard of a truncate, unless a later one is known.
 func (r *Registry) RaiseFloor(ctx context.Context, generation string, floor upsert.Position) error {
 	return r.editGeneration(ctx, generation, func(g *state.Generation) (changed bool) {
-		if !floor.Known || g.Floor.Known && floor.Compare(upsert.Position(g.Floor)) <= 0 {
+		if !state.Floor(floor).IsAbove(g.Floor) {
 			return false
 		}
 		g.Floor = state.Floor(floor)

@@ -43,7 +43,7 @@ type View struct {
 // Outdated is closed once there is a later view.
 func (v *View) Outdated() <-chan struct{} { return v.outdated }
 
-// Catalog returns the schemas, tables and views as one process keeps them, with generations in place of folders. It
+// Catalog returns the schemas, tables and views as a standalone server keeps them, with generations in place of folders. It
 // is the same pointer for as long as none of them changes.
 func (v *View) Catalog() *catalog.State { return v.catalog }
 
@@ -56,6 +56,14 @@ func (v *View) GenerationOf(table string) *state.Generation {
 func (v *View) IsPresent(member string) bool {
 	_, present := v.Present[member]
 	return present
+}
+
+// NameOf returns what messages call a member, even one that has been forgotten.
+func (v *View) NameOf(id string) string {
+	if member, known := v.Members[id]; known {
+		return member.String()
+	}
+	return id
 }
 
 // with returns the view after some changes. It fails on a record that it cannot read, which must not pass for absent.

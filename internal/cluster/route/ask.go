@@ -137,7 +137,7 @@ func (a *asking) startNext(ctx context.Context, v *registry.View) (started bool,
 	candidates := a.candidates(v, generations, a.lenses, a.shard)
 	if a.only != "" {
 		if candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.member != a.only }); len(candidates) == 0 {
-			return false, a.failure(fmt.Sprintf("server %s does not hold it", nameOf(v, a.only)))
+			return false, a.failure(fmt.Sprintf("server %s does not hold it", v.NameOf(a.only)))
 		}
 	}
 	hopeful := len(candidates) == 0 // one may be placed
@@ -230,10 +230,10 @@ func (a *asking) settle(ended *attempt) (settled bool, err error) {
 func (a *asking) causes(v *registry.View) string {
 	said := map[string]string{}
 	for member, err := range a.failures {
-		said[nameOf(v, member)] = err.Error()
+		said[v.NameOf(member)] = err.Error()
 	}
 	for member, running := range a.running {
-		said[nameOf(v, member)] = fmt.Sprintf("it has been silent for %v", running.silentFor().Round(100*time.Millisecond))
+		said[v.NameOf(member)] = fmt.Sprintf("it has been silent for %v", running.silentFor().Round(100*time.Millisecond))
 	}
 	var causes []string
 	for _, name := range slices.Sorted(maps.Keys(said)) {
@@ -251,11 +251,4 @@ func (q *question) subject() string {
 		return "the materialized view " + view
 	}
 	return fmt.Sprintf("shard %d of table %s", q.shard, q.generations[0].Table)
-}
-
-func nameOf(v *registry.View, id string) string {
-	if member, known := v.Members[id]; known {
-		return member.String()
-	}
-	return id
 }

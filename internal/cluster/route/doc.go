@@ -12,6 +12,13 @@
 // It goes by the registry's latest view, and needs nothing else of etcd. What a view says of a server only decides the
 // order in which replicas are tried.
 //
-// table.go has the calls of the HTTP API, keys.go spares shards a lookup, and statistics.go serves the planner.
-// views.go has a materialized view asked for as its tables are, with a memory of its own, since it follows them by a moment.
+// Start with scatter.go, which runs a query's fragment, and ask.go. The other files:
+//
+//	listing.go      the tables' and views' definitions, by which the broker binds queries
+//	statistics.go   their statistics, for the planner
+//	keys.go         where keys were last found, so that a lookup asks one shard
+//	await.go        calls that wait for rows: waitForSource, and pushes
+//	table.go        the other calls of the HTTP API, on top of request.go
+//	views.go        materialized views, each read through its tables' replicas with a memory of its own, since it lags them
+//	view_status.go  how such a view stands on its servers
 package route

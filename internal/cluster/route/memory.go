@@ -71,7 +71,7 @@ func (r *Router) target(v *registry.View, g *state.Generation, shard int, view s
 		least.Offsets = least.Offsets.Max(inherited.OfShard(shard, len(g.Shards)))
 	}
 	if least.Step = max(least.Step, g.LeastStep); len(g.Shards) > 1 {
-		least.Floor = peer.HigherFloor(m.floor, g.Floor)
+		least.Floor = m.floor.Max(g.Floor)
 	}
 	if view != "" { // which takes no notice of a step that changes no row
 		least.Step = max(least.Step, g.Steps[0].Number)
@@ -99,6 +99,6 @@ func (r *Router) accept(target peer.Target, member string, at peer.Position) err
 func (m *memory) noteAnswer(shard int, member string, at peer.Position) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.floor = peer.HigherFloor(m.floor, at.Floor)
+	m.floor = m.floor.Max(at.Floor)
 	m.shards[shard].noteAnswer(member, at, time.Now())
 }

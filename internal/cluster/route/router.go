@@ -1,12 +1,9 @@
 package route
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,13 +12,10 @@ import (
 
 	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/bug"
-	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/cluster/peer"
 	"github.com/gamay-db/gamay/internal/cluster/registry"
 	"github.com/gamay-db/gamay/internal/cluster/state"
-	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/refusal"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // Config is what a router needs. The caller closes it all after the router.
@@ -74,65 +68,6 @@ func (r *Router) Retries() int64 { return r.retries.Load() }
 
 // Hedges returns how often a replica was asked because one was silent.
 func (r *Router) Hedges() int64 { return r.hedges.Load() }
-
-// A listing is the tables of one state of the catalog.
-type listing struct {
-	catalog     *catalog.State
-	names       []string
-	definitions map[string]*definition
-	views       map[string]func() (*schema.Definition, error) // the materialized ones, bound when first needed
-}
-
-// A definition is resolved when it is first needed, and lasts as long as its texts do.
-type definition struct {
-	schema, config []byte
-	resolve        func() *schema.Definition
-}
-
-func (r *Router) list() *listing {
-	before := r.listing.Load()
-	v := r.Registry.View()
-	c := v.Catalog()
-	if before.catalog == c {
-		return before
-	}
-	next := &listing{c, slices.Sorted(maps.Keys(c.Tables)), make(map[string]*definition, len(c.Tables)), map[string]func() (*schema.Definition, error){}}
-	for name, view := range v.Views {
-		if view.IsMaterialized() {
-			next.views[name] = sync.OnceValues(func() (*schema.Definition, error) { return next.bind(name, view) })
-		}
-	}
-	for name, table := range c.Tables {
-		d, schemaText := before.definitions[name], c.Schemas[catalog.SchemaName(name)]
-		if d == nil || !bytes.Equal(d.schema, schemaText) || !bytes.Equal(d.config, table.Config) {
-			d = &definition{schemaText, table.Config, sync.OnceValue(func() *schema.Definition {
-				// Servers may have variables that a broker lacks, and if they fail too, they say why.
-				def, _ := define.Parse(name, schemaText, table.Config)
-				return def
-			})}
-		}
-		next.definitions[name] = d
-	}
-	if r.listing.CompareAndSwap(before, next) {
-		r.forgetDeparted()
-	}
-	return next
-}
-
-// TableNames implements broker.Router.
-func (r *Router) TableNames() []string { return append([]string{}, r.list().names...) }
-
-// Definition implements broker.Router.
-func (r *Router) Definition(table string) (*schema.Definition, bool) {
-	return r.list().definition(table)
-}
-
-func (l *listing) definition(table string) (*schema.Definition, bool) {
-	if d := l.definitions[table]; d != nil {
-		return d.resolve(), true
-	}
-	return nil, false
-}
 
 // errDropped says that a generation has been deleted, or replaced by a rebuilt one.
 var errDropped = refusal.New(refusal.ErrUnavailable, "the table was deleted or rebuilt meanwhile; try again")

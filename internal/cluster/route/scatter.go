@@ -101,11 +101,11 @@ func (s *scatter) belowFloor() (shards []int) {
 	var floor state.Floor
 	for _, a := range s.answers {
 		if a.part != nil {
-			floor = peer.HigherFloor(floor, a.positions[0].Floor)
+			floor = floor.Max(a.positions[0].Floor)
 		}
 	}
 	for shard, a := range s.answers {
-		if a.part != nil && peer.IsAbove(floor, a.positions[0].Floor) {
+		if a.part != nil && floor.IsAbove(a.positions[0].Floor) {
 			shards = append(shards, shard)
 		}
 	}

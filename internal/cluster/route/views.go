@@ -4,17 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/gamay-db/gamay/internal/cluster/peer"
 	"github.com/gamay-db/gamay/internal/cluster/registry"
 	"github.com/gamay-db/gamay/internal/cluster/state"
-	"github.com/gamay-db/gamay/internal/materialized"
 	"github.com/gamay-db/gamay/internal/refusal"
-	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/sql"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // A lens is the materialized view through which a call reads a generation. The zero value is for the table itself.
@@ -79,34 +74,6 @@ func (r *Router) forgetDepartedViews() {
 	})
 }
 
-// Materialized implements broker.Materializer.
-func (r *Router) Materialized(name string) (*schema.Definition, error) {
-	if bind := r.list().views[name]; bind != nil {
-		return bind()
-	}
-	return nil, nil
-}
-
-// bind describes a view's rows as its servers will, or says why they cannot keep it.
-func (l *listing) bind(name string, view state.View) (*schema.Definition, error) {
-	create := materialized.Parse(view.Statement)
-	if create == nil {
-		return nil, materialized.Explain(name, errors.New("this release cannot read its statement"))
-	}
-	names := service.ViewInputs{Tables: l.names, Views: l.catalog.Views, Definition: l.definition}
-	rows, inputs, err := materialized.Bind(context.Background(), name, create, names.Find)
-	if err == nil && !slices.Equal(inputs, view.Inputs) {
-		err = &sql.Error{
-			Code: sql.Invalid, Msg: fmt.Sprintf("it was made over %s, and would now read %s", strings.Join(view.Inputs, ", "), strings.Join(inputs, ", ")),
-			Hint: "CREATE OR REPLACE it",
-		}
-	}
-	if err != nil {
-		return nil, materialized.Explain(name, err)
-	}
-	return rows, nil
-}
-
 // awaitView waits for the sources of a view's tables, and has its next answer show as much.
 func (r *Router) awaitView(ctx context.Context, view state.View) error {
 	for _, table := range view.Inputs {
@@ -142,55 +109,8 @@ func (r *Router) askView(ctx context.Context, name string, action peer.Action) (
 	return a.reply, err
 }
 
-// ViewStatus has the figures of the server that a query would ask. It reports false unless the view is materialized.
-func (r *Router) ViewStatus(ctx context.Context, name string) (status service.ViewStatus, found bool) {
-	v := r.Registry.View()
-	view := v.Views[name]
-	if !view.IsMaterialized() {
-		return status, false
-	}
-	status.Servers = ViewServers(v, view)
-	if _, err := r.Materialized(name); err != nil {
-		status.State, status.Problem = materialized.Failed, err.Error()
-		return status, true
-	}
-	if len(status.Servers) == 0 {
-		status.State, status.Problem, status.Inputs = materialized.Building, "it waits for the controller to bring its tables together on one server", view.Inputs
-		return status, true
-	}
-	reply, err := r.askView(ctx, name, peer.Status)
-	if status.Status = reply.View; err != nil {
-		status.State, status.Problem, status.Inputs = materialized.Failed, err.Error(), view.Inputs
-		if at := slices.IndexFunc(status.Servers, func(s service.ViewServer) bool { return s.State == materialized.Building }); at >= 0 {
-			status.State, status.Problem = materialized.Building, status.Servers[at].Problem
-		}
-	}
-	return status, true
-}
-
-// ViewServers returns how a materialized view stands on each server that holds all its tables, by name.
-func ViewServers(v *registry.View, view state.View) (servers []service.ViewServer) {
-	for _, member := range v.HomesOf(view) {
-		report := v.ReportOn(view, member)
-		s := service.ViewServer{Name: nameOf(v, member), State: materialized.Building, Problem: report.Problem}
-		switch {
-		case !v.IsPresent(member):
-			s.State = service.ViewAbsent
-		case report.Phase == state.Ready:
-			s.State = materialized.Ready
-		case report.Phase == state.Failed:
-			s.State = materialized.Failed
-		case report.Phase == "":
-			s.Problem = "it waits for the replicas of its tables"
-		}
-		servers = append(servers, s)
-	}
-	slices.SortFunc(servers, func(a, b service.ViewServer) int { return strings.Compare(a.Name, b.Name) })
-	return servers
-}
-
 // isWorthWaiting reports whether a server has said that it is working on a view. Its queries wait for that as long as
-// they may, as they do in one process.
+// they may, as they do on a standalone server.
 func (a *asking) isWorthWaiting() bool {
 	for _, err := range a.failures {
 		if a.patience > 0 && errors.Is(err, peer.ErrBusy) {

@@ -19,7 +19,7 @@ const (
 // A Member is a process of the cluster, whether or not it is running.
 type Member struct {
 	ID       string `json:"id"`
-	Name     string `json:"name,omitempty"` // for people; an heir has the same
+	Name     string `json:"name,omitempty"` // for people; a member that starts on a wiped disk has it again, with a new ID
 	Roles    []Role `json:"roles"`
 	Peer     string `json:"peer,omitempty"`   // the host:port at which other members reach a server
 	HTTP     string `json:"http,omitempty"`   // the URL of its HTTP API

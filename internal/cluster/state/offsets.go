@@ -45,12 +45,3 @@ func (o Offsets) OfShard(shard, shards int) Offsets {
 
 // Starts are the offsets at which every replica begins to read a topic, by partition. Negative keys are the feed's own.
 type Starts map[int32]int64
-
-// A Floor is the position of the highest truncate. It converts to and from upsert.Position.
-type Floor struct {
-	Epoch uint32 `json:"epoch"`
-	Phase uint8  `json:"phase"`
-	High  uint64 `json:"high"`
-	Low   uint64 `json:"low"`
-	Known bool   `json:"known"`
-}

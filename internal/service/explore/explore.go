@@ -1,5 +1,3 @@
-// Package explore looks at topics and tries out configs before a table is made. It needs no hosted table and stores
-// nothing, so any member of a cluster does it as one process does.
 package explore
 
 import (

@@ -3,7 +3,7 @@ package propose
 import (
 	"encoding/json"
 
-	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/schema"
 )
@@ -120,10 +120,7 @@ func (t *Table) Define() (def *schema.Definition, err error) {
 	if t.Config, err = parseAs(schema.ParseTable, t.tableJSON()); err != nil {
 		return nil, err
 	}
-	if def, err = schema.Resolve(t.Schema, t.Config); err != nil {
-		return nil, err
-	}
-	return def, ingest.Check(def)
+	return define.Resolve(t.Schema, t.Config)
 }
 
 func parseAs[Config any, JSON schemaJSON | tableJSON](parse func([]byte) (*Config, error), value JSON) (*Config, error) {
