@@ -62,14 +62,16 @@ func (a *api) versions(w http.ResponseWriter, r *http.Request) error {
 	}
 	reply := versionsReply{Key: history.Key, Columns: history.Columns, Versions: []versionReply{}, Complete: history.Complete}
 	for _, v := range history.Versions {
-		reply.Versions = append(reply.Versions, describeVersion(v))
+		reply.Versions = append(reply.Versions, describeVersion(v, t.Definition().Postgres != nil))
 	}
 	return answer(w, reply)
 }
 
-func describeVersion(v service.Version) versionReply {
+func describeVersion(v service.Version, mirrored bool) versionReply {
 	reply := versionReply{State: v.Standing, Delete: v.Delete || v.Standing == table.Deleted, Segment: v.Segment, Position: describePosition(v.Position)}
 	switch {
+	case v.Origin > 0 && mirrored: // whose partition and offset mean nothing outside the table
+		reply.Source.Type = "POSTGRES"
 	case v.Origin > 0:
 		reply.Source = sourceReply{"KAFKA", new(int32(v.Origin) - 1), new(v.Offset)}
 	case v.Backfill:
