@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pglogrepl"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/pg"
 )
 
@@ -291,7 +292,10 @@ func (a *applier) cut(ctx context.Context, stampAll bool) error {
 	var syncs errgroup.Group
 	for _, s := range a.sinks {
 		if s.touched || stampAll {
-			syncs.Go(func() error { return s.stamp(ctx, at) })
+			syncs.Go(func() (err error) {
+				defer bug.Contain(&err)
+				return s.stamp(ctx, at)
+			})
 		}
 	}
 	if err := syncs.Wait(); err != nil {

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/cluster/peer"
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/query"
@@ -69,22 +70,34 @@ func (r *Router) Statistics(ctx context.Context, table string) *query.Statistics
 func (r *Router) fetchStatistics(g *state.Generation, through lens, c *statisticsCache) {
 	ctx, cancel := context.WithTimeout(r.life, measuringPatience)
 	defer cancel()
-	replies, err := r.measure(ctx, g, through)
-	shards := make([]*query.Statistics, len(replies))
-	for i := 0; err == nil && i < len(replies); i++ {
-		shards[i] = new(query.Statistics)
-		err = shards[i].UnmarshalBinary(replies[i].Statistics)
-	}
+	statistics, err := r.measure(ctx, g, through)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err == nil {
-		c.latest = query.MergeStatistics(shards)
+		c.latest = statistics
 	}
 	close(c.fetching)
 	c.fetching = nil
 }
 
-func (r *Router) measure(ctx context.Context, g *state.Generation, through lens) ([]peer.Reply, error) {
+// measure outlasts the query that asked, and so contains its own panics.
+func (r *Router) measure(ctx context.Context, g *state.Generation, through lens) (_ *query.Statistics, err error) {
+	defer bug.Contain(&err)
+	replies, err := r.askStatistics(ctx, g, through)
+	if err != nil {
+		return nil, err
+	}
+	shards := make([]*query.Statistics, len(replies))
+	for i, reply := range replies {
+		shards[i] = new(query.Statistics)
+		if err := shards[i].UnmarshalBinary(reply.Statistics); err != nil {
+			return nil, err
+		}
+	}
+	return query.MergeStatistics(shards), nil
+}
+
+func (r *Router) askStatistics(ctx context.Context, g *state.Generation, through lens) ([]peer.Reply, error) {
 	if through.id == "" {
 		return r.askAll(ctx, g, peer.Request{Action: peer.Statistics})
 	}

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/gamay-db/gamay/internal/bug"
 )
 
 // inBothOrders runs a test on a fake clock, with sides that order keys alike and with sides that do not.
@@ -180,4 +182,32 @@ func TestAFailedRangeFailsTheRun(t *testing.T) {
 			t.Errorf("the error is %v", err)
 		}
 	})
+}
+
+// A faultySide panics in one of its calls.
+type faultySide struct {
+	Side
+	call string
+}
+
+func (s faultySide) Cut(ctx context.Context, r Range, n int) (Key, error) {
+	if s.call == "Cut" {
+		panic("a fault")
+	}
+	return s.Side.Cut(ctx, r, n)
+}
+
+func (s faultySide) Sums(context.Context, Range, int) ([]Sum, error) { panic("a fault") }
+
+// A server verifies its mirrors itself, so a panic on any of a comparison's goroutines would end all of its tables.
+func TestAPanicFailsOnlyTheComparison(t *testing.T) {
+	for _, call := range []string{"Cut", "Sums"} {
+		inBothOrders(t, call, func(t *testing.T, sameOrder bool) {
+			_, c := newWorld(300, sameOrder)
+			c.Source = faultySide{c.Source, call}
+			if _, err := c.Run(t.Context()); !errors.As(err, new(*bug.Error)) {
+				t.Errorf("the error is %v", err)
+			}
+		})
+	}
 }

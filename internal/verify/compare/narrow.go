@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/gamay-db/gamay/internal/bug"
 )
 
 // The numbers of buckets are prime, so that a side may take the remainder of keys that go up in even steps.
@@ -29,7 +31,8 @@ func (r *run) narrow(ctx context.Context) error {
 func (r *run) eachPiece(ctx context.Context, side Side, whole Range, visit func(context.Context, Range) error) error {
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.SetLimit(r.Concurrency + 1)
-	tasks.Go(func() error {
+	tasks.Go(func() (err error) {
+		defer bug.Contain(&err)
 		for rest := whole; ctx.Err() == nil; {
 			cut, err := side.Cut(ctx, rest, r.RangeRows)
 			if err != nil {
@@ -39,7 +42,11 @@ func (r *run) eachPiece(ctx context.Context, side Side, whole Range, visit func(
 			if cut != "" {
 				piece.UpTo, rest.After = cut, cut
 			}
-			if tasks.Go(func() error { return visit(ctx, piece) }); cut == "" {
+			tasks.Go(func() (err error) {
+				defer bug.Contain(&err)
+				return visit(ctx, piece)
+			})
+			if cut == "" {
 				return nil
 			}
 		}
