@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
 	"os"
 	"os/signal"
 	"syscall"
@@ -14,7 +15,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gamay-db/gamay/internal/quickstart"
-	"github.com/gamay-db/gamay/web"
 )
 
 const quickstartWelcome = `
@@ -75,14 +75,14 @@ func runQuickstart(ctx context.Context, options *serveOptions, out io.Writer) er
 	defer demo.Close()
 
 	login := ""
-	options.setUp = func(ctx context.Context, handler *web.Handler) error {
-		if handler.Credentials != nil {
+	options.setUp = func(ctx context.Context, asAdmin http.Handler, hasCredentials bool) error {
+		if hasCredentials {
 			login = "-u NAME "
 		}
-		if err := demo.CreateTables(ctx, handler.AsAdmin()); err != nil {
+		if err := demo.CreateTables(ctx, asAdmin); err != nil {
 			return err
 		}
-		return quickstart.CreateViews(ctx, handler.AsAdmin())
+		return quickstart.CreateViews(ctx, asAdmin)
 	}
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error { return demo.Run(ctx) })

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"time"
 
@@ -40,7 +41,8 @@ type serveOptions struct {
 	running, queued, connections               count
 	queryTimeout                               period
 
-	setUp func(context.Context, *web.Handler) error // fills the server once it is open; may be nil
+	// setUp fills the server once it is open, through a handler that needs no credential. It may be nil.
+	setUp func(ctx context.Context, asAdmin http.Handler, hasCredentials bool) error
 }
 
 func newServeCommand() *cobra.Command {
@@ -211,7 +213,7 @@ func serve(ctx context.Context, o *serveOptions, ready func(ctx context.Context,
 	log.Info("ready", "url", front.urls[0], "brokerUrl", front.urls[len(front.urls)-1], "dataDir", o.dataDir,
 		"tables", len(tables.TableNames()), "version", version())
 	if o.setUp != nil {
-		err = o.setUp(ctx, handler)
+		err = o.setUp(ctx, handler.AsAdmin(), secure.credentials != nil)
 	}
 	if err == nil && ready != nil {
 		err = ready(ctx, front.urls[0])
