@@ -218,6 +218,16 @@ func NewBatch(types []Type) *Batch {
 	return b
 }
 
+// Reset empties a batch that owns its columns, and keeps their memory. A column may be nil.
+func (b *Batch) Reset() {
+	b.Rows = 0
+	for _, column := range b.Columns {
+		if column != nil {
+			column.Reset(column.Type)
+		}
+	}
+}
+
 // AppendRows copies the given rows of src to the end of b.
 func (b *Batch) AppendRows(src *Batch, rows []uint32) {
 	for i, column := range b.Columns {

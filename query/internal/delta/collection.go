@@ -68,7 +68,7 @@ func (c *collection) feed(accumulator aggregate.Accumulator, groups []uint32) er
 			accumulator.Update(aggregate.Rows{Count: len(owners), Groups: owners}, batch.Columns)
 		}
 		owners, c.working = owners[:0], accumulator.Size()
-		reset(batch)
+		batch.Reset()
 		return c.circuit.pace()
 	}
 	for i, group := range groups {

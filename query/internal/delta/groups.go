@@ -175,7 +175,7 @@ func (g *grouping) settle() error {
 
 // put computes the rows of some groups. It overwrites the list.
 func (g *grouping) put(groups []uint32, results *vector.Batch) {
-	reset(results)
+	results.Reset()
 	keys := len(g.keys.evaluators)
 	for _, group := range groups {
 		decodeRow(results.Columns[:keys], g.names.bytes(group))

@@ -142,7 +142,7 @@ func (j *join) sendPairs(own, other *side, weights []int64) error {
 	}
 	pairs := j.pairs
 	j.pairs, j.rows, j.weights = j.pairs[:0], j.rows[:0], j.weights[:0]
-	reset(&j.row)
+	j.row.Reset()
 	for _, p := range pairs {
 		weight, copies := weights[p.changed], other.counts[p.kept]
 		if bits.Len64(uint64(max(weight, -weight)))+bits.Len64(uint64(copies)) > 48 { // which leaves room to add them up
@@ -188,14 +188,14 @@ func (j *join) sendUnmatched(weights []int64) error {
 			j.rows, j.weights = append(j.rows, uint32(row)), append(j.weights, weights[row])
 		}
 	}
-	reset(&j.row)
+	j.row.Reset()
 	j.left.fill(j.rows)
 	return j.sendPadded()
 }
 
 // sendRepadded pads the kept left rows that lose their last match, and takes that back for those that get their first.
 func (j *join) sendRepadded(pairs []pair, weights []int64) error {
-	reset(&j.row)
+	j.row.Reset()
 	j.weights = j.weights[:0]
 	for _, p := range pairs {
 		before, copies := j.matches[p.kept], j.left.counts[p.kept]

@@ -199,7 +199,7 @@ func (o *output) move(b *block, pace func() error) error {
 	batch := o.newBatch()
 	var handles []uint32
 	for rows := range slices.Chunk(live, vector.BatchRows) {
-		reset(batch)
+		batch.Reset()
 		if err := appendStored(batch, b.data, o.columns, o.readers, rows); err != nil {
 			return err
 		}

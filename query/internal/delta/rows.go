@@ -81,7 +81,7 @@ func (k *rowKeeper) put(in changes) error {
 // drop takes out one copy of the wanted row.
 func (k *rowKeeper) drop(hash uint32) error {
 	for before, handle := uint32(0), k.first[hash]; handle != 0; before, handle = handle, k.next[handle] {
-		reset(k.stored)
+		k.stored.Reset()
 		if err := k.circuit.output.read(k.stored, handle); err != nil {
 			return err
 		}

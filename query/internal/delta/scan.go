@@ -72,7 +72,7 @@ func (s *scan) flush(c *Circuit, batch *vector.Batch, weight int64, to sink) err
 		return err
 	}
 	c.read += int64(batch.Rows)
-	reset(batch)
+	batch.Reset()
 	return c.pace()
 }
 
@@ -100,14 +100,5 @@ func appendStored(dst *vector.Batch, block *segment.Block, columns []*schema.Col
 func forget(readers []column.Reader) {
 	for i := range readers {
 		readers[i].Forget()
-	}
-}
-
-func reset(batch *vector.Batch) {
-	batch.Rows = 0
-	for _, v := range batch.Columns {
-		if v != nil {
-			v.Reset(v.Type)
-		}
 	}
 }

@@ -135,14 +135,7 @@ func (c *intake) endSlab() {
 	}
 	c.rowSlabs = append(c.rowSlabs, c.sort(c.staged, c.reader.keysOf(c.staged.Columns), spareColumn))
 	c.backlogBytes, c.stagedBytes = c.backlogBytes+c.stagedBytes, 0
-	empty(c.staged)
-}
-
-func empty(b *vector.Batch) {
-	b.Rows = 0
-	for _, column := range b.Columns {
-		column.Reset(column.Type)
-	}
+	c.staged.Reset()
 }
 
 func spareColumn(t vector.Type) *vector.Vector {

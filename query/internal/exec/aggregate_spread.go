@@ -147,7 +147,7 @@ func (r *shardReader) read(ctx context.Context, a *aggregation, b *backlog, shar
 }
 
 func (r *shardReader) flush(ctx context.Context, a *aggregation) error {
-	defer empty(r.batch)
+	defer r.batch.Reset()
 	if err := context.Cause(ctx); err != nil || r.batch.Rows == 0 {
 		return err
 	}

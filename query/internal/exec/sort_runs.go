@@ -69,6 +69,6 @@ func (w *runWriter) flush(ctx context.Context) error {
 	run := &order.Run{Order: w.order}
 	run.Fill(rows, w.router)
 	w.runs, w.rows, w.bytes = append(w.runs, run), w.rows+rows.Rows, 0
-	order.Empty(w.staged, 0)
+	w.staged.Reset()
 	return w.kept.Add(run.Size())
 }

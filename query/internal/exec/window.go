@@ -131,7 +131,7 @@ func (w *windowing) totals(ctx context.Context) error {
 		totals, loaded, charge, to := window.NewTotals(w.calls, w.partitionBy, w.account), vector.NewBatch(w.types), w.newCharge(), w.open()
 		w.releases = append(w.releases, totals.Release)
 		return func(ctx context.Context, i int) error {
-			order.Empty(loaded, 0)
+			loaded.Reset()
 			read := func(into sink) error {
 				if loaded.Rows == w.buckets[i].Rows {
 					return emit(ctx, into, Piece{loaded, i})

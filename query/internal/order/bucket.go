@@ -90,7 +90,7 @@ func (b Bucket) each(ctx context.Context, into *vector.Batch, rows int, visit fu
 		if err := visit(); err != nil || left == 0 {
 			return err
 		}
-		Empty(into, 0)
+		into.Reset()
 	}
 	return nil
 }

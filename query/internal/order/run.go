@@ -147,11 +147,11 @@ func (r *Run) Reroute(router *Router, scratch *vector.Batch) {
 	r.Fill(scratch, router)
 }
 
-// Empty takes all rows out of a batch that owns its memory, and makes room for some.
+// Empty is Reset for a batch that is about to take so many rows.
 func Empty(b *vector.Batch, room int) {
-	b.Rows = 0
+	b.Reset()
 	for _, v := range b.Columns {
-		switch v.Reset(v.Type); v.Type.Class() {
+		switch v.Type.Class() {
 		case vector.IntClass:
 			v.Ints = slices.Grow(v.Ints, room)
 		case vector.FloatClass:
