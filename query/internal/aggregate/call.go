@@ -63,9 +63,6 @@ func blame(index int, format string, args ...any) error {
 // AnyValue returns the call that gives one of a group's values that is not null, for any type.
 func AnyValue(t vector.Type) Call { return mustResolve(Spec{Name: "anyValue", Args: []vector.Type{t}}) }
 
-// CountRows returns count(*).
-func CountRows() Call { return mustResolve(Spec{Name: Count.Name}) }
-
 func mustResolve(s Spec) Call {
 	call, err := s.Resolve()
 	if err != nil {

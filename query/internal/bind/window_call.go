@@ -5,6 +5,7 @@ import (
 	"github.com/gamay-db/gamay/internal/sql/expr"
 	"github.com/gamay-db/gamay/internal/suggest"
 	"github.com/gamay-db/gamay/query/internal/aggregate"
+	"github.com/gamay-db/gamay/query/internal/logical"
 	"github.com/gamay-db/gamay/query/internal/window"
 )
 
@@ -34,7 +35,7 @@ func (w *windows) bindAggregate(source *sql.Call, rows *expr.Binder) (window.Cal
 	call := window.Call{Name: bound.Spec.Name, Result: bound.Result, Span: source.Span(), Aggregate: &bound.Call, Filtered: bound.Filter != nil}
 	for i, arg := range bound.Args {
 		if call.Filtered && expr.CanFail(arg) { // rows that the filter leaves out must not fail
-			arg = &expr.Case{Arms: []expr.Arm{{If: bound.Filter, Then: arg}}, Typ: arg.Type()}
+			arg = logical.Only(bound.Filter, arg)
 		}
 		if call.Args = append(call.Args, w.input(arg)); source.IgnoreNulls && i == 0 {
 			bound.Required = max(bound.Required, 1)

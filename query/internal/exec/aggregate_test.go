@@ -16,10 +16,18 @@ import (
 	"github.com/gamay-db/gamay/query/internal/plan"
 )
 
+func countRows(t *testing.T) plan.Call {
+	call, err := aggregate.Spec{Name: "count"}.Resolve()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan.Call{Call: call, Text: "count(*)"}
+}
+
 // randomGrouping returns an aggregate with keys of any type, of which the first may have many values.
 func randomGrouping(t *testing.T, r *rand.Rand) *plan.Aggregate {
 	in := &vector.Batch{Rows: pickOne(r, 3000, 9000, stretchRows+3000)}
-	n := &plan.Aggregate{Input: &plan.Values{Rows: in}, Calls: []plan.Call{plan.CountRows()}}
+	n := &plan.Aggregate{Input: &plan.Values{Rows: in}, Calls: []plan.Call{countRows(t)}}
 	add := func(v *vector.Vector) expr.Expr {
 		if r.IntN(3) == 0 {
 			v = vectortest.Coded(r, v)

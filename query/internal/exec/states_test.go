@@ -17,7 +17,7 @@ func TestManyStatesPassThroughAJoin(t *testing.T) {
 		facts.Columns[0].AppendInt(key * 1009)
 	}
 	ref := func(place int) expr.Expr { return &expr.Ref{Index: place, Typ: vector.Long} }
-	count := plan.CountRows()
+	count := countRows(t)
 	merge := plan.Call{Call: aggregate.Merging(count.Call)}
 	for i := range count.StateTypes {
 		merge.Args = append(merge.Args, ref(2+i))

@@ -12,11 +12,6 @@ import (
 // isTotal reports whether an aggregate has exactly one row, even over no rows.
 func isTotal(op *plan.Aggregate) bool { return len(op.Keys) == 0 }
 
-// hasTotal reports whether an aggregate has any row over no rows.
-func hasTotal(op *plan.Aggregate) bool {
-	return isTotal(op) || slices.ContainsFunc(op.Sets, func(set []int) bool { return len(set) == 0 })
-}
-
 // overNoRows returns the rows that an aggregate gives for an empty input.
 func overNoRows(op *plan.Aggregate) *vector.Batch {
 	rows := vector.NewBatch(op.Types())

@@ -77,7 +77,7 @@ func (r *correlation) canHoist(n *Node, project *plan.Project, join *plan.Join) 
 		ref, isRef := e.(*expr.Ref)
 		return !isRef || r.outer[ref.Index]
 	}
-	return showsRight(join.Kind) && slices.ContainsFunc(project.Exprs, computes) &&
+	return join.Kind.ShowsRight() && slices.ContainsFunc(project.Exprs, computes) &&
 		!slices.ContainsFunc(readBy(join), placesIn(identities(n.defines)).has)
 }
 
@@ -142,7 +142,7 @@ func (n *Node) existence() *Node {
 	case *plan.Limit:
 		skip = op.Offset == 0 && op.Count != 0
 	case *plan.Aggregate:
-		skip = !hasTotal(op)
+		skip = !op.HasTotal()
 	}
 	if skip {
 		return n.inputs[0].existence()

@@ -126,7 +126,7 @@ func (l *lowering) join(n *Node, op *plan.Join, need []int) lowered {
 	if join.Nearest != nil {
 		join.Nearest.Right = expr.MoveRefs(join.Nearest.Right, inRight)
 	}
-	if showsRight(op.Kind) {
+	if op.Kind.ShowsRight() {
 		return lowered{join, pair}
 	}
 	return lowered{join, append(left.layout, identities(n.defines)...)}

@@ -10,8 +10,6 @@
 package logical
 
 import (
-	"slices"
-
 	"github.com/gamay-db/gamay/internal/sql/expr"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/plan"
@@ -183,7 +181,7 @@ func (n *Node) appendColumns(dst []*expr.Ref) []*expr.Ref {
 	case *plan.Aggregate, *plan.Union:
 		visible = nil
 	case *plan.Join:
-		if !showsRight(op.Kind) {
+		if !op.Kind.ShowsRight() {
 			visible = visible[:1]
 		}
 	}
@@ -191,8 +189,4 @@ func (n *Node) appendColumns(dst []*expr.Ref) []*expr.Ref {
 		dst = input.appendColumns(dst)
 	}
 	return append(dst, n.defines...)
-}
-
-func showsRight(kind plan.JoinKind) bool {
-	return !slices.Contains([]plan.JoinKind{plan.Semi, plan.Anti, plan.Mark}, kind)
 }

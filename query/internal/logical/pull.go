@@ -27,7 +27,7 @@ func (r *correlation) pull(n *Node) (rows *Node, conditions []expr.Expr, ok bool
 	case *plan.Join:
 		return r.pullThroughJoin(n, op)
 	case *plan.Aggregate:
-		if !hasTotal(op) {
+		if !op.HasTotal() {
 			return r.pullThroughAggregate(n)
 		}
 	case *plan.Window:

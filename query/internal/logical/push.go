@@ -82,7 +82,7 @@ func (d *domain) pushIntoAggregate(n *Node, op *plan.Aggregate) widened {
 		n, restore = d.columns.emptyAsNull(n)
 	}
 	grouped, keys := d.columns.groupedAlsoBy(n, d.reading(op, input.values).(*plan.Aggregate), input.node, Exprs(input.values))
-	if !hasTotal(op) {
+	if !op.HasTotal() {
 		return widened{grouped, keys}
 	}
 	// Outer values for which there are no rows still have their totals.

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/expr"
 	"github.com/gamay-db/gamay/internal/vector"
@@ -57,6 +59,11 @@ func (n *Aggregate) Types() []vector.Type {
 // KeyTypes returns the types of the keys.
 func (n *Aggregate) KeyTypes() []vector.Type { return typesOf(n.Keys) }
 
+// HasTotal reports whether the node produces a row even if its input has none.
+func (n *Aggregate) HasTotal() bool {
+	return len(n.Keys) == 0 || slices.ContainsFunc(n.Sets, func(set []int) bool { return len(set) == 0 })
+}
+
 // Inputs implements Node.
 func (n *Aggregate) Inputs() []*Node { return []*Node{&n.Input} }
 
@@ -77,11 +84,3 @@ func (n *Aggregate) Exprs() []*expr.Expr {
 	}
 	return all
 }
-
-// AnyValue returns the call that gives one of a group's values of e that is not null.
-func AnyValue(e expr.Expr) Call {
-	return Call{Call: aggregate.AnyValue(e.Type()), Text: "anyValue(" + e.String() + ")", Args: []expr.Expr{e}}
-}
-
-// CountRows returns count(*).
-func CountRows() Call { return Call{Call: aggregate.CountRows(), Text: "count(*)"} }

@@ -1,9 +1,6 @@
 package plan
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // mostRepeatedBound is the greatest bound that is worth applying twice, below a union or a join as well as above it.
 const mostRepeatedBound = 10_000
@@ -109,20 +106,9 @@ func leadsToBranch(n *Project) bool {
 	return true
 }
 
-// keepsLeft reports whether every left row gives at least one row.
-func (n *Join) keepsLeft() bool { return n.Kind == Left || n.Kind == Single || n.Kind == Mark }
-
 func fewer(count, rows int64) int64 {
 	if count == Unlimited {
 		return rows
 	}
 	return min(count, rows)
-}
-
-// End returns how many rows of its input a limit reads at most.
-func (n *Limit) End() int64 {
-	if n.Count == Unlimited || n.Offset > math.MaxInt64/4-n.Count {
-		return Unlimited
-	}
-	return n.Offset + n.Count
 }

@@ -142,7 +142,7 @@ func (c *Coder) join(n *Join) {
 	})
 	c.Bool(&n.BuildLeft)
 	switch {
-	case n.pairs():
+	case n.Kind.ShowsRight():
 		c.places(&n.Output, pair.Columns)
 	case n.Kind == Mark:
 		c.places(&n.Output, left.Columns+1)

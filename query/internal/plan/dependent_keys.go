@@ -2,6 +2,9 @@ package plan
 
 import (
 	"slices"
+
+	"github.com/gamay-db/gamay/internal/sql/expr"
+	"github.com/gamay-db/gamay/query/internal/aggregate"
 )
 
 // dropDependentKeys groups by a table's primary key alone where GROUP BY also lists other columns of the same row,
@@ -20,10 +23,14 @@ func (o *optimizer) dropDependentKeys(root Node) Node {
 				primary = o.primaryKey(scan)
 			}
 			if stays[i] = primary == nil || slices.Contains(primary, id) || !all(primary, isKey); !stays[i] {
-				dependent, n.Calls = append(dependent, id), append(n.Calls, AnyValue(n.Keys[i]))
+				dependent, n.Calls = append(dependent, id), append(n.Calls, anyValue(n.Keys[i]))
 			}
 		}
 		n.Keys, o.defines[n] = keep(n.Keys, stays), slices.Concat(keep(ids, stays), o.defines[n][len(ids):], dependent)
 	})
 	return root
+}
+
+func anyValue(e expr.Expr) Call {
+	return Call{Call: aggregate.AnyValue(e.Type()), Text: "anyValue(" + e.String() + ")", Args: []expr.Expr{e}}
 }

@@ -174,7 +174,7 @@ func describeJoin(n *Join, left, right []string) (text string, names []string) {
 	}
 	if n.Kind == Mark {
 		names = append(names[:len(left)], "mark")
-	} else if !n.pairs() {
+	} else if !n.Kind.ShowsRight() {
 		names = left
 	}
 	if n.Output != nil {

@@ -38,7 +38,7 @@ func (o *optimizer) uniqueWithin(n Node, set columnSet, joins int) bool {
 		}
 		return o.uniqueWithin(n.Of.Input, setOf(ids), joins)
 	case *Join:
-		if !n.pairs() || n.Kind == Single || n.Nearest != nil {
+		if !n.Kind.ShowsRight() || n.Kind == Single || n.Nearest != nil {
 			return o.uniqueWithin(n.Left, set, joins)
 		}
 		keeps := func(side, other Node) bool {

@@ -21,6 +21,9 @@ const (
 	Mark   // the left columns of every row, then a BOOLEAN: see Join.Test
 )
 
+// ShowsRight reports whether the join's row has the right columns.
+func (k JoinKind) ShowsRight() bool { return k != Semi && k != Anti && k != Mark }
+
 // A Join pairs rows. A pair matches if all Keys are equal and Condition is true.
 type Join struct {
 	Left, Right Node
@@ -69,12 +72,11 @@ func (n *Join) Types() []vector.Type {
 	if n.Output == nil {
 		return row
 	}
-	types := make([]vector.Type, len(n.Output))
-	for i, place := range n.Output {
-		types[i] = row[place]
-	}
-	return types
+	return pick(row, n.Output)
 }
 
 // Inputs implements Node.
 func (n *Join) Inputs() []*Node { return []*Node{&n.Left, &n.Right} }
+
+// keepsLeft reports whether every left row gives at least one row.
+func (n *Join) keepsLeft() bool { return n.Kind == Left || n.Kind == Single || n.Kind == Mark }

@@ -34,7 +34,7 @@ func (l *layout) exactly(n Node, wanted []int) Node {
 			l.consume(n)
 			*input = l.exactly(*input, wanted)
 			l.enter(wanted)
-			moveReads(n, l.place)
+			MoveReads(n, l.place)
 			return n
 		}
 	}
@@ -94,7 +94,7 @@ func (l *layout) readInput(n Node, lay func(Node) (Node, []int)) (ids []int) {
 	*input, ids = lay(*input)
 	l.consume(n)
 	l.enter(ids)
-	moveReads(n, l.place)
+	MoveReads(n, l.place)
 	return ids
 }
 
@@ -135,7 +135,7 @@ func (l *layout) join(n *Join) (Node, []int) {
 	row := slices.Concat(left, right)
 	l.enter(row)
 	move(append(overLeft, n.pairExpressions()...), l.place)
-	if !n.pairs() {
+	if !n.Kind.ShowsRight() {
 		row = slices.Concat(left, l.defines[n])
 	}
 	wanted := keep(row, l.alive(row))
@@ -166,7 +166,7 @@ func (l *layout) arrange(n Node, ids, wanted []int) Node {
 	return &Project{Input: n, Exprs: l.refs(wanted)}
 }
 
-func (l *layout) consume(n Node) { eachRead(n, func(id int) { l.reads[id]-- }) }
+func (l *layout) consume(n Node) { EachRead(n, func(id int) { l.reads[id]-- }) }
 
 func (l *layout) alive(ids []int) []bool {
 	marks := make([]bool, len(ids))

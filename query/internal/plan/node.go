@@ -11,6 +11,8 @@
 package plan
 
 import (
+	"math"
+
 	"github.com/gamay-db/gamay/internal/sql/expr"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/schema"
@@ -94,6 +96,14 @@ type Sort struct {
 type Limit struct {
 	Input         Node
 	Offset, Count int64
+}
+
+// End returns how many rows of its input a limit reads at most.
+func (n *Limit) End() int64 {
+	if n.Count == Unlimited || n.Offset > math.MaxInt64/4-n.Count {
+		return Unlimited
+	}
+	return n.Offset + n.Count
 }
 
 // A Gather runs its input where the rows are, on one snapshot of each table.

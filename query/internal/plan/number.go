@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gamay-db/gamay/internal/sql/expr"
@@ -49,11 +48,11 @@ func (b *numbering) node(n Node) (Node, []int) {
 	case *Join:
 		return b.join(n)
 	}
-	n = clone(n)
+	n = Clone(n)
 	input := n.Inputs()[0]
 	var ids []int
 	*input, ids = b.node(*input)
-	moveReads(n, func(place int) int { return ids[place] })
+	MoveReads(n, func(place int) int { return ids[place] })
 	switch n := n.(type) {
 	case *Project:
 		return b.project(n)
@@ -160,7 +159,7 @@ func (b *numbering) aggregate(n *Aggregate) (Node, []int) {
 }
 
 func (b *numbering) join(plain *Join) (Node, []int) {
-	n := clone(plain).(*Join)
+	n := Clone(plain).(*Join)
 	var left, right []int
 	n.Left, left = b.node(n.Left)
 	n.Right, right = b.node(n.Right)
@@ -187,45 +186,6 @@ func (b *numbering) join(plain *Join) (Node, []int) {
 		row = pick(row, plain.Output)
 	}
 	return n, row
-}
-
-// clone returns a copy of n that shares nothing that a rewrite changes, apart from its inputs.
-func clone(n Node) Node {
-	switch n := n.(type) {
-	case *Filter:
-		return new(*n)
-	case *Limit:
-		return new(*n)
-	case *Project:
-		return &Project{Input: n.Input, Exprs: slices.Clone(n.Exprs)}
-	case *Sort:
-		return &Sort{Input: n.Input, Keys: slices.Clone(n.Keys), Count: n.Count}
-	case *Unnest:
-		c := *n
-		c.Lists = slices.Clone(n.Lists)
-		return &c
-	case *Aggregate:
-		c := *n
-		c.Keys, c.Calls = slices.Clone(n.Keys), slices.Clone(n.Calls)
-		for i := range c.Calls {
-			c.Calls[i].Args = slices.Clone(c.Calls[i].Args)
-		}
-		return &c
-	case *Window:
-		c := *n
-		c.PartitionBy, c.OrderBy, c.Calls = slices.Clone(n.PartitionBy), slices.Clone(n.OrderBy), slices.Clone(n.Calls)
-		for i := range c.Calls {
-			c.Calls[i].Args = slices.Clone(c.Calls[i].Args)
-		}
-		return &c
-	case *Join:
-		c := *n
-		if c.Keys = slices.Clone(n.Keys); n.Nearest != nil {
-			c.Nearest = new(*n.Nearest)
-		}
-		return &c
-	}
-	panic(fmt.Sprintf("cannot optimize a %T", n))
 }
 
 // pick returns the items at the given places.

@@ -81,7 +81,7 @@ func (p *pruning) node(n Node) Node {
 			return p.node(n.Left)
 		}
 	}
-	eachRead(n, func(id int) { p.reads[id]++ })
+	EachRead(n, func(id int) { p.reads[id]++ })
 	for _, input := range n.Inputs() {
 		*input = p.node(*input)
 	}

@@ -55,7 +55,7 @@ func (o *optimizer) push(n Node, list []conjunct) Node {
 		return filtered(filtered(n, below), above)
 	}
 	input := n.Inputs()[0]
-	if *input = o.push(*input, below); isEmpty(*input) && !hasRowOfNothing(n) {
+	if *input = o.push(*input, below); isEmpty(*input) && !hasTotal(n) {
 		return o.nothing(n)
 	}
 	return filtered(n, above)
@@ -104,7 +104,7 @@ func (o *optimizer) inline(list []conjunct, ids []int, exprs []expr.Expr) (below
 
 // splitByGroup sends below an aggregate the conjuncts that keep or drop whole groups.
 func (o *optimizer) splitByGroup(n *Aggregate, list []conjunct) (below, above []conjunct) {
-	if len(list) == 0 || hasRowOfNothing(n) {
+	if len(list) == 0 || n.HasTotal() {
 		return nil, list
 	}
 	var ids []int
@@ -129,10 +129,10 @@ func (o *optimizer) isFloat(id int) bool {
 	return o.columns[id].typ.Elem().Class() == vector.FloatClass
 }
 
-// hasRowOfNothing reports whether n produces a row even if its input has none.
-func hasRowOfNothing(n Node) bool {
+// hasTotal is Aggregate.HasTotal for any node.
+func hasTotal(n Node) bool {
 	a, ok := n.(*Aggregate)
-	return ok && (len(a.Keys) == 0 || slices.ContainsFunc(a.Sets, func(set []int) bool { return len(set) == 0 }))
+	return ok && a.HasTotal()
 }
 
 func (o *optimizer) pushIntoUnion(n *Union, list []conjunct) Node {

@@ -135,31 +135,13 @@ func inEachBranch(rows, step Node) Node {
 		}
 		return union
 	}
-	step = shallowCopy(step)
+	step = Clone(step)
 	input := step.Inputs()[0]
 	if gather, ok := rows.(*Gather); ok {
 		return gather.raise(step, input)
 	}
 	*input = rows
 	return step
-}
-
-func shallowCopy(step Node) Node {
-	switch n := step.(type) {
-	case *Filter:
-		return new(*n)
-	case *Project:
-		return new(*n)
-	case *Unnest:
-		return new(*n)
-	case *Aggregate:
-		return new(*n)
-	case *Sort:
-		return new(*n)
-	case *Window:
-		return new(*n)
-	}
-	return new(*step.(*Limit))
 }
 
 // join moves a join to the shards of one side, if each of them can have all of the other.
@@ -180,7 +162,7 @@ func (s *scatterer) join(n *Join) Node {
 	}
 	rows, most := expectedRows(*held), min(max(expectedRows(gather)/rowsPerBroadcastRow, fewBroadcastRows), mostBroadcastRows)
 	// Without keys the pairs could be far more than the rows, and the broker would have to keep them.
-	if rows > 1 && len(n.Keys) == 0 && n.pairs() {
+	if rows > 1 && len(n.Keys) == 0 && n.Kind.ShowsRight() {
 		return n
 	} else if rows > most && !s.Eager {
 		s.withheld = true
