@@ -33,12 +33,12 @@ type catalog struct {
 }
 
 type resolved struct {
-	target
+	referent
 	query.Relation
 }
 
-// A target is the exact names that a name in FROM stands for: a view's, a table's, or both halves' of a hybrid table.
-type target struct{ view, realtime, offline string }
+// A referent is the exact names that a name in FROM stands for: a view's, a table's, or both halves' of a hybrid table.
+type referent struct{ view, realtime, offline string }
 
 func (b *Broker) newCatalog(prepare func(context.Context, *schema.Definition) error) *catalog {
 	return &catalog{broker: b, prepare: prepare, tables: b.server.TableNames(), views: b.views.Views()}
@@ -53,24 +53,24 @@ func (c *catalog) confine(database string) {
 	})
 }
 
-// resolve finds a name in any letter case, with or without Pinot's suffix and database. It returns the zero target
+// resolve finds a name in any letter case, with or without Pinot's suffix and database. It returns the zero referent
 // for a name that is unknown.
-func (c *catalog) resolve(name string) target {
+func (c *catalog) resolve(name string) referent {
 	inFull := stored.WithoutDatabase(name)
 	if c.database != "" {
 		inFull = c.database + "." + name
 	}
 	for _, name := range []string{name, inFull} {
 		if realtime, offline := stored.Resolve(c.tables, name); realtime != "" || offline != "" {
-			return target{realtime: realtime, offline: offline}
+			return referent{realtime: realtime, offline: offline}
 		}
 		for view := range c.views {
 			if strings.EqualFold(name, view) {
-				return target{view: view}
+				return referent{view: view}
 			}
 		}
 	}
-	return target{}
+	return referent{}
 }
 
 // Find implements query.Catalog.
@@ -79,11 +79,11 @@ func (c *catalog) Find(ctx context.Context, ref *sql.TableRef) (relation query.R
 		return relation, sql.Errorf(sql.Invalid, ref.Span, "the view %s would read itself", c.defining)
 	}
 	found := c.resolve(ref.Name)
-	if at := slices.IndexFunc(c.relations, func(known resolved) bool { return known.target == found }); at >= 0 {
+	if at := slices.IndexFunc(c.relations, func(known resolved) bool { return known.referent == found }); at >= 0 {
 		return c.relations[at].Relation, nil
 	}
 	switch {
-	case found == target{}:
+	case found == referent{}:
 		return relation, c.unknown(ref)
 	case found.view != "":
 		if relation.Realtime, err = c.materialized(ctx, found.view); relation.Realtime == nil && err == nil {
@@ -142,7 +142,7 @@ func (c *catalog) view(name string) (*query.View, error) {
 	return &query.View{CreateView: create, Text: text}, nil
 }
 
-func (c *catalog) halves(ctx context.Context, found target, ref *sql.TableRef) (relation query.Relation, err error) {
+func (c *catalog) halves(ctx context.Context, found referent, ref *sql.TableRef) (relation query.Relation, err error) {
 	if found.offline != "" {
 		if relation.Offline, err = c.definition(ctx, found.offline, ref); err != nil {
 			return relation, err

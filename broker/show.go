@@ -23,7 +23,7 @@ func (c *call) showTables() listing {
 	return out
 }
 
-func (c *call) kindOf(t target) string {
+func (c *call) kindOf(t referent) string {
 	switch {
 	case t.view != "" && c.isMaterialized(t.view):
 		return "MATERIALIZED VIEW"

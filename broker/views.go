@@ -42,7 +42,7 @@ func (c *call) createView(ctx context.Context, create *sql.CreateView) (*query.R
 	}
 	name, done := stored.WithoutDatabase(create.Name.Text), "created"
 	switch taken := c.catalog.resolve(name); {
-	case taken == target{}:
+	case taken == referent{}:
 	case taken.view == "":
 		return nil, sql.Errorf(sql.Invalid, create.Name.Span, "a table named %s exists", cmp.Or(taken.realtime, taken.offline))
 	case create.Replace:
@@ -94,7 +94,7 @@ func (c *call) dropView(drop *sql.DropView) (*query.Result, error) {
 			return nil, err
 		}
 		return status("View " + found.view + " dropped"), nil
-	case found != target{}:
+	case found != referent{}:
 		return nil, &sql.Error{Code: sql.Invalid, Span: drop.Name.Span, Msg: vector.Excerpt(name) + " is a table, not a view", Hint: "DELETE /tables/{name} deletes a table"}
 	case drop.IfExists:
 		return status("View " + name + " does not exist"), nil

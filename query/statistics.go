@@ -15,6 +15,9 @@ import (
 const (
 	sampledBlocks = 8
 	sampledRows   = 1024
+	// A column has no sample if that would take mostSampleBytes, or decompressing a block of over mostPlainRows texts.
+	mostSampleBytes = 256 * sampledRows
+	mostPlainRows   = 8 * sampledRows
 )
 
 // Statistics describe a table's rows well enough to choose among plans.
@@ -76,11 +79,11 @@ func readSample(c *schema.Column, picks []pick) *vector.Vector {
 	var reader column.Reader
 	for _, p := range picks {
 		chunk, err := p.block.Column(c)
-		if err != nil || c.Type.Class() == vector.TextClass && c.Type != vector.Decimal && chunk.Dictionary() == nil && chunk.Rows() > 8*sampledRows {
+		if err != nil || c.Type.Class() == vector.TextClass && c.Type != vector.Decimal && chunk.Dictionary() == nil && chunk.Rows() > mostPlainRows {
 			return nil
 		}
 		values, err := reader.Read(chunk, column.Pick(p.rows))
-		if err != nil || sample.Size()+values.FlatSize() > 256*sampledRows {
+		if err != nil || sample.Size()+values.FlatSize() > mostSampleBytes {
 			return nil
 		}
 		sample.AppendAll(values)

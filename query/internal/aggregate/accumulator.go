@@ -57,3 +57,18 @@ func newColumns(types []vector.Type, n int) []*vector.Vector {
 	}
 	return columns
 }
+
+// resultAsState serves the functions whose result so far is all the state they have.
+func resultAsState(a Accumulator) ([]*vector.Vector, error) {
+	result, err := a.Finish(context.Background())
+	return []*vector.Vector{result}, err
+}
+
+// held returns the bytes that a flat vector has allocated.
+func held(v *vector.Vector) int {
+	size := cap(v.Nulls) + 8*(cap(v.Ints)+cap(v.Floats)) + 4*cap(v.Offsets) + cap(v.Data)
+	if v.Elems != nil {
+		size += held(v.Elems)
+	}
+	return size
+}

@@ -1,7 +1,6 @@
 package aggregate
 
 import (
-	"context"
 	"slices"
 
 	"github.com/gamay-db/gamay/internal/vector"
@@ -79,15 +78,6 @@ func reserve(v *vector.Vector, rows int) {
 	}
 }
 
-// held returns the bytes that a flat vector has allocated.
-func held(v *vector.Vector) int {
-	size := cap(v.Nulls) + 8*(cap(v.Ints)+cap(v.Floats)) + 4*cap(v.Offsets) + cap(v.Data)
-	if v.Elems != nil {
-		size += held(v.Elems)
-	}
-	return size
-}
-
 // byGroup returns each group's values as a list, in their order. If rows has no groups, values must be flat and is shared.
 func byGroup(rows Rows, groups int, values *vector.Vector) *vector.Vector {
 	lists := &vector.Vector{Type: vector.ListOf(values.Type), Offsets: make([]uint32, groups+1), Elems: values}
@@ -124,31 +114,6 @@ func deal[T any](values []T, groups, starts []uint32) []T {
 		next[g]++
 	}
 	return dealt
-}
-
-// A pacer looks at the deadline now and then during a long Finish.
-type pacer struct {
-	ctx     context.Context //nolint:containedctx // it lives for one call
-	steps   int
-	stopped error
-}
-
-// spend counts steps of a few nanoseconds each, and reports whether to go on.
-func (p *pacer) spend(steps int) bool {
-	if p.steps += steps; p.steps >= 1<<16 {
-		p.steps, p.stopped = 0, context.Cause(p.ctx)
-	}
-	return p.stopped == nil
-}
-
-// sort orders places, unless the deadline passes.
-func (p *pacer) sort(places []uint32, compare func(a, b int) int) {
-	slices.SortFunc(places, func(a, b uint32) int {
-		if !p.spend(1) {
-			return 0 // among equals, the sort ends in linear time
-		}
-		return compare(int(a), int(b))
-	})
 }
 
 // sequence returns the numbers below n.

@@ -67,9 +67,3 @@ func (c *counter) Finish(context.Context) (*vector.Vector, error) {
 }
 
 func (c *counter) Size() int { return 8*cap(c.counts) + c.lanes.size() }
-
-// resultAsState serves the functions whose result so far is all the state they have.
-func resultAsState(a Accumulator) ([]*vector.Vector, error) {
-	result, err := a.Finish(context.Background())
-	return []*vector.Vector{result}, err
-}

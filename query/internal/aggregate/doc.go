@@ -7,4 +7,8 @@
 //
 // The caller drops rows that fail a FILTER or lack a required argument. DISTINCT and the multi-value forms wrap any
 // function. So a function itself knows none of these.
+//
+// A materialized view must also take rows back, which an accumulator cannot. It uses a [Retractor] (retract.go).
+//
+// Start with count.go, the smallest whole function, then function.go and call.go.
 package aggregate

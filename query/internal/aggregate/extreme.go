@@ -61,7 +61,7 @@ type numberExtreme struct {
 	seen   []bool
 	// bars, for floats, has a value for each group that a row must beat to need ranking. It is NaN at first.
 	bars    []float64
-	ranks   []int64
+	ranks   ranker
 	scratch vector.Vector
 }
 
@@ -135,11 +135,7 @@ func (e *numberExtreme) rank(values *vector.Vector) []int64 {
 	if e.typ.Class() == vector.IntClass {
 		return values.Ints
 	}
-	e.ranks = vector.Resize(e.ranks, len(values.Floats))
-	for i, x := range values.Floats[:len(e.ranks)] {
-		e.ranks[i] = vector.FloatRank(x)
-	}
-	return e.ranks
+	return e.ranks.of(values)
 }
 
 func (e *numberExtreme) Merge(rows Rows, state []*vector.Vector) {

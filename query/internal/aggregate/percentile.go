@@ -3,7 +3,6 @@ package aggregate
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/gamay-db/gamay/internal/vector"
@@ -142,60 +141,4 @@ func interpolate(low, high, part float64) float64 {
 		return low + float64(part*span)
 	}
 	return low*(1-part) + high*part // an infinity, or a span that overflows
-}
-
-// nth returns the value that sorting would put at place n, and leaves no smaller one after it. Its pivots are random,
-// so that no input is always slow.
-func (p *pacer) nth(values []int64, n int) int64 {
-	for len(values) > 16 && p.spend(len(values)) {
-		pivot := values[rand.IntN(len(values))] //nolint:gosec // no secret depends on it
-		below := moveToFront(values, pivot)
-		switch {
-		case n < below:
-			values = values[:below]
-		case below > 0:
-			values, n = values[below:], n-below
-		case pivot == math.MaxInt64:
-			return pivot
-		default:
-			equal := moveToFront(values, pivot+1)
-			if n < equal {
-				return pivot
-			}
-			values, n = values[equal:], n-equal
-		}
-	}
-	if p.stopped == nil {
-		slices.Sort(values)
-	}
-	return values[n]
-}
-
-// moveToFront puts the values below limit first, without a branch to mispredict, and returns how many there are.
-func moveToFront(values []int64, limit int64) (below int) {
-	for i, x := range values {
-		values[i], values[below] = values[below], x
-		step := 0
-		if x < limit {
-			step = 1
-		}
-		below += step
-	}
-	return below
-}
-
-// A ranker turns floats into integers that order as they do.
-type ranker struct {
-	flat  vector.Vector
-	ranks []int64
-}
-
-// of returns the ranks, lent until the next call.
-func (r *ranker) of(v *vector.Vector) []int64 {
-	floats := v.Flat(&r.flat).Floats
-	r.ranks = vector.Resize(r.ranks, len(floats))
-	for i, x := range floats {
-		r.ranks[i] = vector.FloatRank(x)
-	}
-	return r.ranks
 }

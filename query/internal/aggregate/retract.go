@@ -21,9 +21,9 @@ type Retractor interface {
 	Size() int
 }
 
-// Totals returns the Retractor of a count, sum or average, or nil for any other call. If the call is DISTINCT, the
+// NewRetractor returns the Retractor of a count, sum or average, or nil for any other call. If the call is DISTINCT, the
 // caller gives it each value once.
-func Totals(call Call) Retractor {
+func NewRetractor(call Call) Retractor {
 	average := false
 	switch call.Spec.Name {
 	case Count.Name, "distinctCount":

@@ -13,7 +13,7 @@ import (
 // churn adds and takes back weighted values at random, and holds the sum to exact arithmetic after each step.
 func churn(t *testing.T, typ vector.Type, next func(*rand.Rand) vector.Value, check func(got vector.Value, want *big.Rat) bool) {
 	call := mustResolve(Spec{Name: "sum", Args: []vector.Type{typ}})
-	random, sum := rand.New(rand.NewPCG(1, 1)), Totals(call)
+	random, sum := rand.New(rand.NewPCG(1, 1)), NewRetractor(call)
 	sum.Grow(1)
 	type row struct {
 		value  vector.Value
@@ -76,7 +76,7 @@ func TestADecimalSumThatRetractsIsExact(t *testing.T) {
 }
 
 func TestAFloatSumForgetsNaNAndInfinities(t *testing.T) {
-	sum, inf, nan := Totals(mustResolve(Spec{Name: "sum", Args: []vector.Type{vector.Double}})), math.Inf(1), math.NaN()
+	sum, inf, nan := NewRetractor(mustResolve(Spec{Name: "sum", Args: []vector.Type{vector.Double}})), math.Inf(1), math.NaN()
 	sum.Grow(1)
 	for _, step := range []struct {
 		x      float64

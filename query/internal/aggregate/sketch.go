@@ -126,8 +126,8 @@ func (s *sketches) Finish(ctx context.Context) (_ *vector.Vector, err error) {
 
 func (s *sketches) Size() int { return s.loose.Size() + cap(s.taken) + 16*cap(s.own) + s.bytes }
 
-// scatter is a one-to-one mixing of the bits, the finaliser of SplitMix64. Servers must agree on it.
-func scatter(key int64) uint64 {
+// mixBits is a one-to-one mixing of the bits, the finaliser of SplitMix64. Servers must agree on it.
+func mixBits(key int64) uint64 {
 	x := uint64(key) + 0x9E3779B97F4A7C15
 	x = (x ^ x>>30) * 0xBF58476D1CE4E5B9
 	x = (x ^ x>>27) * 0x94D049BB133111EB

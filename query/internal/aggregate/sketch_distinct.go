@@ -76,7 +76,7 @@ func (h *hasher) of(v *vector.Vector) []int64 {
 		}
 	}
 	for i, x := range numbers {
-		h.hashes[i] = int64(max(1, scatter(x)))
+		h.hashes[i] = int64(max(1, mixBits(x)))
 	}
 	return h.hashes
 }

@@ -81,20 +81,3 @@ func across(condition expr.Expr, left, right map[int]bool) *plan.Nearest {
 	}
 	return sides
 }
-
-// identities returns the columns of the rows that the scope's names read.
-func (s *scope) identities() map[int]bool {
-	found := map[int]bool{}
-	note := func(columns []*column) {
-		for _, c := range columns {
-			for _, identity := range expr.Refs(c.value) {
-				found[identity] = true
-			}
-		}
-	}
-	note(s.unqualified)
-	for _, from := range s.sources {
-		note(from.columns)
-	}
-	return found
-}

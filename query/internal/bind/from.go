@@ -5,9 +5,7 @@ import (
 	"strings"
 
 	"github.com/gamay-db/gamay/internal/sql"
-	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/logical"
-	"github.com/gamay-db/gamay/query/internal/plan"
 )
 
 // bindSource binds FROM, which may be nil, or a part of it. A lateral source sees beside, and others only env.outer.
@@ -96,33 +94,4 @@ func countOf(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// bindUnnest repeats the input's rows for the elements of lists. The scope names only the new columns.
-func (b *binder) bindUnnest(u *sql.Unnest, input *logical.Node, keepEmpty bool, env environment, beside *outer) (*scope, error) {
-	var inside subqueries
-	lists := (&scope{binder: b, env: environment{env.with, beside}}).bind(clause{name: "UNNEST", subqueries: &inside})
-	op, result := &plan.Unnest{Ordinality: u.Ordinality, KeepEmpty: keepEmpty}, &rows{}
-	for i, source := range u.Lists {
-		list, err := bindValue(lists, source)
-		if err != nil {
-			return nil, err
-		}
-		if !list.Type().IsList() {
-			return nil, sql.Errorf(sql.Invalid, source.Span(), "UNNEST takes an array or a multi-value column, not %s", list.Type())
-		}
-		name := "unnest"
-		if i > 0 {
-			name = fmt.Sprint(name, i+1)
-		} else if len(u.Lists) == 1 && u.Alias.Name.Text != "" {
-			name = u.Alias.Name.Text
-		}
-		op.Lists = append(op.Lists, list)
-		result.add(b.columns.New(name, list.Type().Elem()))
-	}
-	if u.Ordinality {
-		result.add(b.columns.New("ordinality", vector.Int))
-	}
-	result.node = logical.Unnest(inside.apply(b, input, op.Lists...), op, result.columns)
-	return b.scopeOf(result, []string{"unnest"}, env).renamed(u.Alias)
 }

@@ -87,13 +87,6 @@ func newGrouping(from *scope, q *sql.Select, list *selectList) (*grouping, error
 	return g, g.bindSets(q.Sets, places, q.Span)
 }
 
-func hasWindow(e sql.Expr) bool {
-	return contains(e, func(inner sql.Expr) bool {
-		call, ok := inner.(*sql.Call)
-		return ok && call.Over != nil
-	})
-}
-
 // addKey returns the place of a key, which may be there already.
 func (g *grouping) addKey(key expr.Expr, source sql.Expr) int {
 	text := key.String()
@@ -207,11 +200,4 @@ func (g *grouping) apply(node *logical.Node) *logical.Node {
 		}
 	}
 	return logical.Aggregate(node, g.node, g.columns)
-}
-
-// unnestOne repeats each row for the elements of a list, as Pinot does to group by a multi-value column.
-// A row without elements stays, with a null.
-func (b *binder) unnestOne(node *logical.Node, list expr.Expr, name string) (*logical.Node, *expr.Ref) {
-	element := b.columns.New(name, list.Type().Elem())
-	return logical.Unnest(node, &plan.Unnest{Lists: []expr.Expr{list}, KeepEmpty: true}, []*expr.Ref{element}), element
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/expr"
-	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/logical"
 	"github.com/gamay-db/gamay/query/internal/plan"
 )
@@ -59,15 +58,6 @@ func (b *binder) bindJoin(syntax *sql.Join, env environment, beside *outer) (*sc
 		j.sources, j.unqualified = left.sources, left.unqualified
 	}
 	return j.scope, nil
-}
-
-// repeatsRows reports whether a join to UNNEST does no more than repeat each row, and perhaps filter the result.
-func repeatsRows(j *sql.Join) bool {
-	always := j.On == nil && len(j.Using) == 0 && !j.Natural
-	if literal, ok := j.On.(*sql.Literal); ok {
-		always = literal.Value.Type == vector.Bool && literal.Value.Int == 1
-	}
-	return !j.AsOf && (j.Kind == sql.InnerJoin || j.Kind == sql.LeftJoin && always)
 }
 
 func (j *joining) bindConditions() (err error) {

@@ -152,3 +152,20 @@ func (s *scope) bindOuter(name *sql.Column, list *selectList) (expr.Expr, error)
 	}
 	return nil, s.unknown(name, list)
 }
+
+// identities returns the columns of the rows that the scope's names read.
+func (s *scope) identities() map[int]bool {
+	found := map[int]bool{}
+	note := func(columns []*column) {
+		for _, c := range columns {
+			for _, identity := range expr.Refs(c.value) {
+				found[identity] = true
+			}
+		}
+	}
+	note(s.unqualified)
+	for _, from := range s.sources {
+		note(from.columns)
+	}
+	return found
+}

@@ -8,7 +8,7 @@ import (
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
-// The functions here go through every field of a syntax tree, by reflection, so that new syntax cannot be missed.
+// Trees are copied and compared by going through every field, by reflection, so that new syntax cannot be missed.
 
 var (
 	spanType  = reflect.TypeFor[sql.Span]()
@@ -93,5 +93,12 @@ func hasSubquery(e sql.Expr) bool {
 	return contains(e, func(inner sql.Expr) bool {
 		_, is := inner.(*sql.Subquery)
 		return is
+	})
+}
+
+func hasWindow(e sql.Expr) bool {
+	return contains(e, func(inner sql.Expr) bool {
+		call, ok := inner.(*sql.Call)
+		return ok && call.Over != nil
 	})
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/gamay-db/gamay/segment"
 )
 
-// Only tests use other limits.
+// The limits of a block. They are variables so that tests can close and compact blocks with few rows.
 var (
 	blockRows  = column.MaxRows
 	blockBytes = 16 << 20

@@ -184,9 +184,12 @@ func sortByShard(shardOf []uint8, order []uint32, starts *[group.Shards + 1]uint
 	}
 }
 
+// shardStride sets cores far apart among the shards. It is odd, so every shard comes first in its turn.
+const shardStride = 97
+
 // clearBacklog adds the core's slabs to the shards' tables. Cores start at different shards, and seldom wait.
 func (c *intake) clearBacklog(ctx context.Context) error {
-	first := int(c.turns.Add(97))
+	first := int(c.turns.Add(shardStride))
 	for i := range group.Shards {
 		if err := c.addToShard(ctx, (first+i)%group.Shards); err != nil {
 			return err

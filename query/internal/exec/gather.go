@@ -38,22 +38,3 @@ func (r *Run) broadcast(n *plan.Broadcast) ([]Piece, error) {
 	charge := r.Account.Charge("receiving rows")
 	return []Piece{{Batch: n.Rows}}, charge.Add(n.Rows.Size())
 }
-
-// collectStates is collect for a partial aggregate's rows. They may come by several branches of a union, and keep
-// their partitions, which a union that ran would number anew.
-func (r *Run) collectStates(ctx context.Context, n plan.Node) ([]Piece, error) {
-	union, ok := n.(*plan.Union)
-	if !ok {
-		return r.collect(ctx, n, plan.Unlimited)
-	}
-	return r.Profile.collected(n, func() (all []Piece, err error) {
-		for _, operand := range union.Operands {
-			pieces, err := r.collectStates(ctx, operand)
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, pieces...)
-		}
-		return all, nil
-	})
-}

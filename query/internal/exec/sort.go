@@ -54,7 +54,7 @@ func (r *Run) sort(ctx context.Context, n *plan.Sort) ([]Piece, error) {
 		return nil, err
 	}
 	if slices.ContainsFunc(cores, func(s *sorter) bool { return s.rows.Rows > 2*order.BucketRows }) {
-		return r.sortInParallel(ctx, n, func(open opener) error { return handOver(ctx, cores, open) })
+		return r.sortInParallel(ctx, n, func(open opener) error { return emitHeld(ctx, cores, open) })
 	}
 	all := cores[0]
 	for _, other := range cores[1:] {
@@ -70,8 +70,42 @@ func (r *Run) sort(ctx context.Context, n *plan.Sort) ([]Piece, error) {
 	return []Piece{{Batch: all.rows}}, nil
 }
 
-// handOver produces what the sorters hold, and ends them.
-func handOver(ctx context.Context, cores []*sorter, open opener) error {
+// sortInParallel sorts all the rows that source produces, and returns the first Count. They stay charged.
+func (r *Run) sortInParallel(ctx context.Context, n *plan.Sort, source func(opener) error) ([]Piece, error) {
+	a := &arrangement{account: r.Account, purpose: "sorting", types: n.Types(), orderBy: sortKeys(n.Keys)}
+	defer a.release()
+	if err := source(func() sink { return a.newSink(ctx) }); err != nil {
+		return nil, err
+	}
+	if err := a.finish(ctx); err != nil {
+		return nil, err
+	}
+	count := n.Count
+	if count == plan.Unlimited {
+		count = int64(a.rows)
+	}
+	a.buckets = slices.DeleteFunc(a.buckets, func(b order.Bucket) bool { return int64(b.Before) >= count })
+	pieces := make([]Piece, len(a.buckets))
+	err := inParallel(ctx, len(pieces), func() worker {
+		s, results := a.newBucketSorter(), r.Account.Charge(a.purpose)
+		return func(ctx context.Context, i int) error {
+			if err := results.Add(a.buckets[i].Size()); err != nil {
+				return err
+			}
+			sorted := vector.NewBatch(a.types)
+			_, err := s.sort(ctx, a.buckets[i], sorted)
+			pieces[i] = Piece{sorted.Slice(0, int(min(int64(sorted.Rows), count-int64(a.buckets[i].Before)))), i}
+			return err
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return pieces, nil
+}
+
+// emitHeld produces what the sorters hold, and ends them.
+func emitHeld(ctx context.Context, cores []*sorter, open opener) error {
 	pieces := make([]Piece, len(cores))
 	for i, s := range cores {
 		pieces[i].Batch = s.rows

@@ -3,7 +3,6 @@ package exec
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync/atomic"
 
 	"github.com/gamay-db/gamay/query/internal/plan"
@@ -58,17 +57,4 @@ func (r *Run) union(ctx context.Context, n *plan.Union, open opener) error {
 		}
 	}
 	return nil
-}
-
-// reread computes shared rows when they are first read. They stay charged until the query ends.
-func (r *Run) reread(ctx context.Context, n *plan.Reread) ([]Piece, error) {
-	pieces, known := r.shared[n.Of]
-	if !known {
-		var err error
-		if pieces, err = r.chargedTo(r.whole).collect(ctx, n.Of.Input, plan.Unlimited); err != nil {
-			return nil, err
-		}
-		r.shared[n.Of] = pieces
-	}
-	return slices.Clone(pieces), nil
 }

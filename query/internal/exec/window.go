@@ -159,26 +159,3 @@ func (w *windowing) totals(ctx context.Context) error {
 		}
 	})
 }
-
-// turns lets the tasks of inParallel do one step each in their order. Tasks start in that order, so none waits for ever.
-type turns []chan struct{}
-
-func newTurns(tasks int) turns {
-	t := make(turns, tasks+1)
-	for i := range t {
-		t[i] = make(chan struct{})
-	}
-	close(t[0])
-	return t
-}
-
-func (t turns) take(ctx context.Context, task int, step func()) error {
-	select {
-	case <-t[task]:
-		step()
-		close(t[task+1])
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}

@@ -10,4 +10,5 @@
 // travel between servers.
 //
 // Null is a key like any other, all NaNs are one key, and so are both zeros. A table serves one goroutine.
+// Start with table.go, then values.go and ints.go.
 package group

@@ -1,12 +1,3 @@
-// Package logical is the tree that the binder builds, in which a column keeps one number wherever it goes.
-//
-// A plan's references are places in an input, which shift whenever a join or a column is added. Here a reference's
-// Index is the column's identity, so an expression can move through the tree unchanged, and a subquery can read a
-// column of the query around it. [Columns.Apply] turns such a subquery into plain joins, by pulling its conditions up
-// (pull.go) or else by pushing the distinct outer values down (push.go). [Columns.Lower] then gives every column its
-// place, and leaves out those that nothing reads.
-//
-// A node never changes once it is built. It may stand twice in a tree only through a [Shared].
 package logical
 
 import (
@@ -30,44 +21,6 @@ type Node struct {
 type Shared struct {
 	name  string
 	input *Node
-}
-
-// Columns gives out the identities of one statement. The zero value is ready.
-type Columns struct {
-	all         []*expr.Ref
-	multiValued map[int]bool
-}
-
-// Len returns how many columns there are.
-func (c *Columns) Len() int { return len(c.all) }
-
-// New returns a new column.
-func (c *Columns) New(name string, t vector.Type) *expr.Ref {
-	ref := &expr.Ref{Index: len(c.all), Name: name, Typ: t}
-	c.all = append(c.all, ref)
-	return ref
-}
-
-// For returns a new column that holds an expression's values.
-func (c *Columns) For(name string, e expr.Expr) *expr.Ref {
-	ref := c.New(name, e.Type())
-	if c.IsMultiValued(e) {
-		c.SetMultiValued(ref)
-	}
-	return ref
-}
-
-// Like returns a new column for each expression, of its type and, for a reference, of its name.
-func Like[E expr.Expr](c *Columns, exprs []E) []*expr.Ref {
-	refs := make([]*expr.Ref, len(exprs))
-	for i, e := range exprs {
-		name := "computed"
-		if ref, ok := expr.Expr(e).(*expr.Ref); ok {
-			name = ref.Name
-		}
-		refs[i] = c.For(name, e)
-	}
-	return refs
 }
 
 // Compute adds a new column for each expression.

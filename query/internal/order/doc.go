@@ -10,4 +10,6 @@
 //
 // Everything here is stable: rows that tie stay in the order of the input, however the cores shared it out.
 // [Compare] is the plain definition of the order, to which tests hold the rest.
+//
+// Start with key.go, then sorter.go and run.go.
 package order

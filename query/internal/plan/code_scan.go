@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/gamay-db/gamay/internal/jsonpath"
 	"github.com/gamay-db/gamay/internal/sql/expr"
 	"github.com/gamay-db/gamay/internal/sql/function"
@@ -41,6 +43,23 @@ func (c *Coder) valueRange(r *Range) {
 	c.Value(&r.Least)
 	c.Value(&r.Most)
 	c.Bool(&r.Exact)
+}
+
+// Wanted codes what is wanted of a scan that has been coded.
+func (c *Coder) Wanted(w *Wanted) {
+	scan := slices.Index(c.scans, w.Scan)
+	if c.Place(&scan, len(c.scans)); c.Failed() {
+		return
+	} else if c.Reading() {
+		w.Scan = c.scans[scan]
+	}
+	c.Place(&w.Column, len(w.Scan.Columns))
+	c.Int(&w.Join)
+	if c.Is(w.Values != nil) {
+		c.Vector(&w.Values)
+	} else {
+		wire.Pointer(c.Coder, &w.Range, c.valueRange)
+	}
 }
 
 // Table codes what a scan needs of a definition: the name, an upsert table's primary key, and which columns have

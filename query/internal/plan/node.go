@@ -1,13 +1,3 @@
-// Package plan is the tree of operators that a query becomes, and the rewrites that make it quick.
-//
-// The binder produces a plain tree that is correct as it stands. [Optimize] applies each rewrite, one to a file,
-// and [Distribute] or, for a cluster, [Scatter] marks what runs where the rows are. [Explain] prints a tree at any stage,
-// and a [Coder] sends one to another server.
-// An expression's references are places in its node's input.
-//
-// No rewrite changes an answer or repeats a volatile expression. A rewrite may spare a query a row on which it
-// would have failed, but shows an expression that can fail no new rows; join_keys.go and strays.go have the exceptions.
-// Start with optimize.go, and number.go for the form in which the rewrites see the tree.
 package plan
 
 import (
@@ -106,27 +96,6 @@ func (n *Limit) End() int64 {
 	return n.Offset + n.Count
 }
 
-// A Gather runs its input where the rows are, on one snapshot of each table.
-// A plan has at most one, unless its tables lie apart in a cluster.
-type Gather struct {
-	Input Node
-	// Spread says that the input may run on each server that holds a part of its one table.
-	// Otherwise it must see all rows of all its tables at once.
-	Spread bool
-	// Routed says that the plan is for a cluster.
-	Routed bool
-	// Table is set if the plan's tables lie apart: the one that the input scans. Its Gathers all run in one call.
-	Table string
-	// Broadcasts are those in the input.
-	Broadcasts []*Broadcast
-}
-
-// A Broadcast is rows that the broker computes, and sends along with the input of the Gather above.
-type Broadcast struct {
-	Input Node          // nil on a server
-	Rows  *vector.Batch // nil until the Gather is about to run
-}
-
 // Types implements Node.
 func (n *Scan) Types() []vector.Type {
 	types := make([]vector.Type, len(n.Columns))
@@ -148,17 +117,6 @@ func (n *Sort) Types() []vector.Type { return n.Input.Types() }
 // Types implements Node.
 func (n *Limit) Types() []vector.Type { return n.Input.Types() }
 
-// Types implements Node.
-func (n *Gather) Types() []vector.Type { return n.Input.Types() }
-
-// Types implements Node.
-func (n *Broadcast) Types() []vector.Type {
-	if n.Input == nil {
-		return (&Values{n.Rows}).Types()
-	}
-	return n.Input.Types()
-}
-
 // Inputs implements Node.
 func (*Scan) Inputs() []*Node { return nil }
 
@@ -173,17 +131,6 @@ func (n *Sort) Inputs() []*Node { return []*Node{&n.Input} }
 
 // Inputs implements Node.
 func (n *Limit) Inputs() []*Node { return []*Node{&n.Input} }
-
-// Inputs implements Node.
-func (n *Gather) Inputs() []*Node { return []*Node{&n.Input} }
-
-// Inputs implements Node.
-func (n *Broadcast) Inputs() []*Node {
-	if n.Input == nil {
-		return nil
-	}
-	return []*Node{&n.Input}
-}
 
 func typesOf(exprs []expr.Expr) []vector.Type {
 	types := make([]vector.Type, len(exprs))

@@ -25,6 +25,13 @@ func (n *Scan) require(all expr.Expr) {
 	}
 }
 
+// PredicatesOf splits a condition as a scan's is split, for a scan that looks inside an OR.
+func PredicatesOf(condition expr.Expr) []Predicate {
+	var n Scan
+	n.require(condition)
+	return n.Predicates
+}
+
 // narrow joins two exact ranges of one column, so that BETWEEN is a single pass.
 func (p *Predicate) narrow(other Predicate) {
 	if and, ok := p.Condition.(*expr.And); ok {

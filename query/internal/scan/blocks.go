@@ -1,9 +1,3 @@
-// Package scan reads the rows of a snapshot that pass a plan's predicates.
-//
-// [Blocks] lists the work: the blocks that statistics and the key index cannot rule out. A [Scanner], one to a core,
-// then takes a block at a time. It starts from a mask of the live rows, narrows it on packed values, dictionary codes
-// and stored text, drops the rows whose keys a join above has no match for, evaluates what predicates remain on the rows that are
-// left, and only then fetches the other columns.
 package scan
 
 import (

@@ -137,37 +137,3 @@ func (s *bucketSorter) sort(ctx context.Context, bucket order.Bucket, into *vect
 	}
 	return breaks, err
 }
-
-// sortInParallel sorts all the rows that source produces, and returns the first Count. They stay charged.
-func (r *Run) sortInParallel(ctx context.Context, n *plan.Sort, source func(opener) error) ([]Piece, error) {
-	a := &arrangement{account: r.Account, purpose: "sorting", types: n.Types(), orderBy: sortKeys(n.Keys)}
-	defer a.release()
-	if err := source(func() sink { return a.newSink(ctx) }); err != nil {
-		return nil, err
-	}
-	if err := a.finish(ctx); err != nil {
-		return nil, err
-	}
-	count := n.Count
-	if count == plan.Unlimited {
-		count = int64(a.rows)
-	}
-	a.buckets = slices.DeleteFunc(a.buckets, func(b order.Bucket) bool { return int64(b.Before) >= count })
-	pieces := make([]Piece, len(a.buckets))
-	err := inParallel(ctx, len(pieces), func() worker {
-		s, results := a.newBucketSorter(), r.Account.Charge(a.purpose)
-		return func(ctx context.Context, i int) error {
-			if err := results.Add(a.buckets[i].Size()); err != nil {
-				return err
-			}
-			sorted := vector.NewBatch(a.types)
-			_, err := s.sort(ctx, a.buckets[i], sorted)
-			pieces[i] = Piece{sorted.Slice(0, int(min(int64(sorted.Rows), count-int64(a.buckets[i].Before)))), i}
-			return err
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	return pieces, nil
-}
