@@ -63,6 +63,20 @@ func TestOtherShapesAreRefusedWithTheReason(t *testing.T) {
 	s.wantError("DROP MATERIALIZED VIEW plain", "is not materialized")
 }
 
+// A view's key can be null, and then does not tell its row from the nulls with which an outer join pads.
+func TestTheNullKeyOfAViewIsNotAPaddedRow(t *testing.T) {
+	s := startWithOrders(t, 0)
+	s.push("orders", `{"id":1,"amount":5}`, `{"id":2,"customer":1,"amount":7}`)
+	s.push("customers", `{"id":1,"name":"Ann"}`, `{"id":5,"name":"Bob"}`)
+	s.run(totals)
+	for from, want := range map[string]string{
+		"totals t FULL JOIN customers c ON c.id = t.customer": `[1,7,1] [null,5,1] [null,null,1]`,
+		"customers c LEFT JOIN totals t ON c.id = t.spent":    `[null,5,1] [null,null,1]`,
+	} {
+		s.want("SELECT t.customer, t.spent, count(*) FROM "+from+" GROUP BY 1, 2", want)
+	}
+}
+
 func TestOtherWaysToWriteTheShapes(t *testing.T) {
 	s := startWithOrders(t, 0)
 	s.push("customers", `{"id":1,"name":"Ann"}`)

@@ -20,7 +20,7 @@ func (o *optimizer) dropDependentKeys(root Node) Node {
 		for i, id := range ids {
 			var primary []int
 			if scan := o.columns[id].scan; scan != nil {
-				primary = o.primaryKey(scan)
+				primary = o.determiningKey(scan, n.Input)
 			}
 			if stays[i] = primary == nil || slices.Contains(primary, id) || !all(primary, isKey); !stays[i] {
 				dependent, n.Calls = append(dependent, id), append(n.Calls, anyValue(n.Keys[i]))
@@ -29,6 +29,16 @@ func (o *optimizer) dropDependentKeys(root Node) Node {
 		n.Keys, o.defines[n] = keep(n.Keys, stays), slices.Concat(keep(ids, stays), o.defines[n][len(ids):], dependent)
 	})
 	return root
+}
+
+// determiningKey returns the columns whose values settle all of a scan's others in the rows of n, or nil.
+// A view's key can be null, and then does not tell its row from the nulls with which an outer join pads.
+func (o *optimizer) determiningKey(scan *Scan, n Node) []int {
+	key := o.primaryKey(scan)
+	if scan.Table.Materialized && !all(key, func(id int) bool { return o.neverNull(n, id) }) {
+		return nil
+	}
+	return key
 }
 
 func anyValue(e expr.Expr) Call {
