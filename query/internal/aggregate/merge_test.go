@@ -188,6 +188,32 @@ func TestAnySplitEqualsOnePass(t *testing.T) {
 	}
 }
 
+// Digits that cancel out leave zeros at the end of a total, which a state that is merged or retracted has lost.
+func TestADecimalAverageDependsOnlyOnItsTotal(t *testing.T) {
+	call := mustResolve(Spec{Name: "avg", Args: []vector.Type{vector.Decimal}})
+	for _, texts := range [][]string{{"2", "1e-40", "-1e-40"}, {"1e40", "0", "0"}} {
+		values := vector.New(vector.Decimal)
+		for _, text := range texts {
+			if err := values.AppendParsed(text); err != nil {
+				t.Fatal(err)
+			}
+		}
+		args, once, merged, live := []*vector.Vector{values}, call.New(), call.New(), NewRetractor(call)
+		once.Grow(1)
+		once.Update(Rows{Count: 3}, args)
+		state, _ := once.State()
+		merged.Grow(1)
+		merged.Merge(Rows{Count: 1}, state)
+		live.Grow(1)
+		live.Change([]uint32{0, 0, 0}, []int64{1, 1, 1}, args)
+		inView := vector.New(vector.Decimal)
+		live.Results([]uint32{0}, inView)
+		if a, b, c := outcome(t, call, once), outcome(t, call, merged), vectortest.Texts(inView)[0]; a != b || a != c {
+			t.Errorf("%v: %s in one pass, %s merged, %s in a view", texts, a, b, c)
+		}
+	}
+}
+
 func numbersFrom(n int, value func(i int) float64) input {
 	in := input{args: []*vector.Vector{vector.New(vector.Double)}, owners: make([]uint32, n), groups: 1}
 	for i := range n {

@@ -82,8 +82,7 @@ func (s *liveDecimalSum) appendResult(dst []byte, group uint32) (result []byte, 
 	if err != nil || !s.average {
 		return result, err
 	}
-	// The stored form has no zeros at its end, so rows that have gone leave no trace in the quotient's digits.
-	return vector.EncodeDecimal(dst, expr.DivideDecimals(vector.DecodeDecimal(result[len(dst):]), decimal.NewFromInt(total.count)))
+	return appendAverage(dst, result[len(dst):], total.count)
 }
 
 func (s *liveDecimalSum) Size() int { return 24*cap(s.totals) + s.largeBytes }

@@ -93,17 +93,23 @@ func (s *decimalSum) results(average bool) (*vector.Vector, error) {
 			out.AppendNull()
 			continue
 		}
-		value := total.value()
-		if average {
-			value = expr.DivideDecimals(value, decimal.NewFromInt(total.count))
+		data, err := vector.EncodeDecimal(out.Data, total.value())
+		if err == nil && average {
+			data, err = appendAverage(out.Data, data[len(out.Data):], total.count)
 		}
-		var err error
-		if out.Data, err = vector.EncodeDecimal(out.Data, value); err != nil {
+		if err != nil {
 			return nil, err
 		}
+		out.Data = data
 		out.EndText()
 	}
 	return out, nil
+}
+
+// appendAverage divides a total in its stored form, which may lie in dst's spare room. A quotient has as many digits as
+// its dividend, and only that form is sure to have no zeros at its end, however the rows were added up or taken back.
+func appendAverage(dst, total []byte, count int64) ([]byte, error) {
+	return vector.EncodeDecimal(dst, expr.DivideDecimals(vector.DecodeDecimal(total), decimal.NewFromInt(count)))
 }
 
 func (s *decimalSum) Size() int { return 64 * cap(s.totals) }
