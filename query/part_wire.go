@@ -77,10 +77,8 @@ func (p *Part) sendOutput(at int, types []vector.Type, send func(Message) error)
 				err = send(m)
 			}
 		}
-		batch.Rows, pieces, size = 0, pieces[:0], 0
-		for _, column := range batch.Columns {
-			column.Reset(column.Type)
-		}
+		batch.Reset()
+		pieces, size = pieces[:0], 0
 		return err
 	}
 	for _, piece := range p.outputs[at].pieces {

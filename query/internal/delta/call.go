@@ -16,7 +16,7 @@ type call struct {
 	args     *values
 	filter   *expr.Evaluator // nil for none
 
-	passed, present picker
+	passed, present vector.Picker
 	rows            []uint32
 	groups          []uint32
 	weights         []int64
@@ -48,12 +48,12 @@ func isExtreme(c plan.Call) bool { return c.Spec.Name == "min" || c.Spec.Name ==
 
 // change passes on the rows that pass the filter and have the required arguments.
 func (c *call) change(groups []uint32, in changes, failed *faults) {
-	narrow := func(p *picker, batch *vector.Batch) *vector.Batch {
+	narrow := func(p *vector.Picker, batch *vector.Batch) *vector.Batch {
 		if len(c.rows) < batch.Rows { // the rows rise, so the lists can be narrowed in place
 			c.groups, c.weights = vector.Gather(c.groups[:0], groups, c.rows), vector.Gather(c.weights[:0], in.weights, c.rows)
 			groups, in.weights = c.groups, c.weights
 		}
-		return p.pick(batch, c.rows)
+		return p.Keep(batch, c.rows)
 	}
 	var faults []expr.Fault
 	if c.filter != nil {

@@ -10,7 +10,7 @@ type firstCopies struct {
 	aggregate.Retractor
 	values tally
 
-	turned       picker
+	turned       vector.Picker
 	rows, groups []uint32
 	weights      []int64
 }
@@ -22,7 +22,7 @@ func (d *firstCopies) Change(groups []uint32, weights []int64, args []*vector.Ve
 			d.rows, d.groups, d.weights = append(d.rows, uint32(row)), append(d.groups, group), append(d.weights, int64(turn))
 		}
 	}
-	d.Retractor.Change(d.groups, d.weights, d.turned.pick(&vector.Batch{Rows: len(groups), Columns: args}, d.rows).Columns)
+	d.Retractor.Change(d.groups, d.weights, d.turned.Keep(&vector.Batch{Rows: len(groups), Columns: args}, d.rows).Columns)
 }
 
 func (d *firstCopies) Size() int { return d.Retractor.Size() + d.values.Size() }

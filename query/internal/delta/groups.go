@@ -25,7 +25,7 @@ type grouping struct {
 
 	encoded   vector.Vector
 	ids, kept []uint32
-	sound     picker
+	sound     vector.Picker
 	weights   []int64
 }
 
@@ -53,7 +53,7 @@ func (g *grouping) change(in changes) error {
 		g.circuit.faults.count(faults, in.weights)
 		g.kept = withoutFaults(g.kept[:0], in.Rows, faults)
 		g.weights = vector.Gather(g.weights[:0], in.weights, g.kept)
-		if in = (changes{g.sound.pick(in.Batch, g.kept), g.weights}); in.Rows == 0 {
+		if in = (changes{g.sound.Keep(in.Batch, g.kept), g.weights}); in.Rows == 0 {
 			return nil
 		}
 		keys, _ = g.keys.compute(in.Batch)

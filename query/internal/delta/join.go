@@ -30,7 +30,7 @@ type join struct {
 	pairs        []pair
 	row          vector.Batch // of the pairs; a column that nothing reads is nil
 	out          vector.Batch
-	passed       picker
+	passed       vector.Picker
 	rows, picked []uint32
 	weights      []int64
 }
@@ -158,7 +158,7 @@ func (j *join) sendPairs(own, other *side, weights []int64) error {
 		var faults []expr.Fault
 		j.picked, faults = j.condition.Select(&j.row, j.picked[:0])
 		j.circuit.faults.count(faults, j.weights)
-		matched = j.passed.pick(&j.row, j.picked)
+		matched = j.passed.Keep(&j.row, j.picked)
 		pairs, j.weights = vector.Gather(pairs[:0], pairs, j.picked), vector.Gather(j.weights[:0], j.weights, j.picked)
 	}
 	switch err := j.send(matched); {

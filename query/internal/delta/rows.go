@@ -14,7 +14,7 @@ type rowKeeper struct {
 	next    []uint32          // by handle: the one before it of the same hash, or 0
 	free    []uint32
 
-	copies        picker
+	copies        vector.Picker
 	rows, handles []uint32
 	wanted, other []byte
 	stored        *vector.Batch
@@ -73,7 +73,7 @@ func (k *rowKeeper) put(in changes) error {
 	if len(k.rows) == 0 {
 		return nil
 	}
-	k.circuit.output.put(k.handles, k.copies.take(in.Batch, k.rows))
+	k.circuit.output.put(k.handles, k.copies.Take(in.Batch, k.rows))
 	k.rows, k.handles = k.rows[:0], k.handles[:0]
 	return k.circuit.pace()
 }

@@ -31,7 +31,7 @@ func newFilter(condition expr.Expr, unread []bool) stage {
 		condition = and.Args[0]
 	}
 	evaluator := expr.NewEvaluator(condition)
-	var passed picker
+	var passed vector.Picker
 	var kept []uint32
 	var wanted vector.Batch
 	return func(in *vector.Batch) (_ *vector.Batch, _ []uint32, faults []expr.Fault) {
@@ -42,13 +42,13 @@ func newFilter(condition expr.Expr, unread []bool) stage {
 				wanted.Columns[i] = nil
 			}
 		}
-		return passed.pick(&wanted, kept), kept, faults
+		return passed.Keep(&wanted, kept), kept, faults
 	}
 }
 
 func newProjection(exprs []expr.Expr) stage {
 	values := newValues(exprs)
-	var sound picker
+	var sound vector.Picker
 	var kept []uint32
 	return func(in *vector.Batch) (*vector.Batch, []uint32, []expr.Fault) {
 		out, faults := values.compute(in)
@@ -56,7 +56,7 @@ func newProjection(exprs []expr.Expr) stage {
 			return out, nil, nil
 		}
 		kept = withoutFaults(kept[:0], in.Rows, faults)
-		return sound.pick(out, kept), kept, faults
+		return sound.Keep(out, kept), kept, faults
 	}
 }
 
@@ -97,32 +97,4 @@ func withoutFaults(dst []uint32, rows int, faults []expr.Fault) []uint32 {
 		}
 	}
 	return dst
-}
-
-// A picker takes rows out of batches, reusing its buffers.
-type picker struct {
-	out     vector.Batch
-	scratch []vector.Vector
-}
-
-// pick returns rows that are listed in rising order, lent until the next call.
-func (p *picker) pick(in *vector.Batch, rows []uint32) *vector.Batch {
-	if len(rows) == in.Rows {
-		return in
-	}
-	return p.take(in, rows)
-}
-
-// take is pick for rows in any order, which may repeat.
-func (p *picker) take(in *vector.Batch, rows []uint32) *vector.Batch {
-	if p.scratch == nil {
-		p.scratch, p.out.Columns = make([]vector.Vector, len(in.Columns)), make([]*vector.Vector, len(in.Columns))
-	}
-	p.out.Rows = len(rows)
-	for i, column := range in.Columns {
-		if p.out.Columns[i] = nil; column != nil {
-			p.out.Columns[i] = column.Take(rows, &p.scratch[i])
-		}
-	}
-	return &p.out
 }

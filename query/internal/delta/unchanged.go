@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/vector"
 )
 
 // mostCompared bounds the bytes of the removed rows that are looked for among the added ones.
@@ -33,7 +34,7 @@ func (s *scan) sendChanged(c *Circuit, d *table.Delta) error {
 	}
 	c.read, paired = read, make([]int64, len(unpaired))
 
-	var rest picker
+	var rest vector.Picker
 	var rows []uint32
 	// without leaves out the rows that it can move from one count to the other.
 	without := func(from, to []int64) sink {
@@ -50,7 +51,7 @@ func (s *scan) sendChanged(c *Circuit, d *table.Delta) error {
 			if len(rows) == 0 {
 				return nil
 			}
-			return s.to(changes{rest.pick(in.Batch, rows), in.weights[:len(rows)]}) // a scan's weights are all the same
+			return s.to(changes{rest.Keep(in.Batch, rows), in.weights[:len(rows)]}) // a scan's weights are all the same
 		}
 	}
 	if err := s.send(c, d.Added, 1, without(unpaired, paired)); err != nil {

@@ -19,33 +19,15 @@ func (r *Run) project(n *plan.Project, to sink) sink {
 
 func (r *Run) filter(n *plan.Filter, to sink) sink {
 	condition := expr.NewEvaluator(n.Condition).Within(r.Account.Meter())
-	var passed picker
+	var passed vector.Picker
 	var selected []uint32
 	return func(in Piece) error {
 		var faults []expr.Fault
 		if selected, faults = condition.Select(in.Batch, selected[:0]); len(faults) > 0 || len(selected) == 0 {
 			return firstFault(faults)
 		}
-		return to(Piece{passed.pick(in.Batch, selected), in.Order})
+		return to(Piece{passed.Take(in.Batch, selected), in.Order})
 	}
-}
-
-// A picker takes rows out of batches, reusing its buffers.
-type picker struct {
-	out     vector.Batch
-	scratch []vector.Vector
-}
-
-// pick returns the listed rows, lent until the next call. Dictionary-coded columns stay so.
-func (p *picker) pick(in *vector.Batch, rows []uint32) *vector.Batch {
-	if p.scratch == nil {
-		p.scratch, p.out.Columns = make([]vector.Vector, len(in.Columns)), make([]*vector.Vector, len(in.Columns))
-	}
-	p.out.Rows = len(rows)
-	for i, column := range in.Columns {
-		p.out.Columns[i] = column.Take(rows, &p.scratch[i])
-	}
-	return &p.out
 }
 
 // A projection evaluates several expressions for one goroutine.

@@ -32,7 +32,7 @@ type sorter struct {
 	full      bool
 	lastRank  uint64
 	selected  []uint32
-	taken     picker
+	taken     vector.Picker
 	tieRanker order.Ranker
 }
 
@@ -120,7 +120,7 @@ func emitHeld(ctx context.Context, cores []*sorter, open opener) error {
 
 func (s *sorter) add(ctx context.Context, in *vector.Batch) error {
 	if s.full {
-		in = s.taken.pick(in, s.beforeLast(in))
+		in = s.taken.Take(in, s.beforeLast(in))
 	}
 	if err := s.charge.Add(in.Size()); err != nil {
 		return err

@@ -114,9 +114,7 @@ func (j *Join) sourcesOf(e expr.Expr) (sources []source) {
 }
 
 // onlyAsks reports whether the join asks if a left row has a match, and gives no pairs.
-func (j *Join) onlyAsks() bool {
-	return j.node.Kind == plan.Semi || j.node.Kind == plan.Anti || j.node.Kind == plan.Mark
-}
+func (j *Join) onlyAsks() bool { return !j.node.Kind.ShowsRight() }
 
 // keepsUnmatched reports whether a side's rows come out when they have no match.
 func (j *Join) keepsUnmatched(s side) bool {
