@@ -1,11 +1,3 @@
-// Package broker answers SQL requests as a Pinot broker does.
-//
-// It reads the query options, keeps the deadline, resolves the names that package query asks about while it plans,
-// hands the plan's fragments to the [Server] that holds the rows, or to a cluster's [Router], and writes the merged answer
-// in Pinot's JSON. An answer is complete or it is an error; there is no partial result.
-//
-// Start with call.go, which is one statement on its way. catalog.go resolves its names, and explain.go, show.go and
-// views.go hold the statements that are not queries.
 package broker
 
 import (
@@ -88,7 +80,7 @@ const (
 
 // A Broker answers queries, any number at once.
 type Broker struct {
-	server   Tables
+	tables   Tables
 	layout   query.Layout // nil in one process
 	scatter  query.Scatter
 	views    ViewStore
@@ -96,7 +88,7 @@ type Broker struct {
 	settings Settings
 	log      *slog.Logger
 	running  registry
-	// statements is for the trees of long ones.
+	// statements is the memory for the syntax trees and plans of long statements.
 	statements *machine.Budget
 
 	// defining is held from the check of a view until it is stored, so that two views cannot come to read each other.
@@ -130,12 +122,12 @@ func NewEngine(settings Settings) *query.Engine {
 	return engine
 }
 
-func newBroker(server Tables, engine *query.Engine, views ViewStore, settings Settings, log *slog.Logger) *Broker {
+func newBroker(tables Tables, engine *query.Engine, views ViewStore, settings Settings, log *slog.Logger) *Broker {
 	if views == nil {
 		views = noViews{}
 	}
 	settings.Timeout = cmp.Or(settings.Timeout, defaultTimeout)
-	return &Broker{server: server, views: views, engine: engine, settings: settings, log: log, statements: machine.NewBudget(machine.Statements.Bytes(), 0)}
+	return &Broker{tables: tables, views: views, engine: engine, settings: settings, log: log, statements: machine.NewBudget(machine.Statements.Bytes(), 0)}
 }
 
 // A Request is one statement.

@@ -75,6 +75,7 @@ func (c *call) scatter(ctx context.Context, fragment *query.Fragment) ([]*query.
 	return parts, err
 }
 
+// thisProcess is the one server of a broker that is in no cluster.
 var thisProcess = []string{""}
 
 // prepare runs once for each table that the statement reads, before the table's definition is taken for binding.
@@ -83,7 +84,7 @@ func (c *call) prepare(ctx context.Context, table *schema.Definition) error {
 	if !c.options.waitForSource || table.Offline {
 		return nil
 	}
-	err := c.server.AwaitSource(ctx, table.Name)
+	err := c.tables.AwaitSource(ctx, table.Name)
 	if err == nil || errors.As(err, new(*sql.Error)) && ctx.Err() == nil {
 		return err
 	}

@@ -41,7 +41,7 @@ type resolved struct {
 type referent struct{ view, realtime, offline string }
 
 func (b *Broker) newCatalog(prepare func(context.Context, *schema.Definition) error) *catalog {
-	return &catalog{broker: b, prepare: prepare, tables: b.server.TableNames(), views: b.views.Views()}
+	return &catalog{broker: b, prepare: prepare, tables: b.tables.TableNames(), views: b.views.Views()}
 }
 
 // confine hides all but the tables of one database, whose names then need no prefix.
@@ -163,12 +163,12 @@ func (c *catalog) definition(ctx context.Context, name string, ref *sql.TableRef
 	if at := slices.IndexFunc(c.definitions, func(known *schema.Definition) bool { return known.Name == name }); at >= 0 {
 		return c.definitions[at], nil
 	}
-	table, found := c.broker.server.Definition(name)
+	table, found := c.broker.tables.Definition(name)
 	if found && c.prepare != nil {
 		if err := c.prepare(ctx, table); err != nil {
 			return nil, err
 		}
-		table, found = c.broker.server.Definition(name) // what was waited for may have added columns
+		table, found = c.broker.tables.Definition(name) // what was waited for may have added columns
 	}
 	if !found {
 		return nil, sql.Errorf(sql.UnknownTable, ref.Span, "the table %s has been deleted", name)
@@ -181,7 +181,7 @@ func (c *catalog) definition(ctx context.Context, name string, ref *sql.TableRef
 func (c *catalog) Statistics(ctx context.Context, table string) *query.Statistics {
 	measured, known := c.statistics[table]
 	if !known {
-		measured = c.broker.server.Statistics(ctx, table)
+		measured = c.broker.tables.Statistics(ctx, table)
 		if c.statistics == nil {
 			c.statistics = map[string]*query.Statistics{}
 		}

@@ -43,9 +43,6 @@ func (e *Engine) Load() (load Load) {
 	return load
 }
 
-// A Deadline tells when a query's time is up. That can move while it is being bound.
-type Deadline interface{ Due() time.Time }
-
 // A planRun is a plan as its gate sees it.
 type planRun struct {
 	*Plan

@@ -97,12 +97,3 @@ func (g *gatherer) addWork(nodes []plan.Node, parts []*Part) {
 		g.profile[n] = all
 	}
 }
-
-// adopt makes the memory of some parts the result's.
-func (r *Result) adopt(parts []*Part) {
-	for _, part := range parts {
-		if part != nil && part.account != nil {
-			r.account.Adopt(part.account)
-		}
-	}
-}

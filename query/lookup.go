@@ -2,7 +2,6 @@ package query
 
 import (
 	"context"
-	"errors"
 	"runtime/debug"
 	"sync"
 
@@ -21,21 +20,6 @@ import (
 type lookup struct {
 	*bind.Lookup
 	nullsAsDefault bool
-}
-
-// Answer plans and runs a query. One that only asks for a row by its key needs no plan, if the key index can tell,
-// and does not wait for a turn.
-func (e *Engine) Answer(ctx context.Context, q *sql.Query, catalog Catalog, options Options, scatter Scatter) (*Result, error) {
-	if result, err := e.lookUp(ctx, q, catalog, options, scatter); result != nil || err != nil && !errors.Is(err, memory.ErrCrowded) {
-		return result, err
-	}
-	constants := e.pool.Open()
-	defer constants.Close()
-	p, err := e.plan(ctx, q, catalog, options, constants)
-	if err != nil {
-		return nil, err
-	}
-	return p.Run(ctx, scatter)
 }
 
 // lookUp returns nil for a query that needs a plan.

@@ -1,18 +1,8 @@
-// Package query binds, plans and runs a parsed query.
-//
-// A [Plan] has two halves. Its [Fragment] runs where the rows are, against one snapshot of each table,
-// and gives a [Part]: plain columns of rows or of aggregate states. The rest runs on the broker and merges the parts.
-// Both halves use the same operators, whether the server is in this process or not.
-//
-// In a cluster a plan has a fragment for each table, unless one server holds them all. A fragment then travels as bytes
-// (fragment_wire.go), and its parts come back as Arrow record batches (part_wire.go). One process encodes nothing.
-//
-// The stages are packages under internal: bind, plan, then exec, which reads through scan and groups with group
-// and aggregate. Before it runs, a plan or a fragment passes a gate of package admission (admit.go).
 package query
 
 import (
 	"context"
+	"errors"
 	"math"
 	"sync/atomic"
 	"time"
@@ -33,7 +23,7 @@ type Engine struct {
 	// Work on rows passes one gate, and the plans of a cluster's broker another: if those took the places of the
 	// fragments that they wait for, members could wait for each other for good.
 	working, routing *admission.Gate
-	// Fragments of other members' queries, that have begun and that have ended.
+	// Guests are fragments of other members' queries. These count those that have begun, and those that have ended.
 	guestsCome, guestsGone atomic.Int64
 }
 
@@ -96,6 +86,21 @@ type Plan struct {
 	withheld bool // a join stays on the broker only because a side of it is thought too large to send
 }
 
+// Answer plans and runs a query. One that only asks for a row by its key needs no plan, if the key index can tell,
+// and does not wait for a turn.
+func (e *Engine) Answer(ctx context.Context, q *sql.Query, catalog Catalog, options Options, scatter Scatter) (*Result, error) {
+	if result, err := e.lookUp(ctx, q, catalog, options, scatter); result != nil || err != nil && !errors.Is(err, memory.ErrCrowded) {
+		return result, err
+	}
+	constants := e.pool.Open()
+	defer constants.Close()
+	p, err := e.plan(ctx, q, catalog, options, constants)
+	if err != nil {
+		return nil, err
+	}
+	return p.Run(ctx, scatter)
+}
+
 // Plan binds and plans a query.
 func (e *Engine) Plan(ctx context.Context, q *sql.Query, catalog Catalog, options Options) (*Plan, error) {
 	constants := e.pool.Open()
@@ -138,6 +143,3 @@ func (e *Engine) bind(ctx context.Context, q *sql.Query, catalog Catalog, option
 
 // Columns returns the names and types of the answer's columns.
 func (p *Plan) Columns() ([]string, []vector.Type) { return p.names, p.root.Types()[:len(p.names)] }
-
-// String prints the operators, each above its inputs.
-func (p *Plan) String() string { return plan.Explain(p.root, p.guards...) }

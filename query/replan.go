@@ -12,8 +12,13 @@ import (
 // The query is then planned again, with a fragment for each.
 var ErrApart = errors.New("no server holds all the tables")
 
-// An avoidance is the gambles that a plan has lost, and no longer takes.
-type avoidance struct{ strays, together, gathering, broadcasts bool }
+// An avoidance is the bets that a plan has lost, and no longer makes.
+type avoidance struct {
+	strays     bool // that no total overflows in a group which a join will drop
+	together   bool // that one server holds all the tables
+	gathering  bool // that the broker has room for both sides of a join
+	broadcasts bool // that a side of a join can be sent to the servers
+}
 
 // optimize makes the root anew from the plain plan.
 func (p *Plan) optimize(ctx context.Context) error {

@@ -100,24 +100,6 @@ func commonType(values []expr.Expr, at sql.Span, column int, of string) (vector.
 	return t, nil
 }
 
-// castAll casts expressions in place.
-func (b *binder) castAll(exprs []expr.Expr, types []vector.Type, at sql.Span) (err error) {
-	for i, e := range exprs {
-		if e.Type() == types[i] {
-			continue
-		}
-		if exprs[i], err = b.cast(e, types[i], at); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (b *binder) cast(e expr.Expr, to vector.Type, at sql.Span) (expr.Expr, error) {
-	operands := b.newOperands(at)
-	return operands.Bind(&sql.Cast{Node: operands.at, Arg: operands.of(e), Type: to})
-}
-
 // union returns all the rows of operands that have the same types.
 func (b *binder) union(operands []*rows) *rows {
 	if len(operands) == 1 {

@@ -110,7 +110,7 @@ func (o *optimizer) distinct(e expr.Expr) float64 {
 		return rows
 	}
 	if columns := expr.Refs(e); len(columns) == 1 {
-		return o.describe(columns[0]).Distinct
+		return o.columnStatistics(columns[0]).Distinct
 	}
 	return 0
 }

@@ -50,7 +50,7 @@ func (o *optimizer) share(p Predicate) float64 {
 	if p.Range == nil || !p.Range.Exact {
 		return guessedShare
 	}
-	s := o.describe(p.Inputs[0])
+	s := o.columnStatistics(p.Inputs[0])
 	least, most := numberOf(s.Min), numberOf(s.Max)
 	from, to := least, most
 	if !p.Range.Least.Null {
@@ -76,7 +76,7 @@ func (o *optimizer) trySample(condition expr.Expr) (hits, tried float64) {
 	}
 	var batch vector.Batch
 	for _, id := range ids {
-		sample := o.describe(id).Sample
+		sample := o.columnStatistics(id).Sample
 		if sample == nil || sample.Type != o.columns[id].typ {
 			return 0, 0
 		}

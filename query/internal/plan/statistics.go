@@ -32,8 +32,8 @@ func (o *optimizer) statisticsOf(n *Scan) *Statistics {
 	return s
 }
 
-// describe returns the statistics of the stored column that a column is like, or none.
-func (o *optimizer) describe(id int) ColumnStatistics {
+// columnStatistics returns those of the stored column that a column is like, or none.
+func (o *optimizer) columnStatistics(id int) ColumnStatistics {
 	if id >= 0 && o.columns[id].like >= 0 {
 		c := o.columns[o.columns[id].like]
 		if s := o.statisticsOf(c.scan); s != nil {

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/gamay-db/gamay/internal/column"
@@ -34,6 +35,28 @@ func newPredicates(scan *plan.Scan) []*predicate {
 		}
 	}
 	return predicates
+}
+
+// narrow reduces the mask to the rows that pass, through indexes where they beat a scan.
+func (s *Scanner) narrow(ctx context.Context) error {
+	clear(s.indexes.answered)
+	for i := 0; i < len(s.indexes.probes) && s.block.only == nil; i++ {
+		if left, err := s.applyProbe(&s.indexes.probes[i]); err != nil || !left {
+			return err
+		}
+	}
+	if len(s.plan.Extracted) == 0 {
+		return s.filter(ctx)
+	}
+	s.json.ctx, s.json.filtering = ctx, true
+	err := s.applyMatches()
+	if err == nil {
+		err = s.filter(ctx)
+	}
+	if s.json.filtering = false; errors.Is(err, errRowsFail) {
+		return s.filterCarefully(ctx)
+	}
+	return err
 }
 
 // filter narrows the mask to the rows that pass every predicate: first in place, then through the evaluator.
