@@ -55,11 +55,12 @@ func (s *Source) catchUp(ctx context.Context) error {
 		}
 		read := s.cursors()
 		l, ends, err := s.inquire(ctx, false)
-		if errors.Is(err, errNoTopic) && len(s.cursors()) == 0 {
+		switch {
+		case errors.Is(err, errNoTopic) && len(s.cursors()) == 0:
 			return nil // nothing has been written yet
-		} else if err != nil && ctx.Err() != nil {
+		case err != nil && ctx.Err() != nil:
 			return cmp.Or(fault, s.health.problem(), fmt.Errorf("there is no answer yet from Kafka on where the topic %q ends", s.stream.Topic))
-		} else if err != nil {
+		case err != nil:
 			fault = err
 			continue
 		}

@@ -50,7 +50,8 @@ func (u *unpacker) streamBatch(partition int32, raw []byte, next, limit int64) (
 			m, err := u.readRecord(in, &batch)
 			if err != nil {
 				return errors.Join(errDamagedBatch, err)
-			} else if m.Offset >= after {
+			}
+			if m.Offset >= after {
 				break
 			} else if m.Offset < next {
 				*u.writer.Buffer() = (*u.writer.Buffer())[:u.recordAt]

@@ -10,10 +10,11 @@
 // times over; here one batch at a time goes into a reused buffer. And a new partition does not have to wait for
 // the long poll that is under way.
 //
-// source.go has the life of a source, place.go how a partition becomes ready, fetch.go and ahead.go the reading,
-// gap.go what stops it and how it goes on, and ledger.go what it stores. await.go and inquiry.go serve those who ask how
-// far it is. Under it, layout.go, metadata.go and cluster.go ask the brokers, over the connections of connect.go,
-// patience.go and security.go. peek.go reads a few records with no table.
+// source.go has the life of a source, place.go how a partition becomes ready, gap.go what stops it and how it goes on,
+// and ledger.go what it stores. fetch.go and ahead.go read, within the memory of allowance.go, and unpack.go and
+// bulky.go take the batches apart. await.go, inquiry.go and health.go serve those who ask how far it is. Under all
+// that, layout.go, metadata.go and cluster.go ask the brokers, over the connections of connect.go, patience.go and
+// security.go. peek.go reads a few records with no table.
 //
 // A replica in a cluster reads one shard's partitions, perhaps up to a limit (replica.go), and goes over a gap to
 // offsets that it is given (extent.go). Its pushes come through a topic of their own: pushes.go keeps those topics,

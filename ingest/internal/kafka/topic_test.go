@@ -68,7 +68,10 @@ func newTopic(t *testing.T, partitions int) *topic {
 	k := &topic{t: t, network: &network{links: map[*link]bool{}}}
 	k.Cluster = kfake.MustCluster(kfake.Ports(firstPort, firstPort+1, firstPort+2), kfake.ListenFn(k.Listen))
 	t.Cleanup(k.Close)
-	k.ControlKey(kmsg.OffsetForLeaderEpoch.Int16(), k.answerAboutEpochs)
+	k.ControlKey(kmsg.OffsetForLeaderEpoch.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		k.KeepControl()
+		return k.answerAboutEpochs(request), nil, true
+	})
 	k.create(partitions)
 	t.Cleanup(k.closeProducers)
 	return k
@@ -137,8 +140,7 @@ func (k *topic) elect(partition, broker int32, has int64) {
 }
 
 // answerAboutEpochs gives, as Kafka does, the greatest epoch up to the one that is asked about, and where it ends.
-func (k *topic) answerAboutEpochs(request kmsg.Request) (kmsg.Response, error, bool) {
-	k.KeepControl()
+func (k *topic) answerAboutEpochs(request kmsg.Request) kmsg.Response {
 	k.model.Lock()
 	defer k.model.Unlock()
 	answers := kmsg.OffsetForLeaderEpochResponseTopic{Topic: topicName}
@@ -158,7 +160,7 @@ func (k *topic) answerAboutEpochs(request kmsg.Request) (kmsg.Response, error, b
 	}
 	response := request.ResponseKind().(*kmsg.OffsetForLeaderEpochResponse)
 	response.Topics = append(response.Topics, answers)
-	return response, nil, true
+	return response
 }
 
 // produce writes n records to a partition, each with so many bytes of padding.

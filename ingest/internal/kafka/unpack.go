@@ -113,7 +113,8 @@ func (u *unpacker) unpackBatch(partition int32, batch []byte, next, limit int64)
 	fetched, after := kgo.ProcessFetchPartition(u.options, &one, u, nil)
 	if u.room < 0 && hasHeader(batch) {
 		return u.streamBatch(partition, batch, next, limit)
-	} else if fetched.Err != nil {
+	}
+	if fetched.Err != nil {
 		return 0, fetched.Err
 	} else if after <= last {
 		return 0, errDamagedBatch
