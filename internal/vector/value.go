@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"math"
+	"slices"
 )
 
 // A Value is one value that owns its memory: a literal, a default or a bound. Rows never travel in this form.
@@ -84,8 +85,11 @@ func (x Value) String() string {
 	return string(Of(x.Type, x).Format(nil, 0))
 }
 
-// Compare orders two scalars of one class, neither of them null.
+// Compare orders two values of one class, neither of them null, as the function Compare orders rows.
 func (x Value) Compare(y Value) int {
+	if x.Type.IsList() {
+		return slices.CompareFunc(x.Elems, y.Elems, Value.Compare)
+	}
 	return cmp.Or(cmp.Compare(x.Int, y.Int), CompareFloats(x.Float, y.Float), cmp.Compare(x.Text, y.Text))
 }
 

@@ -134,3 +134,17 @@ func TestNaNIsTheGreatestFloat(t *testing.T) {
 		t.Error("floats are not in SQL's order")
 	}
 }
+
+func TestValuesCompareAsRowsDo(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 4))
+	for _, typ := range vectortest.Types {
+		for range 20 {
+			v := vectortest.Random(r, typ, 20)
+			for i := 1; i < v.Len(); i++ {
+				if a, b := v.Value(i-1), v.Value(i); !a.Null && !b.Null && a.Compare(b) != vector.Compare(v, i-1, v, i) {
+					t.Fatalf("%s compares with %s as %d", a, b, a.Compare(b))
+				}
+			}
+		}
+	}
+}
