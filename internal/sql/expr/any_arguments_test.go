@@ -25,16 +25,21 @@ var awkwardColumns = [][2]string{
 	{"LONG_ARRAY", "[1 2] | [] | [-9223372036854775808] | [0]"},
 }
 
+func awkwardTable(t *testing.T) *table {
+	tb := &table{}
+	for i, column := range awkwardColumns {
+		tb.add(string(rune('a'+i)), parseColumn(t, column[0], strings.Split(column[1]+" | NULL", " | ")))
+	}
+	return tb
+}
+
 var awkwardSettings = []string{
 	"NULL", "'day'", "'month'", "'SECONDS'", "'America/St_Johns'", "'$.a'", "'LONG_ARRAY'", "'yyyy-MM-dd ww E a z'", "'1:DAYS:EPOCH'", "'5:HOURS'", "'1h'", "2", "0.5",
 }
 
 // Whatever types the binder lets through, a call gives a row of its type for each row, and its text is UTF-8.
 func TestAnyFunctionOfAnyArguments(t *testing.T) {
-	tb := &table{}
-	for i, column := range awkwardColumns {
-		tb.add(string(rune('a'+i)), parseColumn(t, column[0], strings.Split(column[1]+" | NULL", " | ")))
-	}
+	tb := awkwardTable(t)
 	r, pool := rand.New(rand.NewPCG(3, 3)), slices.Concat(awkwardSettings, tb.names)
 	for _, name := range FunctionNames() {
 		for range 200 {

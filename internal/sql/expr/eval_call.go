@@ -2,7 +2,6 @@ package expr
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/function"
@@ -87,7 +86,7 @@ func (n *callNode) explain(cause error) error {
 		return n.explained
 	}
 	err := &sql.Error{Code: sql.Runtime, Span: n.source.span, Msg: cause.Error()}
-	if !strings.HasPrefix(n.source.Name, "cast<") {
+	if !n.source.isCast() {
 		err.Msg = n.source.Name + ": " + err.Msg
 	}
 	if errors.Is(cause, function.ErrTooLarge) {

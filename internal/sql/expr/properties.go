@@ -2,7 +2,6 @@ package expr
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/function"
@@ -57,8 +56,8 @@ func CanFail(e Expr) bool {
 func (e *Call) isTotal() bool {
 	if e.isCast() {
 		from, to := e.Args[0].Type(), e.Type()
-		return function.Holds(to, from) || from.Class() == vector.IntClass && to == vector.Long ||
-			from.IsInteger() && (to == vector.Double || e.Name == "cast<"+vector.Decimal.String()+">")
+		return e.recipe.cast.kind == plainCast && (function.Holds(to, from) || from.Class() == vector.IntClass && to == vector.Long ||
+			from.IsInteger() && (to == vector.Double || to == vector.Decimal))
 	}
 	switch e.Name {
 	case sql.OpPlus, sql.OpMinus, sql.OpTimes, sql.OpDivide:
@@ -68,13 +67,15 @@ func (e *Call) isTotal() bool {
 		return ok && divisor.Value.Int > 0
 	case sql.OpLike, sql.OpILike:
 		return !slices.ContainsFunc(e.Args[1:], func(setting Expr) bool { return !isConst(setting) })
-	case "upper", "lower", "length", "arrayLength":
+	case "arrayLength":
+		return e.Args[0].Type().IsList() // JSON may turn out to be no array
+	case "upper", "lower", "length":
 		return true
 	}
 	return false
 }
 
-func (e *Call) isCast() bool { return strings.HasPrefix(e.Name, "cast<") }
+func (e *Call) isCast() bool { return e.recipe.cast != nil }
 
 // isSmall reports whether an integer lies within 32 bits.
 func isSmall(e Expr) bool {
