@@ -23,7 +23,7 @@ type Pipeline struct {
 	log     *slog.Logger
 	jobs    sync.Pool     // of *job, so that a quiet table holds no buffers
 	turn    chan struct{} // holds a token from a job's first lookup to its last Apply
-	offered sync.Map      // the definition that stood once a field's name had been offered to AddColumns
+	offered offers
 
 	streaming atomic.Pointer[rewinds] // of the run that has partitions, while it lasts
 

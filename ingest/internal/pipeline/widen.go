@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/gamay-db/gamay/internal/infer"
+	"github.com/gamay-db/gamay/schema"
 )
 
 // widen gives the table a column for each field of the job that it has no use for, and decodes the job again.
@@ -19,9 +21,7 @@ func (s *sequencer) widen(ctx context.Context, j *job) error {
 			if err := s.options.AddColumns(ctx, fields); err != nil {
 				return fmt.Errorf("%w for the new field %q: %w", ErrNoColumn, fields[0].Name, err)
 			}
-			for _, f := range fields {
-				s.offered.Store(f.Name, s.table.Definition())
-			}
+			s.offered.add(s.table.Definition(), fields)
 		}
 		if err := j.decode(ctx, s.Pipeline); err != nil {
 			return err
@@ -35,7 +35,7 @@ func (s *sequencer) newFields(j *job) (fields []infer.Field) {
 	var described []infer.Field
 	row := -1
 	for _, u := range j.decoder.Unread {
-		if under, offered := s.offered.Load(u.Name); offered && under == j.def {
+		if s.offered.has(j.def, u.Name) {
 			continue
 		}
 		if u.Row != row {
@@ -47,4 +47,31 @@ func (s *sequencer) newFields(j *job) (fields []infer.Field) {
 		}
 	}
 	return fields
+}
+
+// mostOffers bounds what is remembered of messages whose names are data, and so never stop being new.
+const mostOffers = 10_000
+
+// offers are the names that AddColumns has been given, which it need not see again while the definition stands.
+type offers struct {
+	mu    sync.Mutex
+	def   *schema.Definition // that stood once they had been offered
+	names map[string]bool
+}
+
+func (o *offers) add(def *schema.Definition, fields []infer.Field) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.def != def || len(o.names) >= mostOffers {
+		o.def, o.names = def, map[string]bool{}
+	}
+	for _, f := range fields {
+		o.names[f.Name] = true
+	}
+}
+
+func (o *offers) has(def *schema.Definition, name string) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.def == def && o.names[name]
 }
