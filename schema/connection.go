@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -11,7 +12,9 @@ import (
 
 var (
 	property = regexp.MustCompile(`^([\w.-]+)(?:\s*[=:]\s*|\s+)(.*)$`)
-	escapes  = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\t`, "\t", `\r`, "\r", `\`, "")
+	// A character past U+FFFF takes two \u escapes, so a run of them is read together.
+	escape   = regexp.MustCompile(`(?:\\u[[:xdigit:]]{4})+|\\.?`)
+	controls = map[string]string{"n": "\n", "t": "\t", "r": "\r", "f": "\f"}
 )
 
 // ParseConnection returns a stream without a topic, for Kafka brokers that no table config names. properties is a
@@ -62,7 +65,15 @@ func parseProperties(text string) (map[string]string, error) {
 		if parts == nil {
 			return nil, fmt.Errorf("line %d of the properties: expected key=value", i+1)
 		}
-		values[parts[1]], entry = escapes.Replace(parts[2]), ""
+		values[parts[1]], entry = escape.ReplaceAllStringFunc(parts[2], unescape), ""
 	}
 	return values, nil
+}
+
+func unescape(escaped string) string {
+	var text string
+	if strings.HasPrefix(escaped, `\u`) && json.Unmarshal([]byte(`"`+escaped+`"`), &text) == nil { // JSON spells them alike
+		return text
+	}
+	return cmp.Or(controls[escaped[1:]], escaped[1:])
 }

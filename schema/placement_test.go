@@ -56,3 +56,11 @@ func TestConnectionProperties(t *testing.T) {
 		t.Errorf("a broker without a port gave %v", err)
 	}
 }
+
+// Java writes every character outside ASCII in this way when it saves properties.
+func TestPropertiesTakeJavasEscapes(t *testing.T) {
+	got, err := parseProperties(`ssl.key.password=s\u00e9same \uD83C\uDF47\:\=\\u0041\t\f\é`)
+	if want := "sésame 🍇:=\\u0041\t\fé"; err != nil || got["ssl.key.password"] != want {
+		t.Errorf("got %q and %v, want %q", got, err, want)
+	}
+}
