@@ -17,7 +17,7 @@ type Matcher struct {
 	root   *scope
 	scopes []*scope
 	holds  func() bool
-	tester valueTester
+	tester Tester
 	work   int
 
 	wanted place // what Select returns

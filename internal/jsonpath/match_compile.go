@@ -21,7 +21,7 @@ func (m *Matcher) compile(f *Filter, chosen []*scope) func() bool {
 	at := m.locate(f.Path)
 	return m.forSome(openScopes(at.scope, chosen), func() bool {
 		m.work--
-		return m.tester.passes(f, at.value())
+		return m.tester.Passes(f, at.value())
 	})
 }
 

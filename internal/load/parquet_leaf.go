@@ -187,12 +187,7 @@ func unscaled(v parquet.Value) *big.Int {
 	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
 		return big.NewInt(integer(v))
 	}
-	data := v.ByteArray()
-	n := new(big.Int).SetBytes(data)
-	if len(data) > 0 && data[0] >= 0x80 {
-		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(data))))
-	}
-	return n
+	return vector.DecodeUnscaled(v.ByteArray())
 }
 
 // widenHalf reads IEEE 754's binary16.

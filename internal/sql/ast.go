@@ -85,6 +85,14 @@ const (
 	OpRow            = "row" // (a, b), which can only be compared
 )
 
+// RowFields returns the values of (a, b, ...), and anything else as a row of one.
+func RowFields(e Expr) []Expr {
+	if row, ok := e.(*Call); ok && row.Name == OpRow {
+		return row.Args
+	}
+	return []Expr{e}
+}
+
 // A Case is CASE [Operand] WHEN ... THEN ... [ELSE ...] END.
 type Case struct {
 	Node

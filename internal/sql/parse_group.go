@@ -73,7 +73,7 @@ func (g *grouping) unit() []int {
 		return nil
 	}
 	var places []int
-	for _, key := range fields(g.expr()) {
+	for _, key := range RowFields(g.expr()) {
 		if g.err != nil {
 			break
 		}

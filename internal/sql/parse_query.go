@@ -98,7 +98,7 @@ func (p *parser) primaryBody() Body {
 	case p.accept("("):
 		return p.nestedQuery()
 	case p.accept("VALUES"):
-		rows := commaList(p, func() []Expr { return fields(p.expr()) })
+		rows := commaList(p, func() []Expr { return RowFields(p.expr()) })
 		return &Values{Rows: rows, Span: p.since(from)}
 	}
 	return p.selectBody()

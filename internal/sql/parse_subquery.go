@@ -45,14 +45,6 @@ func (p *parser) parenthesised(from int) Expr {
 	return list[0]
 }
 
-// fields returns the expressions of a row, or else e alone.
-func fields(e Expr) []Expr {
-	if row, ok := e.(*Call); ok && row.Name == OpRow {
-		return row.Args
-	}
-	return []Expr{e}
-}
-
 func (p *parser) exists(from int) Expr {
 	sub, _ := p.queryOrList()
 	if sub == nil {

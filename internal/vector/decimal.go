@@ -68,9 +68,7 @@ func ParseDecimal(dst []byte, text string) ([]byte, error) {
 	dst = append(dst, decimalPositive, byte(biased>>16), byte(biased>>8), byte(biased))
 	dst = append(append(dst, whole...), fraction...)
 	if negative {
-		for i := start; i < len(dst); i++ {
-			dst[i] = ^dst[i]
-		}
+		invert(dst[start:])
 		dst = append(dst, 0xFF)
 	}
 	return dst, nil
@@ -153,4 +151,24 @@ func allDigits(s string) bool {
 		}
 	}
 	return true
+}
+
+// appendStored appends ±0.DIGITS × 10^exponent. The first and last digits are not zero.
+func appendStored(dst, digits []byte, exponent int, negative bool) ([]byte, error) {
+	if exponent > maxExponent || len(digits)-exponent > maxExponent {
+		return dst, errDecimalRange
+	}
+	start, biased := len(dst), exponent+exponentBias
+	dst = append(append(dst, decimalPositive, byte(biased>>16), byte(biased>>8), byte(biased)), digits...)
+	if negative {
+		invert(dst[start:])
+		dst = append(dst, 0xFF)
+	}
+	return dst, nil
+}
+
+func invert(data []byte) {
+	for i := range data {
+		data[i] = ^data[i]
+	}
 }

@@ -79,23 +79,3 @@ func eightDigits(x uint64) uint64 {
 	tens := twos * 103 >> 10 & 0x000F_000F_000F_000F
 	return tens | (twos-10*tens)<<8 | asciiZeros
 }
-
-// appendStored appends ±0.DIGITS × 10^exponent. The first and last digits are not zero.
-func appendStored(dst, digits []byte, exponent int, negative bool) ([]byte, error) {
-	if exponent > maxExponent || len(digits)-exponent > maxExponent {
-		return dst, errDecimalRange
-	}
-	start, biased := len(dst), exponent+exponentBias
-	dst = append(append(dst, decimalPositive, byte(biased>>16), byte(biased>>8), byte(biased)), digits...)
-	if negative {
-		invert(dst[start:])
-		dst = append(dst, 0xFF)
-	}
-	return dst, nil
-}
-
-func invert(data []byte) {
-	for i := range data {
-		data[i] = ^data[i]
-	}
-}

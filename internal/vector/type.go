@@ -13,7 +13,7 @@ const (
 	Timestamp Type = 4  // microseconds since 1970, UTC
 	Float     Type = 5  // always exactly a float32
 	Double    Type = 6  // any float64
-	Decimal   Type = 7  // see EncodeDecimal
+	Decimal   Type = 7  // see decimal.go
 	String    Type = 8  // UTF-8
 	JSON      Type = 9  // JSON text
 	Bytes     Type = 10 // any bytes

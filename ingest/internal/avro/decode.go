@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/big"
 	"slices"
 	"strconv"
 
@@ -195,16 +194,13 @@ func (d *decoder) scalar(n *node) {
 	}
 }
 
-// maxDecimalBytes is more than the digits of a BIG_DECIMAL take. Writing digits costs more than linear time.
-const maxDecimalBytes = 110_000
-
 func (d *decoder) bytes(n *node, data []byte) {
 	switch {
 	case !n.isDecimal && d.undescribed:
 		d.out = append(hex.AppendEncode(append(d.out, '"'), data), '"')
 	case !n.isDecimal:
 		d.out = append(base64.StdEncoding.AppendEncode(append(d.out, '"'), data), '"')
-	case len(data) == 0 || len(data) > maxDecimalBytes:
+	case len(data) == 0 || len(data) > vector.MaxUnscaledBytes:
 		d.fail(fmt.Errorf("a decimal cannot have %d bytes", len(data)))
 	default:
 		d.out = appendDecimal(d.out, data, n.scale)
@@ -212,22 +208,9 @@ func (d *decoder) bytes(n *node, data []byte) {
 }
 
 // appendDecimal writes a number, and not base64, so that it is right in a STRING column and in an expression too.
-// The unscaled value is big-endian two's complement.
 func appendDecimal(dst, unscaled []byte, scale int) []byte {
 	start := len(dst)
-	if len(unscaled) <= 8 {
-		x := int64(int8(unscaled[0]))
-		for _, c := range unscaled[1:] {
-			x = x<<8 | int64(c)
-		}
-		dst = strconv.AppendInt(dst, x, 10)
-	} else {
-		x := new(big.Int).SetBytes(unscaled)
-		if int8(unscaled[0]) < 0 {
-			x.Sub(x, new(big.Int).Lsh(big.NewInt(1), uint(8*len(unscaled))))
-		}
-		dst = x.Append(dst, 10)
-	}
+	dst = vector.FormatUnscaled(dst, unscaled)
 	const mostZeros = 100
 	switch {
 	case scale == 0:

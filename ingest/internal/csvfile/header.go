@@ -74,10 +74,7 @@ func newHeader(row *scanner, inputs []flatten.Input) header {
 	for _, cell := range row.cells {
 		c := column{name: string(bytes.TrimSpace(cell))}
 		c.text = c.name
-		at := slices.IndexFunc(inputs, func(in flatten.Input) bool { return in.Name == c.name })
-		if at < 0 {
-			at = slices.IndexFunc(inputs, func(in flatten.Input) bool { return strings.EqualFold(in.Name, c.name) })
-		}
+		at := flatten.FindInput(inputs, c.name)
 		if at < 0 {
 			at = findByWords(c.name, row.cells, inputs)
 		}

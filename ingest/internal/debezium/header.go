@@ -92,7 +92,7 @@ func appendLike(dst []byte, value string, sample []byte) []byte {
 	switch {
 	case jsonpath.IsString(sample):
 		if unscaled, ok := new(big.Int).SetString(strings.Replace(value, ".", "", 1), 10); ok {
-			return append(base64.StdEncoding.AppendEncode(append(dst, '"'), twosComplement(unscaled)), '"')
+			return append(base64.StdEncoding.AppendEncode(append(dst, '"'), vector.EncodeUnscaled(unscaled)), '"')
 		}
 	case jsonpath.IsNumber(sample):
 		if day, err := time.Parse(time.DateOnly, value); err == nil {
@@ -105,16 +105,4 @@ func appendLike(dst []byte, value string, sample []byte) []byte {
 		}
 	}
 	return append(dst, value...)
-}
-
-// twosComplement is as short as it can be, like Java's.
-func twosComplement(n *big.Int) []byte {
-	if n.Sign() >= 0 {
-		return n.FillBytes(make([]byte, n.BitLen()/8+1))
-	}
-	inverted := twosComplement(new(big.Int).Not(n))
-	for i := range inverted {
-		inverted[i] ^= 0xff
-	}
-	return inverted
 }

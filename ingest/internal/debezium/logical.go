@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/big"
 	"strconv"
 
+	"github.com/gamay-db/gamay/ingest/internal/jsontext"
 	"github.com/gamay-db/gamay/internal/jsonpath"
 	"github.com/gamay-db/gamay/internal/vector"
 )
@@ -22,9 +22,6 @@ func Decodes(column vector.Type) bool {
 	}
 	return false
 }
-
-// maxDecimalBytes holds the 131,072 digits on each side of the point that a BIG_DECIMAL can have.
-const maxDecimalBytes = 110_000
 
 var (
 	errNotBase64 = errors.New("not base64")
@@ -51,9 +48,7 @@ func (x *Translator) value(raw []byte, t *Type, column vector.Type) (err error) 
 	case t.items != nil && jsonpath.IsArray(raw):
 		x.out = append(x.out, '[')
 		for _, element := range jsonpath.Members(raw) {
-			if x.out[len(x.out)-1] != '[' {
-				x.out = append(x.out, ',')
-			}
+			x.out = jsontext.Separate(x.out)
 			if err := x.value(element, t.items, column); err != nil {
 				return err
 			}
@@ -111,28 +106,16 @@ func (x *Translator) decodeBase64(raw []byte) (err error) {
 	return nil
 }
 
-// decimal reads the unscaled value, which is big-endian two's complement.
+// decimal reads an unscaled value in base64.
 func (x *Translator) decimal(raw []byte, scale int64, column vector.Type) error {
 	if err := x.decodeBase64(raw); err != nil {
 		return err
 	}
-	start := len(x.out)
-	switch b := x.binary; {
-	case len(b) == 0 || len(b) > maxDecimalBytes:
-		return fmt.Errorf("a decimal cannot have %d bytes", len(b))
-	case len(b) <= 8:
-		unscaled := int64(int8(b[0]))
-		for _, c := range b[1:] {
-			unscaled = unscaled<<8 | int64(c)
-		}
-		x.out = strconv.AppendInt(x.out, unscaled, 10)
-	default:
-		unscaled := new(big.Int).SetBytes(b)
-		if b[0] >= 0x80 {
-			unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
-		}
-		x.out = unscaled.Append(x.out, 10)
+	if size := len(x.binary); size == 0 || size > vector.MaxUnscaledBytes {
+		return fmt.Errorf("a decimal cannot have %d bytes", size)
 	}
+	start := len(x.out)
+	x.out = vector.FormatUnscaled(x.out, x.binary)
 	x.out = strconv.AppendInt(append(x.out, 'e'), -scale, 10)
 	if column != vector.JSON {
 		return nil

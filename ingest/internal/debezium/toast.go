@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/gamay-db/gamay/ingest/internal/jsontext"
 	"github.com/gamay-db/gamay/internal/jsonpath"
 	"github.com/gamay-db/gamay/internal/vector"
 )
@@ -86,10 +87,7 @@ func appendNull(dst []byte, _ string, _ []byte) []byte { return append(dst, null
 func appendReplacing(dst, object []byte, p *Placeholder, replace func(dst []byte, name string, sent []byte) []byte) []byte {
 	dst = append(dst, '{')
 	for name, value := range jsonpath.Members(object) {
-		if dst[len(dst)-1] != '{' {
-			dst = append(dst, ',')
-		}
-		if dst = append(append(dst, name...), ':'); p.In(value) {
+		if dst = jsontext.AppendRawName(dst, name); p.In(value) {
 			dst = replace(dst, text(name), value)
 		} else {
 			dst = append(dst, value...)

@@ -2,6 +2,7 @@ package flatten
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/vector"
@@ -31,6 +32,14 @@ func Inputs(def *schema.Definition) (inputs []Input) {
 		}
 	}
 	return inputs
+}
+
+// FindInput returns the place of the input that a name in a file stands for, or -1. Its letter case may differ.
+func FindInput(inputs []Input, name string) int {
+	if at := slices.IndexFunc(inputs, func(in Input) bool { return in.Name == name }); at >= 0 {
+		return at
+	}
+	return slices.IndexFunc(inputs, func(in Input) bool { return strings.EqualFold(in.Name, name) })
 }
 
 // keyNames lists the key columns and every name that they depend on.

@@ -54,10 +54,7 @@ func (f *fields) named(raw []byte) *field {
 }
 
 func (f *fields) match(name string) *field {
-	at := slices.IndexFunc(f.inputs, func(in flatten.Input) bool { return in.Name == name })
-	if at < 0 {
-		at = slices.IndexFunc(f.inputs, func(in flatten.Input) bool { return strings.EqualFold(in.Name, name) })
-	}
+	at := flatten.FindInput(f.inputs, name)
 	switch {
 	case at >= 0:
 		f.isFound[at] = true

@@ -147,7 +147,7 @@ func (b *Binder) bindBetween(at sql.Span, args []term) (Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return allOf(low, high), nil
+	return AllOf(low, high), nil
 }
 
 // bindIn is an OR of equalities. Constants that meet the value in the same type go straight into one set,
@@ -195,5 +195,5 @@ func (b *Binder) bindIn(at sql.Span, args []term) (Expr, error) {
 		}
 		tests = append(tests, membership(arg, values, false))
 	}
-	return anyOf(tests...), nil
+	return AnyOf(tests...), nil
 }

@@ -1,11 +1,9 @@
 package expr
 
 import (
-	"cmp"
 	"math"
 	"math/big"
 	"strconv"
-	"strings"
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/function"
@@ -177,9 +175,4 @@ func settled(outcome bool, lowest vector.Value) (CompareOp, vector.Value) {
 		return Ge, lowest
 	}
 	return Lt, lowest
-}
-
-// compareValues orders two scalars of one class, whose unused fields are zero.
-func compareValues(a, b vector.Value) int {
-	return cmp.Or(cmp.Compare(a.Int, b.Int), vector.CompareFloats(a.Float, b.Float), strings.Compare(a.Text, b.Text))
 }

@@ -28,8 +28,11 @@ func conditions(terms []term) ([]Expr, error) {
 	return list, nil
 }
 
-func allOf(list ...Expr) Expr { return connect(false, list) }
-func anyOf(list ...Expr) Expr { return connect(true, list) }
+// AllOf returns the AND of any number of conditions.
+func AllOf(conditions ...Expr) Expr { return connect(false, conditions) }
+
+// AnyOf returns the OR of any number of conditions.
+func AnyOf(conditions ...Expr) Expr { return connect(true, conditions) }
 
 // connect builds an Or, which one true operand decides, or an And, which one false operand decides.
 func connect(decisive bool, list []Expr) Expr {
@@ -103,8 +106,8 @@ func equality(not bool) CompareOp {
 
 // membership tests arg against one or more scalar values of its class, which it may reorder.
 func membership(arg Expr, values []vector.Value, not bool) Expr {
-	slices.SortFunc(values, compareValues)
-	values = slices.CompactFunc(values, func(a, b vector.Value) bool { return compareValues(a, b) == 0 })
+	slices.SortFunc(values, vector.Value.Compare)
+	values = slices.CompactFunc(values, func(a, b vector.Value) bool { return a.Compare(b) == 0 })
 	if len(values) == 1 {
 		return fold(&Compare{equality(not), arg, &Const{values[0]}})
 	}

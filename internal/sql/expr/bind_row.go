@@ -10,14 +10,6 @@ var rowOperators = map[string]CompareOp{
 	sql.OpEq: Eq, sql.OpNe: Ne, sql.OpLt: Lt, sql.OpLe: Le, sql.OpGt: Gt, sql.OpGe: Ge, sql.OpIn: Eq, sql.OpIsDistinctFrom: Ne,
 }
 
-// fieldsOf returns the values of (a, b, ...), and anything else as a row of one.
-func fieldsOf(e sql.Expr) []sql.Expr {
-	if call, ok := e.(*sql.Call); ok && call.Name == sql.OpRow {
-		return call.Args
-	}
-	return []sql.Expr{e}
-}
-
 func comparesRows(call *sql.Call) bool {
 	_, compares := rowOperators[call.Name]
 	return compares && len(call.Args) >= 2 && slices.ContainsFunc(call.Args, func(e sql.Expr) bool {
@@ -28,13 +20,13 @@ func comparesRows(call *sql.Call) bool {
 
 // bindRows turns a comparison of rows into comparisons of their fields. A row is never a value of its own.
 func (b *Binder) bindRows(call *sql.Call) (Expr, error) {
-	left, err := b.bindAll(fieldsOf(call.Args[0])...)
+	left, err := b.bindAll(sql.RowFields(call.Args[0])...)
 	if err != nil {
 		return nil, err
 	}
 	var tests []Expr
 	for _, other := range call.Args[1:] {
-		right, err := b.bindAll(fieldsOf(other)...)
+		right, err := b.bindAll(sql.RowFields(other)...)
 		if err != nil {
 			return nil, err
 		}
@@ -47,7 +39,7 @@ func (b *Binder) bindRows(call *sql.Call) (Expr, error) {
 		}
 		tests = append(tests, test)
 	}
-	return anyOf(tests...), nil
+	return AnyOf(tests...), nil
 }
 
 func (b *Binder) compareRows(call *sql.Call, left, right []term) (Expr, error) {
@@ -72,9 +64,9 @@ func (b *Binder) compareRows(call *sql.Call, left, right []term) (Expr, error) {
 	}
 	switch op {
 	case Eq:
-		return allOf(tests...), nil
+		return AllOf(tests...), nil
 	case Ne:
-		return anyOf(tests...), nil
+		return AnyOf(tests...), nil
 	}
 	return b.orderRows(op, left, right, tests[len(tests)-1])
 }
@@ -97,7 +89,7 @@ func (b *Binder) orderRows(op CompareOp, left, right []term, rest Expr) (Expr, e
 		if err != nil {
 			return nil, err
 		}
-		rest = allOf(allows, anyOf(decides, rest))
+		rest = AllOf(allows, AnyOf(decides, rest))
 	}
 	return rest, nil
 }

@@ -2,12 +2,6 @@ package expr
 
 import "slices"
 
-// AllOf returns the AND of any number of conditions.
-func AllOf(conditions ...Expr) Expr { return allOf(conditions...) }
-
-// AnyOf returns the OR of any number of conditions.
-func AnyOf(conditions ...Expr) Expr { return anyOf(conditions...) }
-
 // An Equality is a condition that two values of one class are equal, or with NullsEqual that they are not distinct.
 type Equality struct {
 	Left, Right Expr
@@ -20,7 +14,7 @@ func (q Equality) Condition() Expr {
 	if !q.NullsEqual {
 		return equal
 	}
-	return anyOf(equal, allOf(isNull(q.Left), isNull(q.Right)))
+	return AnyOf(equal, AllOf(isNull(q.Left), isNull(q.Right)))
 }
 
 // AsEquality recognizes a = b, a IS NOT DISTINCT FROM b, and a = b OR a IS NULL AND b IS NULL.

@@ -62,7 +62,7 @@ func (n *callNode) eval(in *vector.Batch, skip []bool) (*vector.Vector, []Fault)
 			f.Nulls = nulls
 		default:
 			n.marks[0] = startMask(n.marks[0], in.Rows, f.Nulls)
-			addMarks(n.marks[0], nulls)
+			function.AddMarks(n.marks[0], nulls)
 			f.Nulls = n.marks[0]
 		}
 	}

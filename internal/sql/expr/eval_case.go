@@ -54,15 +54,15 @@ func (n *caseNode) eval(in *vector.Batch, skip []bool) (*vector.Vector, []Fault)
 			for i, x := range test.Ints[:len(passed)] {
 				passed[i] = x == 0
 			}
-			addMarks(passed, closed)
+			function.AddMarks(passed, closed)
 			if len(test.Nulls) > 0 {
-				addMarks(passed, test.Nulls)
+				function.AddMarks(passed, test.Nulls)
 			}
 		}
 		then, faults := arm.then.eval(in, passed)
 		n.fail(faults, closed)
 		if arm.test == nil && !then.IsConstant() && len(then.Nulls) > 0 {
-			addMarks(passed, then.Nulls)
+			function.AddMarks(passed, then.Nulls)
 		}
 		if index == 0 && n.result.Class() < vector.TextClass && !then.IsConstant() && len(then.Nulls) == 0 {
 			copy(n.out.Ints, then.Ints) // later arms overwrite the rows that this one does not take

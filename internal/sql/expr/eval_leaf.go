@@ -69,5 +69,3 @@ func startMask(buffer []bool, n int, from []bool) []bool {
 	clear(buffer[copy(buffer, from):])
 	return buffer
 }
-
-func addMarks(mask, more []bool) { function.AddMarks(mask, more) }

@@ -59,12 +59,12 @@ func (n *logicNode) merge(decided []bool, v *vector.Vector) {
 		decided[i] = bit(decided[i])|bit(x == decisive)&^bit(nulls[i]) != 0
 	}
 	if n.nullDecides {
-		addMarks(decided, nulls)
+		function.AddMarks(decided, nulls)
 	}
 	if len(n.out.Nulls) == 0 {
 		n.out.Nulls = append(n.out.Nulls, nulls...)
 	} else {
-		addMarks(n.out.Nulls, nulls)
+		function.AddMarks(n.out.Nulls, nulls)
 	}
 }
 

@@ -19,15 +19,15 @@ var errBatchTooLarge = sql.Errorf(sql.ResourceLimit, sql.Span{}, "%v", function.
 
 // repeat accounts for a rewrite that puts an operand in several places.
 func (b *Binder) repeat(operand term, places int) error {
-	if b.repeated += (weight(operand.Expr) - 1) * (places - 1); b.repeated > mostRepeated {
+	if b.repeated += (Size(operand.Expr) - 1) * (places - 1); b.repeated > mostRepeated {
 		return sql.Errorf(sql.ResourceLimit, operand.at,
 			"nested BETWEEN, IN, CASE and NULLIF repeat their operands past the limit of %d terms", mostRepeated)
 	}
 	return nil
 }
 
-// weight counts the nodes of e and its constants' bytes, in terms. Printing and compiling copy both for each place.
-func weight(e Expr) int {
+// Size counts the nodes of e and its constants' bytes, in terms. Printing and compiling copy both for each place.
+func Size(e Expr) int {
 	terms := 0
 	walk(e, func(e Expr) {
 		terms++
@@ -37,9 +37,9 @@ func weight(e Expr) int {
 		case *In:
 			terms += valueBytes(vector.Value{Elems: e.Values}) / bytesPerTerm
 		case *anyElement:
-			terms += weight(e.test)
+			terms += Size(e.test)
 		case *failure:
-			terms += weight(e.of)
+			terms += Size(e.of)
 		}
 	})
 	return terms

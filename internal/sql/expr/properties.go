@@ -10,9 +10,6 @@ import (
 
 // The functions here tell a planner what it may do with an expression. Each errs on the side of doing nothing.
 
-// Size returns roughly how many terms e has.
-func Size(e Expr) int { return weight(e) }
-
 // EachRef calls visit with the index of every reference in e.
 func EachRef(e Expr, visit func(index int)) {
 	walk(e, func(e Expr) {

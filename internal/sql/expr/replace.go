@@ -49,9 +49,9 @@ func refold(e Expr) Expr {
 			return fold(&Compare{mirrored[e.Op], e.Right, e.Left})
 		}
 	case *And:
-		return allOf(e.Args...)
+		return AllOf(e.Args...)
 	case *Or:
-		return anyOf(e.Args...)
+		return AnyOf(e.Args...)
 	case *Not:
 		return negate(e.Arg)
 	case *Case:

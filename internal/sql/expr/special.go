@@ -40,12 +40,12 @@ var specials = []*special{
 		example: function.Example{SQL: "3 NOT IN (1, 2, NULL)", Want: "NULL"},
 	},
 	{
-		name: sql.OpAnd, usage: "a AND b", least: 2, most: many, bind: onConditions(allOf),
+		name: sql.OpAnd, usage: "a AND b", least: 2, most: many, bind: onConditions(AllOf),
 		doc:     "False if either is, even if the other is NULL or cannot be computed.",
 		example: function.Example{SQL: "1 % 0 = 1 AND false", Want: "false"},
 	},
 	{
-		name: sql.OpOr, usage: "a OR b", least: 2, most: many, bind: onConditions(anyOf),
+		name: sql.OpOr, usage: "a OR b", least: 2, most: many, bind: onConditions(AnyOf),
 		doc:     "True if either is, even if the other is NULL or cannot be computed.",
 		example: function.Example{SQL: "NULL OR true", Want: "true"},
 	},

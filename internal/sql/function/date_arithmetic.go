@@ -36,7 +36,7 @@ var _ = declare(Time,
 		Doc:     "The start of the bin that holds a time, where bins of a width such as `'15m'` or `'1d12h'` are laid from `origin`.",
 		Example: Example{"dateBin('15m', TIMESTAMP '2024-01-01 10:44:00', TIMESTAMP '2024-01-01 00:05:00')", "2024-01-01 10:35:00.0"},
 		Forms: []Form{{
-			Params: []Param{setting("width"), param("time", vector.Timestamp), param("origin", vector.Timestamp)}, Result: vector.Timestamp,
+			Params: []Param{setting("width"), timestampParam, param("origin", vector.Timestamp)}, Result: vector.Timestamp,
 			Prepare: prepareDateBin,
 		}},
 	},
@@ -51,7 +51,7 @@ func withUnit(compute func(*Frame, calendarUnit) error) func([]vector.Value) (Ke
 
 func refineAddUnits(form *Form, args []Argument) error {
 	if args[2].Type == vector.Timestamp {
-		form.Params[2], form.Result = param("time", vector.Timestamp), vector.Timestamp
+		form.Params[2], form.Result = timestampParam, vector.Timestamp
 	}
 	form.Prepare = withUnit(addFraction)
 	if form.Params[1].Type == vector.Long || args[1].Type.IsInteger() {

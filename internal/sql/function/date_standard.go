@@ -8,8 +8,6 @@ import (
 
 // The forms here are the standard's and those of other databases, which BI tools write. They all give a TIMESTAMP.
 
-var timestampParam = param("time", vector.Timestamp)
-
 var _ = declare(Time,
 	&Scalar{
 		Name: "date", Doc: "The midnight, in UTC, that starts the day of a time, as `CAST(time AS DATE)` gives.",

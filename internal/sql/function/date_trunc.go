@@ -20,7 +20,7 @@ var _ = declare(Time, &Scalar{
 		Refine: func(form *Form, args []Argument) error {
 			form.Result = vector.Long
 			if args[1].Type == vector.Timestamp && len(args) < len(form.Params) {
-				form.Params[1], form.Result = param("time", vector.Timestamp), vector.Timestamp
+				form.Params[1], form.Result = timestampParam, vector.Timestamp
 			}
 			form.Prepare = prepareDateTrunc
 			return nil

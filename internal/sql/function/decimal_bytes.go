@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
-	"math/big"
 
 	"github.com/shopspring/decimal"
 
@@ -40,18 +39,13 @@ var (
 )
 
 func (f *Frame) putUnscaled(data []byte, scale int64) error {
-	const mostBytes = 1 << 17 // more would be more digits than a decimal can have
-	if len(data) == 0 || len(data) > mostBytes {
+	if len(data) == 0 || len(data) > vector.MaxUnscaledBytes {
 		return errNoDecimalBytes
 	}
 	if scale != int64(int16(scale)) {
 		return errScaleRange
 	}
-	unscaled := new(big.Int).SetBytes(data)
-	if data[0] >= 0x80 {
-		unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), 8*uint(len(data))))
-	}
-	return f.putDecimal(decimal.NewFromBigInt(unscaled, int32(-scale)))
+	return f.putDecimal(decimal.NewFromBigInt(vector.DecodeUnscaled(data), int32(-scale)))
 }
 
 func decimalToBytes(f *Frame) error {
@@ -60,13 +54,6 @@ func decimalToBytes(f *Frame) error {
 	if scale > math.MaxInt16 {
 		return errScaleRange
 	}
-	unscaled, flip := d.Shift(scale).BigInt(), byte(0)
-	if unscaled.Sign() < 0 {
-		unscaled, flip = unscaled.Not(unscaled), 0xFF
-	}
 	data := binary.BigEndian.AppendUint16(f.Out.Data, uint16(scale))
-	for _, b := range unscaled.FillBytes(make([]byte, unscaled.BitLen()/8+1)) {
-		data = append(data, b^flip)
-	}
-	return f.putData(data)
+	return f.putData(append(data, vector.EncodeUnscaled(d.Shift(scale).BigInt())...))
 }

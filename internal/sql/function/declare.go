@@ -88,8 +88,9 @@ const (
 )
 
 var (
-	timeParam     = Param{Name: "time", Type: vector.Long, Role: Moment}
-	documentParam = Param{Name: "json", Type: vector.String, Role: Document}
+	timeParam      = Param{Name: "time", Type: vector.Long, Role: Moment}
+	timestampParam = param("time", vector.Timestamp)
+	documentParam  = Param{Name: "json", Type: vector.String, Role: Document}
 )
 
 func param(name string, t vector.Type) Param { return Param{Name: name, Type: t} }

@@ -58,7 +58,7 @@ var _ = declare(Time,
 	},
 	&Scalar{
 		Name: "toTimestamp", Doc: "Milliseconds as a TIMESTAMP.", Example: Example{"toTimestamp(1700000000123)", "2023-11-14 22:13:20.123"},
-		Forms: []Form{{Params: []Param{param("time", vector.Timestamp)}, Result: vector.Timestamp, Run: copyFirst}},
+		Forms: []Form{{Params: []Param{timestampParam}, Result: vector.Timestamp, Run: copyFirst}},
 	},
 	&Scalar{
 		Name: "fromTimestamp", Doc: "A TIMESTAMP as milliseconds, rounded down.",
