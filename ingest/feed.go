@@ -3,8 +3,8 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
-	"time"
 
 	"github.com/gamay-db/gamay/ingest/internal/convert"
 	"github.com/gamay-db/gamay/ingest/internal/decode"
@@ -129,44 +129,5 @@ func (f *Feed) AwaitSource(ctx context.Context) error {
 	return f.source.Await(ctx)
 }
 
-// Status is the state of a feed's stream.
-type Status struct {
-	Problem    string // empty when healthy; a pause is no problem
-	Stopped    bool   // the problem will not pass without an operator
-	Warning    string // why other replicas may hold other rows, or what holds a mirror up
-	Lag        int64  // of all partitions, and of a replica's push topic
-	Partitions []PartitionStatus
-	Postgres   *PostgresStatus // nil unless the table reads PostgreSQL
-}
-
-// PartitionStatus is how far queries see into one partition. While Kafka is away, First and End are the last known.
-type PartitionStatus struct {
-	Partition  int32
-	First      int64 // the first offset that Kafka still has
-	Next       int64 // the first offset that queries do not see yet
-	End        int64 // the last stable offset
-	Lag        int64
-	LastRecord time.Time // the timestamp of the record before Next; zero if none has been read
-}
-
-// Status asks Kafka where the topic ends, but waits for it no longer than a second.
-func (f *Feed) Status(ctx context.Context) (status Status) {
-	if f.member != nil {
-		return f.postgresStatus(ctx)
-	}
-	if f.replica != nil {
-		defer f.addReplicaStatus(&status)
-	}
-	if f.source == nil {
-		return status
-	}
-	progress, problem := f.source.Status(ctx)
-	if problem != nil {
-		status.Problem, status.Stopped = problem.Error(), f.source.HasStopped()
-	}
-	for _, p := range progress {
-		status.Lag += p.End - p.Next
-		status.Partitions = append(status.Partitions, PartitionStatus{p.Partition, p.First, p.Next, p.End, p.End - p.Next, p.LastRecord})
-	}
-	return status
-}
+// errNoStream is the error of asking for the topic of a table that has none.
+var errNoStream = errors.New("the table has no stream")

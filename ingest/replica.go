@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -102,28 +101,6 @@ func (f *Feed) pushReader() *kafka.PushReader {
 	return f.replica.pushes
 }
 
-// Err returns why a source cannot go on without an operator or a checkpoint, or nil. It asks Kafka nothing.
-func (f *Feed) Err() (err error) {
-	if f.source != nil {
-		err = f.source.Err()
-	}
-	if r := f.pushReader(); r != nil {
-		err = cmp.Or(err, r.Err())
-	}
-	return cmp.Or(f.table.Err(), err)
-}
-
-// Trouble returns what a source was last known to be held up by, or nil. It asks Kafka nothing.
-func (f *Feed) Trouble() (trouble error) {
-	if trouble = f.table.Full(); f.source != nil && trouble == nil {
-		trouble = f.source.Trouble()
-	}
-	if r := f.pushReader(); r != nil && trouble == nil {
-		_, trouble = r.Status()
-	}
-	return trouble
-}
-
 // Await returns once a replica's queries see at least up to the given offsets, as far as those are its shard's. It
 // fails if a source that is not there has stopped. It outlasts Close, since the next feed goes on.
 func (f *Feed) Await(ctx context.Context, least table.Offsets) error {
@@ -159,17 +136,4 @@ func (f *Feed) AwaitHeld(ctx context.Context) error {
 		}
 	}
 	return f.Await(ctx, until)
-}
-
-func (f *Feed) addReplicaStatus(status *Status) {
-	if r := f.pushReader(); r != nil {
-		lag, problem := r.Status()
-		if status.Lag += lag; problem != nil && (status.Problem == "" || r.Err() != nil && !status.Stopped) {
-			status.Problem, status.Stopped = problem.Error(), r.Err() != nil
-		}
-	}
-	if crossed := table.CrossedOf(f.table.Cursors()); crossed > 0 {
-		status.Warning = fmt.Sprintf("keys have come from two partitions, or from the stream and a push, where the order of arrival decides "+
-			"the row (%d so far), so replicas may differ in them. Send each key one way, or give FULL upserts a comparison column that never ties", crossed)
-	}
 }

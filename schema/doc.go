@@ -8,4 +8,8 @@
 // is refused by name, because ignoring it would change results (unsupported.go has the whole list); or it is
 // unknown, and then reported and dropped. Dropping matters: a stored config never gains a meaning, or becomes
 // invalid, when a later release learns the key.
+//
+// Start with definition.go, then resolve.go. schema.go and field.go read a schema, and table.go a table config, with a
+// file for each of its sections; all read through package document. tuning.go lists the keys without effect,
+// settings.go fills variables in, secrets.go masks, and update.go says what may change.
 package schema

@@ -13,7 +13,15 @@
 // finds its keys. Entries leave only after a merge: [Index.Replace] takes note of where the rows went, every lookup
 // follows that note, and [Index.Repoint] works it into the entries a slice at a time (forward.go).
 //
-// order.go has the rules and resolve.go applies them. merge.go and strategy.go build the rows of PARTIAL upserts,
-// floor.go is truncates, horizon.go lets old deletes go, and shard.go is the hash table.
+// Start with order.go, which has the rules, and resolve.go, which applies them. Then:
+//
+//	version.go  where a row came from; columns.go stores that, and stored.go reads it back
+//	index.go    lookups; key.go hashes keys, shard.go is the hash table and ref.go its entry; load.go fills it
+//	moves.go    how a reader of an older snapshot follows a key back
+//	merge.go    the rows of PARTIAL upserts; strategy.go combines two values
+//	marker.go   what a delete leaves; horizon.go lets old ones go
+//	floor.go    truncates; removed.go notes the rows that are gone
+//	inspect.go  what a block's rows tell without the index
+//
 // docs/upserts.md gives the rules as users see them.
 package upsert

@@ -1,10 +1,13 @@
 package upsert
 
 import (
+	"bytes"
+	"math"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring"
 
+	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/schema"
 	"github.com/gamay-db/gamay/segment"
 )
@@ -45,3 +48,24 @@ func StreamDeletes(block *segment.Block, markers *roaring.Bitmap) (*roaring.Bitm
 	}
 	return deletes, nil
 }
+
+// saysDelete reads row i of a deleteRecordColumn as Pinot does: true, the text "true" in any case or "1",
+// or a number whose integer part is 1.
+func saysDelete(v *vector.Vector, i int) bool {
+	switch class := v.Type.Class(); {
+	case v.IsNull(i):
+		return false
+	case class == vector.IntClass:
+		return v.Ints[i] == 1
+	case class == vector.FloatClass:
+		return math.Trunc(v.Floats[i]) == 1
+	case v.Type == vector.Decimal:
+		return bytes.Compare(v.Bytes(i), decimalOne) >= 0 && bytes.Compare(v.Bytes(i), decimalTwo) < 0
+	}
+	return v.Text(i) == "1" || bytes.EqualFold(v.Bytes(i), []byte("true"))
+}
+
+var (
+	decimalOne, _ = vector.ParseDecimal(nil, "1")
+	decimalTwo, _ = vector.ParseDecimal(nil, "2")
+)

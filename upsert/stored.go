@@ -1,8 +1,6 @@
 package upsert
 
 import (
-	"github.com/RoaringBitmap/roaring"
-
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/schema"
@@ -101,23 +99,4 @@ func (x *Index) open(def *schema.Definition, number uint32) (*storedRows, error)
 	}
 	a.whole = x.batches
 	return a.rows, nil
-}
-
-// CountPushed returns how many rows of an upsert table's block came from no partition. hidden, which may be nil,
-// holds the rows to leave out.
-func CountPushed(block *segment.Block, hidden *roaring.Bitmap) (pushed int, err error) {
-	c := &versionColumns[sourceColumn]
-	if stats := block.Stats(c); stats.Bounded && sourceOf(stats.Min.Int).Origin > 0 {
-		return 0, nil
-	}
-	sources, err := block.Column(c)
-	if err != nil {
-		return 0, err
-	}
-	for row := range block.Rows() {
-		if sourceOf(sources.Int(row)).Origin == 0 && (hidden == nil || !hidden.ContainsInt(row)) {
-			pushed++
-		}
-	}
-	return pushed, nil
 }

@@ -12,5 +12,7 @@
 //
 // A [Filter] is the condition of JSON_MATCH, and a [Matcher] applies it with a trie for each array that it looks into.
 //
-// Start with skip.go, which is the grammar, then trie.go and scanner.go.
+// Start with skip.go, which is the grammar, then trie.go and scanner.go, whose fast path is plain.go. path.go and
+// resolve.go follow one path, raw.go takes values apart, and convert.go and number.go give them types. filter.go,
+// tester.go, match.go and match_compile.go are JSON_MATCH.
 package jsonpath

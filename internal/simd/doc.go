@@ -5,4 +5,7 @@
 // Assembly checks no bounds: the Go function beside it does.
 //
 // A mask has a bit for each row, lowest first, and none set past the last row.
+//
+// Start with packed.go. A kernel's fast part is a function whose name ends in Fast: fast_amd64.go has examples, and
+// fast_other.go those that do nothing.
 package simd

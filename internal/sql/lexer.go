@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -150,4 +151,14 @@ func wordLength(s string) int {
 
 func isWordRune(r rune) bool {
 	return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r)
+}
+
+// Tokens yields the place of each token in any text, without its comments. A quote or a comment that is never closed
+// is one token that reaches to the end.
+func Tokens(text string) iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		for t := scan(text, 0); t.kind != endToken && yield(t.span); {
+			t = scan(text, t.span.To)
+		}
+	}
 }

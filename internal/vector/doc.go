@@ -7,5 +7,6 @@
 // A [Vector] is flat or dictionary-coded. Appending always copies, so a vector that was built by appending
 // owns its memory, while one handed over by a scan or an evaluator is lent until that source's next call.
 //
-// Start with type.go and vector.go. parse.go and format.go are the one place where values meet text.
+// Start with type.go and vector.go. parse.go and format.go are the one place where values meet text, and decimal.go
+// specifies a decimal's bytes.
 package vector

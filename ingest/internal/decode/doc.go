@@ -11,5 +11,8 @@
 // A key column reads a delete differently from all else: as if the row that is going away were being written. Its
 // transforms are therefore compiled apart, and read a second, overlaid copy of each delete.
 //
-// Start with plan.go, then decoder.go.
+// Start with plan.go, then decoder.go. To compile, parse.go and bind.go read expressions, and field.go and reach.go
+// find where their names may be in a message. A batch goes through read.go (with document.go, and record.go for what
+// is beside the value), coerce.go and finish.go, within the bound of growth.go. restore.go puts unchanged values back,
+// unread.go notices new fields, and recompute.go reruns transforms over stored rows.
 package decode

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/function"
+	"github.com/gamay-db/gamay/internal/suggest"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -55,85 +56,6 @@ func pass(arg term, param function.Param) (Expr, error) {
 	return castTo(arg, param.Type)
 }
 
-// Cast is SQL's CAST. Its errors have no position.
-func Cast(e Expr, to vector.Type) (Expr, error) { return castTo(term{Expr: e}, to) }
-
-func castTo(arg term, to vector.Type) (Expr, error) {
-	if arg.Type() == to {
-		return arg.Expr, nil
-	}
-	return newCast(conversion{to: to}, arg)
-}
-
-// widen is castTo without a node where the values would not change, as from INT to LONG.
-func widen(arg term, to vector.Type) (Expr, error) {
-	if function.Holds(to, arg.Type()) {
-		return arg.Expr, nil
-	}
-	return castTo(arg, to)
-}
-
-// newCast refuses a constant that does not convert at once, whether or not any row would need it.
-func newCast(how conversion, arg term) (Expr, error) {
-	how.from = arg.Type()
-	form, exists := how.form()
-	if !exists {
-		return nil, sql.Errorf(sql.Invalid, arg.at, "cannot cast %s to %s", how.from, how.to)
-	}
-	if anyIsNull(arg.Expr) {
-		return null(form.Result), nil
-	}
-	cast := fold(&Call{Name: how.name(), Args: []Expr{arg.Expr}, form: form, recipe: recipe{cast: &how}, span: arg.at})
-	if failed, ok := cast.(*failure); ok {
-		return nil, invalid(arg.at, errors.New(failed.err.Error()))
-	}
-	return cast, nil
-}
-
-// fold computes an expression whose operands are all constants, unless the result is large.
-func fold(e Expr) Expr {
-	folded, _ := foldWithin(e, InPassing)
-	return folded
-}
-
-// foldWithin returns the expression as it is beside the meter's refusal.
-func foldWithin(e Expr, meter Meter) (Expr, error) {
-	for _, operand := range operands(e) {
-		if !isConst(operand) {
-			return e, nil
-		}
-	}
-	evaluator := NewEvaluator(e).Within(meter)
-	result, faults := evaluator.Eval(&vector.Batch{Rows: 1})
-	if err := evaluator.Refusal(); err != nil {
-		return e, err
-	} else if len(faults) > 0 {
-		return &failure{e, faults[0].Err}, nil
-	}
-	return &Const{result.Value(0)}, nil
-}
-
-func null(t vector.Type) Expr { return &Const{vector.NullValue(t)} }
-
-func boolean(b bool) Expr { return &Const{vector.BoolValue(b)} }
-
-func textConst(s string) Expr { return &Const{vector.Value{Type: vector.String, Text: s}} }
-
-func isConst(e Expr) bool {
-	_, ok := e.(*Const)
-	return ok
-}
-
-// anyIsNull reports whether one of the expressions is known to be NULL in every row.
-func anyIsNull(list ...Expr) bool {
-	for _, e := range list {
-		if c, ok := e.(*Const); ok && c.Value.Null || e.Type() == vector.Null {
-			return true
-		}
-	}
-	return false
-}
-
 func exprsOf(terms []term) []Expr {
 	list := make([]Expr, len(terms))
 	for i, t := range terms {
@@ -152,3 +74,54 @@ func arguments(list []Expr) []function.Argument {
 	}
 	return args
 }
+
+func (b *Binder) bindCall(call *sql.Call) (Expr, error) {
+	if comparesRows(call) {
+		return b.bindRows(call)
+	}
+	if err := b.checkCall(call, len(call.Args)); err != nil {
+		return nil, err
+	}
+	args, err := b.bindAll(call.Args...)
+	if err != nil {
+		return nil, err
+	}
+	return b.applyNamed(call.Span(), call.Name, args)
+}
+
+// checkCall refuses a call that is wrong whatever its arguments are.
+func (b *Binder) checkCall(call *sql.Call, count int) error {
+	at, special := call.Span(), specialByName[sql.CanonicalName(call.Name)]
+	switch {
+	case call.Name == sql.OpRow:
+		return sql.Errorf(sql.Invalid, at, "a row of values can only be compared with another")
+	case special == nil && function.Lookup(call.Name) == nil:
+		err := sql.Errorf(sql.Invalid, at, "there is no function %s", vector.Excerpt(call.Name))
+		err.Hint = suggest.Hint(call.Name, append(FunctionNames(), b.OtherFunctions...))
+		return err
+	case call.Distinct || call.Filter != nil:
+		return sql.Errorf(sql.Invalid, at, "DISTINCT and FILTER belong to aggregates, and %s is not one", call.Name)
+	case len(call.OrderBy) > 0 || call.Over != nil || call.IgnoreNulls:
+		return sql.Errorf(sql.Invalid, at,
+			"ORDER BY, OVER and IGNORE NULLS belong to aggregates and window functions, and %s is neither", call.Name)
+	case special != nil && (count < special.least || count > special.most):
+		return invalid(at, function.WrongCount(special.name, count, []string{special.usage}))
+	}
+	return nil
+}
+
+func (b *Binder) applyNamed(at sql.Span, name string, args []term) (Expr, error) {
+	if special := specialByName[sql.CanonicalName(name)]; special != nil {
+		return special.bind(b, at, args)
+	}
+	scalar := function.Lookup(name)
+	if b.IntegerDivision && scalar.Name == sql.OpDivide && len(args) == 2 && isWhole(args[0]) && isWhole(args[1]) {
+		scalar = function.IntegerDivide
+	}
+	if scalar.Name == sql.OpConcat && len(args) == 2 && args[0].Type().IsList() {
+		scalar = function.Lookup("arrayConcat")
+	}
+	return apply(scalar, at, args...)
+}
+
+func isWhole(t term) bool { return t.Type().Class() == vector.IntClass }

@@ -4,9 +4,6 @@ import (
 	"errors"
 
 	"github.com/gamay-db/gamay/internal/sql"
-	"github.com/gamay-db/gamay/internal/sql/function"
-	"github.com/gamay-db/gamay/internal/suggest"
-	"github.com/gamay-db/gamay/internal/vector"
 )
 
 // A Binder gives syntax its meaning. It serves one statement or one table's transforms, on one goroutine.
@@ -101,57 +98,6 @@ func (b *Binder) bindAll(list ...sql.Expr) ([]term, error) {
 	}
 	return terms, nil
 }
-
-func (b *Binder) bindCall(call *sql.Call) (Expr, error) {
-	if comparesRows(call) {
-		return b.bindRows(call)
-	}
-	if err := b.checkCall(call, len(call.Args)); err != nil {
-		return nil, err
-	}
-	args, err := b.bindAll(call.Args...)
-	if err != nil {
-		return nil, err
-	}
-	return b.applyNamed(call.Span(), call.Name, args)
-}
-
-// checkCall refuses a call that is wrong whatever its arguments are.
-func (b *Binder) checkCall(call *sql.Call, count int) error {
-	at, special := call.Span(), specialByName[sql.CanonicalName(call.Name)]
-	switch {
-	case call.Name == sql.OpRow:
-		return sql.Errorf(sql.Invalid, at, "a row of values can only be compared with another")
-	case special == nil && function.Lookup(call.Name) == nil:
-		err := sql.Errorf(sql.Invalid, at, "there is no function %s", vector.Excerpt(call.Name))
-		err.Hint = suggest.Hint(call.Name, append(FunctionNames(), b.OtherFunctions...))
-		return err
-	case call.Distinct || call.Filter != nil:
-		return sql.Errorf(sql.Invalid, at, "DISTINCT and FILTER belong to aggregates, and %s is not one", call.Name)
-	case len(call.OrderBy) > 0 || call.Over != nil || call.IgnoreNulls:
-		return sql.Errorf(sql.Invalid, at,
-			"ORDER BY, OVER and IGNORE NULLS belong to aggregates and window functions, and %s is neither", call.Name)
-	case special != nil && (count < special.least || count > special.most):
-		return invalid(at, function.WrongCount(special.name, count, []string{special.usage}))
-	}
-	return nil
-}
-
-func (b *Binder) applyNamed(at sql.Span, name string, args []term) (Expr, error) {
-	if special := specialByName[sql.CanonicalName(name)]; special != nil {
-		return special.bind(b, at, args)
-	}
-	scalar := function.Lookup(name)
-	if b.IntegerDivision && scalar.Name == sql.OpDivide && len(args) == 2 && isWhole(args[0]) && isWhole(args[1]) {
-		scalar = function.IntegerDivide
-	}
-	if scalar.Name == sql.OpConcat && len(args) == 2 && args[0].Type().IsList() {
-		scalar = function.Lookup("arrayConcat")
-	}
-	return apply(scalar, at, args...)
-}
-
-func isWhole(t term) bool { return t.Type().Class() == vector.IntClass }
 
 // invalid places an error of the function package in the text.
 func invalid(at sql.Span, err error) error {

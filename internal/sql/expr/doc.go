@@ -11,6 +11,11 @@
 //     rows they will not read, which also spares those rows the costly functions.
 //   - What depends on one dictionary-coded column alone is computed once for each dictionary.
 //
-// Start with expr.go and binder.go, then evaluator.go. Scalar functions and casts are in package function;
-// those that shape the tree or need the binder, such as AND, IN and now, are declared in special.go.
+// Start with expr.go, then binder.go and the bind_ files, then evaluator.go, compile.go and the eval_ files. Scalar
+// functions and casts are in package function; those that shape the tree or need the binder, such as AND, IN and now,
+// are declared in special.go. fold.go computes constants, and limits.go and meter.go bound what an expression may cost.
+//
+// A planner asks properties.go what it may do with an expression, and rewrites it with operands.go, replace.go,
+// equality.go and lenient.go. string.go prints one exactly, readable.go for a person, and wire.go sends it to another
+// process, which finds each call's function again (recipe.go).
 package expr

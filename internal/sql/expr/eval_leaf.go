@@ -59,13 +59,3 @@ func (r *register) failAll(t vector.Type, rows int, skip []bool, err error) (*ve
 	}
 	return &r.out, r.faults
 }
-
-// marked reads a mask that may be empty.
-func marked(mask []bool, i int) bool { return len(mask) > 0 && mask[i] }
-
-// startMask returns a mask of n rows, in buffer's memory, that starts as a copy of one that may be empty.
-func startMask(buffer []bool, n int, from []bool) []bool {
-	buffer = vector.Resize(buffer, n)
-	clear(buffer[copy(buffer, from):])
-	return buffer
-}

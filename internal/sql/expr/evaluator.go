@@ -86,3 +86,13 @@ func appendTrueRows(dst []uint32, v *vector.Vector) []uint32 {
 }
 
 func bit(b bool) int64 { return function.Bit(b) }
+
+// marked reads a mask that may be empty.
+func marked(mask []bool, i int) bool { return len(mask) > 0 && mask[i] }
+
+// startMask returns a mask of n rows, in buffer's memory, that starts as a copy of one that may be empty.
+func startMask(buffer []bool, n int, from []bool) []bool {
+	buffer = vector.Resize(buffer, n)
+	clear(buffer[copy(buffer, from):])
+	return buffer
+}

@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"slices"
-
 	"github.com/shopspring/decimal"
 
 	"github.com/gamay-db/gamay/internal/sql"
@@ -133,56 +131,3 @@ func (e *failure) Type() vector.Type { return e.of.Type() }
 
 // DivideDecimals is SQL's a / b for decimals, to at least 34 digits. b must not be zero.
 func DivideDecimals(a, b decimal.Decimal) decimal.Decimal { return function.DivideDecimals(a, b) }
-
-// Refs returns the indexes of the columns that e reads, ascending and distinct.
-func Refs(e Expr) []int {
-	var refs []int
-	walk(e, func(e Expr) {
-		if ref, ok := e.(*Ref); ok {
-			refs = append(refs, ref.Index)
-		}
-	})
-	slices.Sort(refs)
-	return slices.Compact(refs)
-}
-
-func walk(e Expr, visit func(Expr)) {
-	visit(e)
-	for _, operand := range operands(e) {
-		walk(operand, visit)
-	}
-}
-
-// operands returns the expressions directly inside e that read the same batch.
-func operands(e Expr) []Expr {
-	switch e := e.(type) {
-	case *Compare:
-		return []Expr{e.Left, e.Right}
-	case *In:
-		return []Expr{e.Arg}
-	case *IsNull:
-		return []Expr{e.Arg}
-	case *And:
-		return e.Args
-	case *Or:
-		return e.Args
-	case *Not:
-		return []Expr{e.Arg}
-	case *Call:
-		return e.Args
-	case *anyElement:
-		return []Expr{e.list}
-	case *lenient:
-		return []Expr{e.test}
-	case *Case:
-		var all []Expr
-		for _, arm := range e.Arms {
-			if arm.If != nil {
-				all = append(all, arm.If)
-			}
-			all = append(all, arm.Then)
-		}
-		return all
-	}
-	return nil
-}

@@ -10,15 +10,6 @@ import (
 
 // The functions here tell a planner what it may do with an expression. Each errs on the side of doing nothing.
 
-// EachRef calls visit with the index of every reference in e.
-func EachRef(e Expr, visit func(index int)) {
-	walk(e, func(e Expr) {
-		if ref, ok := e.(*Ref); ok {
-			visit(ref.Index)
-		}
-	})
-}
-
 // IsVolatile reports whether e can give two results for the same row.
 func IsVolatile(e Expr) bool {
 	call, ok := e.(*Call)

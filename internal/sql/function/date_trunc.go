@@ -71,8 +71,6 @@ func prepareDateTrunc(settings []vector.Value) (Kernel, error) {
 	}, nil
 }
 
-const epochMicros epochUnit = 1000
-
 // truncateCount is the general case, and the plain twin of truncateUTC.
 func truncateCount(f *Frame, unit calendarUnit, z *zone, input, output epochUnit) error {
 	if unit == microsecond && input < epochMillis {

@@ -11,5 +11,6 @@
 // Decimal arithmetic tries 128 bits first and big numbers after; rounding works on the stored digits.
 //
 // Start with declare.go and frame.go. resolve.go chooses among a function's forms; types.go has the rules of
-// implicit conversion. The package knows nothing of expression trees: package expr builds and runs those.
+// implicit conversion. settings.go prepares a kernel for its pattern, path or zone, and limits.go and room.go bound
+// the size of results. The package knows nothing of expression trees: package expr builds and runs those.
 package function

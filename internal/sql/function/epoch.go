@@ -12,12 +12,15 @@ import (
 // An epochUnit is what a number of ticks since 1970 counts, in nanoseconds.
 type epochUnit int64
 
-const epochMillis epochUnit = 1_000_000
+const (
+	epochMicros epochUnit = 1000
+	epochMillis epochUnit = 1_000_000
+)
 
 var (
 	epochUnitNames = []string{"NANOSECONDS", "MICROSECONDS", "MILLISECONDS", "SECONDS", "MINUTES", "HOURS", "DAYS"}
 	epochUnits     = []epochUnit{
-		1, 1000, epochMillis, millisPerSecond * epochMillis, millisPerMinute * epochMillis, millisPerHour * epochMillis, millisPerDay * epochMillis,
+		1, epochMicros, epochMillis, millisPerSecond * epochMillis, millisPerMinute * epochMillis, millisPerHour * epochMillis, millisPerDay * epochMillis,
 	}
 )
 

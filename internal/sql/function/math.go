@@ -129,8 +129,6 @@ func extreme(name, adjective string, example Example, wanted int) *Scalar {
 	}
 }
 
-func (f *Form) convertAllTo(t vector.Type) {
-	for i := range f.Params {
-		f.Params[i].Type = t
-	}
+func twoFloatsForm(apply func(a, b float64) float64, a, b string) Form {
+	return rowForm(vector.Double, func(f *Frame) error { return f.putFloat(apply(f.float(0), f.float(1))) }, double(a), double(b))
 }

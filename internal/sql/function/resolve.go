@@ -110,3 +110,9 @@ func (p Param) cost(from vector.Type) int {
 	}
 	return conversionCost(from, p.Type)
 }
+
+func (f *Form) convertAllTo(t vector.Type) {
+	for i := range f.Params {
+		f.Params[i].Type = t
+	}
+}

@@ -1,10 +1,6 @@
 package function
 
-import (
-	"math"
-
-	"github.com/gamay-db/gamay/internal/vector"
-)
+import "math"
 
 var _ = declare(Math,
 	floatFunction("sin", "The sine of an angle in radians.", Example{"sin(pi() / 2)", "1.0"}, math.Sin),
@@ -28,7 +24,3 @@ var _ = declare(Math,
 		Forms: []Form{twoFloatsForm(math.Hypot, "x", "y")},
 	},
 )
-
-func twoFloatsForm(apply func(a, b float64) float64, a, b string) Form {
-	return rowForm(vector.Double, func(f *Frame) error { return f.putFloat(apply(f.float(0), f.float(1))) }, double(a), double(b))
-}

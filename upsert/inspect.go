@@ -3,6 +3,8 @@ package upsert
 import (
 	"slices"
 
+	"github.com/RoaringBitmap/roaring"
+
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/schema"
@@ -45,4 +47,23 @@ func VersionOf(block *segment.Block, row int) (Version, error) {
 	v := sourceOf(stored.version[sourceColumn].Int(row))
 	v.Offset, v.Position = stored.version[offsetColumn].Int(row), stored.position(row)
 	return v, nil
+}
+
+// CountPushed returns how many rows of an upsert table's block came from no partition. hidden, which may be nil,
+// holds the rows to leave out.
+func CountPushed(block *segment.Block, hidden *roaring.Bitmap) (pushed int, err error) {
+	c := &versionColumns[sourceColumn]
+	if stats := block.Stats(c); stats.Bounded && sourceOf(stats.Min.Int).Origin > 0 {
+		return 0, nil
+	}
+	sources, err := block.Column(c)
+	if err != nil {
+		return 0, err
+	}
+	for row := range block.Rows() {
+		if sourceOf(sources.Int(row)).Origin == 0 && (hidden == nil || !hidden.ContainsInt(row)) {
+			pushed++
+		}
+	}
+	return pushed, nil
 }
