@@ -41,7 +41,8 @@ func FuzzDatePattern(f *testing.F) {
 			pieces = append(pieces, piece, jodaPiece{literal: "|"})
 		}
 		whole, _ := compileJoda("yyyy MM dd HH mm ss SSS Z", zone)
-		p.pieces = append(pieces, whole.pieces...)
+		pieces = append(pieces, whole.pieces...)
+		p.pieces = pieces
 		written := string(p.format(nil, millis))
 		if got, err := p.parse(written); got != millis {
 			t.Fatalf("%d is written %q and read as %d, %v", millis, written, got, err)
