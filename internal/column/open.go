@@ -28,7 +28,8 @@ func Open(data []byte) (*Chunk, error) {
 	var ok bool
 	switch class := h.typ.Class(); h.encoding {
 	case packedEncoding:
-		ok = class == vector.IntClass && c.openValidity(buffers[0]) && c.openIntegers(h, buffers[1], buffers[2])
+		ok = class == vector.IntClass && c.openValidity(buffers[0]) && c.openIntegers(h, buffers[1], buffers[2]) &&
+			(c.ints.slope != 0 || h.width == 64 || c.ints.noneAbove(c.rows, math.MaxInt64))
 	case floatEncoding:
 		ok = class == vector.FloatClass && (h.width == 32) == (h.typ == vector.Float) && c.openValidity(buffers[0]) && c.openFloats(h, buffers[1])
 	case textEncoding:
@@ -36,7 +37,7 @@ func Open(data []byte) (*Chunk, error) {
 		ok = class == vector.TextClass && c.openOffsets(buffers[0], buffers[1]) && int(c.offsets[c.rows]) == len(c.data)
 	case dictionaryEncoding:
 		ok = h.width >= 1 && h.width <= 16 && h.base == 0 && c.openIntegers(h, buffers[0], nil) &&
-			c.openDictionary(buffers[1]) && c.checkCodes()
+			c.openDictionary(buffers[1]) && c.ints.noneAbove(c.rows, int64(c.dict.Len()-1))
 	case constantEncoding:
 		ok = c.openDictionary(buffers[0]) && c.dict.Len() == 1
 	case pagedEncoding:
@@ -110,7 +111,7 @@ func (c *Chunk) openScaled(h header, data []byte) bool {
 		return false
 	}
 	c.validity, c.floats = units.validity, scaled{units.ints, math.Pow10(h.width)}
-	return units.ints.slope == 0
+	return units.ints.slope == 0 && units.ints.base > -mostUnits && units.ints.noneAbove(c.rows, mostUnits)
 }
 
 func (c *Chunk) openSymbols(offsets, table []byte) bool {
@@ -126,11 +127,14 @@ func (c *Chunk) openSymbols(offsets, table []byte) bool {
 		!slices.ContainsFunc(c.symbols[:], func(s symbol) bool { return s[longestSymbol] > longestSymbol })
 }
 
-// checkCodes verifies that every code has an entry.
-func (c *Chunk) checkCodes() bool {
-	mask := NewMask(nil, c.rows)
-	c.ints.keepRange(mask, 0, int64(c.dict.Len()-1))
-	return mask.Count() == c.rows
+// noneAbove verifies a bound that reads and filters count on, for integers without a slope.
+func (n *integers) noneAbove(rows int, most int64) bool {
+	if most >= n.base && uint64(most-n.base)/uint64(n.step) >= n.Max() {
+		return true
+	}
+	mask := NewMask(nil, rows)
+	n.keepRange(mask, n.base, most)
+	return mask.Count() == rows
 }
 
 func (c *Chunk) openValidity(validity []byte) bool {
