@@ -1,22 +1,21 @@
 package service
 
 import (
-	"runtime/debug"
 	"slices"
 
+	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/schema"
 )
 
-// Read runs work on one snapshot of a store.
+// Read runs work on one snapshot of a store. A page that cannot be read fails it with the name of the file.
 func Read(store *table.Table, work func(*table.Snapshot) error) error {
 	snapshot, err := store.Pin()
 	if err != nil {
 		return err
 	}
 	defer snapshot.Release()
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // an unreadable page of a file fails this call, not the process
-	return work(snapshot)
+	return bug.Guard(func() error { return work(snapshot) })
 }
 
 // A Segment is the figures of one segment.
