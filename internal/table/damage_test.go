@@ -59,14 +59,14 @@ func wantDamage(t *testing.T, what string, err error, path string) {
 
 func TestAFlippedBitIsNamedOrHarmless(t *testing.T) {
 	fs, def, want := smallTable(t)
-	for _, name := range must(fs.List(testDir)) {
+	for _, name := range dataFiles(fs) {
 		path := filepath.Join(testDir, name)
 		data, named := must(fs.ReadFile(path)), 0
 		for at := range data {
 			damaged, flipped := fs.Kill(), slices.Clone(data)
 			flipped[at] ^= 1 << (at % 8)
 			check(vfs.WriteAtomic(damaged, path, flipped))
-			// Harmless are the empty frame that ends a log, and hidden columns that nothing has asked for.
+			// Harmless are hidden columns that nothing has asked for.
 			if got, err := readAll(damaged, def); err != nil {
 				wantDamage(t, fmt.Sprint("byte ", at), err, path)
 				named++
@@ -83,16 +83,13 @@ func TestAFlippedBitIsNamedOrHarmless(t *testing.T) {
 
 func TestMissingAndShortFilesAreNamedAndNothingIsRemoved(t *testing.T) {
 	fs, def, _ := smallTable(t)
-	for _, name := range must(fs.List(testDir)) {
+	for _, name := range dataFiles(fs) {
 		path, damaged := filepath.Join(testDir, name), fs.Kill()
 		check(damaged.Remove(path))
 		before := files(damaged)
 		_, err := readAll(damaged, def)
 		wantDamage(t, "missing", err, path)
 		equal(t, "files", files(damaged), before)
-		if strings.HasSuffix(name, logSuffix) {
-			continue // the newest log may be short after a crash
-		}
 		data := must(fs.ReadFile(path))
 		for _, size := range []int{0, 10, 20, len(data) / 2, len(data) - 1} {
 			check(vfs.WriteAtomic(damaged, path, data[:size]))
@@ -100,6 +97,41 @@ func TestMissingAndShortFilesAreNamedAndNothingIsRemoved(t *testing.T) {
 			wantDamage(t, fmt.Sprint("cut to ", size), err, path)
 		}
 	}
+}
+
+func TestTheLastFrameOfAKilledServerIsNotTakenForTorn(t *testing.T) {
+	def, fs := pairs(flushAt(0)), vfs.NewMem()
+	table := openTable(t, fs, def, defaultLimits)
+	path := table.dir.numbered(0, logSuffix)
+	check(commit(table, span(def, 0, 1, "kept")))
+	first := len(must(fs.ReadFile(path)))
+	check(commit(table, span(def, 1, 2, "lost")))
+	data := must(fs.ReadFile(path))
+	for at := first; at < len(data); at += 3 {
+		flipped := slices.Clone(data)
+		flipped[at] ^= 1 << (at % 8)
+		for _, spoilt := range [][]byte{flipped, data[:at]} {
+			damaged := fs.Kill()
+			check(vfs.WriteAtomic(damaged, path, spoilt))
+			_, err := readAll(damaged, def)
+			wantDamage(t, fmt.Sprint("byte ", at), err, path)
+			wantError(t, err, "remove "+table.dir.committedPath())
+			check(damaged.Remove(table.dir.committedPath()))
+			equal(t, "what is left", strings.Join(must(readAll(damaged, def)), ","), `0 "kept"`)
+		}
+	}
+}
+
+func TestTheLossOfTheNewestLogIsNamed(t *testing.T) {
+	def, fs := pairs(flushAt(0)), vfs.NewMem()
+	table := openTable(t, fs, def, defaultLimits)
+	check(commit(table, span(def, 0, 1, "kept")))
+	d, before := table.dir, fs.Kill()
+	check(table.checkpointNow(t.Context()))
+	check(commit(table, span(def, 1, 2, "lost")))
+	check(vfs.WriteAtomic(before, d.committedPath(), must(fs.ReadFile(d.committedPath())))) // as if the checkpoint had not ended
+	_, err := readAll(before, def)
+	wantError(t, err, d.numbered(1, logSuffix)+" is missing")
 }
 
 func TestALogThatEndsBeforeTheNextBeginsIsDamage(t *testing.T) {
@@ -136,6 +168,14 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 		_, err := readAll(newer, def)
 		wantError(t, err, fmt.Sprintf("file %s has format version %d", path, codec.Version+1))
 	}
+	d := directory{path: testDir}
+	path, m := d.numbered(1, logSuffix), must(readManifest("", must(fs.ReadFile(d.manifestPath()))))
+	data := must(fs.ReadFile(path))
+	binary.LittleEndian.PutUint32(data[frameVersionAt:], codec.Version+1)
+	binary.LittleEndian.PutUint32(data[frameHeaderSumAt:], headerSum(data, m.salt, 0))
+	check(vfs.WriteAtomic(fs, path, data))
+	_, err := readAll(fs, def)
+	wantError(t, err, fmt.Sprintf("file %s has format version %d", path, codec.Version+1))
 }
 
 // A checksum catches accidents; this is for records that pass it and still make no sense.

@@ -23,7 +23,7 @@
 // [Table.Image] is what a checkpoint would write, for a backup (image.go).
 //
 // [Open] reads the manifest and replays the log through the same methods of state that Apply uses (recover.go,
-// replay.go); the key index follows (load.go).
+// replay.go), and holds its end to the count of synced frames (committed.go); the key index follows (load.go).
 //
 // A full disk is a pause (room.go). Sources ask [Table.Full] and stop short of it. If the log or a checkpoint is refused
 // all the same, it keeps what it has in memory and writes it again until it fits. Any other I/O error outside a merge's

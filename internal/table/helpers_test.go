@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -146,4 +147,14 @@ func wantError(t *testing.T, err error, text string) {
 	if err == nil || !strings.Contains(err.Error(), text) {
 		t.Fatalf("got error %v, want one that says %q", err, text)
 	}
+}
+
+// failingSeals keeps a closed segment in the log, as a crash would.
+type failingSeals struct{ vfs.FS }
+
+func (f failingSeals) Create(path string) (vfs.File, error) {
+	if strings.HasSuffix(path, segmentSuffix) {
+		return nil, errors.New("no sealing")
+	}
+	return f.FS.Create(path)
 }

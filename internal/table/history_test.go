@@ -62,10 +62,19 @@ func TestHistorySaysWhatBecameOfEachVersion(t *testing.T) {
 // Blocks are plain, encoded and sealed, and the keys lie so that bounds rule some of them out.
 func TestHistoryFindsEveryVersionOfAnyKey(t *testing.T) {
 	valueOf := func(typ vector.Type, n int) vector.Value {
-		if typ == vector.Long {
+		switch typ {
+		case vector.Long:
 			return vector.Value{Type: typ, Int: 1<<63 - 1 - int64(n)}
+		case vector.Bool:
+			return vector.BoolValue(n%2 == 1)
+		case vector.Timestamp:
+			return vector.Value{Type: typ, Int: int64(n*n*n) << 34}
+		case vector.Double:
+			return vector.Value{Type: typ, Float: float64(n) / 4}
+		case vector.Decimal:
+			return must(vector.Parse(typ, fmt.Sprint(20-n, ".25")))
 		}
-		return fixtureValue(typ, n)
+		return vector.Value{Type: typ, Text: fmt.Sprintf("%016d", n)}
 	}
 	for seed, types := range [][]vector.Type{
 		{vector.Long}, {vector.String}, {vector.UUID}, {vector.Double}, {vector.Decimal}, {vector.String, vector.Long}, {vector.Bool, vector.Timestamp, vector.Bytes},

@@ -61,8 +61,8 @@ func (l *logReader) read(newest bool, replay func(*codec.Reader) error) error {
 			}
 			return codec.Damage(l.path, l.end, "frame %d fails its checksum, and later frames follow", l.next)
 		}
-		if version := binary.LittleEndian.Uint32(l.data[l.end+frameVersionAt:]); version > codec.Version {
-			return &codec.VersionError{Path: l.path, Version: version}
+		if err := codec.CheckVersion(l.path, l.end, binary.LittleEndian.Uint32(l.data[l.end+frameVersionAt:])); err != nil {
+			return err
 		}
 		if number := binary.LittleEndian.Uint64(l.data[l.end+frameNumberAt:]); number != l.next {
 			return codec.Damage(l.path, l.end, "frame %d stands where frame %d belongs", number, l.next)

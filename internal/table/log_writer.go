@@ -36,8 +36,12 @@ func (w *logWriter) resume(path string, lastFrame []byte, offset int) error {
 	w.path, w.size, w.unproven = path, offset+len(lastFrame), lastFrame
 	if w.refused = w.mend(); vfs.IsFull(w.refused) {
 		return nil
+	} else if w.refused != nil || len(lastFrame) == 0 {
+		return w.refused
+	} else if err := w.noteCommitted(); err != nil {
+		return errors.Join(err, w.close())
 	}
-	return w.refused
+	return nil
 }
 
 // mend opens the log if it is not, and leaves it with its good frames, durably, and nothing after them.
@@ -90,7 +94,7 @@ func (w *logWriter) write(f *frame) error {
 	w.next++
 	w.size += len(f.data)
 	w.sinceCheckpoint += len(f.data)
-	return nil
+	return w.noteCommitted()
 }
 
 // rotate sees to it that the next frame is the first of its log. After an error no frame may be written until it has

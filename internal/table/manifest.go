@@ -89,7 +89,7 @@ func readManifest(path string, data []byte) (*manifest, error) {
 	inline := r.Take(int(min(binary.LittleEndian.Uint64(data[end:]), math.MaxInt)))
 	m := &manifest{
 		consuming: len(inline) > 0,
-		salt:      r.Uint(), firstFrame: r.Uint(), key: segment.ReadLayout(r), nextSequence: r.Uint(), blockOpen: r.Bool(),
+		salt:      r.Uint(), firstFrame: r.Uint(), key: segment.ReadLayout(r), nextSequence: readSequence(r), blockOpen: r.Bool(),
 	}
 	for range r.Count() {
 		m.segments = append(m.segments, readManifestSegment(r))

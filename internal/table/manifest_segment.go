@@ -38,11 +38,6 @@ func (b *block) freeze() frozenBlock {
 	}
 }
 
-// hasRoomFor reports whether a segment's block numbers are not in use.
-func (s *state) hasRoomFor(stored *manifestSegment) bool {
-	return !slices.ContainsFunc(stored.blocks, func(b frozenBlock) bool { return s.block(uint64(b.number)) != nil })
-}
-
 // newPart takes a described segment's blocks into use, and leaves it to the caller to place it.
 func (s *state) newPart(stored *manifestSegment) *part {
 	p := &part{sequence: stored.sequence, begun: stored.begun, fileSize: stored.fileSize}
@@ -102,7 +97,7 @@ func (s *manifestSegment) append(dst []byte) []byte {
 }
 
 func readManifestSegment(r *codec.Reader) manifestSegment {
-	s := manifestSegment{sequence: r.Uint(), begun: time.UnixMicro(r.Int()), fileSize: int64(r.UpTo(math.MaxInt))}
+	s := manifestSegment{sequence: readSequence(r), begun: time.UnixMicro(r.Int()), fileSize: int64(r.UpTo(math.MaxInt))}
 	for range r.Count() {
 		b := frozenBlock{number: uint32(r.UpTo(upsert.MaxBlocks - 1)), rows: r.UpTo(column.MaxRows), checksum: uint32(r.UpTo(math.MaxUint32))}
 		b.hidden, b.markers, b.removed = readBitmap(r, b.rows), readBitmap(r, b.rows), readBitmap(r, b.rows)
@@ -116,6 +111,9 @@ func readManifestSegment(r *codec.Reader) manifestSegment {
 	}
 	return s
 }
+
+// readSequence leaves room to count on from any number.
+func readSequence(r *codec.Reader) uint64 { return uint64(r.UpTo(math.MaxInt)) }
 
 func appendBitmap(dst []byte, rows *roaring.Bitmap) []byte {
 	if rows == nil {

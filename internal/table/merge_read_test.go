@@ -136,9 +136,11 @@ func TestAnUnreadablePageEndsNoProcess(t *testing.T) {
 	wantError(t, table.Err(), "stopped writing: "+named)
 	check(table.Close())
 
-	disk.spoil = losePages
-	_, err := tryOpen(disk, def, defaultLimits)
-	wantError(t, err, named)
+	loseFooter := func(data []byte) { check(unix.Mprotect(data, unix.PROT_NONE)) }
+	for _, disk.spoil = range []func([]byte){losePages, loseFooter} {
+		_, err := tryOpen(disk, def, defaultLimits)
+		wantError(t, err, named)
+	}
 }
 
 type panickingFile struct{ vfs.File }

@@ -127,7 +127,7 @@ func TestAnOldSnapshotKeepsItsFilesAndNeverMissesAKey(t *testing.T) {
 		old.Release()
 		pass(time.Second)
 		equal(t, "handles: the log and one segment", fs.OpenHandles(), 2)
-		equal(t, "files", len(must(fs.List(testDir))), 3)
+		equal(t, "files", len(dataFiles(fs)), 3)
 	})
 }
 

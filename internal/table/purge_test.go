@@ -126,7 +126,7 @@ func TestPurgeErasesTextInEveryStoredForm(t *testing.T) {
 		equal(t, "found after", found(left, "zyg", "gote", "987654321", "kept-text of the row 1234"), "kept-text of the row 1234")
 	}
 	equal(t, "rows", look(table, rowsOf), before)
-	equal(t, "handles: the log and the segments", fs.OpenHandles(), len(must(fs.List(testDir)))-1)
+	equal(t, "handles: the log and the segments", fs.OpenHandles(), len(dataFiles(fs))-1)
 
 	merges := table.Activity().Merges
 	equal(t, "second result", purged(t, table, PurgeOptions{}), Purged{Markers: 5})

@@ -15,15 +15,7 @@ import (
 
 // recover builds the state from the table's files, and returns the writer that continues its log.
 // It removes nothing until all has been read, so a damaged directory stays as it was found.
-func (t *Table) recover() (writer *logWriter, err error) {
-	err = bug.Guard(func() (err error) { // one table's files must not end the others
-		writer, err = t.readFiles()
-		return err
-	})
-	return writer, err
-}
-
-func (t *Table) readFiles() (*logWriter, error) {
+func (t *Table) recover() (*logWriter, error) {
 	m, err := t.dir.loadManifest(keyOf(t.Definition()))
 	if err != nil {
 		return nil, err
@@ -37,6 +29,9 @@ func (t *Table) readFiles() (*logWriter, error) {
 	writer := &logWriter{dir: t.dir, salt: m.salt, next: m.firstFrame}
 	tail, err := t.replayLogs(writer)
 	if err != nil {
+		return nil, err
+	}
+	if err := t.checkCommitted(m.salt, writer.next, tail); err != nil {
 		return nil, err
 	}
 	t.state.endRecovery()
@@ -108,8 +103,8 @@ func (t *Table) restore(m *manifest) (err error) {
 	s.encoder = encoder{atOnce: t.limits.encodeAtOnce, wake: t.wake}
 	for i := range m.segments {
 		stored := &m.segments[i]
-		if !s.hasRoomFor(stored) {
-			return codec.Damage(t.dir.manifestPath(), 0, "segment %d has the number of another's block", stored.sequence)
+		if misfit := s.misfit(stored); misfit != "" {
+			return codec.Damage(t.dir.manifestPath(), 0, "%s", misfit)
 		}
 		if i < len(m.closed()) {
 			if err := t.openSealed(stored); err != nil {

@@ -27,7 +27,11 @@ func (p *replayer) replay(r *codec.Reader) error {
 		switch kind := recordKind(r.Take(1)[0]); {
 		case kind == paddingRecord:
 		case kind == beginSegmentRecord && !inSegment:
-			p.beginSegment(r.Uint(), time.UnixMicro(r.Int()))
+			sequence := readSequence(r)
+			if p.hasSequence(sequence) {
+				r.Fail("segment %d is begun twice", sequence)
+			}
+			p.beginSegment(sequence, time.UnixMicro(r.Int()))
 		case kind == beginBlockRecord && inSegment && !inBlock:
 			if number := uint32(r.UpTo(upsert.MaxBlocks - 1)); p.block(uint64(number)) == nil {
 				p.beginBlock(number, segment.ReadLayout(r))
@@ -137,7 +141,7 @@ func (p *replayer) replayChanges(r *codec.Reader) {
 func (p *replayer) replayMerge(r *codec.Reader) error {
 	swap := readReplacement(r)
 	place, fits := p.placeOf(swap.sources)
-	if r.Err() == nil && (!fits || swap.merged != nil && !p.hasRoomFor(swap.merged)) {
+	if r.Err() == nil && (!fits || swap.merged != nil && p.misfit(swap.merged) != "") {
 		r.Fail("a merge does not fit the table's segments")
 	}
 	if r.Err() != nil {

@@ -32,8 +32,13 @@ func pass(d time.Duration) {
 	synctest.Wait()
 }
 
+// dataFiles leaves out the count of frames, which holds no data and comes with the first commit.
+func dataFiles(fs vfs.FS) []string {
+	return slices.DeleteFunc(must(fs.List(testDir)), func(name string) bool { return name == committedName })
+}
+
 func files(fs vfs.FS) string {
-	return strings.ReplaceAll(strings.Join(must(fs.List(testDir)), " "), "00000000000000", "")
+	return strings.ReplaceAll(strings.Join(dataFiles(fs), " "), "00000000000000", "")
 }
 
 func TestTheRowThresholdIsExactInsideABatch(t *testing.T) {
