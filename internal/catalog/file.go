@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -13,16 +11,6 @@ import (
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/vfs"
 )
-
-// formatVersion is the version of the file that this release writes, and the newest that it reads.
-const formatVersion = 1
-
-// An envelope is the file's JSON. It is indented, for whoever has to look inside.
-type envelope struct {
-	Version  uint32          `json:"version"`
-	Checksum uint32          `json:"checksum"` // CRC-32C of State without whitespace
-	State    json.RawMessage `json:"state"`
-}
 
 // A File holds one State, durably, in a local file. It is for one process, and safe for concurrent use.
 type File struct {
@@ -51,23 +39,21 @@ func OpenFile(fs vfs.FS, path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	var file envelope
-	if err = json.Unmarshal(text, &file); file.Version > formatVersion {
-		return nil, fmt.Errorf("%s has format version %d, from a later release; this one reads up to %d", path, file.Version, formatVersion)
-	}
-	state := new(State)
+	state, err := codec.DecodeJSON[State](path, text)
 	if err == nil {
-		err = file.decode(state)
+		err = state.checkFolders(path)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w; restore it from a backup", path, err)
+	if _, damaged := errors.AsType[*codec.DamageError](err); damaged {
+		return nil, fmt.Errorf("%w; restore it from a backup", err)
+	} else if err != nil {
+		return nil, err
 	}
 	// A killed process may have renamed the file into place and no more. Nothing may be removed on its word until it is durable.
 	if err := fs.SyncDir(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
 	f := &File{fs: fs, path: path, size: len(text)}
-	f.state.Store(state)
+	f.state.Store(&state)
 	f.findSpare()
 	f.keepSpare()
 	return f, nil
@@ -110,11 +96,7 @@ func (f *File) settleLocked() error {
 }
 
 func (f *File) write(state *State) error {
-	content, err := encode(state, "")
-	if err != nil {
-		return err
-	}
-	text, err := encode(envelope{formatVersion, codec.Checksum(bytes.TrimSpace(content)), content}, "  ")
+	text, err := codec.EncodeJSON(state)
 	if err != nil {
 		return err
 	}
@@ -139,34 +121,16 @@ func (f *File) replace(text []byte) error {
 	return err
 }
 
-func encode[T *State | envelope](value T, indent string) ([]byte, error) {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false) // configs come back byte for byte
-	encoder.SetIndent("", indent)
-	err := encoder.Encode(value)
-	return text.Bytes(), err
-}
-
-func (e envelope) decode(state *State) error {
-	var content bytes.Buffer
-	if e.Version == 0 || json.Compact(&content, e.State) != nil {
-		return errors.New("it has no version or no state")
-	}
-	if codec.Checksum(content.Bytes()) != e.Checksum {
-		return errors.New("its checksum does not match")
-	}
-	if err := json.Unmarshal(content.Bytes(), state); err != nil {
-		return err
-	}
-	folders := slices.Clone(state.Discarded)
-	for _, table := range state.Tables {
+// checkFolders keeps a start from removing anything but the folder of one table.
+func (s *State) checkFolders(path string) error {
+	folders := slices.Clone(s.Discarded)
+	for _, table := range s.Tables {
 		folders = append(folders, table.Folder)
 	}
 	slices.Sort(folders)
 	for i, folder := range folders {
 		if folder == "." || !filepath.IsLocal(folder) || filepath.Base(folder) != folder || i > 0 && folder == folders[i-1] {
-			return fmt.Errorf("%q is not the folder of one table", folder)
+			return codec.Damage(path, 0, "%q is not the folder of one table", folder)
 		}
 	}
 	return nil

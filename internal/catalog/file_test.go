@@ -5,11 +5,11 @@ import (
 	"errors"
 	"io/fs"
 	"math/rand/v2"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
 
+	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/vfs"
 )
 
@@ -75,12 +75,6 @@ func TestFailedUpdateChangesNothing(t *testing.T) {
 	}
 }
 
-func TestVersion1Opens(t *testing.T) {
-	if got := must(OpenFile(vfs.OS, "testdata/v1.json")).State(); !reflect.DeepEqual(got, filled()) {
-		t.Errorf("got %+v", got)
-	}
-}
-
 func TestViewsAreKeptAsTheyWereSent(t *testing.T) {
 	disk, view := vfs.NewMem(), View{Statement: "CREATE VIEW v AS\n\tSELECT '<é  \"' -- why"}
 	file := must(CreateFile(disk, path))
@@ -88,18 +82,16 @@ func TestViewsAreKeptAsTheyWereSent(t *testing.T) {
 	if err := file.Update(func(s *State) { s.SetView("v", view) }); err != nil || len(before.Views) != 0 {
 		t.Fatalf("got %v, and the older state has %v", err, before.Views)
 	}
-	for _, opened := range []*File{must(OpenFile(disk.Kill(), path)), must(OpenFile(vfs.OS, "testdata/v1-views.json"))} {
-		if got := opened.State().Views; len(got) != 1 || got["v"] != view {
-			t.Errorf("got %+v", got)
-		}
+	if got := must(OpenFile(disk.Kill(), path)).State().Views; len(got) != 1 || got["v"] != view {
+		t.Errorf("got %+v", got)
 	}
 }
 
 func TestUntrustworthyFilesAreRefused(t *testing.T) {
-	good := string(must(os.ReadFile("testdata/v1.json")))
+	good := string(must(codec.EncodeJSON(filled())))
 	for text, want := range map[string]string{
 		"":                                     "is damaged",
-		"{}":                                   "no version",
+		"{}":                                   "no format version",
 		good[:len(good)/2]:                     "is damaged",
 		strings.Replace(good, "t-1", "t-2", 1): "checksum",
 		strings.Replace(good, `"version": 1`, `"version": 2`, 1): "format version 2",
