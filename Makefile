@@ -2,9 +2,10 @@
 
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= $(CURDIR)/bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+FUZZTIME ?= 1m
 NODE_MODULES := web/console/node_modules/.package-lock.json
 
-.PHONY: build run cluster test test-race test-e2e test-clients test-live test-cluster bench soak lint dist cross console check-console clean help
+.PHONY: build run cluster test test-race test-e2e test-clients test-live test-cluster bench soak fuzz lint dist cross console check-console clean help
 
 build: ## Build bin/gamay
 	CGO_ENABLED=0 go build -o bin/gamay ./cmd/gamay
@@ -47,6 +48,14 @@ bench: build ## Measure Gamay beside DuckDB and ClickHouse; ARGS=-h lists the fl
 soak: build ## Keep changing a fixed set of keys for 30 minutes, and fail if the server keeps growing; ARGS=-h lists the flags
 	CGO_ENABLED=0 go -C test build -o ../bin/soak ./soak
 	bin/soak $(ARGS)
+
+fuzz: ## Run each fuzz target for FUZZTIME, one minute unless it is given
+	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' .); do \
+		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z]*\).*/\1/p' $$file); do \
+			echo "$$file: $$target"; \
+			CGO_ENABLED=0 go test $$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x; \
+		done; \
+	done
 
 lint: $(GOLANGCI_LINT) ## Vet and lint both Go modules, and check that they are tidy (needs a C compiler)
 	CGO_ENABLED=0 go vet ./...
