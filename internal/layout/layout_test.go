@@ -20,7 +20,7 @@ const module = "github.com/gamay-db/gamay/"
 // layers lists the module from the top. A package may import only from lower lines, so those on one line are
 // strangers. "dir/..." stands for dir and everything under it, and those may import each other.
 var layers = [][]string{
-	{"cmd/gamay", "internal/layout", "internal/dist", "deploy/local"},
+	{"cmd/gamay", "internal/layout", "internal/format", "internal/dist", "deploy/local"},
 	{"internal/quickstart", "internal/mirror", "internal/shell", "internal/load"},
 	{"internal/client"},
 	{"web", "examples"},

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -27,8 +26,6 @@ import (
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
 )
-
-var rewriteBackup = flag.Bool("rewrite-backup", false, "write testdata/backup-v1.tar again")
 
 func archiveOf(t *testing.T, s *Server, chosen ...string) []byte {
 	t.Helper()
@@ -321,12 +318,9 @@ func kafkaAddress(t *testing.T) string {
 	return cluster.ListenAddrs()[0]
 }
 
+// The archive is frozen. If it no longer restores, the code is what has to change.
 func TestABackupOfFormatVersion1Restores(t *testing.T) {
-	const path = "testdata/backup-v1.tar"
-	if *rewriteBackup {
-		check(t, os.WriteFile(path, sampleArchive(t), 0o644))
-	}
 	s, _ := withBystander(t)
-	check(t, restoreInto(s, must(os.ReadFile(path))))
+	check(t, restoreInto(s, must(os.ReadFile("testdata/backup-v1.tar"))))
 	wantInventory(t, s, withAll)
 }
