@@ -85,6 +85,9 @@ func DecodeDecimal(stored []byte) decimal.Decimal {
 		return decimal.New(coefficient, int32(exponent))
 	}
 	digits, exponent, flip := splitDecimal(stored)
+	if isOutOfRange(exponent) {
+		panic("vector: a stored decimal is out of range") // arithmetic on its millions of digits would heed no deadline
+	}
 	coefficient, _ := new(big.Int).SetString(string(appendDigits(nil, digits, flip)), 10)
 	if flip != 0 {
 		coefficient.Neg(coefficient)
@@ -92,10 +95,13 @@ func DecodeDecimal(stored []byte) decimal.Decimal {
 	return decimal.NewFromBigInt(coefficient, int32(exponent-len(digits)))
 }
 
+// isOutOfRange reports an exponent that only damage can have stored.
+func isOutOfRange(exponent int) bool { return exponent > maxExponent || exponent < -maxExponent }
+
 // SmallDecimal returns a stored number of up to 18 digits as coefficient × 10^exponent, without allocating.
 func SmallDecimal(stored []byte) (coefficient int64, exponent int, ok bool) {
 	digits, exponent, flip := splitDecimal(stored)
-	if len(digits) > 18 {
+	if len(digits) > 18 || isOutOfRange(exponent) {
 		return 0, 0, false
 	}
 	for _, digit := range digits {

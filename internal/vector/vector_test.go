@@ -148,3 +148,13 @@ func TestValuesCompareAsRowsDo(t *testing.T) {
 		}
 	}
 }
+
+func TestADecimalThatCannotBeIsNotComputedWith(t *testing.T) {
+	for _, text := range []string{"1e131071", "-1e-131072"} {
+		if stored, err := vector.ParseDecimal(nil, text); err != nil || vector.DecodeDecimal(stored).IsZero() {
+			t.Fatal(text, err)
+		}
+	}
+	defer func() { _ = recover() }()
+	t.Errorf("got the exponent %d", vector.DecodeDecimal([]byte("\xC0\xFF\xFF\xFF1")).Exponent())
+}
