@@ -59,28 +59,48 @@ func histogramEdges(constants []vector.Value) (edges []float64) {
 	return edges
 }
 
+// A histogram makes the bins of new groups one step late. A batch of new groups can need 160 MB, which Size has then
+// reported, so that the query can be refused first.
 type histogram struct {
 	edges   []float64
 	bins    int
 	counts  []float64 // each group's bins
+	cells   int       // the length that counts is to have
+	updated int       // cells, as of the last Update
+	waiting []int     // the cells beyond counts that the last Update has yet to add 1 to
 	scratch vector.Vector
 }
 
-func (h *histogram) Grow(groups int) { h.counts = grow(h.counts, groups*h.bins) }
+func (h *histogram) Grow(groups int) { h.cells = max(h.cells, groups*h.bins) }
+
+func (h *histogram) makeCells(cells int) {
+	h.counts = grow(h.counts, cells)
+	for _, cell := range h.waiting {
+		h.counts[cell]++
+	}
+	h.waiting = h.waiting[:0]
+}
 
 func (h *histogram) Update(rows Rows, args []*vector.Vector) {
+	h.makeCells(h.updated)
+	h.updated = h.cells
 	for i, x := range args[0].Flat(&h.scratch).Floats {
 		if x >= h.edges[0] && x <= h.edges[h.bins] {
 			bin, onEdge := slices.BinarySearch(h.edges[:h.bins], x)
 			if !onEdge {
 				bin--
 			}
-			h.counts[int(rows.group(i))*h.bins+bin]++
+			if cell := int(rows.group(i))*h.bins + bin; cell < len(h.counts) {
+				h.counts[cell]++
+			} else {
+				h.waiting = append(h.waiting, cell)
+			}
 		}
 	}
 }
 
 func (h *histogram) Merge(rows Rows, state []*vector.Vector) {
+	h.makeCells(h.cells)
 	for i := range rows.Count {
 		counts := h.counts[int(rows.group(i))*h.bins:]
 		for bin, count := range state[0].Elems.Floats[state[0].Offsets[i]:][:h.bins] {
@@ -92,6 +112,7 @@ func (h *histogram) Merge(rows Rows, state []*vector.Vector) {
 func (h *histogram) State() ([]*vector.Vector, error) { return resultAsState(h) }
 
 func (h *histogram) Finish(context.Context) (*vector.Vector, error) {
+	h.makeCells(h.cells)
 	out := vector.New(vector.ListOf(vector.Double))
 	for end := h.bins; end <= len(h.counts); end += h.bins {
 		out.Elems.Floats = h.counts[:end]
@@ -100,4 +121,4 @@ func (h *histogram) Finish(context.Context) (*vector.Vector, error) {
 	return out, nil
 }
 
-func (h *histogram) Size() int { return 8 * cap(h.counts) }
+func (h *histogram) Size() int { return 8 * (max(cap(h.counts), h.cells) + cap(h.waiting)) }
