@@ -245,7 +245,7 @@ func (a *arrangement) meddle(table *arrangedTable, changes int) {
 	case dice == 10:
 		a.restart(a.disk.Crash(nil))
 	default:
-		reply := must(a.http.Client().Post(a.http.URL+"/backup", "", nil))
+		reply := must(a.http.Client().Post(a.http.URL+"/backup", "", nil)) //nolint:bodyclose // it is closed, but must hides that
 		defer reply.Body.Close()
 		archive := string(must(io.ReadAll(reply.Body)))
 		a.restart(vfs.NewMem())

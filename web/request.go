@@ -73,7 +73,7 @@ func readStart(r *http.Request, body io.Reader) (start []byte, isWhole bool, err
 		n, err = body.Read(start[len(start):cap(start)])
 		start = start[:len(start)+n]
 	}
-	if err == io.EOF { //nolint:errorlint // only the bare EOF is a proper end
+	if err == io.EOF { // only the bare EOF is a proper end
 		return start, true, nil
 	}
 	return start, false, err
