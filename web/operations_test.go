@@ -97,6 +97,9 @@ func TestMetrics(t *testing.T) {
 	mirror.want("POST /tables", fromSlot, 200, "")
 	text += mirror.wantMetrics(`postgres_snapshot_pending{table="orders"} 1`)
 	wantDocumented(t, text, false)
+	if !strings.Contains(text, "\ngo_goroutines ") {
+		t.Error("the runtime's metrics lack the names that stock dashboards look for")
+	}
 
 	s.want("POST /tables/orders/pauseConsumption", "", 200, "")
 	shop.write(4, "c", "NEW")
@@ -111,13 +114,12 @@ func TestMetrics(t *testing.T) {
 func wantDocumented(t *testing.T, text string, ofCluster bool) {
 	manual := string(must(os.ReadFile("../docs/operations.md")))
 	for _, found := range regexp.MustCompile(`# TYPE (\w+)`).FindAllStringSubmatch(text, -1) {
-		if name := found[1]; !regexp.MustCompile(`^gamay_(go|process)_`).MatchString(name) && !strings.Contains(manual, "| `"+name+"`") {
+		if name := found[1]; !regexp.MustCompile(`^(go|process)_`).MatchString(name) && !strings.Contains(manual, "| `"+name+"`") {
 			t.Errorf("docs/operations.md lacks %s", name)
 		}
 	}
 	for _, name := range regexp.MustCompile(`\bgamay_\w+[a-z]\b`).FindAllString(manual, -1) {
-		if regexp.MustCompile(`^gamay_(cluster|peer)_`).MatchString(name) == ofCluster &&
-			!strings.Contains(text, "\n"+name) && !strings.HasPrefix(name, "gamay_process_") { // which depend on the system
+		if regexp.MustCompile(`^gamay_(cluster|peer)_`).MatchString(name) == ofCluster && !strings.Contains(text, "\n"+name) {
 			t.Errorf("docs/operations.md names %s, which does not exist", name)
 		}
 	}

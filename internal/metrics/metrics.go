@@ -38,7 +38,8 @@ func New(version string) *Metrics {
 		registry: prometheus.WrapRegistererWithPrefix("gamay_", all),
 	}
 	m.add = promauto.With(m.registry)
-	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	// These keep their usual names, which stock dashboards look for.
+	all.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.gauge("build_info", "Always 1.", prometheus.Labels{"version": version, "go_version": runtime.Version()}, func() float64 { return 1 })
 	m.requests = m.add.NewCounterVec(prometheus.CounterOpts{Name: "http_requests_total", Help: "Requests that were answered."},
 		[]string{"method", "route", "code"})

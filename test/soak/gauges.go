@@ -21,11 +21,11 @@ type gauge struct {
 }
 
 var gauges = []gauge{
-	{"Live heap, MiB", 1, func(r *reading) float64 { return r.metrics["gamay_go_memstats_heap_alloc_bytes"] / mebibyte }},
+	{"Live heap, MiB", 1, func(r *reading) float64 { return r.metrics["go_memstats_heap_alloc_bytes"] / mebibyte }},
 	{"Resident memory without files, MiB", 4, func(r *reading) float64 { return float64(usage.AnonymousMemory(r.pid)) / mebibyte }},
 	{"Disk, MiB", 1, func(r *reading) float64 { return r.metrics["gamay_disk_used_bytes"] / mebibyte }},
-	{"Goroutines", 2, func(r *reading) float64 { return r.metrics["gamay_go_goroutines"] }},
-	{"Open files", 2, func(r *reading) float64 { return r.metrics["gamay_process_open_fds"] }},
+	{"Goroutines", 2, func(r *reading) float64 { return r.metrics["go_goroutines"] }},
+	{"Open files", 2, func(r *reading) float64 { return r.metrics["process_open_fds"] }},
 	{"Mappings", 2, func(r *reading) float64 { return float64(usage.Mappings(r.pid)) }},
 	{"Query time, against the control", 0.1, func(r *reading) float64 { return r.queryRatio }},
 }
@@ -111,5 +111,5 @@ func (s *shop) work(ctx context.Context) (string, error) {
 	metrics, err := s.metrics(ctx)
 	return fmt.Sprintf("%d events for %d orders, %d pushed rows for %d counters, %.0f rejections, %.0f merges, %d checks against the model, "+
 		"and %.0f s of the server's processor time", s.position, len(s.orders), s.pushed, len(s.counters), metrics["gamay_ingest_rejected_total"],
-		metrics["gamay_table_merges_total"], s.checks, metrics["gamay_process_cpu_seconds_total"]), err
+		metrics["gamay_table_merges_total"], s.checks, metrics["process_cpu_seconds_total"]), err
 }

@@ -192,7 +192,7 @@ func TestAHugeTransaction(t *testing.T) {
 		}
 	}
 	r.gives("SELECT count(*), count(DISTINCT id) FROM lines", "[[60000,60000]]")
-	if heap, err := r.server().Metric(ctx, "gamay_go_memstats_heap_sys_bytes"); err != nil || heap > 100<<20 {
+	if heap, err := r.server().Metric(ctx, "go_memstats_heap_sys_bytes"); err != nil || heap > 100<<20 {
 		t.Errorf("300 MB of changes took a heap of %.0f bytes, %v", heap, err)
 	}
 }
