@@ -170,7 +170,7 @@ func (t *Table) addRuns(rows *vector.Batch, add func(run *vector.Batch, from int
 // room returns the rows and bytes that the open block and the consuming segment can still take.
 func (t *Table) room() (inBlock, inSegment extent) {
 	flush := t.Definition().Flush
-	inBlock = extent{rows: t.limits.blockRows, bytes: t.limits.blockBytes}
+	inBlock = extent{rows: t.limits.blockRows, bytes: t.limits.blockBytesFor(t.layout)}
 	inSegment = extent{rows: math.MaxInt, bytes: math.MaxInt}
 	if flush.Rows > 0 {
 		inSegment.rows = flush.Rows

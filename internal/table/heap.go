@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gamay-db/gamay/internal/machine"
+	"github.com/gamay-db/gamay/segment"
 )
 
 // A heap bounds the rows that some tables hold in memory together, whatever their own thresholds add up to.
@@ -31,7 +32,7 @@ func (t *Table) tellHeap() {
 	// An open block has room to grow, which counts as much again.
 	inBlock, inSegment := t.state.consumed()
 	now := holding{consuming: int64(inSegment.bytes + inBlock.bytes), writing: int64(len(t.pending.data) - frameHeaderSize)}
-	if t.state.model != nil && !t.limits.heap.keepsBuffers(t.limits.blockBytes) {
+	if t.state.model != nil && !t.limits.heap.keepsBuffers(t.limits.blockBytesFor(t.layout)) {
 		t.state.model = nil
 	}
 	for _, p := range t.state.parts[t.state.sealed:t.state.closed] {
@@ -85,6 +86,15 @@ func (t *Table) hasHeapRoom() bool {
 	}
 	return t.holding.writing == 0 || h.consuming.Load()+h.writing.Load() <= h.limit+h.limit/2
 }
+
+// blockBytesFor returns the size at which a block ends. Each column of each block takes about a kilobyte of the heap for
+// good, so where blocks are small for lack of memory, those of wide tables get more.
+func (l *limits) blockBytesFor(layout *segment.Layout) int {
+	const fewColumns = 128
+	return max(l.blockBytes, machine.Merge.UpTo(min(len(layout.Fields())/fewColumns*l.blockBytes, largestBlock)))
+}
+
+const largestBlock = 64 << 20
 
 // keepsBuffers reports whether the heap can spare a table so many bytes that only save it allocating them again.
 func (h *heap) keepsBuffers(bytes int) bool {

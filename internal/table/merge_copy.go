@@ -73,7 +73,7 @@ func (c *copier) copy(ctx context.Context, source *mergeSource, set *roaring.Bit
 		if err := c.add(source, layout, rows[:n]); err != nil {
 			return err
 		}
-		if rows = rows[n:]; c.filled.rows == c.limits.blockRows || c.filled.bytes >= c.limits.blockBytes {
+		if rows = rows[n:]; c.filled.rows == c.limits.blockRows || c.filled.bytes >= c.limits.blockBytesFor(layout) {
 			c.endBlock()
 		}
 	}

@@ -105,7 +105,7 @@ func (c *copier) copyPiece(sources []*mergeSource, layout *segment.Layout, piece
 	for len(piece) > 0 {
 		n := min(len(piece), vector.BatchRows, c.limits.blockRows-c.filled.rows)
 		c.addSorted(sources, layout, read, stored, piece[:n])
-		if piece = piece[n:]; c.filled.rows == c.limits.blockRows || c.filled.bytes >= c.limits.blockBytes {
+		if piece = piece[n:]; c.filled.rows == c.limits.blockRows || c.filled.bytes >= c.limits.blockBytesFor(layout) {
 			c.endBlock()
 		}
 	}

@@ -37,7 +37,7 @@ type limits struct {
 }
 
 var defaultLimits = limits{
-	blockRows: column.MaxRows, blockBytes: machine.Block.UpTo(64 << 20),
+	blockRows: column.MaxRows, blockBytes: machine.Block.UpTo(largestBlock),
 	pendingBytes: machine.Block.UpTo(32 << 20), unsealedBytes: 256 << 20, unsealedCount: 256,
 	logBytes: 256 << 20, logBytesAtExit: 16 << 20,
 	loadAtOnce: column.MaxRows, encodeAtOnce: 4096, merge: defaultMergeLimits, heap: processHeap,
