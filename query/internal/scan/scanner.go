@@ -5,7 +5,6 @@ import (
 
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/sql/expr"
-	"github.com/gamay-db/gamay/internal/sql/function"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/query/internal/plan"
 )
@@ -32,11 +31,11 @@ type Scanner struct {
 	indexes     indexUse
 	json        jsonUse
 
-	block  Block
-	chunks []*column.Chunk // of the block, each opened when it is first needed
-	batch  vector.Batch
-	faults []fault       // the first of each row
-	room   function.Room // of the readers
+	block   Block
+	chunks  []*column.Chunk // of the block, each opened when it is first needed
+	batch   vector.Batch
+	faults  []fault // the first of each row
+	counted int     // the bytes of the readers that Meter has been told of
 }
 
 // NewScanner returns a scanner that shares a cutoff with the others of its scan.
@@ -130,8 +129,8 @@ func (s *Scanner) chunk(at int) (chunk *column.Chunk, err error) {
 
 // read fills the batch with rows of the given columns.
 func (s *Scanner) read(columns []int, rows column.Rows) error {
-	s.batch.Rows, s.room.Meter = rows.Len(), s.Meter
-	held := 0
+	s.batch.Rows = rows.Len()
+	held := -freeReaderBytes
 	for _, at := range columns {
 		chunk, err := s.chunk(at)
 		if err != nil {
@@ -142,7 +141,11 @@ func (s *Scanner) read(columns []int, rows column.Rows) error {
 		}
 		held += s.readers[at].Size()
 	}
-	return s.room.Fit(held - freeReaderBytes)
+	if growth := held - s.counted; growth > 0 && s.Meter != nil {
+		s.counted = held
+		return s.Meter.Add(growth)
+	}
+	return nil
 }
 
 // freeReaderBytes is what a scanner's readers may hold uncounted. They may have it from an earlier query.
