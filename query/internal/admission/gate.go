@@ -26,9 +26,9 @@ type Gate struct {
 // A ticket is one query's standing at a gate. Its fields are under the gate's lock, or its holder's while it is out.
 type ticket struct {
 	number  uint64
-	company int  // the most queries that may run while it does, itself among them
-	crowd   int  // the most that have, in its latest run
-	tried   bool // it has had its trial, or is past the need for one
+	company int // the most queries that may run while it does, itself among them
+	crowd   int // the most that have, in its latest run
+	chances int // the trials that it may still have
 	onTrial bool
 	called  chan struct{} // closed when it may go on; nil if it never had to wait
 }
@@ -98,7 +98,7 @@ func (g *Gate) rejoin(t *ticket) {
 func (g *Gate) thin(t *ticket) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	t.company, t.tried = max(1, t.crowd/2), true
+	t.company, t.chances = max(1, t.crowd/2), 0
 	return t.crowd > 1
 }
 
@@ -121,9 +121,9 @@ func (g *Gate) callLocked() {
 		close(t.called)
 	}
 	for at := len(g.waiting) - 1; at >= 0 && g.trials < g.mostTrials; at-- {
-		if t := g.waiting[at]; !t.tried {
+		if t := g.waiting[at]; t.chances > 0 {
 			g.waiting = slices.Delete(g.waiting, at, at+1)
-			t.tried, t.onTrial, g.trials = true, true, g.trials+1
+			t.chances, t.onTrial, g.trials = t.chances-1, true, g.trials+1
 			close(t.called)
 		}
 	}

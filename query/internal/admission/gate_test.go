@@ -86,7 +86,7 @@ func TestQueriesThatFitAloneAllSucceed(t *testing.T) {
 		for range 200 {
 			m := &model{bytes: r.IntN(int(pool.Nearly())), length: time.Duration(1+r.IntN(1000)) * time.Millisecond, running: running}
 			all.Go(func() {
-				if err := m.run(g); err != nil || m.attempts > 5 { // a trial, and among 8, 4, 2 and 1
+				if err := m.run(g); err != nil || m.attempts > chances+4 { // its trials, and among 8, 4, 2 and 1
 					t.Errorf("a query of %d bytes gave %v after %d attempts", m.bytes, err, m.attempts)
 				}
 			})
@@ -113,6 +113,24 @@ func TestACheapQueryPassesHeavyOnes(t *testing.T) {
 		defer occupy(g, 200)()
 		began := time.Now()
 		if err := (&model{bytes: 10, length: 10 * time.Millisecond}).run(g); err != nil || time.Since(began) > 2*trialTime {
+			t.Errorf("got %v after %v", err, time.Since(began))
+		}
+	})
+}
+
+func TestSmallQueriesGoOnWhileAHeavyOneFillsThePool(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pool := memory.NewPool(1 << 30)
+		g := NewGate(pool, 1, 10)
+		defer occupy(g, 3)()
+		heavy := pool.Open()
+		defer heavy.Close()
+		if err := heavy.Meter().Add(2 << 30); err == nil {
+			t.Error("twice the pool was granted")
+		}
+		lookup, began := pool.Open(), time.Now()
+		defer lookup.Close()
+		if err := errors.Join(lookup.Meter().Add(1000), (&model{bytes: 1 << 20}).run(g)); err != nil || time.Since(began) > trialTime {
 			t.Errorf("got %v after %v", err, time.Since(began))
 		}
 	})

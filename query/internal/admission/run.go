@@ -14,6 +14,8 @@ var ErrBusy = errors.New("the server is too busy")
 
 const (
 	trialTime = 50 * time.Millisecond
+	// chances is how many trials a query gets, since even a cheap one may lose its time to the collector.
+	chances = 2
 	// lookAgain is how often a query looks whether answers have been read. That is too rare a wait to signal.
 	lookAgain = 20 * time.Millisecond
 	// strayRetries is how often a query that ran alone starts over, if what crowded it out came by another gate.
@@ -43,7 +45,7 @@ type passage struct {
 
 // Run returns once an attempt has succeeded, whose account is then the caller's to close, or none is going to.
 func (g *Gate) Run(ctx context.Context, q Query) error {
-	p := &passage{Gate: g, ticket: ticket{company: g.mostRunning}, query: q, arrived: time.Now()}
+	p := &passage{Gate: g, ticket: ticket{company: g.mostRunning, chances: chances}, query: q, arrived: time.Now()}
 	if !g.join(&p.ticket) {
 		return refuse("%d queries are waiting already; send it again later, or raise --max-queued-queries", g.mostWaiting)
 	}
@@ -82,8 +84,12 @@ func (p *passage) try(ctx context.Context) (settled bool, err error) {
 	trial, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer time.AfterFunc(trialTime, func() { cancel(errTrialOver) }).Stop()
-	err = p.attempt(trial, p.pool.OpenUpTo((p.pool.Limit()-p.pool.Nearly())/int64(p.mostTrials)))
-	return err == nil || ctx.Err() != nil || trial.Err() == nil && !errors.Is(err, memory.ErrCrowded), err
+	err = p.attempt(trial, p.pool.OpenSmall((p.pool.Limit()-p.pool.Nearly())/int64(p.mostTrials)))
+	if errors.Is(err, memory.ErrCrowded) {
+		p.chances = 0
+		return false, err
+	}
+	return err == nil || ctx.Err() != nil || trial.Err() == nil, err
 }
 
 // makeRoom prepares another attempt after one that was crowded out. It returns an error if that would be in vain.

@@ -49,19 +49,22 @@ type Account struct {
 	pool    *Pool
 	query   *Account // the account that this one is part of; nil for a query's own
 	most    int64    // that the query may hold
+	sure    int64    // that it may hold whatever running queries do
 	used    atomic.Int64
 	sending atomic.Int64
 }
 
-// Open returns an empty account.
-func (p *Pool) Open() *Account { return p.OpenUpTo(p.limit) }
+// Open returns an empty account. Its first few bytes are sure, so that no heavy query crowds out a lookup.
+func (p *Pool) Open() *Account {
+	return &Account{pool: p, most: p.limit, sure: min(32<<10, p.limit>>10)}
+}
 
-// OpenUpTo returns an empty account that is crowded out once it holds more than some bytes.
-func (p *Pool) OpenUpTo(most int64) *Account { return &Account{pool: p, most: most} }
+// OpenSmall returns an empty account that is sure of some bytes, even beyond the pool's limit, and can have no more.
+func (p *Pool) OpenSmall(bytes int64) *Account { return &Account{pool: p, most: bytes, sure: bytes} }
 
 // Part returns an empty account for one step of the query, which must close it before the query's is closed.
 func (a *Account) Part() *Account {
-	return &Account{pool: a.pool, query: cmp.Or(a.query, a), most: a.most}
+	return &Account{pool: a.pool, query: cmp.Or(a.query, a), most: a.most, sure: a.sure}
 }
 
 // Spare returns the bytes of the pool that no query holds.
@@ -117,10 +120,15 @@ func (c *Charge) Set(bytes int) error {
 	}
 	c.bytes += growth
 	own, all := c.account.add(growth)
-	if pool := c.account.pool; growth > 0 && (all > pool.limit || own > c.account.most) {
-		return pool.shortage(c.purpose, own)
+	if growth > 0 && !c.account.mayHold(own, all) {
+		return c.account.pool.shortage(c.purpose, own)
 	}
 	return nil
+}
+
+// mayHold takes back what was sure once answers fill the pool, since they can pile up.
+func (a *Account) mayHold(own, all int64) bool {
+	return own <= a.most && (all <= a.pool.limit || own <= a.sure && a.pool.Sending() < a.pool.limit)
 }
 
 func (p *Pool) shortage(purpose string, own int64) error {
