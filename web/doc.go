@@ -9,7 +9,8 @@
 // unless it is told.
 //
 // web.go takes a request through what all share: the checks of browser.go, the router, and the role that guard.go
-// enforces. docs/api.md and the fragments in openapi/ describe the routes.
+// enforces. limits.go, stall.go and pace.go bound what a client can hold, and for how long. docs/api.md and
+// the fragments in openapi/ describe the routes.
 //
 // In the routes that Gamay adds, one thing has one name: tableName for a table of its own, error for what is wrong, bytes
 // for a size, and version for a release.

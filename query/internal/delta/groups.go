@@ -34,7 +34,7 @@ func newGrouping(c *Circuit, n *plan.Aggregate, above []stage) *grouping {
 	for _, planned := range n.Calls {
 		next := &call{Retractor: newRetractor(c, planned.Call), required: planned.Required, args: newValues(planned.Args)}
 		if planned.Filter != nil {
-			next.filter = expr.NewEvaluator(planned.Filter)
+			next.filter = newEvaluator(planned.Filter)
 		}
 		g.calls = append(g.calls, next)
 	}

@@ -56,7 +56,7 @@ func newJoin(c *Circuit, n *plan.Join, to sink) *join {
 	j.left.keys, j.right.keys = newValues(leftKeys), newValues(rightKeys)
 	var tested []int
 	if n.Condition != nil {
-		j.condition, tested = expr.NewEvaluator(n.Condition), expr.Refs(n.Condition)
+		j.condition, tested = newEvaluator(n.Condition), expr.Refs(n.Condition)
 	}
 	width, types := len(n.Left.Types()), append(n.Left.Types(), n.Right.Types()...)
 	j.row.Columns = make([]*vector.Vector, len(types))

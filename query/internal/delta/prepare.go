@@ -29,7 +29,7 @@ type Query struct {
 func Prepare(ctx context.Context, name string, create *sql.CreateView, find bind.Finder) (*Query, error) {
 	q := &Query{}
 	bound, err := bind.Bind(create.Query, func(ref *sql.TableRef) (bind.Relation, error) { return q.input(ref, find) },
-		bind.Options{Timeless: true, Stopped: func() error { return context.Cause(ctx) }})
+		bind.Options{Timeless: true, Meter: new(headroom), Stopped: func() error { return context.Cause(ctx) }})
 	if failure, ok := errors.AsType[*sql.Error](err); ok && failure.Msg == expr.NoClock {
 		return nil, refuse(failure.Span, "read the current time, which changes while its rows do not", useOutside)
 	} else if err != nil {

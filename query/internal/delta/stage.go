@@ -30,7 +30,7 @@ func newFilter(condition expr.Expr, unread []bool) stage {
 	if and, ok := condition.(*expr.And); ok && len(and.Args) == 1 {
 		condition = and.Args[0]
 	}
-	evaluator := expr.NewEvaluator(condition)
+	evaluator := newEvaluator(condition)
 	var passed vector.Picker
 	var kept []uint32
 	var wanted vector.Batch
@@ -71,7 +71,7 @@ type values struct {
 func newValues(exprs []expr.Expr) *values {
 	v := &values{out: vector.Batch{Columns: make([]*vector.Vector, len(exprs))}, flat: make([]vector.Vector, len(exprs))}
 	for _, e := range exprs {
-		v.evaluators = append(v.evaluators, expr.NewEvaluator(e))
+		v.evaluators = append(v.evaluators, newEvaluator(e))
 	}
 	return v
 }
