@@ -86,16 +86,18 @@ func (r *Router) ask(ctx context.Context, q *question) (answer, error) {
 	a := asking{Router: r, question: q, ended: make(chan *attempt), running: map[string]*attempt{}}
 	timer, pause := time.NewTimer(silence), firstPause
 	defer timer.Stop()
-	for {
+	for inVain := false; ; {
 		var news <-chan struct{}
 		wait := a.untilSilent()
-		if wait <= 0 {
+		if wait > 0 && inVain { // a silent server has spoken again, as one under load may do many times in a long call
+			a.troubled, inVain = time.Time{}, false
+		} else if wait <= 0 {
 			v := r.Registry.View()
 			started, err := a.startNext(ctx, v)
 			if err != nil {
 				return answer{}, err
 			}
-			if wait = silence; !started {
+			if wait, inVain = silence, !started; inVain {
 				news, wait, pause = v.Outdated(), pause, min(2*pause, longestPause)
 				clear(a.spent)
 			}
