@@ -61,7 +61,7 @@ func TestSchedulesOfFaultsLeaveAPrefixWithAllThatWasAcknowledged(t *testing.T) {
 	}
 	aims := allAims()
 	runAll(*schedules, func(int) aim { return aims[seed%uint64(len(aims))] })
-	for round := 0; round < 60 && len(hits.missed()) > 0; round++ {
+	for round := 0; round < 200 && len(hits.missed()) > 0; round++ {
 		missed := hits.missed()
 		rand.New(rand.NewPCG(seed, 0)).Shuffle(len(missed), func(i, j int) { missed[i], missed[j] = missed[j], missed[i] })
 		runAll(min(len(missed), 2*schedulesAtOnce), func(i int) aim { return missed[i] })
@@ -160,7 +160,7 @@ func newSchedule(seed uint64, at aim, hits *tally) *schedule {
 
 func (r *schedule) run() error {
 	kind := r.work.IntN(4)
-	if kind < 2 || r.aim.activity == rebuilding || r.aim.activity == ingesting {
+	if kind < 2 || slices.Contains([]activity{rebuilding, ingesting, reloading}, r.aim.activity) { // only a stream sets when to seal
 		s := newSubject(r.work, "streamed", "to come")
 		cluster := kfake.MustCluster(kfake.NumBrokers(1), kfake.SeedTopics(int32(s.width), s.name))
 		defer cluster.Close()
@@ -237,13 +237,14 @@ func (r *schedule) ask(request func(context.Context, *Server) error) error {
 
 func (r *schedule) do(step activity, s *subject) {
 	t := r.server.Load().hosted()[s.name]
-	if step == rebuilding {
+	if step == rebuilding || step == reloading && r.aim.activity == reloading {
 		s = r.subjects[0]
 	}
 	r.begin(step)
 	switch step {
 	case ingesting:
 		r.feed(s)
+		r.awaitSeals(s)
 	case sealing:
 		_ = r.ask(func(ctx context.Context, _ *Server) error { return t.Seal(ctx) })
 	case merging:
@@ -252,6 +253,7 @@ func (r *schedule) do(step activity, s *subject) {
 		_ = r.ask(func(ctx context.Context, _ *Server) error { _, err := t.Purge(ctx, false); return err })
 	case reloading:
 		r.reload(s)
+		r.awaitSeals(s)
 	case rebuilding:
 		r.rebuild(s)
 	case backingUp, restoring:
@@ -267,6 +269,19 @@ func (r *schedule) do(step activity, s *subject) {
 	case resting:
 		r.mend()
 	}
+}
+
+// awaitSeals keeps the seals that the aimed-at activity has set off within it, however quick the machine is.
+func (r *schedule) awaitSeals(s *subject) {
+	store := r.server.Load().hosted()[s.name].current.Load().store
+	if store == nil || !r.is(func() bool { return r.activity == r.aim.activity && !r.struck }) {
+		return
+	}
+	_ = r.ask(func(ctx context.Context, _ *Server) error {
+		return store.Await(ctx, func(now *table.Snapshot) bool {
+			return len(now.Segments) < 2 || now.Segments[len(now.Segments)-2].Sealed
+		})
+	})
 }
 
 // produce adds to a subject's source. Kafka has it at once; pushes are yet to be sent.
