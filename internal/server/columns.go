@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/infer"
@@ -24,7 +23,7 @@ func (s *Server) addColumns(ctx context.Context, asker *Table, fields []infer.Fi
 	if d == nil {
 		return err
 	}
-	if err := s.checkRoomForColumns(d.Defs); err != nil {
+	if err := s.makeWayForColumns(d.Defs); err != nil {
 		return err
 	}
 	if err := s.catalog.Update(d.Apply); err != nil {
@@ -37,16 +36,13 @@ func (s *Server) addColumns(ctx context.Context, asker *Table, fields []infer.Fi
 	return err
 }
 
-// checkRoomForColumns adds no column to a table on a full disk. Its log may not have the drop of an earlier column of
-// that name yet, whose values would then be back.
-func (s *Server) checkRoomForColumns(defs []*schema.Definition) (err error) {
+// makeWayForColumns comes before the catalog gains columns, so that none starts with the values of a dropped one.
+func (s *Server) makeWayForColumns(defs []*schema.Definition) (err error) {
 	for _, def := range defs {
-		t := s.hosted()[def.Name]
-		isNew := func(c schema.Column) bool {
-			return !slices.ContainsFunc(t.Definition().Columns, func(old schema.Column) bool { return old.Name == c.Name })
-		}
-		if t != nil && t.current.Load().store != nil && slices.ContainsFunc(def.Columns, isNew) {
-			err = errors.Join(err, t.current.Load().store.Full())
+		if t := s.hosted()[def.Name]; t != nil {
+			if store := t.current.Load().store; store != nil {
+				err = errors.Join(err, store.MakeWay(def))
+			}
 		}
 	}
 	return err

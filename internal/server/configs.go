@@ -55,7 +55,7 @@ func (s *Server) store(change define.Change) error {
 			return err
 		}
 	}
-	if err := s.checkRoomForColumns(d.Defs); err != nil {
+	if err := s.makeWayForColumns(d.Defs); err != nil {
 		return err
 	}
 	defer s.removeDiscarded() // the folders of tables that did not come to be

@@ -11,9 +11,11 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/service"
+	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/internal/vfs"
 	"github.com/gamay-db/gamay/schema"
 )
@@ -170,5 +172,55 @@ func TestFailureAtEveryWrite(t *testing.T) {
 		if writes.Load() <= good {
 			return
 		}
+	}
+}
+
+func TestADroppedColumnComesBackEmptyWhereverTwoCrashesStrike(t *testing.T) {
+	wide := define.PutSchema(schemaOf("t", "a"), anyPut)
+	narrow := define.PutSchema(schemaOf("t"), define.PutOptions{Replace: true, Force: true})
+	// crashesOf returns what a power cut leaves at each operation of a change.
+	crashesOf := func(disk *vfs.Mem, s *Server, change define.Change) (left []*vfs.Mem) {
+		var mu sync.Mutex
+		disk.SetHook(func(vfs.Op, string) error {
+			mu.Lock()
+			defer mu.Unlock()
+			left = append(left, disk.Crash(nil))
+			return nil
+		})
+		check(t, s.Store(background, change))
+		check(t, s.Close())
+		return left
+	}
+	columnsOf := func(s *Server) []schema.Column {
+		def, _ := s.Definition("t")
+		return def.Columns
+	}
+
+	disk := vfs.NewMem()
+	s := open(t, disk)
+	check(t, s.Store(background, wide))
+	check(t, s.Store(background, define.CreateTable(configOf("t", ""))))
+	_, _, err := must(s.table("t")).Push(background, strings.NewReader(`{"id":1,"a":7}`), ingest.PushOptions{})
+	check(t, err)
+	checked := 0
+	for _, disk := range crashesOf(disk, s, narrow) {
+		if s = open(t, disk); len(columnsOf(s)) == 2 {
+			continue
+		}
+		for _, disk := range crashesOf(disk, s, wide) {
+			s := open(t, disk)
+			if columns := columnsOf(s); len(columns) == 2 {
+				checked++
+				check(t, must(s.table("t")).Read(background, func(_ context.Context, snapshot *table.Snapshot) error {
+					if snapshot.Segments[0].Blocks[0].Has(&columns[0]) { // in alphabetical order
+						return errors.New("the dropped column's values are back")
+					}
+					return nil
+				}))
+			}
+		}
+	}
+	if checked == 0 {
+		t.Error("no crash came after both changes to the catalog")
 	}
 }

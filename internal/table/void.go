@@ -1,10 +1,32 @@
 package table
 
 import (
+	"context"
 	"slices"
 
 	"github.com/gamay-db/gamay/schema"
 )
+
+// MakeWay forgets what is still stored under the names of the columns that def adds. It comes before def is made
+// durable, since a table that opened with def would take those values for the new columns' own. On a full disk it
+// fails, because even an earlier drop may not be in the log yet.
+func (t *Table) MakeWay(def *schema.Definition) error {
+	isNew := func(name string) bool {
+		return !slices.ContainsFunc(t.Definition().Columns, func(c schema.Column) bool { return c.Name == name })
+	}
+	if !slices.ContainsFunc(def.Columns, func(c schema.Column) bool { return isNew(c.Name) }) {
+		return nil
+	}
+	var ticket Ticket
+	t.mu.Lock()
+	names := slices.DeleteFunc(t.staleColumns(def), func(name string) bool { return !isNew(name) })
+	if len(names) > 0 && !t.closing && t.Err() == nil {
+		ticket, _ = t.atomically(func() error { t.voidColumns(names); return nil })
+	}
+	t.mu.Unlock()
+	_ = t.awaitUnlessStuck(context.Background(), t.shows(ticket)) // a table that has failed is opened again by the change
+	return t.Full()
+}
 
 // staleColumns returns the columns that def drops or adds, and that some block stores. An added one
 // can be stored if a crash came between the drop and its record.
