@@ -5,7 +5,7 @@ GOLANGCI_LINT ?= $(CURDIR)/bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-l
 FUZZTIME ?= 1m
 NODE_MODULES := web/console/node_modules/.package-lock.json
 
-.PHONY: build run cluster test test-race test-e2e test-clients test-live test-cluster bench soak fuzz lint dist cross console check-console clean help
+.PHONY: build run cluster test test-race test-e2e test-clients test-live test-cluster test-limits bench soak fuzz lint dist cross console check-console clean help
 
 build: ## Build bin/gamay
 	CGO_ENABLED=0 go build -o bin/gamay ./cmd/gamay
@@ -24,7 +24,7 @@ test-race: ## Run the tests under the race detector (needs a C compiler)
 
 test-e2e: build ## Test the binary from outside, in a browser and against DuckDB (needs Chromium, curl, git and a C++ compiler, and etcd, which it installs on Debian)
 	test/cluster/install.sh etcd
-	go -C test test -count=1 -timeout 20m . ./bench ./differential ./soak
+	go -C test test -count=1 -timeout 20m . ./bench ./differential ./soak ./limits
 
 test-clients: build ## Test with Pinot's Python and JDBC clients (installs them into bin; needs Python 3.11, a JDK and Maven, which it installs on Debian)
 	test/clients/install.sh
@@ -38,6 +38,10 @@ test-cluster: build bin/local-cluster ## Test a cluster under faults, and the He
 	test/cluster/install.sh
 	CGO_ENABLED=0 go test -count=1 ./internal/cluster/kv -etcd=$$(command -v etcd)
 	CGO_ENABLED=0 go -C test test -count=1 -timeout 20m -v ./cluster $(ARGS)
+
+test-limits: build ## Hold the binary to its limits at full size, under a cap on memory (needs Linux, and etcd, which it installs on Debian)
+	test/cluster/install.sh etcd
+	CGO_ENABLED=0 go -C test test -count=1 -timeout 60m -v ./limits -full $(ARGS)
 
 bench: build ## Measure Gamay beside DuckDB and ClickHouse; ARGS=-h lists the flags (installs ClickHouse into bin; needs a C++ compiler and Python 3.11, and etcd, which it installs on Debian)
 	test/bench/install.sh
