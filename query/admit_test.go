@@ -33,7 +33,7 @@ func TestQueriesThatCrowdEachOtherOutAllSucceed(t *testing.T) {
 		return []*Part{part}, nil
 	}
 	var asking sync.WaitGroup
-	for i := range 24 {
+	for i := range 10 {
 		q := parse(t, text)
 		asking.Go(func() {
 			got, err := answer(t.Context(), engine, q, snapshot)

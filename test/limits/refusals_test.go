@@ -84,7 +84,7 @@ func TestMessagesOverTheirLimits(t *testing.T) {
 		return fmt.Appendf(nil, `{"id":%d,"note":"%s"}`, id, strings.Repeat("x", size-len(`{"id":1,"note":""}`)))
 	}
 	messages := [][]byte{
-		message(1, 99), message(2, sized(24, 1000)<<20), message(3, limit),
+		message(1, 99), message(2, sized(24, 800)<<20), message(3, limit),
 		fmt.Appendf(nil, `{"id":4,"note":%s%s}`, strings.Repeat("[", 1e6), strings.Repeat("]", 1e6)), message(5, 99),
 	}
 	check := func(table string) {

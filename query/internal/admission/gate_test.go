@@ -181,6 +181,25 @@ func TestAQueryWaitsForUnreadAnswersOutOfTheWay(t *testing.T) {
 	})
 }
 
+type slowToStop struct{ model }
+
+func (*slowToStop) Attempt(ctx context.Context, _ *memory.Account) error {
+	time.Sleep(4 * trialTime)
+	return context.Cause(ctx)
+}
+
+func TestADeadlineThatPassesAfterATrialIsTheError(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := NewGate(memory.NewPool(poolBytes), 1, 1)
+		defer occupy(g, 1)()
+		ctx, cancel := context.WithTimeout(t.Context(), 2*trialTime)
+		defer cancel()
+		if err := g.Run(ctx, &slowToStop{}); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
 type panicking struct{ model }
 
 func (*panicking) Attempt(_ context.Context, account *memory.Account) error {

@@ -85,11 +85,14 @@ func (p *passage) try(ctx context.Context) (settled bool, err error) {
 	defer cancel(nil)
 	defer time.AfterFunc(trialTime, func() { cancel(errTrialOver) }).Stop()
 	err = p.attempt(trial, p.pool.OpenSmall((p.pool.Limit()-p.pool.Nearly())/int64(p.mostTrials)))
-	if errors.Is(err, memory.ErrCrowded) {
+	switch {
+	case err != nil && ctx.Err() != nil: // which the trial's end may have hidden
+		return true, context.Cause(ctx)
+	case errors.Is(err, memory.ErrCrowded):
 		p.chances = 0
 		return false, err
 	}
-	return err == nil || ctx.Err() != nil || trial.Err() == nil, err
+	return err == nil || trial.Err() == nil, err
 }
 
 // makeRoom prepares another attempt after one that was crowded out. It returns an error if that would be in vain.
