@@ -2,6 +2,7 @@ package layout
 
 import (
 	"fmt"
+	"go/ast"
 	"go/parser"
 	"go/token"
 	"io/fs"
@@ -156,16 +157,20 @@ func goFiles(t *testing.T, root fs.FS) (files []string) {
 	return files
 }
 
-func imports(t *testing.T, root fs.FS, file string) (paths []string) {
+func parse(t *testing.T, root fs.FS, file string, mode parser.Mode) *ast.File {
 	source, err := fs.ReadFile(root, file)
 	if err != nil {
 		t.Fatal(err)
 	}
-	parsed, err := parser.ParseFile(token.NewFileSet(), file, source, parser.ImportsOnly)
+	parsed, err := parser.ParseFile(token.NewFileSet(), file, source, mode)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, spec := range parsed.Imports {
+	return parsed
+}
+
+func imports(t *testing.T, root fs.FS, file string) (paths []string) {
+	for _, spec := range parse(t, root, file, parser.ImportsOnly).Imports {
 		imported, _ := strconv.Unquote(spec.Path.Value)
 		paths = append(paths, imported)
 	}
