@@ -71,11 +71,7 @@ func TestEveryLayerExists(t *testing.T) {
 func TestNoModuleIsReplaced(t *testing.T) {
 	directive := regexp.MustCompile(`(?m)^\s*replace\b.*`)
 	for _, name := range []string{"go.mod", "test/go.mod"} {
-		text, err := fs.ReadFile(moduleRoot, name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if line := directive.Find(text); line != nil {
+		if line := directive.Find(read(t, moduleRoot, name)); line != nil {
 			t.Errorf("%s has %q", name, line)
 		}
 	}
@@ -157,12 +153,16 @@ func goFiles(t *testing.T, root fs.FS) (files []string) {
 	return files
 }
 
-func parse(t *testing.T, root fs.FS, file string, mode parser.Mode) *ast.File {
-	source, err := fs.ReadFile(root, file)
+func read(t *testing.T, root fs.FS, file string) []byte {
+	text, err := fs.ReadFile(root, file)
 	if err != nil {
 		t.Fatal(err)
 	}
-	parsed, err := parser.ParseFile(token.NewFileSet(), file, source, mode)
+	return text
+}
+
+func parse(t *testing.T, root fs.FS, file string, mode parser.Mode) *ast.File {
+	parsed, err := parser.ParseFile(token.NewFileSet(), file, read(t, root, file), mode)
 	if err != nil {
 		t.Fatal(err)
 	}
