@@ -115,3 +115,16 @@ func TestAnUnreadAnswerGivesWayToAQueryThatNeedsItsMemory(t *testing.T) {
 		t.Error("the answer that was cut looks whole")
 	}
 }
+
+// Many clients send a whole body before they read, and give up at a write that fails.
+func TestARefusalReachesAClientThatIsStillSending(t *testing.T) {
+	s := startWithOrders(t, Limits{})
+	s.handler().shared.tolerance = tolerance{patience: 2 * time.Minute, grace: time.Minute}
+	body := "[}" + strings.Repeat(" ", 16<<20) // more than the sockets hold
+	for path, want := range map[string]string{"/ingest/orders": "400", "/ingest/missing": "404", "/schemas": "413"} {
+		status := make([]byte, 12)
+		if _, err := io.ReadFull(s.begin(path, len(body), body), status); err != nil || string(status) != "HTTP/1.1 "+want {
+			t.Errorf("%s: got %q, %v", path, status, err)
+		}
+	}
+}

@@ -22,10 +22,11 @@ type tolerance struct {
 type response struct {
 	http.ResponseWriter
 	tolerance
-	status   int
-	bodyOver bool          // the request's body has ended, or failed
-	route    *guarded      // nil until one is found
-	caller   access.Caller // once the route has needed one
+	status    int
+	bodyBegun bool          // some of the request's body has been asked for
+	bodyOver  bool          // it has ended, or failed
+	route     *guarded      // nil until one is found
+	caller    access.Caller // once the route has needed one
 
 	sending, reading *pace // of the client; nil unless it may be holding up others
 	bodyLease        *machine.Lease
@@ -93,17 +94,22 @@ func (b *requestBody) Read(dst []byte) (int, error) {
 			err = errTooSlow
 		}
 	}
-	b.response.bodyOver = err != nil
+	b.response.bodyBegun, b.response.bodyOver = true, err != nil
 	if err == nil || err == io.EOF {
 		_ = conn.SetReadDeadline(time.Time{}) // past the body, a deadline would cancel the request
 	}
 	return n, err
 }
 
-// abandonBody bounds the wait for the rest of a body that was refused, which net/http reads before it answers. It
-// leaves time for that answer.
+// abandonBody reads the rest of a body that was refused, for a short while. To close a connection on which the client
+// is still sending resets it, and the client would lose the answer that says why.
 func (w *response) abandonBody(r *http.Request) {
-	if r.ContentLength != 0 && !w.bodyOver {
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(w.patience / 2)) // not every writer has one
+	if r.ContentLength == 0 || w.bodyOver {
+		return
+	}
+	// The deadline also bounds what net/http reads before it answers, and leaves time for that answer.
+	err := http.NewResponseController(w).SetReadDeadline(time.Now().Add(min(w.grace, w.patience/2)))
+	if awaitsContinue := r.Header.Get("Expect") != "" && !w.bodyBegun; err == nil && !awaitsContinue {
+		_, _ = io.Copy(io.Discard, r.Body) // a client that takes longer may find the connection reset
 	}
 }

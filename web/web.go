@@ -142,7 +142,6 @@ func (a *api) serve(w *response, r *http.Request) {
 
 // finish counts and logs a request, and keeps a panic from failing any other.
 func (a *api) finish(w *response, r *http.Request, began time.Time) {
-	w.abandonBody(r)
 	w.bodyLease.End()
 	cause := recover()
 	aborted := cause == http.ErrAbortHandler //nolint:errorlint // as net/http compares it
@@ -168,4 +167,5 @@ func (a *api) finish(w *response, r *http.Request, began time.Time) {
 	if aborted {
 		panic(http.ErrAbortHandler) // only a broken connection can tell the client that its answer is not whole
 	}
+	w.abandonBody(r)
 }
