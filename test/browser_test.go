@@ -52,10 +52,12 @@ func open(t *testing.T, url string) page {
 			if err != nil {
 				return
 			}
-			expected := message.Source == "network" && !strings.Contains(message.URL, "/console/") &&
-				(strings.Contains(message.Text, "status of 4") || strings.Contains(message.Text, "net::ERR_"))
+			// The browser may ask for the icon again whenever the address changes, and so while a test has cut it off.
+			isAPI, isIcon := !strings.Contains(message.URL, "/console/"), strings.HasSuffix(message.URL, "/icon.svg")
+			isRefused, isCutOff := strings.Contains(message.Text, "status of 4"), strings.Contains(message.Text, "net::ERR_")
+			expected := message.Source == "network" && (isAPI && isRefused || (isAPI || isIcon) && isCutOff)
 			if message.Type == chromedp.ConsoleError && !expected || message.Type == chromedp.ConsoleException {
-				t.Errorf("the browser logged: %s", message.Text)
+				t.Errorf("the browser logged: %s %s", message.Text, message.URL)
 			}
 		}
 	}()
