@@ -3,7 +3,7 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= $(CURDIR)/bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 FUZZTIME ?= 1m
-NODE_MODULES := web/console/node_modules/.package-lock.json
+NODE_MODULES := internal/web/console/node_modules/.package-lock.json
 
 .PHONY: build run cluster test test-race test-e2e test-clients test-live test-cluster test-limits bench soak fuzz lint dist cross console check-console clean help
 
@@ -76,17 +76,17 @@ dist: ## Build the archives for Linux and macOS into dist, with their checksums
 cross: ## Check that the binary builds for macOS on arm64
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/gamay
 
-console: $(NODE_MODULES) ## Rebuild web/console/dist, which is committed (needs Node.js)
-	cd web/console && npm run --silent build -- --outdir=dist
+console: $(NODE_MODULES) ## Rebuild internal/web/console/dist, which is committed (needs Node.js)
+	cd internal/web/console && npm run --silent build -- --outdir=dist
 
 check-console: $(NODE_MODULES) ## Type-check the console, and check that dist is current (needs Node.js)
-	cd web/console && npm run --silent check
+	cd internal/web/console && npm run --silent check
 	rm -rf bin/console
-	cd web/console && npm run --silent build -- --outdir=../../bin/console
-	@diff -rq bin/console web/console/dist || { echo 'web/console/dist is out of date: run make console'; exit 1; }
+	cd internal/web/console && npm run --silent build -- --outdir=../../../bin/console
+	@diff -rq bin/console internal/web/console/dist || { echo 'web/console/dist is out of date: run make console'; exit 1; }
 
 clean: ## Remove what the other targets built or installed
-	rm -rf bin dist web/console/node_modules
+	rm -rf bin dist internal/web/console/node_modules
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-14s %s\n", $$1, $$2 }' Makefile
@@ -98,7 +98,7 @@ bin/local-cluster:
 $(GOLANGCI_LINT):
 	CGO_ENABLED=0 GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
-$(NODE_MODULES): web/console/package-lock.json
-	cd web/console && npm ci --no-audit --no-fund
+$(NODE_MODULES): internal/web/console/package-lock.json
+	cd internal/web/console && npm ci --no-audit --no-fund
 	@# Some npm packages ship Go files. A go.mod keeps them out of ./... for the go command and the linter.
-	echo 'module ignored' > web/console/node_modules/go.mod
+	echo 'module ignored' > internal/web/console/node_modules/go.mod

@@ -11,17 +11,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gamay-db/gamay/broker"
-	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/access"
+	"github.com/gamay-db/gamay/internal/broker"
 	"github.com/gamay-db/gamay/internal/cluster"
 	"github.com/gamay-db/gamay/internal/cluster/deepstore"
 	"github.com/gamay-db/gamay/internal/cluster/kv"
 	"github.com/gamay-db/gamay/internal/cluster/peer"
 	"github.com/gamay-db/gamay/internal/cluster/state"
+	"github.com/gamay-db/gamay/internal/ingest"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/web"
+	"github.com/gamay-db/gamay/internal/web"
 )
 
 // A membership is what a member needs from outside. None of it has been connected to yet.

@@ -12,14 +12,14 @@ import (
 	sizes "github.com/docker/go-units"
 	"github.com/spf13/cobra"
 
-	"github.com/gamay-db/gamay/broker"
-	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/broker"
+	"github.com/gamay-db/gamay/internal/ingest"
 	"github.com/gamay-db/gamay/internal/machine"
 	"github.com/gamay-db/gamay/internal/metrics"
 	"github.com/gamay-db/gamay/internal/server"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/web"
+	"github.com/gamay-db/gamay/internal/web"
 )
 
 type serveOptions struct {

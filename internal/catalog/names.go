@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/schema"
 )
 
 // IsOffline reports whether a table's name is that of an offline table.

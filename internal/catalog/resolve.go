@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/schema"
 )
 
 // DefaultDatabase holds the views, and the tables whose names have no dot. Any other table is named DATABASE.TABLE.

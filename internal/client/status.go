@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/ingest"
 )
 
 // SourceStatus is the part of a table's status that is about its source.

@@ -8,8 +8,8 @@ import (
 	"net/http"
 
 	"github.com/gamay-db/gamay/internal/pg"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/verify"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 // VerifyMirror has the server compare a mirrored table with its source.

@@ -10,8 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gamay-db/gamay/broker"
-	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/broker"
 	"github.com/gamay-db/gamay/internal/cluster/checkpoint"
 	"github.com/gamay-db/gamay/internal/cluster/control"
 	"github.com/gamay-db/gamay/internal/cluster/deepstore"
@@ -22,8 +21,9 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/route"
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/datadir"
+	"github.com/gamay-db/gamay/internal/ingest"
+	"github.com/gamay-db/gamay/internal/query"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/query"
 )
 
 // Config is all that a member is made from. Its owner closes Etcd, Store and Pushes, after the member.

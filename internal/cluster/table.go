@@ -9,9 +9,9 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/control"
 	"github.com/gamay-db/gamay/internal/cluster/route"
 	"github.com/gamay-db/gamay/internal/refusal"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // A clusterTable adds what the catalog knows to what the replicas do.

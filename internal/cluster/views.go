@@ -11,8 +11,8 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/route"
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/materialized"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/service"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // Views returns the statement that made each view, by name.

@@ -3,7 +3,7 @@ package define
 import (
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/refusal"
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/schema"
 )
 
 // Configs are texts of one raw name that are checked together and stored in one step. What is left out stays as it

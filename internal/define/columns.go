@@ -9,7 +9,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/infer"
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/schema"
 )
 
 // A column of such a name is filled from the record, and would not hold the field.

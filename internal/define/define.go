@@ -4,10 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/ingest"
 	"github.com/gamay-db/gamay/internal/refusal"
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/schema"
 )
 
 // Resolve resolves a schema and a table config, which may be nil, and compiles their expressions.

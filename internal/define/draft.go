@@ -3,7 +3,7 @@ package define
 import (
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/refusal"
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/schema"
 )
 
 // A Draft is Configs that agree with each other and with the catalog.

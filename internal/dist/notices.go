@@ -15,7 +15,7 @@ import (
 )
 
 // consoleNotices is written by the console's build, for the npm packages in its bundle.
-const consoleNotices = "web/console/dist/notices.txt"
+const consoleNotices = "internal/web/console/dist/notices.txt"
 
 var legalFile = regexp.MustCompile(`(?i)^([a-z0-9]+[-_.])?(licen[cs]e|notice|copying|patents)([-_][\w.-]*)?(\.(txt|md))?$`)
 

@@ -18,9 +18,9 @@ import (
 
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/server"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/schema"
 )
 
 var addFixture = flag.Bool("add-fixture", false, "write the data folder of a new format version; one that exists is never replaced")

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/gamay-db/gamay/internal/column"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/schema"
 )
 
 func randomNumbers() *vector.Vector {

@@ -12,8 +12,8 @@ import (
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/jsonpath"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/schema"
 )
 
 func fill(t vector.Type, rows int, value func(row int) string) *vector.Vector {

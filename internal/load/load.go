@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"github.com/gamay-db/gamay/internal/client"
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/schema"
 )
 
 // Options says where rows go, and how files are read.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/schema"
 )
 
 // parquetRows is how many rows are decoded at a time.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // readAll returns the rows of a file, one a line, for a table that takes any field.

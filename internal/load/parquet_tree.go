@@ -10,8 +10,8 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/gamay-db/gamay/internal/jsonpath"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // A parquetNode is a field of a file's schema, and the way to write it as JSON.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/gamay-db/gamay/ingest"
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/ingest"
+	"github.com/gamay-db/gamay/internal/schema"
 )
 
 // Formats names the values of inputFormat.

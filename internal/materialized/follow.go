@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/query"
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/table"
 	"github.com/gamay-db/gamay/internal/turn"
-	"github.com/gamay-db/gamay/query"
 )
 
 const (

@@ -21,10 +21,10 @@ import (
 	"sync/atomic"
 
 	"github.com/gamay-db/gamay/internal/machine"
+	"github.com/gamay-db/gamay/internal/query"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/query"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // Tables are what views read. After a change to what either method returns, other than new rows, their host calls

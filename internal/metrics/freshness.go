@@ -3,7 +3,7 @@ package metrics
 import (
 	"time"
 
-	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/ingest"
 )
 
 // freshness remembers when each of a table's partitions was last seen to have no lag. The age of the last record that

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/ingest"
 )
 
 func TestStaleness(t *testing.T) {

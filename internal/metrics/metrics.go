@@ -16,7 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/gamay-db/gamay/broker"
+	"github.com/gamay-db/gamay/internal/broker"
 )
 
 // Metrics are those of one server, and serve themselves. Each Watch method is called at most once.

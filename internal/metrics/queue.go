@@ -3,7 +3,7 @@ package metrics
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/gamay-db/gamay/broker"
+	"github.com/gamay-db/gamay/internal/broker"
 )
 
 func (m *Metrics) watchQueue(b *broker.Broker) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/infer"
+	"github.com/gamay-db/gamay/internal/ingest"
 )
 
 // The command's tests, in cmd/gamay, cover the way through Kafka and a server.

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/ingest"
 	"github.com/gamay-db/gamay/internal/pg"
 	"github.com/gamay-db/gamay/internal/service/propose"
 	"github.com/gamay-db/gamay/internal/suggest"

@@ -13,11 +13,11 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/gamay-db/gamay/broker"
-	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/broker"
+	"github.com/gamay-db/gamay/internal/ingest"
 	"github.com/gamay-db/gamay/internal/server"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/web"
+	"github.com/gamay-db/gamay/internal/web"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/infer"
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/schema"
 )
 
 // addColumns gives a schema a column for each new field that one of its tables has met. That table's pipeline is

@@ -18,13 +18,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/gamay-db/gamay/broker"
-	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/broker"
 	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/ingest"
 	"github.com/gamay-db/gamay/internal/refusal"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/schema"
 )
 
 func eventually(t *testing.T, what string, holds func() bool) {

@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gamay-db/gamay/internal/query"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/query"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // Definition returns the definition of the table of exactly this name.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/gamay-db/gamay/broker"
+	"github.com/gamay-db/gamay/internal/broker"
 	"github.com/gamay-db/gamay/internal/vfs"
 )
 

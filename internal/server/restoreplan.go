@@ -10,8 +10,8 @@ import (
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/refusal"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // A restorePlan is what a restore is to add to the catalog. All of its names are valid, so they are safe in paths.

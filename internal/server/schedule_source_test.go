@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // An event is a change to a source database: 'u' for an upsert, 'd' for a delete and 't' for a truncate.

@@ -10,14 +10,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/infer"
+	"github.com/gamay-db/gamay/internal/ingest"
 	"github.com/gamay-db/gamay/internal/refusal"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // A Table is a hosted table: its storage and the feed that fills it. Its folder, its pause and the methods in this

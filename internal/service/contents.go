@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // Read runs work on one snapshot of a store. A page that cannot be read fails it with the name of the file.

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"time"
 
-	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/ingest"
 	"github.com/gamay-db/gamay/internal/refusal"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/sql"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // A Reload is one run of a table's transforms over the rows that it has stored.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/ingest"
 	"github.com/gamay-db/gamay/internal/table"
 )
 

@@ -3,7 +3,7 @@ package service
 import (
 	"context"
 
-	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/ingest"
 	"github.com/gamay-db/gamay/internal/table"
 )
 

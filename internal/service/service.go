@@ -4,11 +4,11 @@ import (
 	"context"
 	"io"
 
-	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/ingest"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // A Service keeps a catalog and its tables. It is safe for concurrent use, and says no with package refusal's errors.

@@ -4,9 +4,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gamay-db/gamay/internal/query"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/query"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // statisticsLife bounds how often a table is measured, which takes time by the block.

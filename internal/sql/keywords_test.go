@@ -10,7 +10,7 @@ import (
 
 // The console quotes a name only if its own list has it.
 func TestTheConsoleKnowsTheReservedWords(t *testing.T) {
-	source, err := os.ReadFile("../../web/console/src/sql/names.ts")
+	source, err := os.ReadFile("../web/console/src/sql/names.ts")
 	if err != nil {
 		t.Fatal(err)
 	}

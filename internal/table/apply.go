@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 var errTooManyBlocks = fmt.Errorf("it has reached the limit of %d blocks", upsert.MaxBlocks)

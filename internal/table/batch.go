@@ -3,9 +3,9 @@ package table
 import (
 	"time"
 
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 // A Batch is what a table commits in one piece: all of it survives a crash, or none. Apply only borrows it.

@@ -7,10 +7,10 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 // orders makes batches of Debezium events with ten columns, a fifth of which update a random earlier row.

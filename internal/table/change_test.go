@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 func rowsIn(table *Table) string { return strings.Join(look(table, sortedRows), ",") }

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/segment"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/segment"
 )
 
 // A checkpointResult hands over the files of newly sealed segments. Their mappings need closing even after an error.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/gamay-db/gamay/internal/codec"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/upsert"
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/upsert"
 )
 
 // Cursors returns the cursors as applied, by topic and partition: where a source resumes.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gamay-db/gamay/segment"
+	"github.com/gamay-db/gamay/internal/segment"
 )
 
 // A cut is the state at one moment, as little as must be taken under the lock to make a snapshot of it afterwards.

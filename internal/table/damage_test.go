@@ -14,10 +14,10 @@ import (
 	"github.com/RoaringBitmap/roaring"
 
 	"github.com/gamay-db/gamay/internal/codec"
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 // smallTable leaves a closed table with a sealed segment, rows inside the manifest and frames in the log.

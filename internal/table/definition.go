@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/segment"
-	"github.com/gamay-db/gamay/upsert"
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/segment"
+	"github.com/gamay-db/gamay/internal/upsert"
 )
 
 // Definition returns the current definition.

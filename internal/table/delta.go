@@ -6,7 +6,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring"
 
-	"github.com/gamay-db/gamay/segment"
+	"github.com/gamay-db/gamay/internal/segment"
 )
 
 // Rows are some rows of one block, which is readable for as long as the snapshots that they came from are pinned.

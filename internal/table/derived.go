@@ -3,9 +3,9 @@ package table
 import (
 	"github.com/RoaringBitmap/roaring"
 
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/segment"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/segment"
 )
 
 // A Finder looks row i of keys up among the blocks of a derived snapshot, as Snapshot.Find does.

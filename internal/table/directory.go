@@ -10,8 +10,8 @@ import (
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/codec"
+	"github.com/gamay-db/gamay/internal/segment"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/segment"
 )
 
 // ManifestName is the one file that every table has.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gamay-db/gamay/internal/bug"
-	"github.com/gamay-db/gamay/segment"
+	"github.com/gamay-db/gamay/internal/segment"
 )
 
 // mostEncodings bounds the blocks that are encoded at one time, so that ingest cannot run away from them.

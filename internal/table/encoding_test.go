@@ -3,7 +3,7 @@ package table
 import (
 	"testing"
 
-	"github.com/gamay-db/gamay/upsert"
+	"github.com/gamay-db/gamay/internal/upsert"
 )
 
 func TestASegmentClosesAtOnceAndIsSealedWhenItsBlocksAreEncoded(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/gamay-db/gamay/internal/segment"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/segment"
 )
 
 // Each operation is done by one of the table's goroutines, so this has each of them panic, in many places.

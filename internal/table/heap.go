@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gamay-db/gamay/internal/machine"
-	"github.com/gamay-db/gamay/segment"
+	"github.com/gamay-db/gamay/internal/segment"
 )
 
 // A heap bounds the rows that some tables hold in memory together, whatever their own thresholds add up to.

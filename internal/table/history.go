@@ -9,8 +9,8 @@ import (
 
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/turn"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 // A Standing is what a stored version counts for.

@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 var roomyHistory = HistoryLimits{Versions: 1000, Bytes: 1 << 20, Time: time.Hour}

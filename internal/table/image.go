@@ -9,8 +9,8 @@ import (
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/codec"
+	"github.com/gamay-db/gamay/internal/segment"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/segment"
 )
 
 // An Image is a table between two batches, as the files that a checkpoint would leave: a manifest, and one for each

@@ -2,7 +2,7 @@ package table
 
 import (
 	"github.com/gamay-db/gamay/internal/bug"
-	"github.com/gamay-db/gamay/upsert"
+	"github.com/gamay-db/gamay/internal/upsert"
 )
 
 // startHelpers starts the merger, after loading the key index if recovery has left that to do. Queries need no index,

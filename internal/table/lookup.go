@@ -6,10 +6,10 @@ import (
 	"runtime/debug"
 
 	"github.com/gamay-db/gamay/internal/column"
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/segment"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/segment"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 // Found says what Lookup knows of a key.

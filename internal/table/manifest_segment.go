@@ -9,8 +9,8 @@ import (
 
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/column"
-	"github.com/gamay-db/gamay/segment"
-	"github.com/gamay-db/gamay/upsert"
+	"github.com/gamay-db/gamay/internal/segment"
+	"github.com/gamay-db/gamay/internal/upsert"
 )
 
 // A manifestSegment is a segment as a manifest or the record of a merge describes it.

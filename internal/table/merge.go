@@ -8,10 +8,10 @@ import (
 
 	"github.com/RoaringBitmap/roaring"
 
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/segment"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/segment"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 // readerGrace is how long the readers from before a merge get to finish with the key index as they know it.

@@ -8,10 +8,10 @@ import (
 	"github.com/RoaringBitmap/roaring"
 
 	"github.com/gamay-db/gamay/internal/column"
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/segment"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/segment"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 // A copier fills a merge's blocks. It may be given rows in any order, and notes where each one went.

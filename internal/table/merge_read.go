@@ -8,7 +8,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/codec"
-	"github.com/gamay-db/gamay/segment"
+	"github.com/gamay-db/gamay/internal/segment"
 )
 
 const (

@@ -14,9 +14,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // badDisk maps segment files into pages that a test can alter or make unreadable.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/index"
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/segment"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/segment"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 // An origin is a row that a merge keeps: its place among some sources, and in that source.

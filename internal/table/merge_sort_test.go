@@ -7,8 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/schema"
 )
 
 func sortedByText(flush schema.Flush) *schema.Definition {

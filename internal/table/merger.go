@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/bug"
-	"github.com/gamay-db/gamay/upsert"
+	"github.com/gamay-db/gamay/internal/upsert"
 )
 
 // recountAfter is how often an idle merger looks for markers that have passed the horizon.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/codec"
-	"github.com/gamay-db/gamay/upsert"
+	"github.com/gamay-db/gamay/internal/upsert"
 )
 
 // markerLife is the least time for which a delete is remembered: as long as Kafka keeps a message by default.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/codec"
+	"github.com/gamay-db/gamay/internal/segment"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/segment"
 )
 
 // recover builds the state from the table's files, and returns the writer that continues its log.

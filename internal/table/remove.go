@@ -5,7 +5,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring"
 
-	"github.com/gamay-db/gamay/upsert"
+	"github.com/gamay-db/gamay/internal/upsert"
 )
 
 // Floor returns the position of the highest truncate that was applied, or an unknown one.

@@ -7,8 +7,8 @@ import (
 	"github.com/RoaringBitmap/roaring"
 
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/schema"
 )
 
 const (

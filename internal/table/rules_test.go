@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 // A model is what a table must hold: the rules of docs/upserts.md, written out plainly, a row at a time.

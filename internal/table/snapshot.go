@@ -3,10 +3,10 @@ package table
 import (
 	"github.com/RoaringBitmap/roaring"
 
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/segment"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/segment"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 // A Snapshot is the table after some batch. All of it is durable, and all of it is read-only.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/RoaringBitmap/roaring"
 
+	"github.com/gamay-db/gamay/internal/segment"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/segment"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 // A state is the table as applied, which is ahead of what is durable and published. Its methods are the records

@@ -14,10 +14,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/gamay-db/gamay/internal/column"
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 func flushAt(rows int) schema.Flush { return schema.Flush{Rows: rows} }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/schema"
 )
 
 // MakeWay forgets what is still stored under the names of the columns that def adds. It comes before def is made

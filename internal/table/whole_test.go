@@ -5,9 +5,9 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/schema"
 )
 
 func TestAHoldHidesRowsUntilShow(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vector/vectortest"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 // A workload is a seeded table and a list of steps. Step i moves the cursor of partition 0 to i+1, so a snapshot

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/gamay-db/gamay/internal/pg"
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/schema"
 )
 
 // oldestVersion is the first in which extract is exact.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/gamay-db/gamay/internal/checksum"
 	"github.com/gamay-db/gamay/internal/pg"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // A plan says what is compared.

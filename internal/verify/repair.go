@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/verify/compare"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/gamay-db/gamay/internal/jsonpath"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // A reading is a field of the source's row, as a column or a transform finds it.

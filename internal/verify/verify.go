@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/pg"
+	"github.com/gamay-db/gamay/internal/schema"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/verify/compare"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 // A Table is the table in Gamay.

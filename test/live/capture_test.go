@@ -13,10 +13,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-var capture = flag.Bool("capture", false, "rewrite ingest/testdata/captures")
+var capture = flag.Bool("capture", false, "rewrite internal/ingest/testdata/captures")
 
 // capture writes the records of the route's last small table, with what the database holds after them.
-// ingest/captures_test.go describes the format.
+// internal/ingest/captures_test.go describes the format.
 func (r *route) capture(t *testing.T) {
 	tables := r.tables()
 	tb := tables[len(tables)-1]
@@ -59,5 +59,5 @@ func (r *route) capture(t *testing.T) {
 		"schema": schemaOf(tb, columns), "debeziumConfig": r.debeziumConfig(tb), "partitions": r.partitions, "records": list, "rows": rows,
 	}))
 	check(t, packer.Close())
-	check(t, os.WriteFile("../../ingest/testdata/captures/"+r.name+".json.gz", file.Bytes(), 0o644))
+	check(t, os.WriteFile("../../internal/ingest/testdata/captures/"+r.name+".json.gz", file.Bytes(), 0o644))
 }

@@ -15,12 +15,12 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/gamay-db/gamay/internal/cluster/deepstore"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vector/vectortest"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/schema"
-	"github.com/gamay-db/gamay/upsert"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

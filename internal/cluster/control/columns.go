@@ -11,7 +11,7 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/infer"
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/schema"
 )
 
 // AddColumns gives a schema a column for each new field that a replica has met after a step. It needs no step of its

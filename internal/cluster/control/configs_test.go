@@ -15,7 +15,7 @@ import (
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/infer"
 	"github.com/gamay-db/gamay/internal/refusal"
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/schema"
 )
 
 func TestANewTableIsPlacedAndReadyWithoutAController(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/gamay-db/gamay/ingest"
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/ingest"
+	"github.com/gamay-db/gamay/internal/schema"
 )
 
 // kafka is what a Control asks of Kafka.

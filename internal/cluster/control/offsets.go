@@ -7,12 +7,12 @@ import (
 	"maps"
 	"reflect"
 
-	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/cluster/registry"
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/ingest"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // bounds are what Kafka said of a generation's topics, after a step was written.

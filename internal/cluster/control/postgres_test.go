@@ -5,7 +5,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/refusal"
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/schema"
 )
 
 func TestATableThatReadsPostgresIsRefused(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/upsert"
+	"github.com/gamay-db/gamay/internal/upsert"
 )
 
 // StartRebuild begins to fill a new generation from the start of a table's topic, with as many shards as its config

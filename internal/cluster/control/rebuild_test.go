@@ -9,10 +9,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
-	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/cluster/registry"
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/ingest"
 	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/service"
 )

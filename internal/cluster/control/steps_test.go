@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/cluster/registry"
 	"github.com/gamay-db/gamay/internal/cluster/state"
+	"github.com/gamay-db/gamay/internal/ingest"
 	"github.com/gamay-db/gamay/internal/refusal"
 )
 

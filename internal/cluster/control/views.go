@@ -11,9 +11,9 @@ import (
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/materialized"
 	"github.com/gamay-db/gamay/internal/refusal"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/sql"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // PutView stores a view whose query a broker has checked. A materialized one is checked further. The controller then

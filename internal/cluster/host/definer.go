@@ -10,8 +10,8 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/infer"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/schema"
 )
 
 var errMidStep = errors.New("the replica is in the middle of a change")

@@ -3,12 +3,12 @@ package host
 import (
 	"context"
 
-	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/infer"
+	"github.com/gamay-db/gamay/internal/ingest"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/upsert"
+	"github.com/gamay-db/gamay/internal/upsert"
 )
 
 // A reach is how far a feed reads.

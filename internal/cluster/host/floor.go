@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/cluster/state"
-	"github.com/gamay-db/gamay/upsert"
+	"github.com/gamay-db/gamay/internal/upsert"
 )
 
 // shareFloors keeps the copy's truncate floor and the catalog's equal. A truncate is one record in one partition, so

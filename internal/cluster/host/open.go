@@ -8,8 +8,8 @@ import (
 
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/codec"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/schema"
 )
 
 var errTrimmed = errors.New("the replica is so many changes behind that the catalog no longer has them")

@@ -11,9 +11,9 @@ import (
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/cluster/peer"
 	"github.com/gamay-db/gamay/internal/cluster/state"
+	"github.com/gamay-db/gamay/internal/query"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/query"
-	"github.com/gamay-db/gamay/upsert"
+	"github.com/gamay-db/gamay/internal/upsert"
 )
 
 // callPatience is how long a call waits for a replica to appear, or to get as far as is asked, before the broker is

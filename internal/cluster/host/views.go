@@ -11,11 +11,11 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/registry"
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/materialized"
+	"github.com/gamay-db/gamay/internal/query"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/query"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // A viewKeeper runs each materialized view whose tables all serve here. A running view reads the same open copies for

@@ -5,11 +5,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/cluster/state"
+	"github.com/gamay-db/gamay/internal/ingest"
 	"github.com/gamay-db/gamay/internal/materialized"
+	"github.com/gamay-db/gamay/internal/query"
 	"github.com/gamay-db/gamay/internal/service"
-	"github.com/gamay-db/gamay/query"
 )
 
 // A Host answers for the replicas of one server.

@@ -11,7 +11,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/gamay-db/gamay/internal/cluster/state"
-	"github.com/gamay-db/gamay/query"
+	"github.com/gamay-db/gamay/internal/query"
 )
 
 // A client is the Host of another process.

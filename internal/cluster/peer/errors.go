@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gamay-db/gamay/internal/query"
 	"github.com/gamay-db/gamay/internal/refusal"
-	"github.com/gamay-db/gamay/query"
 )
 
 // The failures that are one server's and not the call's, for errors.Is. Any other would be the same on every replica.

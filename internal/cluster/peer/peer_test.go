@@ -22,9 +22,9 @@ import (
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/cluster/state"
+	"github.com/gamay-db/gamay/internal/query"
 	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/sql"
-	"github.com/gamay-db/gamay/query"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

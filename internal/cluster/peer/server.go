@@ -16,7 +16,7 @@ import (
 	"google.golang.org/grpc/keepalive"
 
 	"github.com/gamay-db/gamay/internal/bug"
-	"github.com/gamay-db/gamay/query"
+	"github.com/gamay-db/gamay/internal/query"
 )
 
 // A Server offers a member's replicas to the others.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/cluster/kv"
 	"github.com/gamay-db/gamay/internal/cluster/state"
-	"github.com/gamay-db/gamay/upsert"
+	"github.com/gamay-db/gamay/internal/upsert"
 )
 
 // Why a replica's write is refused, besides ErrDeposed. After each of these nothing was written.

@@ -13,8 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/gamay-db/gamay/broker"
-	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/broker"
 	"github.com/gamay-db/gamay/internal/cluster/checkpoint"
 	"github.com/gamay-db/gamay/internal/cluster/control"
 	"github.com/gamay-db/gamay/internal/cluster/deepstore"
@@ -23,7 +22,8 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/registry"
 	"github.com/gamay-db/gamay/internal/cluster/route"
 	"github.com/gamay-db/gamay/internal/cluster/state"
-	"github.com/gamay-db/gamay/query"
+	"github.com/gamay-db/gamay/internal/ingest"
+	"github.com/gamay-db/gamay/internal/query"
 )
 
 // Patience bounds every wait for something that must come to pass.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gamay-db/gamay/broker"
+	"github.com/gamay-db/gamay/internal/broker"
 )
 
 // Query returns an answer's rows as JSON arrays without their brackets, with a space between two.

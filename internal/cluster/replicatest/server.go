@@ -7,16 +7,16 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/gamay-db/gamay/broker"
-	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/broker"
 	"github.com/gamay-db/gamay/internal/cluster/control"
 	"github.com/gamay-db/gamay/internal/cluster/host"
 	"github.com/gamay-db/gamay/internal/cluster/kv"
 	"github.com/gamay-db/gamay/internal/cluster/peer"
 	"github.com/gamay-db/gamay/internal/cluster/registry"
 	"github.com/gamay-db/gamay/internal/cluster/state"
+	"github.com/gamay-db/gamay/internal/ingest"
+	"github.com/gamay-db/gamay/internal/query"
 	"github.com/gamay-db/gamay/internal/vfs"
-	"github.com/gamay-db/gamay/query"
 )
 
 // Dir is a server's data folder on its disk.

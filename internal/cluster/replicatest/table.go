@@ -8,11 +8,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/cluster/registry"
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/define"
-	"github.com/gamay-db/gamay/schema"
+	"github.com/gamay-db/gamay/internal/ingest"
+	"github.com/gamay-db/gamay/internal/schema"
 )
 
 // Partitions is how many each table's topic has. A key's is the key modulo this.

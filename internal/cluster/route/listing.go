@@ -14,9 +14,9 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/materialized"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/sql"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // A listing is the tables of one state of the catalog.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/gamay-db/gamay/internal/cluster/peer"
 	"github.com/gamay-db/gamay/internal/cluster/state"
+	"github.com/gamay-db/gamay/internal/query"
 	"github.com/gamay-db/gamay/internal/service"
-	"github.com/gamay-db/gamay/query"
 )
 
 // Scatter implements broker.Router.

@@ -8,7 +8,7 @@ import (
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/cluster/peer"
 	"github.com/gamay-db/gamay/internal/cluster/state"
-	"github.com/gamay-db/gamay/query"
+	"github.com/gamay-db/gamay/internal/query"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/cluster/replicatest"
 	"github.com/gamay-db/gamay/internal/cluster/route"
+	"github.com/gamay-db/gamay/internal/ingest"
 	"github.com/gamay-db/gamay/internal/refusal"
 )
 

@@ -1,6 +1,6 @@
 package state
 
-import "github.com/gamay-db/gamay/upsert"
+import "github.com/gamay-db/gamay/internal/upsert"
 
 // A Floor is the position of the highest truncate. It converts to and from upsert.Position.
 type Floor struct {

@@ -1,8 +1,8 @@
 package explore
 
 import (
-	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/catalog"
+	"github.com/gamay-db/gamay/internal/ingest"
 )
 
 // An Explorer works against one state of the catalog.

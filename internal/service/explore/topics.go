@@ -8,8 +8,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/gamay-db/gamay/ingest"
 	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/ingest"
 	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/service/propose"
 )

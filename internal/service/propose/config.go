@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 
 	"github.com/gamay-db/gamay/internal/define"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/schema"
 )
 
 // A Table is the table that a survey calls for.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/gamay-db/gamay/internal/jsonpath"
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/vector"
-	"github.com/gamay-db/gamay/schema"
 )
 
 var encodedTypes = map[string]vector.Type{

@@ -3,7 +3,7 @@ package propose
 import (
 	"testing"
 
-	"github.com/gamay-db/gamay/ingest"
+	"github.com/gamay-db/gamay/internal/ingest"
 )
 
 func TestLikelyTypes(t *testing.T) {
