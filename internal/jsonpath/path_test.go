@@ -32,6 +32,23 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestAFilterSeesTheRootAsItIs(t *testing.T) {
+	for _, c := range []struct{ doc, path, want string }{
+		{`[{"n":1},{"n":2},{"n":1}]`, "$[?(@.n == $[0].n)].n", "[1,1]"},
+		{`[{"n":1},{"n":2}]`, "$[?(@.n == $[-1].n)].n", "[2]"},
+		{`{"a":[{"n":9007199254740993},{"n":9007199254740992}],"n":9007199254740993}`, "$.a[?(@.n == $.n)].n", "[9007199254740993]"},
+		{`{"a":[{"n":1},{"n":2}]}`, "$.a[?(@.n == length($))].n", "[1]"},
+	} {
+		p, err := Compile(c.path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := p.Find([]byte(c.doc)); err != nil || string(got) != c.want {
+			t.Errorf("%s of %s = %s, %v; want %s", c.path, c.doc, got, err, c.want)
+		}
+	}
+}
+
 func TestBadPaths(t *testing.T) {
 	for _, path := range []string{"", "$.", "$..", "$.a[", "$.a[x]", "$a", "$.a.sum()", "$.a[?(@.b ==)]", "$.a...b"} {
 		if _, err := Compile(path); err == nil || !strings.Contains(err.Error(), "bad JSON path") {

@@ -110,7 +110,7 @@ func children(raw []byte) (values [][]byte) {
 // A resolver collects the matches of one path in one document, in the document's order.
 type resolver struct {
 	root    []byte
-	tree    map[string]any // root parsed, once a filter has asked for it
+	tree    any // root parsed, once a filter has asked for it
 	matches [][]byte
 	budget  int
 }
@@ -192,14 +192,16 @@ func (r *resolver) passes(candidate []byte, filter *jp.Filter) bool {
 	if err != nil {
 		return false
 	}
-	// ojg resolves $ against the value that Get starts from, so the candidate is hung under the root.
-	const hook = "\x00candidate"
-	if r.tree == nil {
-		r.tree = map[string]any{}
-		if readsRoot(filter) && IsObject(r.root) {
-			_ = oj.Unmarshal(r.root, &r.tree) // it has been validated
-		}
+	if r.tree == nil && readsRoot(filter) {
+		r.tree, _ = oj.Parse(r.root) // it has been validated
 	}
-	r.tree[hook] = []any{parsed}
-	return len(jp.Expr{jp.Child(hook), filter}.Get(r.tree)) > 0
+	// ojg resolves $ against the value that Get starts from, so a first step leaps from there to the candidate.
+	return len(jp.Expr{&jp.Proc{Procedure: leap{[]any{parsed}}}, filter}.Get(r.tree)) > 0
 }
+
+// A leap is a step of a path that leads from anywhere to one value.
+type leap struct{ to any }
+
+func (l leap) Get(any) []any { return []any{l.to} }
+
+func (l leap) First(any) any { return l.to }
