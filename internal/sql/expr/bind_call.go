@@ -112,7 +112,7 @@ func (b *Binder) checkCall(call *sql.Call, count int) error {
 
 func (b *Binder) applyNamed(at sql.Span, name string, args []term) (Expr, error) {
 	if special := specialByName[sql.CanonicalName(name)]; special != nil {
-		return special.bind(b, at, args)
+		return b.drawOnce(args, special.repeats, func(args []term) (Expr, error) { return special.bind(b, at, args) })
 	}
 	scalar := function.Lookup(name)
 	if b.IntegerDivision && scalar.Name == sql.OpDivide && len(args) == 2 && isWhole(args[0]) && isWhole(args[1]) {

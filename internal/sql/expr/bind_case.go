@@ -33,14 +33,16 @@ func (b *Binder) bindCase(e *sql.Case) (Expr, error) {
 	if e.Operand == nil {
 		return bindCaseWhen(b, e.Span(), args)
 	}
-	operand, args := args[0], args[1:]
-	if err := b.repeat(operand, len(e.Whens)); err != nil {
-		return nil, err
+	return b.drawOnce(args, 1, func(args []term) (Expr, error) { return b.bindSimpleCase(e, args[0], args[1:]) })
+}
+
+func (b *Binder) bindSimpleCase(e *sql.Case, operand term, args []term) (Expr, error) {
+	err := b.repeat(operand, len(e.Whens))
+	for i := 0; i < len(e.Whens) && err == nil; i++ {
+		args[2*i].Expr, err = compare(Eq, operand, args[2*i])
 	}
-	for i := range e.Whens {
-		if args[2*i].Expr, err = compare(Eq, operand, args[2*i]); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
 	return bindCaseWhen(b, e.Span(), args)
 }

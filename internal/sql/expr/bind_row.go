@@ -24,6 +24,10 @@ func (b *Binder) bindRows(call *sql.Call) (Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	return b.drawOnce(left, len(left), func(left []term) (Expr, error) { return b.compareWithRows(call, left) })
+}
+
+func (b *Binder) compareWithRows(call *sql.Call, left []term) (Expr, error) {
 	var tests []Expr
 	for _, other := range call.Args[1:] {
 		right, err := b.bindAll(sql.RowFields(other)...)
@@ -33,7 +37,7 @@ func (b *Binder) bindRows(call *sql.Call) (Expr, error) {
 		if len(left) != len(right) {
 			return nil, sql.Errorf(sql.Invalid, other.Span(), "cannot compare a row of %d values with one of %d", len(left), len(right))
 		}
-		test, err := b.compareRows(call, left, right)
+		test, err := b.drawOnce(right, len(right), func(right []term) (Expr, error) { return b.compareRows(call, left, right) })
 		if err != nil {
 			return nil, err
 		}

@@ -23,6 +23,7 @@ type Binder struct {
 	Meter Meter
 
 	repeated int // terms that rewriting has put in more than one place
+	standIn  int // the last index that drawOnce gave out: below zero, apart from the columns
 	folded   int // bytes that constant folding has produced
 }
 

@@ -92,6 +92,8 @@ func (c *compiler) node(e Expr, slot int) node {
 		return &logicNode{register: r, args: c.inTurn(e.Args, slot), decisive: 1}
 	case *Case:
 		return c.caseNode(e, slot)
+	case *drawn:
+		return c.drawnNode(e, slot)
 	case *lenient:
 		return &lenientNode{r, c.column(e.test, slot+1)}
 	case *anyElement:

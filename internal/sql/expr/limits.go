@@ -38,6 +38,8 @@ func Size(e Expr) int {
 			terms += valueBytes(vector.Value{Elems: e.Values}) / bytesPerTerm
 		case *anyElement:
 			terms += Size(e.test)
+		case *drawn:
+			terms += Size(e.body)
 		case *failure:
 			terms += Size(e.of)
 		}

@@ -44,6 +44,8 @@ func operands(e Expr) []Expr {
 		return e.Args
 	case *anyElement:
 		return []Expr{e.list}
+	case *drawn:
+		return e.values
 	case *lenient:
 		return []Expr{e.test}
 	case *Case:
@@ -87,6 +89,8 @@ func withOperands(e Expr, one func(Expr) Expr) Expr {
 		return &call
 	case *anyElement:
 		return &anyElement{list: one(e.list), test: e.test}
+	case *drawn:
+		return &drawn{all(e.values), e.body}
 	case *lenient:
 		return &lenient{one(e.test)}
 	case *Case:

@@ -30,6 +30,10 @@ func CanFail(e Expr) bool {
 	case *Compare, *In, *IsNull, *And, *Or, *Not, *Case:
 	case *anyElement:
 		return CanFail(e.list) || CanFail(e.test)
+	case *drawn:
+		if CanFail(e.body) {
+			return true
+		}
 	case *Call:
 		if !e.isTotal() {
 			return true

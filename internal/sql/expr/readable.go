@@ -93,6 +93,8 @@ func (w *readableWriter) write(e Expr) {
 	case *anyElement:
 		w.call("any element of ", e.list)
 		w.WriteString(" has (" + Readable(e.test, []string{"element"}) + ")")
+	case *drawn:
+		w.drawn(e)
 	case *lenient:
 		w.call("maybe", e.test)
 	case *failure:
@@ -100,6 +102,19 @@ func (w *readableWriter) write(e Expr) {
 	default:
 		w.WriteString(e.String())
 	}
+}
+
+// drawn writes each volatile value once, under a name.
+func (w *readableWriter) drawn(e *drawn) {
+	names := make([]string, len(e.values))
+	w.WriteString("(")
+	for i, value := range e.values {
+		if names[i] = Readable(value, w.names); IsVolatile(value) {
+			fmt.Fprintf(w, "with draw%d = %s, ", i+1, names[i])
+			names[i] = fmt.Sprint("draw", i+1)
+		}
+	}
+	w.WriteString(Readable(e.body, names) + ")")
 }
 
 // operator writes e's operands with a symbol between them, in brackets where they bind no tighter than e.

@@ -17,6 +17,7 @@ type special struct {
 	usage, doc  string
 	example     function.Example
 	least, most int // arguments
+	repeats     int // how many of them, from the first, stand in several places of the result
 	bind        func(b *Binder, at sql.Span, args []term) (Expr, error)
 }
 
@@ -30,12 +31,12 @@ var specials = []*special{
 	comparison(sql.OpGt, Gt, "Greater than.", "false", "gt"),
 	comparison(sql.OpGe, Ge, "Greater than or equal.", "true", "gte"),
 	{
-		name: sql.OpBetween, usage: "x [NOT] BETWEEN low AND high", least: 3, most: 3, bind: (*Binder).bindBetween,
+		name: sql.OpBetween, usage: "x [NOT] BETWEEN low AND high", least: 3, most: 3, repeats: 1, bind: (*Binder).bindBetween,
 		doc:     "Both bounds are included.",
 		example: function.Example{SQL: "5 BETWEEN 1 AND 5", Want: "true"},
 	},
 	{
-		name: sql.OpIn, usage: "x [NOT] IN (a, ...)", least: 2, most: many, bind: (*Binder).bindIn,
+		name: sql.OpIn, usage: "x [NOT] IN (a, ...)", least: 2, most: many, repeats: 1, bind: (*Binder).bindIn,
 		doc:     "Whether `x` equals any of the list. With a NULL in the list, NOT IN is never true.",
 		example: function.Example{SQL: "3 NOT IN (1, 2, NULL)", Want: "NULL"},
 	},
@@ -80,7 +81,7 @@ var specials = []*special{
 		example: function.Example{SQL: "NULL IS NOT FALSE", Want: "true"},
 	},
 	{
-		name: sql.OpIsDistinctFrom, usage: "a IS [NOT] DISTINCT FROM b", least: 2, most: 2, bind: (*Binder).bindIsDistinctFrom,
+		name: sql.OpIsDistinctFrom, usage: "a IS [NOT] DISTINCT FROM b", least: 2, most: 2, repeats: 2, bind: (*Binder).bindIsDistinctFrom,
 		doc:     "`<>` with NULL taken as one more value; never NULL.",
 		example: function.Example{SQL: "1 IS DISTINCT FROM NULL", Want: "true"},
 	},
@@ -113,7 +114,7 @@ var specials = []*special{
 		example: function.Example{SQL: "coalesce(NULL, 2, 3)", Want: "2"},
 	},
 	{
-		name: "nullIf", usage: "nullIf(a, b)", least: 2, most: 2, bind: (*Binder).bindNullIf,
+		name: "nullIf", usage: "nullIf(a, b)", least: 2, most: 2, repeats: 1, bind: (*Binder).bindNullIf,
 		doc:     "NULL if the two are equal, else `a`.",
 		example: function.Example{SQL: "nullIf('', '')", Want: "NULL"},
 	},

@@ -52,6 +52,8 @@ func appendExpr(dst []byte, e Expr) []byte {
 		return appendList(append(dst, e.Name...), ", ", e.Args...)
 	case *anyElement:
 		return appendList(append(dst, "ANY"...), " WHERE ", e.list, e.test)
+	case *drawn:
+		return appendExpr(append(appendList(append(dst, "WITH"...), ", ", e.values...), ' '), e.body)
 	case *failure:
 		return appendExpr(dst, e.of)
 	}

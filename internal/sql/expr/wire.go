@@ -11,7 +11,7 @@ var kinds = []wire.Kind[Expr]{
 	wire.KindOf[Expr, Ref](), wire.KindOf[Expr, Const](), wire.KindOf[Expr, Compare](), wire.KindOf[Expr, In](),
 	wire.KindOf[Expr, IsNull](), wire.KindOf[Expr, And](), wire.KindOf[Expr, Or](), wire.KindOf[Expr, Not](),
 	wire.KindOf[Expr, Case](), wire.KindOf[Expr, Call](), wire.KindOf[Expr, anyElement](), wire.KindOf[Expr, failure](),
-	wire.KindOf[Expr, lenient](),
+	wire.KindOf[Expr, lenient](), wire.KindOf[Expr, drawn](),
 }
 
 // A Coder writes or reads expressions over a batch of some number of columns.
@@ -73,6 +73,9 @@ func (c Coder) fields(e Expr) {
 	case *anyElement:
 		c.Expr(&e.list)
 		Coder{c.Coder, 1}.Expr(&e.test)
+	case *drawn:
+		c.Exprs(&e.values)
+		Coder{c.Coder, len(e.values)}.Expr(&e.body)
 	case *failure:
 		c.failure(e)
 	case *lenient:
