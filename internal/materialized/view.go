@@ -13,6 +13,7 @@ import (
 	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 // A View is one running materialized view. It is safe for concurrent use.
@@ -66,14 +67,7 @@ func (v *View) show(next showing) {
 	close(v.shown.Swap(&next).outdated)
 }
 
-func (v *View) poke() { nudge(v.wake) }
-
-func nudge(channel chan<- struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
-	}
-}
+func (v *View) poke() { turn.Nudge(v.wake) }
 
 // Explain words a failure for a query that reads a view, in whose text it has no place.
 func Explain(view string, err error) error {
@@ -148,7 +142,7 @@ func (v *View) Now() Reading {
 func (v *View) Await(ctx context.Context) error {
 	ticket := v.asked.Add(1)
 	v.poke()
-	nudge(v.hurry)
+	turn.Nudge(v.hurry)
 	_, err := v.await(ctx, func(s *showing) bool { return s.served >= ticket })
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/turn"
 	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
 )
@@ -64,7 +65,7 @@ func (t *Table) atomically(work func() error) (Ticket, error) {
 	}
 	t.applied++
 	t.countUnwritten()
-	nudge(t.wake)
+	turn.Nudge(t.wake)
 	t.progress.raise()
 	return t.applied, nil
 }
@@ -81,7 +82,7 @@ func (t *Table) lockWhenCaughtUp(ctx context.Context) error {
 			return nil
 		}
 		t.mu.Unlock()
-		nudge(t.hurry)
+		turn.Nudge(t.hurry)
 		select {
 		case <-progress:
 		case <-t.stop:

@@ -3,6 +3,8 @@ package table
 import (
 	"context"
 	"sync"
+
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 // AwaitVisible returns once a batch is durable and every new snapshot shows it. It waits for room on a full disk: an
@@ -17,7 +19,7 @@ func (t *Table) shows(ticket Ticket) func() bool {
 		if t.shelf.latest().ticket >= ticket {
 			return true
 		}
-		nudge(t.hurry)
+		turn.Nudge(t.hurry)
 		return false
 	}
 }
@@ -35,7 +37,7 @@ func (t *Table) AwaitCursorsThat(ctx context.Context, ready func([]Cursor) bool)
 			return true
 		}
 		if ready(t.Cursors()) {
-			nudge(t.hurry) // no sooner, or a long catch-up would sync after every batch
+			turn.Nudge(t.hurry) // no sooner, or a long catch-up would sync after every batch
 		}
 		return false
 	})
@@ -91,13 +93,5 @@ func (s *signal) raise() {
 	if s.channel != nil {
 		close(s.channel)
 		s.channel = nil
-	}
-}
-
-// nudge leaves a token in a channel of capacity 1, unless one is there.
-func nudge(channel chan<- struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
 	}
 }

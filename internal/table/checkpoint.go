@@ -10,6 +10,7 @@ import (
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/segment"
+	"github.com/gamay-db/gamay/internal/turn"
 	"github.com/gamay-db/gamay/internal/vfs"
 )
 
@@ -22,7 +23,7 @@ type checkpointResult struct {
 // checkpointNow returns once a checkpoint that began after the call has ended.
 func (t *Table) checkpointNow(ctx context.Context) error {
 	asked := t.checkpointsAsked.Add(1)
-	nudge(t.wake)
+	turn.Nudge(t.wake)
 	return t.awaitUnlessStuck(ctx, func() bool { return t.checkpointsDone.Load() >= asked })
 }
 

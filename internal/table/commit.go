@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/turn"
 	"github.com/gamay-db/gamay/internal/vfs"
 )
 
@@ -172,7 +173,7 @@ func (c *committer) store(next *outgoing) error {
 		next.snapshot = nil
 		c.logBytes.Store(int64(c.writer.sinceCheckpoint))
 		c.progress.raise()
-		nudge(c.changed)
+		turn.Nudge(c.changed)
 	}
 	if next.manifest == nil {
 		return nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/segment"
+	"github.com/gamay-db/gamay/internal/turn"
 	"github.com/gamay-db/gamay/internal/upsert"
 )
 
@@ -42,8 +43,8 @@ func (t *Table) redefine(def *schema.Definition) (ticket Ticket, err error) {
 	}
 	t.layout = layout
 	t.definition.Store(def)
-	nudge(t.wake)    // the consuming segment may be past the new thresholds, and rows past the new retention
-	nudge(t.changed) // and sealed segments may lack an index
+	turn.Nudge(t.wake)    // the consuming segment may be past the new thresholds, and rows past the new retention
+	turn.Nudge(t.changed) // and sealed segments may lack an index
 	return ticket, nil
 }
 

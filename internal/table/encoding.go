@@ -6,6 +6,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/segment"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 // mostEncodings bounds the blocks that are encoded at one time, so that ingest cannot run away from them.
@@ -42,7 +43,7 @@ func (s *state) encode(b *block) {
 	s.encodings = append(s.encodings, encoding{block: b, result: result})
 	go func() {
 		result <- encodeAside(plain)
-		nudge(wake)
+		turn.Nudge(wake)
 	}()
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/machine"
 	"github.com/gamay-db/gamay/internal/segment"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 // A heap bounds the rows that some tables hold in memory together, whatever their own thresholds add up to.
@@ -59,7 +60,7 @@ func (h *heap) change(t *Table, now holding) {
 	growth := now.consuming - before.consuming
 	if total := h.consuming.Add(growth); total > h.limit && total-growth <= h.limit {
 		for other := range h.tables.Range { // the largest may be quiet
-			nudge(other.(*Table).wake)
+			turn.Nudge(other.(*Table).wake)
 		}
 	}
 }
@@ -81,7 +82,7 @@ func (t *Table) hasHeapRoom() bool {
 	t.tellHeap()
 	h := t.limits.heap
 	if h.mustYield(t.holding) {
-		nudge(t.wake)
+		turn.Nudge(t.wake)
 		return false
 	}
 	return t.holding.writing == 0 || h.consuming.Load()+h.writing.Load() <= h.limit+h.limit/2

@@ -1,6 +1,10 @@
 package table
 
-import "context"
+import (
+	"context"
+
+	"github.com/gamay-db/gamay/internal/turn"
+)
 
 // Seal closes the consuming segment, if there is one, and returns once every closed segment is in its file. If the disk
 // has no room for that it says so, and they are written once it has.
@@ -14,9 +18,9 @@ func (t *Table) Seal(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	nudge(t.wake)
+	turn.Nudge(t.wake)
 	return t.awaitUnlessStuck(ctx, func() bool {
-		nudge(t.hurry)
+		turn.Nudge(t.hurry)
 		return t.shelf.latest().sealed >= closed
 	})
 }

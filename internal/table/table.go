@@ -13,6 +13,7 @@ import (
 	"github.com/gamay-db/gamay/internal/machine"
 	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/segment"
+	"github.com/gamay-db/gamay/internal/turn"
 	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
 	"github.com/gamay-db/gamay/internal/vfs"
@@ -134,7 +135,7 @@ func open(dir directory, def *schema.Definition, shard int, log *slog.Logger, li
 	t.countUnwritten()
 	t.noteRefusal(theLog, writer.refused)
 	_ = t.contain(c.sweepAll) // rows may have expired while the table was not open
-	nudge(t.wake)             // and segments may have closed, or come of age
+	turn.Nudge(t.wake)        // and segments may have closed, or come of age
 	t.startHelpers()
 	go c.run()
 	return t, nil

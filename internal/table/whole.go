@@ -3,6 +3,8 @@ package table
 import (
 	"errors"
 	"fmt"
+
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 // ErrNotWhole is what CheckWhole's errors match.
@@ -30,7 +32,7 @@ func (t *Table) Hold() { t.shelf.hold() }
 func (t *Table) Show(cut Cut) {
 	t.shelf.show(cut)
 	t.progress.raise()
-	nudge(t.changed) // what the held snapshot kept mapped may go
+	turn.Nudge(t.changed) // what the held snapshot kept mapped may go
 }
 
 // Cut returns the cut that readers get now.

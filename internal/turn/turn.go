@@ -4,6 +4,8 @@
 // network only as often. runtime.Gosched does not help with that, because a goroutine that yields is runnable again at
 // once, and the scheduler polls the network only when nothing is. So a [Taker] waits for the network itself, on a pipe
 // to which it has just written. It comes back when everything else has had a core, or after Go's 10 ms.
+//
+// [Nudge] is the other half of being prompt: it tells a goroutine that there is work, without waiting for it.
 package turn
 
 import "time"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/cluster/registry"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 // jobs runs the controller's work that waits for others, one of each name at a time.
@@ -48,10 +49,7 @@ func (j *jobs) start(ctx context.Context, name string, work func() error) {
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		delete(j.running, name)
-		select {
-		case j.ended <- struct{}{}:
-		default:
-		}
+		turn.Nudge(j.ended)
 	})
 }
 

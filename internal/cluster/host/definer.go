@@ -12,6 +12,7 @@ import (
 	"github.com/gamay-db/gamay/internal/infer"
 	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 var errMidStep = errors.New("the replica is in the middle of a change")
@@ -69,7 +70,7 @@ func (r *replica) redefine() error {
 	}
 	if err == nil {
 		d.schema = step.Schema
-		nudge(r.host.views.nudged)
+		turn.Nudge(r.host.views.nudged)
 	}
 	return err
 }

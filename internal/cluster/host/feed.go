@@ -8,6 +8,7 @@ import (
 	"github.com/gamay-db/gamay/internal/infer"
 	"github.com/gamay-db/gamay/internal/ingest"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/turn"
 	"github.com/gamay-db/gamay/internal/upsert"
 )
 
@@ -75,8 +76,8 @@ func (r *replica) asReplica(g *state.Generation, store *table.Table) *ingest.Rep
 		Agree: func(ctx context.Context, proposed map[int32]int64) (map[int32]int64, error) {
 			return r.host.registry.AgreeStarts(ctx, g.ID, stream.Topic, proposed)
 		},
-		Truncated: func(upsert.Position) { nudge(r.truncated) },
-		Stopped:   func(error) { nudge(r.nudged) },
+		Truncated: func(upsert.Position) { turn.Nudge(r.truncated) },
+		Stopped:   func(error) { turn.Nudge(r.nudged) },
 	}
 }
 

@@ -21,6 +21,7 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/infer"
 	"github.com/gamay-db/gamay/internal/ingest"
+	"github.com/gamay-db/gamay/internal/turn"
 	"github.com/gamay-db/gamay/internal/vfs"
 )
 
@@ -168,7 +169,7 @@ func (p placer) place(life context.Context, v *registry.View) {
 		}
 	}
 	close(p.roster.Swap(next).outdated)
-	nudge(p.views.nudged)
+	turn.Nudge(p.views.nudged)
 	for shard, r := range before.replicas {
 		if next.replicas[shard] == nil {
 			p.leaving[shard] = true

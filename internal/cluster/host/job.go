@@ -10,6 +10,7 @@ import (
 	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/service"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 const keptOutcomes = 8
@@ -39,7 +40,7 @@ func (r *replica) startJob(ctx context.Context, step *state.Step) *job {
 		work, err = purge, r.folder.keepOnly(r.record.Copy)
 	}
 	r.running.Go(func() {
-		defer nudge(r.nudged)
+		defer turn.Nudge(r.nudged)
 		defer close(j.ended)
 		defer j.cancel()
 		if err == nil {

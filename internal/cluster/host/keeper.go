@@ -17,6 +17,7 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/registry"
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 // A keeper takes the shard's lease when its replica is ready and nobody has it. With the lease it takes checkpoints,
@@ -50,7 +51,7 @@ func newKeeper(r *replica) *keeper {
 // ask has the keeper take a checkpoint soon, if it holds the lease.
 func (k *keeper) ask() {
 	k.asked.Store(true)
-	nudge(k.wake)
+	turn.Nudge(k.wake)
 }
 
 // state returns the keeper's part of the report.
@@ -65,7 +66,7 @@ func (k *keeper) report(change func()) {
 	defer k.mu.Unlock()
 	swept, problem := k.swept, k.problem
 	if change(); swept != k.swept || problem != k.problem {
-		nudge(k.replica.nudged)
+		turn.Nudge(k.replica.nudged)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 var errTrimmed = errors.New("the replica is so many changes behind that the catalog no longer has them")
@@ -123,9 +124,9 @@ func (r *replica) openAs(ctx context.Context, next record) error {
 // in a topic, and it stops writing. It ends with the store.
 func (r *replica) watch(ctx context.Context, store *table.Table) {
 	_ = store.Await(ctx, func(s *table.Snapshot) bool { return topicOf(s.Cursors) != "" })
-	nudge(r.nudged)
+	turn.Nudge(r.nudged)
 	_ = store.Await(ctx, func(*table.Snapshot) bool { return false })
-	nudge(r.nudged)
+	turn.Nudge(r.nudged)
 }
 
 // switchTo has the record name a new copy. The old one stays until that has caught up, in case it never does, unless it

@@ -14,6 +14,7 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/service"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 // A replica is one shard of one generation on this server.
@@ -128,7 +129,7 @@ func (r *replica) failing(cause error) stage {
 func (r *replica) tell(n news) {
 	if *r.latest.Load() != n {
 		r.latest.Store(&n)
-		nudge(r.nudged)
+		turn.Nudge(r.nudged)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/ingest"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 const (
@@ -179,7 +180,7 @@ func (r *replica) noteDamage(err error) bool {
 	damage, ok := errors.AsType[*codec.DamageError](err)
 	if ok = ok && filepath.Dir(filepath.Dir(damage.Path)) == r.folder.path; ok {
 		r.damage.Store(damage)
-		nudge(r.nudged)
+		turn.Nudge(r.nudged)
 	}
 	return ok
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/cluster/state"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 // A standing is a replica as others see it. Once published it is never changed.
@@ -66,7 +67,7 @@ func (r *replica) publish() {
 		}
 	}
 	close(r.now.Swap(&now).outdated)
-	nudge(r.host.views.nudged)
+	turn.Nudge(r.host.views.nudged)
 	r.host.Session.Report(r.shard, *report)
 }
 

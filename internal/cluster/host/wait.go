@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 const (
@@ -49,7 +50,7 @@ func (r *replica) await(ctx context.Context, wait func(context.Context) error) e
 // attend runs long work to its end, and keeps the replica's report current meanwhile, so that a step need not wait
 // for it to be fixed. The work must leave the machine alone.
 func (r *replica) attend(ctx context.Context, work func(context.Context) error) error {
-	defer nudge(r.nudged) // in place of those that it takes
+	defer turn.Nudge(r.nudged) // in place of those that it takes
 	for ended := background(ctx, work); ; {
 		select {
 		case err := <-ended:
@@ -84,13 +85,5 @@ func sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-time.After(d):
 	case <-ctx.Done():
-	}
-}
-
-// nudge leaves a token in a channel of capacity 1, unless one is there.
-func nudge(channel chan<- struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
 	}
 }

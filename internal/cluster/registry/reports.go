@@ -6,6 +6,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/cluster/kv"
 	"github.com/gamay-db/gamay/internal/cluster/state"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 // Report says how the member's replica of a shard is. It never waits: the latest report is written in the background
@@ -29,10 +30,7 @@ func (s *Session) setReport(shard state.Shard, text []byte) {
 
 func (s *Session) markUnsentLocked(shard state.Shard) {
 	s.unsent[shard] = true
-	select {
-	case s.news <- struct{}{}:
-	default:
-	}
+	turn.Nudge(s.news)
 }
 
 func (s *Session) resendReports() {

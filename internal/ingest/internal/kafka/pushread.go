@@ -13,6 +13,7 @@ import (
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/ingest/internal/pipeline"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 // A PushReader applies a push topic to a replica, whenever it is woken.
@@ -86,10 +87,7 @@ func (r *PushReader) Status() (lag int64, problem error) {
 
 // Wake has the reader look at its topic now.
 func (r *PushReader) Wake() {
-	select {
-	case r.wake <- struct{}{}:
-	default:
-	}
+	turn.Nudge(r.wake)
 }
 
 // saw takes the result of a look at all topics.

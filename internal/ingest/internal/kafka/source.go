@@ -17,6 +17,7 @@ import (
 	"github.com/gamay-db/gamay/internal/ingest/internal/convert"
 	"github.com/gamay-db/gamay/internal/ingest/internal/pipeline"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/turn"
 	"github.com/gamay-db/gamay/internal/vfs"
 )
 
@@ -239,10 +240,7 @@ func (s *Source) sleep(ctx context.Context, d time.Duration) bool {
 }
 
 func (s *Source) askForSurvey() {
-	select {
-	case s.resurvey <- struct{}{}:
-	default:
-	}
+	turn.Nudge(s.resurvey)
 }
 
 // A backoff is the pause between attempts that keep failing.

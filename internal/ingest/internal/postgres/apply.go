@@ -12,6 +12,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/pg"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 const (
@@ -148,7 +149,7 @@ func (a *applier) take(ctx context.Context, e event) error {
 	case *pglogrepl.RelationMessage:
 		for _, s := range a.byOID[m.RelationID] {
 			s.relation, s.writer.layout = m, nil
-			nudge(s.mirror.wake) // its shape may have changed
+			turn.Nudge(s.mirror.wake) // its shape may have changed
 		}
 	case *pglogrepl.InsertMessage:
 		return a.change(ctx, m.RelationID, 'c', nil, m.Tuple)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/pg"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 // snapshotRetry is how long a table waits after its snapshot has failed.
@@ -41,7 +42,7 @@ func (m *mirror) startJob(source source, members []*Member, first bool) {
 			}
 		}
 		m.update(func() { m.job = nil })
-		nudge(m.wake)
+		turn.Nudge(m.wake)
 	}()
 }
 

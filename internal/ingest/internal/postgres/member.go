@@ -15,6 +15,7 @@ import (
 	"github.com/gamay-db/gamay/internal/pg"
 	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/table"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 // statusAge is how old the survey behind a status may be, and statusPatience how long a status waits for a newer one.
@@ -103,12 +104,12 @@ func (t *Member) Await(ctx context.Context) error {
 	m := t.mirror
 	m.mu.Lock()
 	m.asked++
-	turn, end := m.asked, uint64(0)
+	asked, end := m.asked, uint64(0)
 	m.mu.Unlock()
-	nudge(m.wake)
+	turn.Nudge(m.wake)
 	var final error
 	err := m.await(ctx, func() bool {
-		if end == 0 && m.answered >= turn {
+		if end == 0 && m.answered >= asked {
 			end = m.logEnd
 		}
 		final = cmp.Or(context.Cause(t.life), t.Store.Err(), t.stoppedLocked(), m.pauseLocked())
@@ -176,7 +177,7 @@ func (t *Member) Status(ctx context.Context) Status {
 	defer cancel()
 	_ = m.await(ctx, func() bool { // the last survey will do
 		if m.triedAt.Before(since) {
-			nudge(m.wake)
+			turn.Nudge(m.wake)
 		}
 		return !m.triedAt.Before(since)
 	})

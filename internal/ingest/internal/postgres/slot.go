@@ -16,6 +16,7 @@ import (
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/pg"
+	"github.com/gamay-db/gamay/internal/turn"
 )
 
 const (
@@ -91,7 +92,7 @@ func whileInUse(ctx context.Context, try func() error) error {
 func (r *slotReader) confirm(lsn uint64) {
 	if lsn > r.confirmed.Load() {
 		r.confirmed.Store(lsn)
-		nudge(r.report)
+		turn.Nudge(r.report)
 	}
 }
 
@@ -180,7 +181,7 @@ func (r *slotReader) parse(frame []byte) (e event, err error) {
 	if frame[0] == pglogrepl.PrimaryKeepaliveMessageByteID {
 		keepalive, err := pglogrepl.ParsePrimaryKeepaliveMessage(frame[1:])
 		if r.received.Store(uint64(keepalive.ServerWALEnd)); keepalive.ReplyRequested {
-			nudge(r.report)
+			turn.Nudge(r.report)
 		}
 		return event{reached: uint64(keepalive.ServerWALEnd)}, err
 	}
@@ -189,14 +190,6 @@ func (r *slotReader) parse(frame []byte) (e event, err error) {
 		e.message, err = pglogrepl.Parse(bytes.Clone(data.WALData))
 	}
 	return e, err
-}
-
-// nudge leaves a token in a channel of capacity 1, unless one is there.
-func nudge(channel chan<- struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
-	}
 }
 
 // A slotState is a row of pg_replication_slots.
