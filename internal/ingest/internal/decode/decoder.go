@@ -76,6 +76,7 @@ type Decoder struct {
 	overlayText, text   []byte
 	mongoText, mongoKey []byte
 	readNames           map[string]bool // by raw name
+	noticed             map[string]bool // the names in Unread
 	placeholder         debezium.Placeholder
 	rows                []uint32
 	spare               *vector.Vector
@@ -163,7 +164,7 @@ func (d *Decoder) try(messages []Message, refused []error) (err error) {
 func (d *Decoder) reset(rows int) {
 	d.Outcomes, d.registers.Rows = vector.Resize(d.Outcomes, rows), rows
 	clear(d.Outcomes)
-	d.Eventful, d.Unread = false, nil
+	d.Eventful, d.Unread, d.noticed = false, nil, nil
 	for i, column := range d.plan.def.Columns {
 		d.Columns[i].Reset(column.Type)
 	}

@@ -18,7 +18,7 @@ type census struct {
 type Unread struct {
 	Name    string
 	Row     int    // the first message of the batch that could tell its type
-	Message []byte // that message as it was decoded, owned by the caller
+	Message []byte // a copy of that message as it was decoded, which the row's other members share
 }
 
 const maxRemembered = 10_000
@@ -70,20 +70,37 @@ func (d *Decoder) noticeUnread(row int) {
 	if known == r.Count(r.Row()) {
 		return
 	}
+	var message []byte
 	for raw, value := range jsonpath.Members(r.Value(r.Row())) {
-		if d.isRead(raw) || (jsonpath.IsNull(value) || string(value) == "[]") && !r.HasSchema() {
+		if d.isRead(raw) || showsNoType(value) && !r.HasSchema() {
 			continue
 		}
 		name := string(jsonpath.Unquote(nil, raw))
-		isMetadata := r.Shape&debezium.Envelope == 0 && strings.HasPrefix(name, "__")
-		if !isMetadata && !slices.ContainsFunc(d.Unread, func(u Unread) bool { return u.Name == name }) && len(d.Unread) < maxUnread {
-			d.Unread = append(d.Unread, Unread{name, row, slices.Clone(r.Value(jsonpath.Root))})
+		if isMetadata := r.Shape&debezium.Envelope == 0 && strings.HasPrefix(name, "__"); isMetadata || d.noticed[name] {
+			continue
 		}
+		if d.noticed == nil {
+			d.noticed = map[string]bool{}
+		}
+		if message == nil {
+			message = slices.Clone(r.Value(jsonpath.Root))
+		}
+		d.Unread, d.noticed[name] = append(d.Unread, Unread{name, row, message}), true
 	}
 }
 
-// maxUnread bounds one pass. The batch is decoded again once those are columns, and shows the rest then.
-const maxUnread = 256
+// showsNoType reports whether a value is null, or an array that holds nothing else.
+func showsNoType(value []byte) bool {
+	if !jsonpath.IsArray(value) {
+		return jsonpath.IsNull(value)
+	}
+	for _, element := range jsonpath.Members(value) {
+		if !jsonpath.IsNull(element) {
+			return false
+		}
+	}
+	return true
+}
 
 func (d *Decoder) isRead(raw []byte) bool {
 	read, remembered := d.readNames[string(raw)]
