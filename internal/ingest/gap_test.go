@@ -21,11 +21,15 @@ func (r *rig) restart(o Options) {
 	r.Feed = must(Start(r.table, o, quiet))
 }
 
+func (r *rig) planMove(from From) *Move {
+	return must(PlanMove(r.t.Context(), r.table, Options{}, from))
+}
+
 // reposition also reopens the table, since what it does must be durable.
 func (r *rig) reposition(from From) {
 	r.t.Helper()
 	r.Close()
-	if err := Reposition(r.t.Context(), r.table, Options{}, from); err != nil {
+	if err := r.planMove(from).Make(r.t.Context(), r.table); err != nil {
 		r.t.Fatal(err)
 	}
 	r.close()
@@ -96,6 +100,50 @@ func TestGoesOnOverExpiredOffsets(t *testing.T) {
 		r.reposition(from)
 		b.produce(records(0, 6))
 		r.want(want...)
+	}
+}
+
+func TestAMoveRepeatsNothingThatWasReadSinceItWasPlanned(t *testing.T) {
+	for _, from := range []From{Smallest, Largest} {
+		b := newBroker(t).create(1)
+		b.produce(records(0, 1))
+		r := b.follow(nil)
+		r.want("1")
+		move := r.planMove(from)
+		b.produce(records(0, 2))
+		r.want("1", "2")
+		r.Close()
+		b.check(move.Make(t.Context(), r.table))
+		r.restart(Options{})
+		b.produce(records(0, 3))
+		r.want("1", "2", "3")
+	}
+}
+
+func TestAMoveIsOutdatedByWhatKafkaWasNotAskedAbout(t *testing.T) {
+	for name, meanwhile := range map[string]func(*broker, *rig){
+		"another move": func(_ *broker, r *rig) { r.reposition(Smallest) },
+		"a new partition": func(b *broker, r *rig) {
+			b.grow(2)
+			r.want("1")
+		},
+		"a new leader": func(b *broker, r *rig) {
+			b.check(b.MoveTopicPartition(b.topic, 0, 1-b.LeaderFor(b.topic, 0)))
+			r.want("1")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBroker(t, kfake.NumBrokers(2)).create(1)
+			b.produce(records(0, 1))
+			r := b.follow(nil)
+			r.want("1")
+			move := r.planMove(Largest)
+			meanwhile(b, r)
+			r.Close()
+			if err := move.Make(t.Context(), r.table); !errors.Is(err, ErrOutdated) {
+				t.Errorf("got %v", err)
+			}
+		})
 	}
 }
 

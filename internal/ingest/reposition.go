@@ -17,13 +17,20 @@ const (
 	Largest
 )
 
-// Reposition accepts a gap: it moves the table's cursors, and starts an epoch whose events win over all earlier
-// ones. No feed may be running. If it fails, nothing has changed.
-func Reposition(ctx context.Context, t *table.Table, o Options, from From) error {
-	if t.Definition().Stream == nil {
-		return errNoStream
+// A Move accepts a gap: its Make moves the table's cursors, and starts an epoch whose events win over all earlier ones.
+// No feed may be running then. If that fails, nothing has changed.
+type Move = kafka.Move
+
+// ErrOutdated is the error of making a move that must be planned again.
+var ErrOutdated = kafka.ErrOutdated
+
+// PlanMove asks Kafka where a table would go on. Its feed may be running.
+func PlanMove(ctx context.Context, t *table.Table, o Options, from From) (*Move, error) {
+	stream := t.Definition().Stream
+	if stream == nil {
+		return nil, errNoStream
 	}
-	return kafka.Reposition(ctx, t, o.kafka(), from == Largest)
+	return kafka.PlanMove(ctx, t, stream, o.kafka(), from == Largest)
 }
 
 // Resume returns where replicas that stand at some offsets go on, if they accept any gap.
@@ -43,7 +50,7 @@ func (e Extent) Resume(from From, at table.Offsets) table.Offsets {
 	return to
 }
 
-// RepositionTo is Reposition as a step of a replica, which it records in the same piece; once the step is done it does
+// RepositionTo is a move as a step of a replica, which it records in the same piece; once the step is done it does
 // nothing. The stream goes on at to, in the epoch that has the step's number. The pushes go on where they are, or at
 // the oldest that their topic has if it has a gap. No feed may be running, and o.Replica must be set.
 func RepositionTo(ctx context.Context, t *table.Table, o Options, step uint64, to table.Offsets) error {

@@ -97,7 +97,7 @@ func (s *script) run(line string, input []string) []string {
 		s.rig.open()
 	case "resume":
 		s.rig.Close()
-		if err := Reposition(s.t.Context(), s.rig.table, Options{}, Smallest); err != nil {
+		if err := s.rig.planMove(Smallest).Make(s.t.Context(), s.rig.table); err != nil {
 			s.t.Fatal(err)
 		}
 		s.rig.Feed = must(Start(s.rig.table, Options{}, quiet))

@@ -11,7 +11,7 @@ import (
 	"github.com/gamay-db/gamay/internal/refusal"
 )
 
-// repositionPatience bounds how long other changes wait for Kafka to say where a topic starts or ends.
+// repositionPatience bounds a resume's wait for Kafka to say where the topic starts or ends, and its wait for the disk.
 const repositionPatience = 10 * time.Second
 
 // Pause stops a table's stream until Resume, across restarts. Queries and pushes go on.
@@ -30,35 +30,72 @@ func (s *Server) Pause(_ context.Context, name, comment string) error {
 }
 
 // Resume lets a paused or stopped table read on. If from is not nil, the table first moves there over any gap.
+// Kafka is asked where that is before the change begins, so no other change waits for it.
 func (s *Server) Resume(ctx context.Context, name string, from *ingest.From) error {
-	return s.changeTable(name, func(t *Table) error {
-		now := t.current.Load()
-		if now.fault != nil {
-			return now.fault
+	if from == nil {
+		return s.changeTable(name, func(t *Table) error { return t.resume(ctx, nil) })
+	}
+	asking, cancel := context.WithTimeout(ctx, repositionPatience)
+	defer cancel()
+	for {
+		move, err := s.planMove(asking, name, *from)
+		if err == nil {
+			err = s.changeTable(name, func(t *Table) error { return t.resume(ctx, move) })
 		}
-		if now.definition().Postgres != nil && from != nil {
+		if !errors.Is(err, ingest.ErrOutdated) {
+			return err
+		}
+	}
+}
+
+func (s *Server) planMove(ctx context.Context, name string, from ingest.From) (move *ingest.Move, err error) {
+	t, err := s.table(name)
+	if err != nil {
+		return nil, err
+	}
+	err = t.use(ctx, func(ctx context.Context, now *incarnation) (err error) {
+		switch def := now.definition(); {
+		case def.Postgres != nil:
 			return refusal.New(refusal.ErrInvalid, "Table %s reads PostgreSQL, where consumeFrom would leave rows wrong; rebuild it", catalog.NameWithType(name))
-		}
-		if !now.definition().HasSource() && (from != nil || !t.paused) { // a pause outlasts the removal of a stream
+		case def.Stream == nil:
 			return define.ErrNoStream(name)
 		}
-		now.retire()
-		var err error
-		if from != nil {
-			ctx, cancel := context.WithTimeout(ctx, repositionPatience)
-			defer cancel()
-			if err = ingest.Reposition(ctx, now.store, s.options, *from); err != nil {
-				err = refusal.New(refusal.ErrUnavailable, "table %q stays where it was: %w", name, err)
-			}
+		if move, err = ingest.PlanMove(ctx, now.store, s.options, from); err != nil {
+			return errNotMoved(name, err)
 		}
-		if err == nil && t.paused {
-			err = t.setPause(nil)
-		}
-		if err == nil {
-			s.log.Info("resumed table", "table", name, "repositioned", from != nil)
-		}
-		return errors.Join(err, t.restart())
+		return nil
 	})
+	return move, err
+}
+
+func errNotMoved(name string, cause error) error {
+	return refusal.New(refusal.ErrUnavailable, "table %q stays where it was: %w", name, cause)
+}
+
+// resume first makes the move, unless that is nil.
+func (t *Table) resume(ctx context.Context, move *ingest.Move) (err error) {
+	now := t.current.Load()
+	if now.fault != nil {
+		return now.fault
+	}
+	if !now.definition().HasSource() && !t.paused { // a pause outlasts the removal of a stream
+		return define.ErrNoStream(t.name)
+	}
+	now.retire()
+	if move != nil {
+		ctx, cancel := context.WithTimeout(ctx, repositionPatience)
+		defer cancel()
+		if err = move.Make(ctx, now.store); err != nil {
+			err = errNotMoved(t.name, err)
+		}
+	}
+	if err == nil && t.paused {
+		err = t.setPause(nil)
+	}
+	if err == nil {
+		t.log.Info("resumed table", "table", t.name, "repositioned", move != nil)
+	}
+	return errors.Join(err, t.restart())
 }
 
 func (t *Table) setPause(pause *catalog.Pause) error {

@@ -5,8 +5,6 @@ import (
 	"errors"
 
 	"github.com/gamay-db/gamay/internal/schema"
-	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/internal/upsert"
 )
 
 // An Extent is where the partitions of a stream begin and end.
@@ -35,12 +33,17 @@ func look(ctx context.Context, stream *schema.Stream, o Options, work func(*clus
 // Survey asks for a stream's extent now.
 func Survey(ctx context.Context, stream *schema.Stream, o Options) (e Extent, err error) {
 	err = look(ctx, stream, o, func(c *cluster, l *layout) (err error) {
-		e.TopicID = l.topicID
-		if e.First, e.End, err = c.bounds(ctx, l); err == nil {
-			e.Watermarks, err = c.listOffsetsAt(ctx, l, latest, readUncommitted)
-		}
+		e, err = c.extent(ctx, l)
 		return err
 	})
+	return e, err
+}
+
+func (c *cluster) extent(ctx context.Context, l *layout) (e Extent, err error) {
+	e.TopicID = l.topicID
+	if e.First, e.End, err = c.bounds(ctx, l); err == nil {
+		e.Watermarks, err = c.listOffsetsAt(ctx, l, latest, readUncommitted)
+	}
 	return e, err
 }
 
@@ -53,25 +56,4 @@ func StartOffsets(ctx context.Context, stream *schema.Stream, o Options) (starts
 		return err
 	})
 	return starts, err
-}
-
-// RepositionTo is Reposition for a replica, to offsets that all are given. It stores more cursors in the same piece.
-func RepositionTo(ctx context.Context, t *table.Table, r Replica, to table.Offsets, epoch uint32, more ...table.Cursor) error {
-	stream := t.Definition().Stream
-	g, last := &ledger{table: t, topic: stream.Topic}, upsert.Position{Epoch: epoch}
-	moved := map[int32]bool{}
-	for partition, next := range to.Stream {
-		if r.Reads(stream, partition) {
-			more, moved[partition] = append(more, table.Cursor{Topic: g.topic, TopicID: to.TopicID, Partition: partition, Next: next, Last: last}), true
-		}
-	}
-	for _, c := range g.cursors() {
-		if !moved[c.Partition] {
-			if c.Last, c.State = last, nil; (&layout{topicID: to.TopicID}).replaces(c) {
-				c.Next = retired
-			}
-			more = append(more, c)
-		}
-	}
-	return g.write(ctx, func(m *memo) { *m = memo{Initial: new(int32)} }, more...)
 }

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/gamay-db/gamay/internal/table"
-	"github.com/gamay-db/gamay/internal/upsert"
 )
 
 // ErrGap is what an error is if records that the table has yet to read are out of its reach.
@@ -101,68 +99,4 @@ func (c *cluster) intactUpTo(ctx context.Context, l *layout, cursors map[int32]t
 		}
 	}
 	return intact, forks, err
-}
-
-// Reposition moves the cursors of a table, whose source must not be running, to the topic's end or to the oldest
-// records that it has not read. It starts a new epoch, and forgets the gap.
-func Reposition(ctx context.Context, t *table.Table, o Options, toEnd bool) error {
-	def := t.Definition()
-	c, err := connect(def.Stream, o, "gamay-"+def.Name)
-	if err != nil {
-		return err
-	}
-	defer c.client.Close()
-	g := &ledger{table: t, topic: def.Stream.Topic}
-	m, err := g.memo()
-	if err != nil {
-		return err
-	}
-	old := g.cursors()
-	l, err := c.describeFor(ctx, old, m.Leaders)
-	if err != nil {
-		return err
-	}
-	firsts, ends, err := c.bounds(ctx, l)
-	if err != nil {
-		return err
-	}
-	watermarks, err := c.listOffsetsAt(ctx, l, latest, readUncommitted)
-	if err != nil {
-		return err
-	}
-	valid := byPartition(slices.DeleteFunc(slices.Clone(old), func(c table.Cursor) bool {
-		return l.replaces(c) || c.Partition >= l.size || slices.Contains(m.Cut, c.Partition)
-	}))
-	intact, forks, err := c.intactUpTo(ctx, l, valid, m)
-	if err != nil {
-		return err
-	}
-	maps.DeleteFunc(forks, func(partition int32, f fork) bool {
-		_, kept := valid[partition]
-		return !kept || f.Epoch >= l.leaders[partition].epoch
-	})
-
-	var cursors []table.Cursor
-	last, leaders := upsert.Position{Epoch: g.epoch() + 1}, map[int32]int32{}
-	for partition, at := range l.leaders {
-		next := max(firsts[partition], intact[partition])
-		if next > watermarks[partition] {
-			next = firsts[partition] // the log has shrunk, and nothing tells how much of it is old
-		}
-		if toEnd {
-			next = max(next, ends[partition])
-		}
-		cursors = append(cursors, table.Cursor{Topic: g.topic, TopicID: l.topicID, Partition: partition, Next: next, Last: last, Millis: valid[partition].Millis})
-		leaders[partition] = at.epoch
-	}
-	for _, cursor := range old {
-		if !l.has(cursor.Partition) {
-			if _, kept := valid[cursor.Partition]; !kept {
-				cursor.Next = retired
-			}
-			cursor.Last, cursor.State = last, nil
-			cursors = append(cursors, cursor)
-		}
-	}
-	return g.write(ctx, func(m *memo) { *m = memo{Initial: new(int32), Leaders: leaders, Forks: forks} }, cursors...)
 }

@@ -54,10 +54,10 @@ func (l *layout) where(keep func(partition int32) bool) *layout {
 }
 
 // replaces reports whether this is another topic than the one of the same name that a cursor was read from.
-func (l *layout) replaces(c table.Cursor) bool {
-	var unknown [16]byte
-	return c.TopicID != l.topicID && c.TopicID != unknown && l.topicID != unknown
-}
+func (l *layout) replaces(c table.Cursor) bool { return areOtherTopics(l.topicID, c.TopicID) }
+
+// areOtherTopics reports whether two ids are known, and differ.
+func areOtherTopics(a, b [16]byte) bool { return a != b && a != [16]byte{} && b != [16]byte{} }
 
 // predates says how the layout is older than one that the table has been read under, or returns nil. A broker that has
 // lost touch with its cluster goes on describing the past, and may still take itself for a leader.

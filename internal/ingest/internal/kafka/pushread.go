@@ -93,7 +93,7 @@ func (r *PushReader) Wake() {
 // saw takes the result of a look at all topics.
 func (r *PushReader) saw(id [16]byte, end int64) {
 	r.end.Store(end)
-	if at := r.applied.Load(); at.Next != end || (&layout{topicID: id}).replaces(*at) || r.health.problem() != nil {
+	if at := r.applied.Load(); at.Next != end || areOtherTopics(id, at.TopicID) || r.health.problem() != nil {
 		r.Wake()
 	}
 }
@@ -222,7 +222,7 @@ func (r *PushReader) Await(ctx context.Context, id [16]byte, next int64) error {
 	defer cancel()
 	reached := func(cursors []table.Cursor) bool {
 		at := table.Reserved(cursors, table.PushCursor)
-		return next == 0 || at.Next >= next && !(&layout{topicID: id}).replaces(at)
+		return next == 0 || at.Next >= next && !areOtherTopics(id, at.TopicID)
 	}
 	defer context.AfterFunc(r.sound, func() {
 		if !reached(r.table.Cursors()) {

@@ -203,7 +203,7 @@ func (r *reader) acceptGap(moved map[int32]int64) {
 		clear(want)
 	}
 	maps.Copy(want, moved)
-	check(r.t, Reposition(r.t.Context(), r.table, r.options(), false))
+	check(r.t, must(PlanMove(r.t.Context(), r.table, r.table.Definition().Stream, r.options(), false)).Make(r.t.Context(), r.table))
 	_, r.from = see(r.table)
 	r.start()
 	for partition, next := range r.from {

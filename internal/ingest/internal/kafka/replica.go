@@ -84,7 +84,7 @@ func (s *Source) agree(ctx context.Context, proposed map[int32]int64) (map[int32
 // other replicas have read that far and a step must not wait for ever.
 func (s *Source) checkForReplica(ctx context.Context, l *layout) (err error) {
 	switch r := s.replica; {
-	case r.Until != nil && l.replaces(table.Cursor{TopicID: r.Until.TopicID}) && !s.isHeld():
+	case r.Until != nil && areOtherTopics(l.topicID, r.Until.TopicID) && !s.isHeld():
 		err = s.gapError(fmt.Sprintf("stopped at a gap: the topic %q has been deleted and created again since other replicas read it", s.stream.Topic))
 	case r.Until == nil && r.Shards > 1 && int(l.size)%r.Shards != 0 && s.table.Definition().Key != nil:
 		if err := s.write(ctx, func(m *memo) { m.Uneven = l.size }); err != nil {
