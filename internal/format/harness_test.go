@@ -63,8 +63,10 @@ func open(t *testing.T, disk vfs.FS, dir, kafka string) (*site, error) {
 }
 
 // filesOf returns the files of a format version's data folder, by their paths in it.
-func filesOf(version int) map[string][]byte {
-	folder, files := os.DirFS(fmt.Sprint("testdata/v", version)), map[string][]byte{}
+func filesOf(version int) map[string][]byte { return filesIn(fmt.Sprint("testdata/v", version)) }
+
+func filesIn(dir string) map[string][]byte {
+	folder, files := os.DirFS(dir), map[string][]byte{}
 	check(fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files[name], err = fs.ReadFile(folder, name)

@@ -19,6 +19,14 @@ var frozen = map[int]string{
 	1: "81c7d133ba655600cc0167d21742f9ce562d72c318e861a3d24b5d2a7d959c8c",
 }
 
+func checksumOf(files map[string][]byte) string {
+	sum := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		fmt.Fprintf(sum, "%s %x\n", name, sha256.Sum256(files[name]))
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
 func wantAnswers(t *testing.T, s *site, version int) {
 	t.Helper()
 	for _, step := range stepsOf(version) {
@@ -31,11 +39,8 @@ func wantAnswers(t *testing.T, s *site, version int) {
 func TestEveryFormatVersionOpens(t *testing.T) {
 	kafka := startKafka(t)
 	for version := 1; version <= codec.Version; version++ {
-		files, sum := filesOf(version), sha256.New()
-		for _, name := range slices.Sorted(maps.Keys(files)) {
-			fmt.Fprintf(sum, "%s %x\n", name, sha256.Sum256(files[name]))
-		}
-		if got := fmt.Sprintf("%x", sum.Sum(nil)); got != frozen[version] {
+		files := filesOf(version)
+		if got := checksumOf(files); got != frozen[version] {
 			t.Errorf("testdata/v%d is not the folder that was frozen: its SHA-256 is %s", version, got)
 		}
 		dir := t.TempDir()

@@ -81,8 +81,10 @@ func runWorkload(t *testing.T) map[string][]byte {
 	return files
 }
 
-// putSchema takes columns such as id:INT, with * after a key column and [] after a multi-value one.
-func (w *writer) putSchema(name, columns string) {
+func (w *writer) putSchema(name, columns string) { check(w.Store(w.ctx, schemaOf(name, columns))) }
+
+// schemaOf takes columns such as id:INT, with * after a key column and [] after a multi-value one.
+func schemaOf(name, columns string) define.Change {
 	var fields, key []string
 	for column := range strings.FieldsSeq(columns) {
 		column, typ, _ := strings.Cut(column, ":")
@@ -94,7 +96,7 @@ func (w *writer) putSchema(name, columns string) {
 	}
 	text := fmt.Appendf(nil, `{"schemaName":%q,"enableColumnBasedNullHandling":true,"dimensionFieldSpecs":[%s],"primaryKeyColumns":[%s]}`,
 		name, strings.Join(fields, ","), strings.Join(key, ","))
-	check(w.Store(w.ctx, define.PutSchema(must(schema.ParseSchema(text)), define.PutOptions{Create: true, Replace: true, Force: true})))
+	return define.PutSchema(must(schema.ParseSchema(text)), define.PutOptions{Create: true, Replace: true, Force: true})
 }
 
 func (w *writer) create(name, columns, settings string) *server.Table {
