@@ -9,11 +9,9 @@ import (
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
-var mirrored = [...]CompareOp{Eq: Eq, Ne: Ne, Lt: Gt, Le: Ge, Gt: Lt, Ge: Le}
-
 func compare(op CompareOp, left, right term) (Expr, error) {
 	if leftness(right) > leftness(left) {
-		op, left, right = mirrored[op], right, left
+		op, left, right = op.Mirrored(), right, left
 	}
 	switch l, r := left.Type(), right.Type(); {
 	case anyIsNull(left.Expr, right.Expr):

@@ -31,6 +31,17 @@ func conditions(terms []term) ([]Expr, error) {
 // AllOf returns the AND of any number of conditions.
 func AllOf(conditions ...Expr) Expr { return connect(false, conditions) }
 
+// Conjuncts returns the conditions that must all hold for a condition to, which may be nil.
+func Conjuncts(condition Expr) []Expr {
+	if and, ok := condition.(*And); ok {
+		return and.Args
+	}
+	if condition == nil {
+		return nil
+	}
+	return []Expr{condition}
+}
+
 // AnyOf returns the OR of any number of conditions.
 func AnyOf(conditions ...Expr) Expr { return connect(true, conditions) }
 

@@ -38,6 +38,11 @@ const (
 	Ge
 )
 
+var mirrored = [...]CompareOp{Eq: Eq, Ne: Ne, Lt: Gt, Le: Ge, Gt: Lt, Ge: Le}
+
+// Mirrored returns the comparison that says the same once its operands have changed sides.
+func (op CompareOp) Mirrored() CompareOp { return mirrored[op] }
+
 // A Compare orders two values of one class as vector.Compare does. A constant is on the right and is not null.
 // Against an INT it can be any LONG, and against a FLOAT any DOUBLE.
 type Compare struct {

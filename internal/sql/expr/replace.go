@@ -46,7 +46,7 @@ func refold(e Expr) Expr {
 			return null(e.Type())
 		}
 		if isConst(e.Left) {
-			return fold(&Compare{mirrored[e.Op], e.Right, e.Left})
+			return fold(&Compare{e.Op.Mirrored(), e.Right, e.Left})
 		}
 	case *And:
 		return AllOf(e.Args...)

@@ -3,13 +3,10 @@ package bind
 import (
 	"slices"
 
-	"github.com/gamay-db/gamay/internal/query/internal/logical"
 	"github.com/gamay-db/gamay/internal/query/internal/plan"
 	"github.com/gamay-db/gamay/internal/sql"
 	"github.com/gamay-db/gamay/internal/sql/expr"
 )
-
-var mirrored = [...]expr.CompareOp{expr.Eq: expr.Eq, expr.Ne: expr.Ne, expr.Lt: expr.Gt, expr.Le: expr.Ge, expr.Gt: expr.Lt, expr.Ge: expr.Le}
 
 // bindAsOf parts an ASOF join's condition into its keys and the one inequality that says which row is nearest.
 func (j *joining) bindAsOf() error {
@@ -33,7 +30,7 @@ func (j *joining) bindAsOf() error {
 			return sql.Errorf(sql.Invalid, match.Span(), "MATCH_CONDITION must be one comparison of the two sides by <, <=, > or >=")
 		}
 	}
-	for _, conjunct := range logical.Conjuncts(j.op.Condition) {
+	for _, conjunct := range expr.Conjuncts(j.op.Condition) {
 		switch sides := across(conjunct, left, right); {
 		case sides != nil && sides.Op == expr.Eq:
 			j.op.Keys = append(j.op.Keys, plan.JoinKey{Left: sides.Left, Right: sides.Right})
@@ -61,7 +58,7 @@ func across(condition expr.Expr, left, right map[int]bool) *plan.Nearest {
 	}
 	sides := &plan.Nearest{Left: compare.Left, Right: compare.Right, Op: compare.Op}
 	if only(sides.Left, right, left) {
-		sides = &plan.Nearest{Left: compare.Right, Right: compare.Left, Op: mirrored[compare.Op]}
+		sides = &plan.Nearest{Left: compare.Right, Right: compare.Left, Op: compare.Op.Mirrored()}
 	}
 	if !only(sides.Left, left, right) || !only(sides.Right, right, left) {
 		return nil

@@ -58,7 +58,7 @@ func (q *subqueries) filter(b *binder, node *logical.Node, condition expr.Expr) 
 	if len(q.pending) == 0 {
 		return logical.Filter(node, condition)
 	}
-	conjuncts := logical.Conjuncts(condition)
+	conjuncts := expr.Conjuncts(condition)
 	q.guard(conjuncts)
 	after, reached := make([][]expr.Expr, len(q.pending)+1), -1
 	for _, conjunct := range conjuncts {

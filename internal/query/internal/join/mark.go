@@ -11,7 +11,7 @@ import (
 
 // equalitiesOf returns a Test as keys, if it is made only of equalities between the sides, as that of IN is.
 func equalitiesOf(test expr.Expr, leftWidth int) (keys []plan.JoinKey) {
-	for _, term := range termsOf(test) {
+	for _, term := range expr.Conjuncts(test) {
 		compare, ok := term.(*expr.Compare)
 		if !ok || compare.Op != expr.Eq {
 			return nil
@@ -23,13 +23,6 @@ func equalitiesOf(test expr.Expr, leftWidth int) (keys []plan.JoinKey) {
 		keys = append(keys, key)
 	}
 	return keys
-}
-
-func termsOf(condition expr.Expr) []expr.Expr {
-	if and, ok := condition.(*expr.And); ok {
-		return and.Args
-	}
-	return []expr.Expr{condition}
 }
 
 // sidesOf returns the operands of a comparison over pairs as one over each input, if they are that.

@@ -29,7 +29,7 @@ func (j *Join) findBounds(left, right side) (bounds []bound) {
 	if j.node.Nearest != nil || j.node.Test != nil || j.inequality {
 		return nil
 	}
-	for _, term := range termsOf(j.node.Condition) {
+	for _, term := range expr.Conjuncts(j.node.Condition) {
 		compare, ok := term.(*expr.Compare)
 		if !ok || compare.Op == expr.Eq || compare.Op == expr.Ne || len(bounds) == mostBounding {
 			continue

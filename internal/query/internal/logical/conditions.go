@@ -5,22 +5,11 @@ import (
 	"github.com/gamay-db/gamay/internal/sql/expr"
 )
 
-// Conjuncts returns the conditions that must all hold for a condition to, which may be nil.
-func Conjuncts(condition expr.Expr) []expr.Expr {
-	if and, ok := condition.(*expr.And); ok {
-		return and.Args
-	}
-	if condition == nil {
-		return nil
-	}
-	return []expr.Expr{condition}
-}
-
 // AllOf returns the AND of the conditions that are not nil, or nil if there are none.
 func AllOf(conditions ...expr.Expr) expr.Expr {
 	var args []expr.Expr
 	for _, condition := range conditions {
-		args = append(args, Conjuncts(condition)...)
+		args = append(args, expr.Conjuncts(condition)...)
 	}
 	switch len(args) {
 	case 0:

@@ -45,7 +45,7 @@ func (r *correlation) pull(n *Node) (rows *Node, conditions []expr.Expr, ok bool
 // split parts the conjuncts that read an outer column from the rest.
 func (r *correlation) split(condition expr.Expr) (local expr.Expr, correlated []expr.Expr) {
 	var rest []expr.Expr
-	for _, conjunct := range Conjuncts(condition) {
+	for _, conjunct := range expr.Conjuncts(condition) {
 		if slices.ContainsFunc(expr.Refs(conjunct), r.isOuter) {
 			correlated = append(correlated, conjunct)
 		} else {

@@ -31,14 +31,12 @@ func conjunctsOf(condition expr.Expr) []conjunct {
 	return list
 }
 
+// operandsOfAnd is expr.Conjuncts, but has none for a condition that is always true.
 func operandsOfAnd(condition expr.Expr) []expr.Expr {
-	if and, ok := condition.(*expr.And); ok {
-		return and.Args
-	}
-	if c, ok := condition.(*expr.Const); condition == nil || ok && isTrue(c) {
+	if c, ok := condition.(*expr.Const); ok && isTrue(c) {
 		return nil
 	}
-	return []expr.Expr{condition}
+	return expr.Conjuncts(condition)
 }
 
 // allOf returns the AND of some conjuncts, or nil if there are none.
