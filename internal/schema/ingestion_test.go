@@ -126,6 +126,7 @@ func TestTimeFormats(t *testing.T) {
 		{"INT", "5:MINUTES:EPOCH", "5697769", "5697481"},
 		{"DOUBLE", "1:DAYS:EPOCH", "19783", "19782"},
 		{"INT", "1:DAYS:SIMPLE_DATE_FORMAT:yyyyMMdd tz(Asia/Tokyo)", "20240302", "20240301"},
+		{"INT", "1:DAYS:SIMPLE_DATE_FORMAT:yyyyMMdd  tz( Asia/Tokyo )", "20240302", "20240301"},
 		{"STRING", "SIMPLE_DATE_FORMAT|yyyy-MM-dd'T'HH:mm:ss.SSS'Z'", "2024-03-01T22:05:09.007Z", "2024-02-29T22:05:09.007Z"},
 	} {
 		def := mustDefine(t, timedSchema(c.dataType, c.format), tableOf(`"segmentsConfig":{"timeColumnName":"at"}`))

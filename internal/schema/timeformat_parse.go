@@ -46,25 +46,34 @@ func readDateTimeFormat(spec *document.Node, t vector.Type) TimeFormat {
 	return parsed
 }
 
-// parseFormat reads either spelling of a format.
-func parseFormat(format string) (TimeFormat, error) {
-	var kind, size, unit, pattern, zone string
-	if startsWithDigit(format) {
-		parts := split(format, ":", 4)
-		size, unit, kind, pattern = parts[0], parts[1], parts[2], parts[3]
-		pattern, zone, _ = strings.Cut(pattern, " tz(")
-		zone = strings.TrimSuffix(strings.TrimSpace(zone), ")")
-	} else {
+// FormatParts are the words of a time format, none of them checked.
+type FormatParts struct {
+	Kind          string
+	Size, Unit    string // of an EPOCH
+	Pattern, Zone string // of a SIMPLE_DATE_FORMAT; either may be empty
+}
+
+// SplitFormat reads size:unit:kind[:pattern [tz(zone)]], or the newer kind|unit|size and kind|pattern|zone.
+func SplitFormat(format string) FormatParts {
+	if !startsWithDigit(format) {
 		parts := split(format, "|", 3)
-		kind, pattern, unit, size = parts[0], parts[1], cmp.Or(parts[1], "MILLISECONDS"), cmp.Or(parts[2], "1")
-		zone = parts[2]
+		return FormatParts{Kind: parts[0], Unit: cmp.Or(parts[1], "MILLISECONDS"), Size: cmp.Or(parts[2], "1"), Pattern: parts[1], Zone: parts[2]}
 	}
-	switch kind {
+	parts := split(format, ":", 4)
+	f := FormatParts{Size: parts[0], Unit: parts[1], Kind: parts[2], Pattern: parts[3]}
+	if pattern, zone, found := strings.Cut(f.Pattern, "tz("); found {
+		f.Pattern, f.Zone = strings.TrimSpace(pattern), strings.Trim(zone, " )")
+	}
+	return f
+}
+
+func parseFormat(format string) (TimeFormat, error) {
+	switch f := SplitFormat(format); f.Kind {
 	case "EPOCH":
-		tick, err := parseTick(size, unit)
+		tick, err := parseTick(f.Size, f.Unit)
 		return TimeFormat{tick: tick}, err
 	case "SIMPLE_DATE_FORMAT":
-		return TimeFormat{pattern: pattern, zone: zone}, checkPattern(pattern)
+		return TimeFormat{pattern: f.Pattern, zone: f.Zone}, checkPattern(f.Pattern)
 	case "TIMESTAMP":
 		return TimeFormat{tick: time.Millisecond}, nil
 	}

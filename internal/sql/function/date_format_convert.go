@@ -1,10 +1,12 @@
 package function
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 
+	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/vector"
 )
 
@@ -33,36 +35,19 @@ type timeFormat struct {
 	isISO   bool // no pattern was given, so any ISO 8601 time is read
 }
 
-// parseTimeFormat reads size:unit:kind[:pattern [tz(zone)]], or the newer kind|unit|size and kind|pattern|zone.
+// parseTimeFormat takes any pattern, where a schema wants one that sorts.
 func parseTimeFormat(text string) (format timeFormat, err error) {
-	kind, size, unit, pattern, zoneName := "", "1", "MILLISECONDS", "", "UTC"
-	assign := func(parts []string, places ...*string) {
-		for i, part := range parts {
-			*places[i] = part
-		}
-	}
-	switch {
-	case text != "" && text[0]-'0' <= 9:
-		assign(strings.SplitN(text, ":", 4), &size, &unit, &kind, &pattern)
-		if before, after, found := strings.Cut(pattern, "tz("); found {
-			pattern, zoneName = strings.TrimSpace(before), strings.Trim(after, " )")
-		}
-	case strings.HasPrefix(text, "SIMPLE_DATE_FORMAT"):
-		assign(strings.SplitN(text, "|", 3), &kind, &pattern, &zoneName)
-	default:
-		assign(strings.SplitN(text, "|", 3), &kind, &unit, &size)
-	}
-	switch {
-	case kind == "TIMESTAMP":
+	switch f := schema.SplitFormat(text); {
+	case f.Kind == "TIMESTAMP":
 		return timeFormat{size: 1, unit: epochMillis}, nil
-	case kind == "EPOCH":
-		return parsePeriod(size, unit)
-	case kind == "SIMPLE_DATE_FORMAT" && pattern == "":
+	case f.Kind == "EPOCH":
+		return parsePeriod(f.Size, f.Unit)
+	case f.Kind == "SIMPLE_DATE_FORMAT" && f.Pattern == "":
 		format.isISO = true
 		format.pattern, err = compileJoda("yyyy-MM-dd'T'HH:mm:ss.SSS'Z'", "UTC")
 		return format, err
-	case kind == "SIMPLE_DATE_FORMAT":
-		format.pattern, err = compileJoda(pattern, zoneName)
+	case f.Kind == "SIMPLE_DATE_FORMAT":
+		format.pattern, err = compileJoda(f.Pattern, cmp.Or(f.Zone, "UTC"))
 		return format, err
 	}
 	return format, fmt.Errorf("%s is not a time format such as '1:SECONDS:EPOCH' or '1:DAYS:SIMPLE_DATE_FORMAT:yyyyMMdd'", vector.Excerpt(text))
