@@ -4,5 +4,5 @@
 // and that ingest decodes. A message without one is typed by its JSON alone, and nothing is guessed: base64 stays
 // text, and a count of days stays a number.
 //
-// Start with message.go. connect.go is the table of types.
+// Start with message.go. connect.go is the table of types, and values.go has those of bare JSON.
 package infer

@@ -115,14 +115,15 @@ func unwrap(message []byte) (schema, body []byte, err error) {
 
 var envelopeMembers = []string{"op", "before", "after", "source", "ts_ms", "ts_us", "ts_ns", "transaction"}
 
-// isEnvelope must agree with ingest, so that a plain event can have fields called op, before and after.
+// isEnvelope lets a plain event have fields called op, before and after. Like kindOf, it must agree with the reader
+// that ingest has for speed, which compares values as they are spelled. A test of that reader holds them together.
 func isEnvelope(members map[string][]byte) bool {
 	op, before, after, source := members["op"], members["before"], members["after"], members["source"]
 	if !jsonpath.IsString(op) {
 		return false
 	}
-	writes := slices.Contains([]string{"r", "c", "u"}, text(op))
-	known := writes || slices.Contains([]string{"d", "t", "m"}, text(op))
+	writes := slices.Contains([]string{`"r"`, `"c"`, `"u"`}, string(op))
+	known := writes || slices.Contains([]string{`"d"`, `"t"`, `"m"`}, string(op))
 	hasImage := before != nil || after != nil
 	if jsonpath.IsString(jsonpath.Member(source, "connector")) && (known || hasImage) {
 		return true
@@ -159,12 +160,12 @@ func describeRow(schema, row []byte, connector string) Message {
 
 func kindOf(members map[string][]byte) Kind {
 	has := func(name string) bool { return members[name] != nil }
-	switch status := text(members["status"]); {
+	switch status := string(members["status"]); {
 	case has("__op") || has("__deleted"):
 		return Row
 	case has("ts_ms") && len(members) == 1:
 		return Heartbeat
-	case has("event_count") && has("data_collections") && (status == "BEGIN" || status == "END"):
+	case has("event_count") && has("data_collections") && (status == `"BEGIN"` || status == `"END"`):
 		return Transaction
 	case has("databaseName") && (has("ddl") || has("tableChanges")) && jsonpath.IsObject(members["source"]):
 		return SchemaChange
