@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/materialized"
@@ -98,13 +97,9 @@ func (s viewInputs) Pin(name string) (snapshot *table.Snapshot, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for {
-		err := t.use(context.Background(), func(_ context.Context, now *incarnation) (err error) {
-			snapshot, err = now.store.Pin()
-			return err
-		})
-		if !errors.Is(err, errReplaced) {
-			return snapshot, err
-		}
-	}
+	err = t.usePinning(context.Background(), func(_ context.Context, now *incarnation) (err error) {
+		snapshot, err = now.store.Pin()
+		return err
+	})
+	return snapshot, err
 }

@@ -1,14 +1,11 @@
 package server
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"log/slog"
-	"maps"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -26,8 +23,6 @@ import (
 	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/vfs"
 )
-
-const tablesDir = "tables"
 
 var (
 	errClosed   = refusal.New(refusal.ErrUnavailable, "the server is shutting down")
@@ -97,8 +92,6 @@ func (s *Server) Catalog() *catalog.State { return s.catalog.State() }
 // IngestOptions returns the limits and the addresses that the tables' feeds have.
 func (s *Server) IngestOptions() ingest.Options { return s.options }
 
-func (s *Server) folderPath(folder string) string { return filepath.Join(s.dir, tablesDir, folder) }
-
 func (s *Server) openCatalog() error {
 	if err := s.fs.MkdirAll(s.folderPath("")); err != nil {
 		return fmt.Errorf("cannot use %s as the data folder: %w", s.dir, err)
@@ -131,28 +124,6 @@ func (s *Server) openCatalog() error {
 	return nil
 }
 
-// removeDiscarded removes the folders that the catalog lists for it. One that resists stays listed for the next time.
-func (s *Server) removeDiscarded() {
-	if s.catalog.Settle() != nil {
-		return // a restart may find that one of them is a table's
-	}
-	for _, folder := range s.catalog.State().Discarded {
-		if s.isRebuilding(folder) || s.restoring[folder] {
-			continue
-		}
-		err := s.fs.RemoveAll(s.folderPath(folder))
-		if err == nil {
-			err = s.fs.SyncDir(s.folderPath(""))
-		}
-		if err == nil {
-			err = s.catalog.Update(func(state *catalog.State) { state.Undiscard(folder) })
-		}
-		if err != nil {
-			s.log.Warn("cannot remove the folder of a deleted table", "path", s.folderPath(folder), "error", err)
-		}
-	}
-}
-
 func (s *Server) openTables() {
 	state, tables := s.catalog.State(), map[string]*Table{}
 	var opening errgroup.Group
@@ -173,61 +144,6 @@ func (s *Server) openTables() {
 		})
 	}
 	_ = opening.Wait() // a failure stays with its table
-	s.tables.Store(&tables)
-}
-
-// beginChange takes the lock that changes share, unless the server is closed.
-func (s *Server) beginChange() error { return s.beginChangeWithin(context.Background()) }
-
-// beginChangeWithin is beginChange for a goroutine that the running change may be waiting for, after ending its ctx.
-func (s *Server) beginChangeWithin(ctx context.Context) error {
-	select {
-	case s.changing <- struct{}{}:
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-	err := context.Cause(ctx)
-	if s.closed {
-		err = errClosed
-	}
-	if err != nil {
-		s.endChange()
-	}
-	return err
-}
-
-func (s *Server) endChange() {
-	defer func() { <-s.changing }()
-	if s.views == nil { // a restore into a stopped server's folder runs nothing
-		return
-	}
-	if s.views.Refresh(); !s.closed {
-		s.settleMirrors()
-	}
-	s.planChores()
-}
-
-// changeTable runs a change to one table.
-func (s *Server) changeTable(name string, change func(*Table) error) error {
-	if err := s.beginChange(); err != nil {
-		return err
-	}
-	defer s.endChange()
-	t, err := s.table(name)
-	if err != nil {
-		return err
-	}
-	return change(t)
-}
-
-func (s *Server) hosted() map[string]*Table { return *s.tables.Load() }
-
-// host adds a table, or with nil removes it. The caller holds changing.
-func (s *Server) host(name string, t *Table) {
-	tables := maps.Clone(s.hosted())
-	if tables[name] = t; t == nil {
-		delete(tables, name)
-	}
 	s.tables.Store(&tables)
 }
 

@@ -2,14 +2,24 @@ package server
 
 import (
 	"context"
-	"crypto/rand"
-	"strings"
+	"maps"
 
 	"github.com/gamay-db/gamay/internal/catalog"
 	"github.com/gamay-db/gamay/internal/define"
 	"github.com/gamay-db/gamay/internal/refusal"
 	"github.com/gamay-db/gamay/internal/service"
 )
+
+func (s *Server) hosted() map[string]*Table { return *s.tables.Load() }
+
+// host adds a table, or with nil removes it. The caller holds changing.
+func (s *Server) host(name string, t *Table) {
+	tables := maps.Clone(s.hosted())
+	if tables[name] = t; t == nil {
+		delete(tables, name)
+	}
+	s.tables.Store(&tables)
+}
 
 // TableNames returns the names of the tables, sorted.
 func (s *Server) TableNames() []string { return catalog.Names(s.hosted()) }
@@ -77,24 +87,6 @@ func (s *Server) drop(tables []*Table, also func(*catalog.State)) error {
 	}
 	s.removeDiscarded()
 	return leftBehind
-}
-
-// reserveFolder returns the name of a new folder for a table, which the catalog lists as discarded for now.
-func (s *Server) reserveFolder(name string) (string, error) {
-	folder := newFolderName(name)
-	return folder, s.catalog.Update(func(state *catalog.State) { state.Discard(folder) })
-}
-
-const folderIDLength = 12
-
-func newFolderName(table string) string {
-	return table + "-" + strings.ToLower(rand.Text()[:folderIDLength])
-}
-
-// isFolderOf reports whether newFolderName could have given a table a folder.
-func isFolderOf(folder, table string) bool {
-	id, found := strings.CutPrefix(folder, table+"-")
-	return found && len(id) == folderIDLength
 }
 
 // editEntry changes a table's entry in a state of the catalog.

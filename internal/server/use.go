@@ -66,17 +66,21 @@ func (now *incarnation) read(work func(*table.Snapshot) error) error {
 	return service.Read(now.store, work)
 }
 
-// Read lends work one snapshot of the table.
-func (t *Table) Read(ctx context.Context, work func(context.Context, *table.Snapshot) error) error {
+// usePinning is use for work that begins by pinning a snapshot. One that is pinned outlives its store, so work has
+// done nothing yet if a rebuild got in the way, and is done again.
+func (t *Table) usePinning(ctx context.Context, work func(context.Context, *incarnation) error) error {
 	for {
-		// A pinned snapshot outlives its store, so work has not begun if a rebuild got in the way.
-		err := t.use(ctx, func(ctx context.Context, now *incarnation) error {
-			return now.read(func(snapshot *table.Snapshot) error { return work(ctx, snapshot) })
-		})
-		if !errors.Is(err, errReplaced) {
+		if err := t.use(ctx, work); !errors.Is(err, errReplaced) {
 			return err
 		}
 	}
+}
+
+// Read lends work one snapshot of the table.
+func (t *Table) Read(ctx context.Context, work func(context.Context, *table.Snapshot) error) error {
+	return t.usePinning(ctx, func(ctx context.Context, now *incarnation) error {
+		return now.read(func(snapshot *table.Snapshot) error { return work(ctx, snapshot) })
+	})
 }
 
 // Push ingests one JSON object, an array of them or JSON Lines, and returns once they are durable and visible.
