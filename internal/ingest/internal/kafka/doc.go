@@ -10,13 +10,18 @@
 // times over; here one batch at a time goes into a reused buffer. And a new partition does not have to wait for
 // the long poll that is under way.
 //
-// source.go has the life of a source, place.go how a partition becomes ready, gap.go what stops it and how it goes on,
-// and ledger.go what it stores. fetch.go and ahead.go read, within the memory of allowance.go, and unpack.go and
-// bulky.go take the batches apart. await.go, inquiry.go and health.go serve those who ask how far it is. Under all
-// that, layout.go, metadata.go and cluster.go ask the brokers, over the connections of connect.go, patience.go and
-// security.go. peek.go reads a few records with no table.
+// Start with source.go, the life of a source. The rest:
 //
-// A replica in a cluster reads one shard's partitions, perhaps up to a limit (replica.go), and goes over a gap to
-// offsets that it is given (extent.go). Its pushes come through a topic of their own: pushes.go keeps those topics,
-// pushwrite.go writes to one, pushread.go reads one, and pushwatch.go tells all the readers when to.
+//	place.go       how a partition becomes ready; ledger.go is what the table stores of it
+//	gap.go         what stops a source; reposition.go is how it goes on
+//	fetch.go       reading from one leader, one request early (ahead.go) and within a memory bound (allowance.go)
+//	unpack.go      taking batches apart, with inflate.go; bulky.go does so a record at a time
+//	await.go       how far a source is, by way of inquiry.go and health.go
+//	ask.go         requests to the leaders, which layout.go and metadata.go find
+//	connect.go     the connections, with patience.go, security.go and jaas.go
+//	peek.go        a few records with no table, by the plain fetches of span.go; extent.go gives a topic's bounds
+//
+// A replica in a cluster reads one shard's partitions, perhaps up to a limit (replica.go). Its pushes come through a
+// topic of their own, as the records of pushrecord.go: pushes.go keeps those topics, pushwrite.go writes to one,
+// pushread.go reads one, and pushwatch.go tells all the readers when to.
 package kafka

@@ -28,7 +28,7 @@ const (
 // and has one partition.
 type Pushes struct {
 	*cluster
-	messageBytes, batchBytes int
+	batchBytes int
 
 	life     context.Context
 	stop     context.CancelFunc
@@ -43,8 +43,8 @@ type Pushes struct {
 // OpenPushes opens nothing yet.
 func OpenPushes(stream *schema.Stream, o Options) (*Pushes, error) {
 	p := &Pushes{
-		messageBytes: o.MessageBytes, batchBytes: min(max(o.MessageBytes, 1<<20)+batchOverhead, 1<<30-batchOverhead),
-		readers: map[*PushReader]bool{}, written: map[string]*writtenTopic{},
+		batchBytes: min(max(o.MessageBytes, 1<<20)+batchOverhead, 1<<30-batchOverhead),
+		readers:    map[*PushReader]bool{}, written: map[string]*writtenTopic{},
 	}
 	var err error
 	// franz-go's producer is idempotent, and waits for all in-sync replicas.

@@ -24,8 +24,6 @@ import (
 const (
 	surveyEvery    = 5 * time.Second // how soon a new partition is found when no query asks
 	requestTimeout = 5 * time.Second
-	firstPause     = 50 * time.Millisecond
-	longestPause   = time.Second
 )
 
 var (
@@ -241,19 +239,4 @@ func (s *Source) sleep(ctx context.Context, d time.Duration) bool {
 
 func (s *Source) askForSurvey() {
 	turn.Nudge(s.resurvey)
-}
-
-// A backoff is the pause between attempts that keep failing.
-type backoff struct{ last time.Duration }
-
-func (b *backoff) next() time.Duration {
-	b.last = min(max(2*b.last, firstPause), longestPause)
-	return b.last
-}
-
-func (b *backoff) wait(ctx context.Context) {
-	select {
-	case <-time.After(b.next()):
-	case <-ctx.Done():
-	}
 }

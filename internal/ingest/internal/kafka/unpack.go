@@ -46,11 +46,16 @@ type unpacker struct {
 func newUnpacker(w *pipeline.Writer, stream *schema.Stream, messageBytes int) *unpacker {
 	u := &unpacker{writer: w, allHeaders: stream.PopulateMetadata, aborted: map[int64][]int64{}}
 	u.uncommitted, u.longest = stream.ReadUncommitted, messageBytes+recordSlack
-	u.options = kgo.ProcessFetchPartitionOpts{KeepControlRecords: true, IsolationLevel: kgo.ReadCommitted(), Pools: []kgo.Pool{&u.records}}
-	if stream.ReadUncommitted {
-		u.options.IsolationLevel = kgo.ReadUncommitted()
-	}
+	u.options = kgo.ProcessFetchPartitionOpts{KeepControlRecords: true, IsolationLevel: recordIsolation(stream), Pools: []kgo.Pool{&u.records}}
 	return u
+}
+
+// recordIsolation says whether franz-go is to leave out the records of aborted transactions.
+func recordIsolation(stream *schema.Stream) kgo.IsolationLevel {
+	if stream.ReadUncommitted {
+		return kgo.ReadUncommitted()
+	}
+	return kgo.ReadCommitted()
 }
 
 // unpack returns the offset to fetch next, which is past control and aborted records and past what compaction
