@@ -3,6 +3,7 @@ package table
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 
@@ -28,14 +29,15 @@ func committedBytes(salt, frames uint64) []byte {
 }
 
 // noteCommitted writes over the count, once all frames so far are synced. On a full disk it may stay behind.
-func (w *logWriter) noteCommitted() error {
-	file, err := w.dir.fs.OpenAt(w.dir.committedPath(), 0)
-	if errors.Is(err, fs.ErrNotExist) {
-		file, err = w.dir.fs.Create(w.dir.committedPath())
+// The file stays open, so that a commit does not depend on a free descriptor.
+func (w *logWriter) noteCommitted() (err error) {
+	if w.count == nil {
+		if w.count, err = w.dir.fs.OpenAt(w.dir.committedPath(), 0); errors.Is(err, fs.ErrNotExist) {
+			w.count, err = w.dir.fs.Create(w.dir.committedPath())
+		}
 	}
 	if err == nil {
-		_, err = file.Write(committedBytes(w.salt, w.next))
-		err = errors.Join(err, file.Close())
+		_, err = w.count.WriteAt(committedBytes(w.salt, w.next), 0)
 	}
 	if vfs.IsFull(err) {
 		return nil
@@ -49,15 +51,18 @@ func (t *Table) checkCommitted(salt, frames uint64, tail logTail) error {
 	data, err := t.dir.fs.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
+	} else if err != nil { // the count may be sound, and without it a damaged frame would be cut off as torn
+		return fmt.Errorf("%w; to take the end of the log as it is, remove that file", err)
 	}
 	var synced uint64
-	if len(data) == committedSize {
+	if len(data) >= committedSize {
+		data = data[:committedSize] // nothing ever shortens the file
 		synced = binary.LittleEndian.Uint64(data[codec.HeaderSize:])
 	}
 	const remedy = "to go on without what was lost, remove "
 	switch end := tail.offset + len(tail.lastFrame); {
-	case err != nil || string(data) != string(committedBytes(salt, synced)):
-		t.log.Warn("a file cannot be read, so the end of the log is taken as it is", "file", path)
+	case string(data) != string(committedBytes(salt, synced)):
+		t.log.Warn("a file fails its checksum, so the end of the log is taken as it is", "file", path)
 	case synced <= frames:
 	case tail.torn > 0:
 		return codec.Damage(tail.path, end, "frame %d was committed, and is cut short or fails its checksum; %s", frames, remedy+path)

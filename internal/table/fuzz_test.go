@@ -84,7 +84,7 @@ func FuzzLog(f *testing.F) {
 			check(w.write(&frame{data: append(make([]byte, frameHeaderSize), records...)}))
 		}
 		must(w.file.Write(tail))
-		check(w.file.Close())
+		check(w.close())
 		wantDamageOrASoundTable(t, fs, def)
 	})
 }

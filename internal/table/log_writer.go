@@ -20,6 +20,8 @@ type logWriter struct {
 	size int      // of the good frames in it
 	next uint64   // the next frame's number
 
+	count vfs.File // nil until noteCommitted has opened it
+
 	unproven []byte // the frame that ends at size, if an earlier process wrote it and this one has not yet
 	refused  error  // why resume could not write that
 
@@ -36,7 +38,7 @@ func (w *logWriter) resume(path string, lastFrame []byte, offset int) error {
 	w.path, w.size, w.unproven = path, offset+len(lastFrame), lastFrame
 	if w.refused = w.mend(); vfs.IsFull(w.refused) {
 		return nil
-	} else if w.refused != nil || len(lastFrame) == 0 {
+	} else if w.refused != nil {
 		return w.refused
 	} else if err := w.noteCommitted(); err != nil {
 		return errors.Join(err, w.close())
@@ -85,7 +87,7 @@ func (w *logWriter) write(f *frame) error {
 	}
 	if vfs.IsFull(err) {
 		// The frame is cut off at once, for its room, and so that no later start has to prove it on a full disk.
-		_ = w.close()
+		_ = closeIfOpen(&w.file)
 		_ = w.mend() // or else before the next attempt
 	}
 	if err != nil {
@@ -111,14 +113,16 @@ func (w *logWriter) rotate() error {
 	if err != nil {
 		return err
 	}
-	err = w.close()
+	err = closeIfOpen(&w.file)
 	w.path, w.file, w.size = path, file, 0
 	return err
 }
 
-func (w *logWriter) close() error {
-	file := w.file
-	if w.file = nil; file == nil {
+func (w *logWriter) close() error { return errors.Join(closeIfOpen(&w.file), closeIfOpen(&w.count)) }
+
+func closeIfOpen(slot *vfs.File) error {
+	file := *slot
+	if *slot = nil; file == nil {
 		return nil
 	}
 	return file.Close()

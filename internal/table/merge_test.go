@@ -126,7 +126,7 @@ func TestAnOldSnapshotKeepsItsFilesAndNeverMissesAKey(t *testing.T) {
 		equal(t, "keys now", look(table, func(s *Snapshot) string { return find(s, 0) + find(s, 2) + find(s, 8) }), `none2 "old"8 "new"`)
 		old.Release()
 		pass(time.Second)
-		equal(t, "handles: the log and one segment", fs.OpenHandles(), 2)
+		equal(t, "handles: the log, its count and one segment", fs.OpenHandles(), 3)
 		equal(t, "files", len(dataFiles(fs)), 3)
 	})
 }

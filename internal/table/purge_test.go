@@ -126,7 +126,7 @@ func TestPurgeErasesTextInEveryStoredForm(t *testing.T) {
 		equal(t, "found after", found(left, "zyg", "gote", "987654321", "kept-text of the row 1234"), "kept-text of the row 1234")
 	}
 	equal(t, "rows", look(table, rowsOf), before)
-	equal(t, "handles: the log and the segments", fs.OpenHandles(), len(dataFiles(fs))-1)
+	equal(t, "handles: the log, its count and the segments", fs.OpenHandles(), len(dataFiles(fs)))
 
 	merges := table.Activity().Merges
 	equal(t, "second result", purged(t, table, PurgeOptions{}), Purged{Markers: 5})
@@ -298,7 +298,7 @@ func TestPurgeWaitsForTheReadersOfOldFiles(t *testing.T) {
 		var done atomic.Bool
 		go func() {
 			must(table.Purge(t.Context(), PurgeOptions{}))
-			equal(t, "handles: the log and one segment", fs.OpenHandles(), 2)
+			equal(t, "handles: the log, its count and one segment", fs.OpenHandles(), 3)
 			done.Store(true)
 		}()
 		pass(time.Second)

@@ -206,9 +206,11 @@ func (d directory) removeOrphans(s *state, firstFrame uint64) error {
 	for _, file := range s.obsolete {
 		used[file.sequence] = true
 	}
-	return errors.Join(
-		d.removeWhere(segmentSuffix, func(sequence uint64) bool { return !used[sequence] }),
-		d.removeLogsBefore(firstFrame),
-		d.fs.RemoveAll(d.manifestPath()+vfs.TempSuffix),
-	)
+	if err := d.removeWhere(segmentSuffix, func(sequence uint64) bool { return !used[sequence] }); err != nil {
+		return err
+	}
+	if err := d.removeLogsBefore(firstFrame); err != nil {
+		return err
+	}
+	return d.fs.RemoveAll(d.manifestPath() + vfs.TempSuffix)
 }

@@ -13,10 +13,10 @@ import (
 	"syscall"
 )
 
-// An Op is an operation that changes a Mem.
+// An Op is an operation on a Mem.
 type Op string
 
-// The operations that a Hook sees.
+// The operations that change it, which the hook of SetHook sees.
 const (
 	OpCreate   Op = "create"
 	OpWrite    Op = "write"
@@ -28,14 +28,22 @@ const (
 	OpSyncDir  Op = "syncdir"
 )
 
+// The operations that change nothing, which the hook of SetReadHook sees.
+const (
+	OpOpen Op = "open"
+	OpRead Op = "read"
+	OpMap  Op = "map"
+	OpList Op = "list"
+)
+
 // A Hook runs before an operation, on the caller's goroutine. It may block, or copy the file system with Crash.
 // An error fails the operation: a write then stores half its bytes, and a sync gives up the unsynced ones.
 type Hook func(op Op, path string) error
 
 // A Mem is a file system in memory, for tests. Relative paths start at its root.
 type Mem struct {
-	hook atomic.Pointer[Hook]
-	open atomic.Int64
+	hook, readHook atomic.Pointer[Hook]
+	open           atomic.Int64
 
 	mu     sync.Mutex
 	root   *node
@@ -57,8 +65,11 @@ func newDir() *node { return &node{entries: map[string]*node{}, durableEntries: 
 // NewMem returns an empty file system.
 func NewMem() *Mem { return &Mem{root: newDir(), locked: map[*node]bool{}} }
 
-// SetHook installs a hook, or with nil removes it.
+// SetHook installs a hook for the operations that change m, or with nil removes it.
 func (m *Mem) SetHook(hook Hook) { m.hook.Store(&hook) }
+
+// SetReadHook is SetHook for the operations that change nothing.
+func (m *Mem) SetReadHook(hook Hook) { m.readHook.Store(&hook) }
 
 // OpenHandles counts the files, mappings and locks that have not been closed.
 func (m *Mem) OpenHandles() int { return int(m.open.Load()) }
@@ -82,34 +93,25 @@ func (m *Mem) Create(path string) (File, error) {
 }
 
 // OpenAt implements FS.
-func (m *Mem) OpenAt(path string, offset int64) (File, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	file, err := m.findFile(path)
-	if err != nil {
-		return nil, pathError("open", path, err)
-	}
-	return &memFile{handle: m.newHandle(), path: path, node: file, offset: int(offset)}, nil
+func (m *Mem) OpenAt(path string, offset int64) (opened File, err error) {
+	err = m.withFile(OpOpen, path, func(file *node) {
+		opened = &memFile{handle: m.newHandle(), path: path, node: file, offset: int(offset)}
+	})
+	return opened, err
 }
 
 // ReadFile implements FS.
-func (m *Mem) ReadFile(path string) ([]byte, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	file, err := m.findFile(path)
-	if err != nil {
-		return nil, pathError("open", path, err)
-	}
-	return bytes.Clone(file.data), nil
+func (m *Mem) ReadFile(path string) (data []byte, err error) {
+	err = m.withFile(OpRead, path, func(file *node) { data = bytes.Clone(file.data) })
+	return data, err
 }
 
 // Map implements FS. Closing the mapping overwrites its bytes, so that a late reader shows.
-func (m *Mem) Map(path string) (Mapping, error) {
-	data, err := m.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return &memMapping{handle: m.newHandle(), data: data}, nil
+func (m *Mem) Map(path string) (mapping Mapping, err error) {
+	err = m.withFile(OpMap, path, func(file *node) {
+		mapping = &memMapping{handle: m.newHandle(), data: bytes.Clone(file.data)}
+	})
+	return mapping, err
 }
 
 // Rename implements FS.
@@ -173,11 +175,14 @@ func (m *Mem) MkdirAll(path string) error {
 
 // List implements FS.
 func (m *Mem) List(dir string) ([]string, error) {
+	if err := ask(&m.readHook, OpList, dir); err != nil {
+		return nil, err
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	n := m.findDir(dir)
 	if n == nil {
-		return nil, pathError("open", dir, fs.ErrNotExist)
+		return nil, pathError(OpOpen, dir, fs.ErrNotExist)
 	}
 	return slices.Sorted(maps.Keys(n.entries)), nil
 }
@@ -211,7 +216,7 @@ func (m *Mem) Lock(path string) (io.Closer, error) {
 
 // change runs the hook and then, unless that fails, do under the lock.
 func (m *Mem) change(op Op, path string, do func() error) error {
-	if err := m.ask(op, path); err != nil {
+	if err := ask(&m.hook, op, path); err != nil {
 		return err
 	}
 	m.mu.Lock()
@@ -219,8 +224,22 @@ func (m *Mem) change(op Op, path string, do func() error) error {
 	return pathError(op, path, do())
 }
 
-func (m *Mem) ask(op Op, path string) error {
-	if hook := m.hook.Load(); hook != nil && *hook != nil {
+// withFile runs the read hook and then, unless that fails or there is no such file, use under the lock.
+func (m *Mem) withFile(op Op, path string, use func(*node)) error {
+	if err := ask(&m.readHook, op, path); err != nil {
+		return err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	file, err := m.findFile(path)
+	if err == nil {
+		use(file)
+	}
+	return pathError(OpOpen, path, err)
+}
+
+func ask(installed *atomic.Pointer[Hook], op Op, path string) error {
+	if hook := installed.Load(); hook != nil && *hook != nil {
 		return pathError(op, path, (*hook)(op, path))
 	}
 	return nil

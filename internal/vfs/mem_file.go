@@ -32,16 +32,22 @@ type memFile struct {
 	offset int
 }
 
-// ask is Mem.ask for an open file. The caller goes on to do what a failure leaves done.
+// ask runs the hook for an open file. The caller goes on to do what a failure leaves done.
 func (f *memFile) ask(op Op) error {
 	if f.closed {
 		return pathError(op, f.path, fs.ErrClosed)
 	}
-	return f.mem.ask(op, f.path)
+	return ask(&f.mem.hook, op, f.path)
 }
 
 func (f *memFile) Write(data []byte) (int, error) {
-	err := f.ask(OpWrite)
+	n, err := f.WriteAt(data, int64(f.offset))
+	f.offset += n
+	return n, err
+}
+
+func (f *memFile) WriteAt(data []byte, at int64) (int, error) {
+	offset, err := int(at), f.ask(OpWrite)
 	if f.closed {
 		return 0, err
 	} else if err != nil {
@@ -49,16 +55,16 @@ func (f *memFile) Write(data []byte) (int, error) {
 	}
 	f.mem.mu.Lock()
 	defer f.mem.mu.Unlock()
-	if fits := int64(max(0, len(f.node.data)-f.offset)) + f.mem.freeLocked(); fits < int64(len(data)) {
+	if fits := int64(max(0, len(f.node.data)-offset)) + f.mem.freeLocked(); fits < int64(len(data)) {
 		data, err = data[:fits], pathError(OpWrite, f.path, syscall.ENOSPC)
 	}
-	n, end := f.node, f.offset+len(data)
+	n, end := f.node, offset+len(data)
 	n.data = resize(n.data, max(len(n.data), end))
-	copy(n.data[f.offset:], data)
+	copy(n.data[offset:], data)
 	if n.dirtyFrom >= n.dirtyTo {
-		n.dirtyFrom, n.dirtyTo = f.offset, end
+		n.dirtyFrom, n.dirtyTo = offset, end
 	}
-	n.dirtyFrom, n.dirtyTo, f.offset = min(n.dirtyFrom, f.offset), max(n.dirtyTo, end), end
+	n.dirtyFrom, n.dirtyTo = min(n.dirtyFrom, offset), max(n.dirtyTo, end)
 	return len(data), err
 }
 

@@ -54,6 +54,7 @@ type FS interface {
 // A File is open for writing.
 type File interface {
 	io.WriteCloser
+	io.WriterAt
 	Truncate(size int64) error
 	// Sync makes the file's bytes durable. After a failure those bytes may never reach the disk, though they can
 	// still be read and a second Sync succeeds: they have to be written again.

@@ -46,15 +46,17 @@ func TestMemBehavesAsTheOSDoes(t *testing.T) {
 			check(files.MkdirAll(dir))
 			check(WriteAtomic(files, x, []byte("abcdef")))
 			file := must(files.OpenAt(x, 2))
-			must(file.Write([]byte("XY")))
+			must(file.Write([]byte("X")))
+			must(file.WriteAt([]byte("A"), 0))
+			must(file.Write([]byte("Y")))
 			check(errors.Join(file.Truncate(5), file.Sync(), file.Close()))
 			check(must(files.Create(y)).Close())
-			wantContents(t, files, dir, `x="abXYe" y=""`)
+			wantContents(t, files, dir, `x="AbXYe" y=""`)
 
 			full, empty := must(files.Map(x)), must(files.Map(y))
 			check(files.Rename(y, x))
 			wantContents(t, files, dir, `x=""`)
-			if string(full.Bytes()) != "abXYe" || len(empty.Bytes()) > 0 {
+			if string(full.Bytes()) != "AbXYe" || len(empty.Bytes()) > 0 {
 				t.Fatalf("mapped %q and %q", full.Bytes(), empty.Bytes())
 			}
 			check(errors.Join(full.Close(), empty.Close()))

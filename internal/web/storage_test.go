@@ -301,7 +301,7 @@ func TestABackupHoldsUpNothingButAPurgeAndLetsGoWhenItsClientLeaves(t *testing.T
 		s.want("POST /ingest/orders", fmt.Sprintf(`{"id":%d,"status":"new"}`, id), 200, "")
 	}
 	s.want("POST /tables/orders/compact", "", 200, `"deadRows":0`)
-	if handles := disk.OpenHandles(); handles < 12 {
+	if handles := disk.OpenHandles(); handles < 13 {
 		t.Fatalf("with %d handles, no backup is under way", handles)
 	}
 	other := start(t, vfs.NewMem(), Limits{})
@@ -310,8 +310,8 @@ func TestABackupHoldsUpNothingButAPurgeAndLetsGoWhenItsClientLeaves(t *testing.T
 
 	must(0, leaving.Body.Close())
 	s.want("POST /tables/orders/purge", "", 200, "")
-	if handles := disk.OpenHandles(); handles != 3 {
-		t.Errorf("got %d handles, want the lock, the log and one segment", handles)
+	if handles := disk.OpenHandles(); handles != 4 {
+		t.Errorf("got %d handles, want the lock, the log, its count and one segment", handles)
 	}
 }
 
