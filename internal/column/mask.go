@@ -77,8 +77,8 @@ func (m Mask) Spans() iter.Seq2[int, Mask] {
 	}
 }
 
-// IsRun reports whether the wanted rows are the first ones, without a gap.
-func (m Mask) IsRun() bool {
+// isRun reports whether the wanted rows are the first ones, without a gap.
+func (m Mask) isRun() bool {
 	for w, word := range m {
 		if word != ^uint64(0) {
 			return w == len(m)-1 && word&(word+1) == 0
@@ -102,7 +102,7 @@ func (m Mask) Picks(scratch []uint32, first int) []uint32 {
 // They borrow the span and scratch.
 func (m Mask) Rows(scratch *[]uint32, first int) Rows {
 	const sparse = 10 // with fewer than one wanted row in so many, fetching each beats unpacking all
-	if m.IsRun() {
+	if m.isRun() {
 		return Run(first, first+m.Count())
 	}
 	*scratch = m.Picks(*scratch, first)

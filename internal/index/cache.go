@@ -32,8 +32,7 @@ type cacheEntry struct {
 	asked int // rows, while there was no value
 }
 
-// NewCache returns an empty cache.
-func NewCache(limit int) *Cache {
+func newCache(limit int) *Cache {
 	return &Cache{limit: limit, byBlock: map[uint64]map[string]*cacheEntry{}}
 }
 
@@ -100,4 +99,4 @@ func (c *Cache) removeLocked(e *cacheEntry) {
 }
 
 // Shared is the cache of all tables.
-var Shared = NewCache(machine.Cache.UpTo(256 << 20))
+var Shared = newCache(machine.Cache.UpTo(256 << 20))

@@ -177,7 +177,7 @@ func TestAMalformedIndexIsRefusedOrSafe(t *testing.T) {
 
 func TestTheCacheCountsWorkAndStaysWithinItsLimit(t *testing.T) {
 	const limit, size = 1 << 20, 10_000
-	c, value := NewCache(limit), &Path{}
+	c, value := newCache(limit), &Path{}
 	c.Get(1, "a", 5)
 	if got, asked := c.Get(1, "a", 7); got != nil || asked != 12 {
 		t.Errorf("got %v after %d rows", got, asked)

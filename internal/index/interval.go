@@ -49,14 +49,14 @@ func compareBounds(a, b vector.Value, open int) int {
 func (in *Interval) has(v *vector.Vector, row int) bool {
 	v, row = v.At(row)
 	if !in.Least.Null {
-		if order := compareTo(v, row, &in.Least); order < 0 || order == 0 && in.ExcludesLeast {
+		if order := CompareTo(v, row, &in.Least); order < 0 || order == 0 && in.ExcludesLeast {
 			return false
 		}
 	}
 	if in.Most.Null {
 		return true
 	}
-	order := compareTo(v, row, &in.Most)
+	order := CompareTo(v, row, &in.Most)
 	return order < 0 || order == 0 && !in.ExcludesMost
 }
 
@@ -86,7 +86,8 @@ func (in *Interval) hasAny(v *vector.Vector, row int) bool {
 	return false
 }
 
-func compareTo(flat *vector.Vector, row int, x *vector.Value) int {
+// CompareTo orders a row of a flat vector and a single value of its class, as vector.Compare does. Neither is null.
+func CompareTo(flat *vector.Vector, row int, x *vector.Value) int {
 	switch flat.Type.Class() {
 	case vector.IntClass:
 		return cmp.Compare(flat.Ints[row], x.Int)

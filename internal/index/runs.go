@@ -159,10 +159,10 @@ func (f *Finder) locate(x *Runs, intervals []Interval, wanted int) bool {
 func (x *Runs) overlapping(in *Interval) (first, end int) {
 	end = len(x.kinds)
 	if !in.Most.Null {
-		end = sort.Search(end, func(run int) bool { return compareTo(x.keys, run, &in.Most) > 0 })
+		end = sort.Search(end, func(run int) bool { return CompareTo(x.keys, run, &in.Most) > 0 })
 	}
 	if !in.Least.Null {
-		first = max(sort.Search(end, func(run int) bool { return compareTo(x.keys, run, &in.Least) > 0 })-1, 0)
+		first = max(sort.Search(end, func(run int) bool { return CompareTo(x.keys, run, &in.Least) > 0 })-1, 0)
 	}
 	return first, end
 }

@@ -105,9 +105,7 @@ func (d *Delta) compare(before, after blockState) {
 		}
 	}
 	if had > 0 && after.hidden != nil && after.hidden != before.hidden {
-		stored := roaring.New()
-		stored.AddRange(0, had)
-		if removed := difference(roaring.And(stored, after.hidden), before.hidden); count(removed) > 0 {
+		if removed := difference(roaring.And(firstRows(int(had)), after.hidden), before.hidden); count(removed) > 0 {
 			d.Removed = append(d.Removed, Rows{after.data, removed})
 		}
 	}

@@ -12,7 +12,8 @@
 //     manifest.go).
 //
 // Rows leave without a newer version through a truncate or retention (remove.go, retention.go). [Table.Rewrite]
-// stores rows again (rewrite.go). All three log what they did, like a batch.
+// stores rows again (rewrite.go), and [Table.Redefine] hides a dropped column (definition.go, void.go). All four log
+// what they did, like a batch.
 //
 // The merger, a second goroutine, gives back the space of such rows and of replaced ones (merger.go). It chooses sealed
 // neighbours (merge_policy.go), copies what counts into a new file (merge_copy.go) at the pace that ingest allows
@@ -25,6 +26,8 @@
 // [Open] reads the manifest and replays the log through the same methods of state that Apply uses (recover.go,
 // replay.go), and holds its end to the count of synced frames (committed.go); the key index follows (load.go).
 //
+// The tables of a process share a bound on the rows that they hold in memory, and seal early to keep it (heap.go).
+//
 // A full disk is a pause (room.go). Sources ask [Table.Full] and stop short of it. If the log or a checkpoint is refused
 // all the same, it keeps what it has in memory and writes it again until it fits. Any other I/O error outside a merge's
 // own file, and any panic, stops writes for good (fault.go). In both cases queries go on with the last snapshot.
@@ -33,5 +36,6 @@
 // as a snapshot too (derived.go).
 //
 // Readers call [Table.Pin], which never waits for a writer. A source whose transactions span tables decides when
-// they see its batches (whole.go). docs/storage-format.md specifies the files.
+// they see its batches (whole.go), and a replica in a cluster keeps its own places as cursors (replica.go).
+// docs/storage-format.md specifies the files.
 package table

@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 
 	"github.com/gamay-db/gamay/internal/machine"
-	"github.com/gamay-db/gamay/internal/segment"
 	"github.com/gamay-db/gamay/internal/turn"
 )
 
@@ -87,15 +86,6 @@ func (t *Table) hasHeapRoom() bool {
 	}
 	return t.holding.writing == 0 || h.consuming.Load()+h.writing.Load() <= h.limit+h.limit/2
 }
-
-// blockBytesFor returns the size at which a block ends. Each column of each block takes about a kilobyte of the heap for
-// good, so where blocks are small for lack of memory, those of wide tables get more.
-func (l *limits) blockBytesFor(layout *segment.Layout) int {
-	const fewColumns = 128
-	return max(l.blockBytes, machine.Merge.UpTo(min(len(layout.Fields())/fewColumns*l.blockBytes, largestBlock)))
-}
-
-const largestBlock = 64 << 20
 
 // keepsBuffers reports whether the heap can spare a table so many bytes that only save it allocating them again.
 func (h *heap) keepsBuffers(bytes int) bool {

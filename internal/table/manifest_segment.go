@@ -38,6 +38,9 @@ func (b *block) freeze() frozenBlock {
 	}
 }
 
+// live returns the rows that are not hidden, or nil for none.
+func (b *frozenBlock) live() *roaring.Bitmap { return difference(firstRows(b.rows), b.hidden) }
+
 // newPart takes a described segment's blocks into use, and leaves it to the caller to place it.
 func (s *state) newPart(stored *manifestSegment) *part {
 	p := &part{sequence: stored.sequence, begun: stored.begun, fileSize: stored.fileSize}

@@ -47,9 +47,7 @@ func (c *copier) copyLive(ctx context.Context) error {
 		return c.copySorted(ctx, by)
 	}
 	for _, source := range c.from {
-		all := roaring.New()
-		all.AddRange(0, uint64(source.rows))
-		if err := c.copy(ctx, source, difference(all, source.hidden)); err != nil {
+		if err := c.copy(ctx, source, source.live()); err != nil {
 			return err
 		}
 	}
@@ -69,13 +67,11 @@ func (c *copier) copy(ctx context.Context, source *mergeSource, set *roaring.Bit
 		c.endBlock()
 	}
 	for rows := set.ToArray(); len(rows) > 0; {
-		n := min(len(rows), vector.BatchRows, c.limits.blockRows-c.filled.rows)
+		n := c.fitting(len(rows))
 		if err := c.add(source, layout, rows[:n]); err != nil {
 			return err
 		}
-		if rows = rows[n:]; c.filled.rows == c.limits.blockRows || c.filled.bytes >= c.limits.blockBytesFor(layout) {
-			c.endBlock()
-		}
+		rows = rows[n:]
 	}
 	c.pace.rest(ctx)
 	return ctx.Err()
@@ -92,7 +88,7 @@ func (c *copier) layoutOf(data *segment.Block) *segment.Layout {
 }
 
 func (c *copier) add(source *mergeSource, layout *segment.Layout, rows []uint32) error {
-	batch := &vector.Batch{Rows: len(rows)}
+	batch, bytes := &vector.Batch{Rows: len(rows)}, 0
 	for i, f := range layout.Fields() {
 		chunk, err := source.data.Column(c.columnOf(f))
 		if err != nil {
@@ -103,17 +99,35 @@ func (c *copier) add(source *mergeSource, layout *segment.Layout, rows []uint32)
 			return err
 		}
 		batch.Columns = append(batch.Columns, values)
-		c.filled.bytes += values.FlatSize()
+		bytes += values.FlatSize()
 	}
+	for i, row := range rows {
+		source.to[row] = c.destination(i)
+	}
+	c.append(layout, batch, bytes)
+	return nil
+}
+
+// fitting returns how many of some rows the next batch may have.
+func (c *copier) fitting(rows int) int {
+	return min(rows, vector.BatchRows, c.limits.blockRows-c.filled.rows)
+}
+
+// destination returns where row i of the next batch goes.
+func (c *copier) destination(i int) upsert.Destination {
+	return upsert.DestinationOf(len(c.written), c.filled.rows+i)
+}
+
+// append adds a batch that takes so many bytes when flat, and ends the block if that fills it.
+func (c *copier) append(layout *segment.Layout, batch *vector.Batch, bytes int) {
 	if c.builder == nil {
 		c.builder = segment.NewBuilder(layout, c.model)
 	}
 	c.builder.Append(batch)
-	for i, row := range rows {
-		source.to[row] = upsert.DestinationOf(len(c.written), c.filled.rows+i)
+	c.filled = c.filled.plus(extent{rows: batch.Rows, bytes: bytes})
+	if c.filled.rows == c.limits.blockRows || c.filled.bytes >= c.limits.blockBytesFor(layout) {
+		c.endBlock()
 	}
-	c.filled.rows += len(rows)
-	return nil
 }
 
 // columnOf gives a field its default, which matters only for a block that has none of the table's columns left.
@@ -131,8 +145,7 @@ func (c *copier) endBlock() {
 	}
 	b := &mergedBlock{data: c.builder.View().EncodeThoroughly()}
 	if c.markers {
-		all := roaring.New()
-		all.AddRange(0, uint64(c.filled.rows))
+		all := firstRows(c.filled.rows)
 		b.hidden, b.markers = setOf(all), setOf(all)
 	}
 	c.written = append(c.written, b)

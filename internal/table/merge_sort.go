@@ -5,8 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/RoaringBitmap/roaring"
-
 	"github.com/gamay-db/gamay/internal/column"
 	"github.com/gamay-db/gamay/internal/index"
 	"github.com/gamay-db/gamay/internal/schema"
@@ -64,9 +62,7 @@ func sortLiveRows(sources []*mergeSource, by *schema.Column) ([]origin, error) {
 	var reader column.Reader
 	keys := vector.New(by.Type)
 	for i, source := range sources {
-		all := roaring.New()
-		all.AddRange(0, uint64(source.rows))
-		live := difference(all, source.hidden)
+		live := source.live()
 		if live == nil {
 			continue
 		}
@@ -103,11 +99,9 @@ func (c *copier) copyPiece(sources []*mergeSource, layout *segment.Layout, piece
 		rows = rows[:0]
 	}
 	for len(piece) > 0 {
-		n := min(len(piece), vector.BatchRows, c.limits.blockRows-c.filled.rows)
+		n := c.fitting(len(piece))
 		c.addSorted(sources, layout, read, stored, piece[:n])
-		if piece = piece[n:]; c.filled.rows == c.limits.blockRows || c.filled.bytes >= c.limits.blockBytesFor(layout) {
-			c.endBlock()
-		}
+		piece = piece[n:]
 	}
 	return nil
 }
@@ -118,15 +112,12 @@ func (c *copier) addSorted(sources []*mergeSource, layout *segment.Layout, read 
 	for i, o := range next {
 		place, _ := slices.BinarySearch(stored, o)
 		source, row := o.split()
-		places[i], sources[source].to[row] = uint32(place), upsert.DestinationOf(len(c.written), c.filled.rows+i)
+		places[i], sources[source].to[row] = uint32(place), c.destination(i)
 	}
 	batch := &vector.Batch{}
 	for _, values := range read.Columns {
 		batch.Columns = append(batch.Columns, vector.New(values.Type))
 	}
-	if batch.AppendRows(read, places); c.builder == nil {
-		c.builder = segment.NewBuilder(layout, c.model)
-	}
-	c.builder.Append(batch)
-	c.filled = c.filled.plus(extent{rows: batch.Rows, bytes: batch.Size()})
+	batch.AppendRows(read, places)
+	c.append(layout, batch, batch.Size())
 }

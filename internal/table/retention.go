@@ -1,12 +1,12 @@
 package table
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/RoaringBitmap/roaring"
 
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/index"
 	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/vector"
 )
@@ -38,22 +38,12 @@ func expiryOf(def *schema.Definition, now time.Time) (expiry, bool) {
 }
 
 func (e *expiry) covers(times *vector.Vector, i int) bool {
-	return e.isTime(times, i) && compareTo(times, i, &e.cutoff) < 0
+	return e.isTime(times, i) && index.CompareTo(times, i, &e.cutoff) < 0
 }
 
 // isTime is false for a null, for the default that stands for one, and before earliest. Such a row never expires.
 func (e *expiry) isTime(times *vector.Vector, i int) bool {
-	return !times.IsNull(i) && compareTo(times, i, &e.earliest) >= 0 && (e.column.Nullable || compareTo(times, i, &e.column.Default) != 0)
-}
-
-func compareTo(v *vector.Vector, i int, x *vector.Value) int {
-	switch v.Type.Class() {
-	case vector.IntClass:
-		return cmp.Compare(v.Ints[i], x.Int)
-	case vector.FloatClass:
-		return vector.CompareFloats(v.Floats[i], x.Float)
-	}
-	return cmp.Compare(v.Text(i), x.Text)
+	return !times.IsNull(i) && index.CompareTo(times, i, &e.earliest) >= 0 && (e.column.Nullable || index.CompareTo(times, i, &e.column.Default) != 0)
 }
 
 func unexpired(rows *vector.Batch, expired func(*vector.Batch, int) bool) *vector.Batch {

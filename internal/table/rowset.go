@@ -86,6 +86,13 @@ func (e *edition) make() {
 	}
 }
 
+// firstRows returns the rows from 0 up to n.
+func firstRows(n int) *roaring.Bitmap {
+	rows := roaring.New()
+	rows.AddRange(0, uint64(n))
+	return rows
+}
+
 // difference returns the rows of a that b lacks. In all three, nil is the empty set.
 func difference(a, b *roaring.Bitmap) *roaring.Bitmap {
 	if a == nil || b == nil {

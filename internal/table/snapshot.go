@@ -113,8 +113,8 @@ func (s *Snapshot) Release() {
 }
 
 // Find looks row i of keys up in the key index. keys has a vector for each key column, of that column's type.
-// If sure is false, because the index has forgotten where the key was at the snapshot is still loading
-// or does not exist, the caller scans.
+// If sure is false the caller scans: the index has forgotten where the key was at the snapshot, is still loading,
+// or does not exist.
 func (s *Snapshot) Find(keys []*vector.Vector, i int) (at Place, found, sure bool) {
 	if s.find != nil {
 		return s.find(keys, i)
