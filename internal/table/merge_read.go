@@ -9,6 +9,7 @@ import (
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/codec"
 	"github.com/gamay-db/gamay/internal/segment"
+	"github.com/gamay-db/gamay/internal/vfs"
 )
 
 const (
@@ -74,6 +75,9 @@ func (m *merger) noteFailure(err error, sequences []uint64) {
 	if !m.shunDamaged(err, sequences) {
 		for _, sequence := range sequences {
 			m.shunned[sequence] = time.Now().Add(retryAfter)
+		}
+		if vfs.IsFull(err) && len(m.retired) > 0 {
+			m.cramped = append(m.cramped, sequences...)
 		}
 	}
 }

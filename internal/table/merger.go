@@ -32,6 +32,7 @@ type merger struct {
 	retired []retirement // oldest first
 
 	shunned   map[uint64]time.Time // by sequence, until when
+	cramped   []uint64             // those of them whose merge found no room
 	outlived  map[uint64]int       // by sequence, the markers behind the horizon
 	recounted time.Time
 }
@@ -92,10 +93,12 @@ func (m *merger) step() time.Duration {
 		_ = m.Seal(m.life) // if it has to wait, Full says so
 		return limits.tick
 	case r.to > r.from:
+		before := m.Activity().Merges
 		if !m.tryMerge(r.sequences(all)) {
 			return limits.tick
-		} else if full && m.hasObsolete() {
-			_ = m.checkpointNow(m.life) // for the room of what was replaced; if it has to wait, Full says so
+		} else if full && m.Activity().Merges > before {
+			// The next merge needs the room of what this one replaced, even if a checkpoint is already removing that.
+			_ = m.checkpointNow(m.life) // if it has to wait, Full says so
 		}
 		return 0
 	}
@@ -210,6 +213,10 @@ func (m *merger) reclaim() {
 		m.mu.Lock()
 		m.state.free = append(m.state.free, old.numbers...)
 		m.mu.Unlock()
+		for _, sequence := range m.cramped { // a file keeps its room for as long as it is mapped
+			delete(m.shunned, sequence)
+		}
+		m.cramped = nil
 	}
 }
 

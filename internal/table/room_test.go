@@ -156,6 +156,25 @@ func TestATableOnAFullDiskMakesRoomUnasked(t *testing.T) {
 	})
 }
 
+func TestMergesGoOnOnceAReaderLetsGoOfTheRoomTheyNeed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		table := wasteful(t, defaultLimits)
+		fs, reader := table.dir.fs.(*vfs.Mem), must(table.Pin())
+		fs.SetHook(func(op vfs.Op, path string) error { // as a real disk does, on which the replaced file is still mapped
+			if op == vfs.OpWrite && strings.HasSuffix(path, segmentSuffix) && table.Activity().Merges > 0 {
+				return syscall.ENOSPC
+			}
+			return nil
+		})
+		pass(defaultLimits.merge.settled + 5*time.Second)
+		wantError(t, table.Full(), "the disk is full")
+		fs.SetHook(nil)
+		reader.Release()
+		pass(5 * time.Second)
+		check(table.Full())
+	})
+}
+
 func TestTheRoomThatIsKeptForASealIsUsedForIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		def, fs, r := pairs(flushAt(0)), vfs.NewMem(), rand.New(rand.NewPCG(1, 1))
