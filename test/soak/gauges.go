@@ -21,11 +21,11 @@ type gauge struct {
 }
 
 var gauges = []gauge{
-	{"Live heap, MiB", 1, func(r *reading) float64 { return r.metrics["go_memstats_heap_alloc_bytes"] / mebibyte }},
+	{"Live heap, MiB", 1, func(r *reading) float64 { return r.metric("go_memstats_heap_alloc_bytes") / mebibyte }},
 	{"Resident memory without files, MiB", 4, func(r *reading) float64 { return float64(usage.AnonymousMemory(r.pid)) / mebibyte }},
-	{"Disk, MiB", 1, func(r *reading) float64 { return r.metrics["gamay_disk_used_bytes"] / mebibyte }},
-	{"Goroutines", 2, func(r *reading) float64 { return r.metrics["go_goroutines"] }},
-	{"Open files", 2, func(r *reading) float64 { return r.metrics["process_open_fds"] }},
+	{"Disk, MiB", 1, func(r *reading) float64 { return r.metric("gamay_disk_used_bytes") / mebibyte }},
+	{"Goroutines", 2, func(r *reading) float64 { return r.metric("go_goroutines") }},
+	{"Open files", 2, func(r *reading) float64 { return r.metric("process_open_fds") }},
 	{"Mappings", 2, func(r *reading) float64 { return float64(usage.Mappings(r.pid)) }},
 	{"Query time, against the control", 0.1, func(r *reading) float64 { return r.queryRatio }},
 }
@@ -35,6 +35,15 @@ type reading struct {
 	pid        int
 	metrics    map[string]float64
 	queryRatio float64
+	missing    []string // metrics that were asked for in vain, and would seem level for ever
+}
+
+func (r *reading) metric(name string) float64 {
+	value, found := r.metrics[name]
+	if !found {
+		r.missing = append(r.missing, name)
+	}
+	return value
 }
 
 // A sample has a value for each gauge.
@@ -57,6 +66,9 @@ func (s *shop) measure(ctx context.Context) (values sample, err error) {
 	}
 	for _, g := range gauges {
 		values = append(values, g.read(&r))
+	}
+	if r.missing != nil {
+		return nil, fmt.Errorf("/metrics lacks %s", strings.Join(r.missing, ", "))
 	}
 	return values, nil
 }
