@@ -85,8 +85,8 @@ func (r *PushReader) Status() (lag int64, problem error) {
 	return max(r.end.Load()-next, 0), problem
 }
 
-// Wake has the reader look at its topic now.
-func (r *PushReader) Wake() {
+// wakeUp has the reader look at its topic now.
+func (r *PushReader) wakeUp() {
 	turn.Nudge(r.wake)
 }
 
@@ -94,7 +94,7 @@ func (r *PushReader) Wake() {
 func (r *PushReader) saw(id [16]byte, end int64) {
 	r.end.Store(end)
 	if at := r.applied.Load(); at.Next != end || areOtherTopics(id, at.TopicID) || r.health.problem() != nil {
-		r.Wake()
+		r.wakeUp()
 	}
 }
 
@@ -229,7 +229,7 @@ func (r *PushReader) Await(ctx context.Context, id [16]byte, next int64) error {
 			cancel()
 		}
 	})()
-	wake := sync.OnceFunc(r.Wake)
+	wake := sync.OnceFunc(r.wakeUp)
 	err := r.table.AwaitCursorsThat(waiting, func(cursors []table.Cursor) bool {
 		if reached(cursors) {
 			return true

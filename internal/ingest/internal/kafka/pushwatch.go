@@ -94,7 +94,7 @@ func (p *Pushes) look(ctx context.Context, readers []*PushReader) error {
 					if end, known := ends[topic.Topic]; known {
 						r.saw(ids[topic.Topic], end)
 					} else {
-						r.Wake()
+						r.wakeUp()
 					}
 				}
 			}

@@ -27,8 +27,8 @@ func (r *Replica) Reads(stream *schema.Stream, partition int32) bool {
 	return partition >= 0 && int(partition)%max(r.Shards, 1) == r.Shard && (stream.Partitions == nil || slices.Contains(stream.Partitions, partition))
 }
 
-// HasRead reports whether cursors are at or past some offsets in all of the replica's partitions.
-func (r *Replica) HasRead(stream *schema.Stream, cursors []table.Cursor, offsets map[int32]int64) bool {
+// hasRead reports whether cursors are at or past some offsets in all of the replica's partitions.
+func (r *Replica) hasRead(stream *schema.Stream, cursors []table.Cursor, offsets map[int32]int64) bool {
 	for partition, offset := range offsets {
 		covers := func(c table.Cursor) bool { return c.Partition == partition && c.Next >= offset }
 		if offset > 0 && r.Reads(stream, partition) && !slices.ContainsFunc(cursors, covers) {
@@ -52,7 +52,7 @@ func (s *Source) isAtLimit(partition int32) bool {
 
 // isHeld reports whether all that the source may read has been applied.
 func (s *Source) isHeld() bool {
-	return s.replica.Until != nil && s.replica.HasRead(s.stream, s.cursors(), s.replica.Until.Stream)
+	return s.replica.Until != nil && s.replica.hasRead(s.stream, s.cursors(), s.replica.Until.Stream)
 }
 
 // agree returns, for the same keys, the first proposal that any replica has made.
@@ -109,7 +109,7 @@ func (s *Source) unevenError(partitions int32) error {
 func (s *Source) AwaitOffsets(ctx context.Context, offsets map[int32]int64) error {
 	waiting, cancel := context.WithCancel(ctx)
 	defer cancel()
-	reached := func(cursors []table.Cursor) bool { return s.replica.HasRead(s.stream, cursors, offsets) }
+	reached := func(cursors []table.Cursor) bool { return s.replica.hasRead(s.stream, cursors, offsets) }
 	defer context.AfterFunc(s.life, func() {
 		if s.HasStopped() && !reached(s.cursors()) {
 			cancel()
