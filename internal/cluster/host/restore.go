@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -72,8 +73,9 @@ func (r *replica) resuming() stage {
 // isFounder reports whether an empty copy is as good as any: the table is new, and no other replica is ahead.
 func (r *replica) isFounder() bool {
 	g := r.news.generation
-	names, _ := r.host.FS.List(r.folder.path) // which has something if a copy was lost
-	return slices.Contains(g.Shards[r.shard.Number].Founders, r.host.Session.ID()) && !g.Rebuilt && !r.news.healthySibling && len(names) == 0
+	names, err := r.host.FS.List(r.folder.path) // which has something if a copy was lost
+	isEmpty := len(names) == 0 && (err == nil || errors.Is(err, os.ErrNotExist))
+	return slices.Contains(g.Shards[r.shard.Number].Founders, r.host.Session.ID()) && !g.Rebuilt && !r.news.healthySibling && isEmpty
 }
 
 // download returns the step of the copy that it has made. It keeps what a failed attempt has fetched, for the next.

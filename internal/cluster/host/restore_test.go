@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/gamay-db/gamay/internal/cluster/registry"
@@ -208,6 +209,28 @@ func TestDamageIsMendedFromTheCheckpoint(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAFolderThatCannotBeListedIsNotTakenForANewOne(t *testing.T) {
+	c, table := start(t, 1, spec{})
+	s := c.Servers[0]
+	table.Put(1, 1)
+	wantEverywhere(t, c, table, "1,1,1")
+	table.Expire()
+	s.Kill()
+	manifest := filesLike(s, "manifest")[0]
+	rewrite(c, s, manifest, flipAll(50, 60))
+	s.Disk.SetReadHook(func(op vfs.Op, name string) error {
+		if op == vfs.OpList && name == path.Dir(path.Dir(manifest)) {
+			return syscall.EIO
+		}
+		return nil
+	})
+	s.Start()
+	c.Await("a gap", func(v *registry.View) bool {
+		return strings.Contains(table.Report(v, 0, s).Problem, "stopped at a gap")
+	})
+	c.NewBroker(1).WantError(everything, "stopped at a gap")
 }
 
 func TestADamagedCopyIsKeptWhileNothingCanTakeItsPlace(t *testing.T) {
