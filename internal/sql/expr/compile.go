@@ -127,6 +127,10 @@ func (c *compiler) soleInput(e Expr) int {
 		if e.form.Volatile {
 			return manyInputs
 		}
+	case *drawn:
+		if IsVolatile(e.body) {
+			return manyInputs
+		}
 	}
 	sole, known := c.inputs[e]
 	if known {

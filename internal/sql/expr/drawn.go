@@ -45,6 +45,22 @@ func (b *Binder) drawOnce(args []term, repeated int, rewrite func([]term) (Expr,
 	return &drawn{values, body}, nil
 }
 
+// Undrawn takes apart a CASE, IN or the like that computes its volatile operands once. It returns the plain expression,
+// with what replace makes of each such operand in all of its places, or nil for any other expression.
+func Undrawn(e Expr, replace func(operand Expr) Expr) Expr {
+	d, ok := e.(*drawn)
+	if !ok {
+		return nil
+	}
+	values := slices.Clone(d.values)
+	for i, value := range values {
+		if IsVolatile(value) {
+			values[i] = replace(value)
+		}
+	}
+	return ReplaceRefs(d.body, func(ref *Ref) Expr { return values[ref.Index] })
+}
+
 type drawnNode struct {
 	*register
 	values []operand

@@ -41,3 +41,24 @@ func TestAVolatileOperandIsDrawnOnceForEachRow(t *testing.T) {
 		}
 	}
 }
+
+// A planner puts constants in place of columns, which can leave nothing to draw.
+func TestAVolatileArmStaysVolatileOnceItsOperandIsConstant(t *testing.T) {
+	tb := shop()
+	for _, arm := range []string{"rand() < 0.5", "status <> '?' AND rand() < 0.5"} {
+		bound := tb.mustBind(t, "CASE rand() * id WHEN -1 THEN false WHEN -2 THEN false ELSE "+arm+" END")
+		e, _ := Substitute(bound, func(ref *Ref) Expr {
+			if tb.names[ref.Index] == "id" {
+				return null(ref.Typ)
+			}
+			return ref
+		})
+		seen := outcomes(t, NewEvaluator(e), &tb.batch)
+		if !IsVolatile(e) || !HasCall(e) || !slices.Contains(seen, "true") || !slices.Contains(seen, "false") {
+			t.Errorf("%s is not new for each row", e)
+		}
+		if column := (&compiler{inputs: map[Expr]int{}}).soleInput(e); column != manyInputs {
+			t.Errorf("%s would be computed once for each value of the column %d", e, column)
+		}
+	}
+}

@@ -12,12 +12,18 @@ import (
 
 // IsVolatile reports whether e can give two results for the same row.
 func IsVolatile(e Expr) bool {
+	if d, ok := e.(*drawn); ok && IsVolatile(d.body) {
+		return true
+	}
 	call, ok := e.(*Call)
 	return ok && call.form.Volatile || slices.ContainsFunc(operands(e), IsVolatile)
 }
 
 // HasCall reports whether e applies a function, which unlike a comparison may tell equal values apart, as 0 and -0.
 func HasCall(e Expr) bool {
+	if d, ok := e.(*drawn); ok && HasCall(d.body) {
+		return true
+	}
 	_, ok := e.(*Call)
 	return ok || slices.ContainsFunc(operands(e), HasCall)
 }

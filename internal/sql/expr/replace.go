@@ -63,6 +63,10 @@ func refold(e Expr) Expr {
 		if e.form.Volatile {
 			return e
 		}
+	case *drawn:
+		if IsVolatile(e.body) {
+			return e
+		}
 	}
 	return fold(e)
 }

@@ -11,6 +11,9 @@ import (
 // mostGuardTerms bounds a guard, since each subquery of a long CASE would repeat all the conditions before it.
 const mostGuardTerms = 32
 
+// drawnColumn stands in a term for a volatile operand that its expression computes once, so no guard can repeat it.
+const drawnColumn = -1
+
 // A guarding finds, for each subquery, the conditions under which CASE, AND and OR read its result.
 type guarding struct {
 	*subqueries
@@ -36,7 +39,9 @@ func (q *subqueries) guard(readers []expr.Expr) {
 			g.walk(s.Join.Test, terms)
 		}
 		// A guard is computed apart from the expression, and before this subquery's join.
-		unfit := func(term expr.Expr) bool { return q.last(term) >= at || expr.IsVolatile(term) }
+		unfit := func(term expr.Expr) bool {
+			return q.last(term) >= at || expr.IsVolatile(term) || slices.Contains(expr.Refs(term), drawnColumn)
+		}
 		s.Guard = logical.AllOf(slices.DeleteFunc(slices.Clone(terms), unfit)...)
 	}
 }
@@ -47,6 +52,13 @@ func (g guarding) walk(e expr.Expr, terms []expr.Expr) {
 		for _, operand := range operands {
 			g.walk(operand, terms)
 		}
+	}
+	if plain := expr.Undrawn(e, func(operand expr.Expr) expr.Expr {
+		each(operand)
+		return &expr.Ref{Index: drawnColumn, Typ: operand.Type()}
+	}); plain != nil {
+		each(plain)
+		return
 	}
 	switch e := e.(type) {
 	case *expr.Case:

@@ -69,7 +69,8 @@ func (c *Columns) IsMultiValued(e expr.Expr) bool {
 	case *expr.Call:
 		return e.Name != sql.OpArray && !slices.ContainsFunc(e.Args, isList) || slices.ContainsFunc(e.Args, c.IsMultiValued)
 	}
-	return false
+	plain := expr.Undrawn(e, func(operand expr.Expr) expr.Expr { return operand })
+	return plain != nil && c.IsMultiValued(plain)
 }
 
 func isList(e expr.Expr) bool { return e.Type().IsList() }
