@@ -59,6 +59,9 @@ func ParseSchema(text []byte) (*Schema, error) {
 // Name returns the schemaName.
 func (s *Schema) Name() string { return s.name }
 
+// Width returns how many columns the schema has.
+func (s *Schema) Width() int { return len(s.fields) }
+
 // JSON returns the schema as it is stored and shown. ParseSchema reads it back.
 func (s *Schema) JSON() json.RawMessage { return s.json }
 
