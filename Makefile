@@ -83,7 +83,7 @@ check-console: $(NODE_MODULES) ## Type-check the console, and check that dist is
 	cd internal/web/console && npm run --silent check
 	rm -rf bin/console
 	cd internal/web/console && npm run --silent build -- --outdir=../../../bin/console
-	@diff -rq bin/console internal/web/console/dist || { echo 'web/console/dist is out of date: run make console'; exit 1; }
+	@diff -rq bin/console internal/web/console/dist || { echo 'internal/web/console/dist is out of date: run make console'; exit 1; }
 
 clean: ## Remove what the other targets built or installed
 	rm -rf bin dist internal/web/console/node_modules

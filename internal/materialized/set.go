@@ -2,7 +2,7 @@
 //
 // A [Set] is the views of one host, which share a bound on memory. It reaches the tables through [Tables] alone.
 // Each [View] has a goroutine that works in rounds (follow.go): it pins a snapshot of each input, takes the differences
-// from the snapshots of the round before, passes them through its circuit (query/internal/delta), and publishes the
+// from the snapshots of the round before, passes them through its circuit (package delta), and publishes the
 // answer as a snapshot for queries. So ingest never waits for a view, a view that is behind takes many commits in one
 // round, and it shows only what is durable.
 //

@@ -35,7 +35,7 @@ func mismatches(document object, endpoints []endpoint) (problems []string) {
 		item, _ := paths[e.path].(object)
 		operation, _ := item[strings.ToLower(e.method)].(object)
 		if responses, _ := operation["responses"].(object); operation["summary"] == nil || len(responses) < 2 {
-			problems = append(problems, fmt.Sprintf("%s %s lacks a summary or an answer in web/openapi", e.method, e.path))
+			problems = append(problems, fmt.Sprintf("%s %s lacks a summary or an answer in internal/web/openapi", e.method, e.path))
 		}
 	}
 	for path, item := range paths {
@@ -103,7 +103,7 @@ components: {responses: {Error: {description: d}}}`)}}
 	got := mismatches(parseObject(t, must(json.Marshal(d))), []endpoint{{"GET", "/kept/{id}"}, {"POST", "/new"}})
 	if want := []string{
 		"#/components/parameters/id leads nowhere",
-		"POST /new lacks a summary or an answer in web/openapi",
+		"POST /new lacks a summary or an answer in internal/web/openapi",
 		"get /gone is described, but is no route",
 	}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
