@@ -14,7 +14,8 @@ func FuzzIndex(f *testing.F) {
 	object := "9/1-" + hashOf(piece)
 	f.Add(`{"format":1,"step":2,"previous":"` + object + indexSuffix + `","files":[{"name":"manifest","pieces":[{"object":"` + object + `","size":14}]}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		a, store := newArchive()
+		store := &memory{objects: map[string][]byte{}}
+		a := New(store, "c") // with memory for the largest piece that an index may name
 		key, neighbour := "c/g/0/9/2-"+hashOf([]byte(text))+indexSuffix, "c/g/1/"+object
 		store.objects[key], store.objects["c/g/0/"+object], store.objects[neighbour] = []byte(text), piece, piece
 		disk := vfs.NewMem()
