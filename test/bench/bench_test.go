@@ -146,3 +146,11 @@ func TestTargets(t *testing.T) {
 		}
 	}
 }
+
+func TestASmallFigureIsNotShownAsZero(t *testing.T) {
+	for x, want := range map[float64]string{0: "0.00", 0.000489: "0.0005", 0.000012: "0.00001", 0.005: "0.005", 1.456: "1.46"} {
+		if got := number(x); got != want {
+			t.Errorf("%g is shown as %s, want %s", x, got, want)
+		}
+	}
+}

@@ -132,6 +132,8 @@ func number(x float64) string {
 	switch {
 	case math.IsNaN(x):
 		return "-"
+	case x != 0 && math.Abs(x) < 0.001:
+		return strconv.FormatFloat(x, 'f', -int(math.Floor(math.Log10(math.Abs(x)))), 64)
 	case x != 0 && math.Abs(x) < 0.1:
 		return fmt.Sprintf("%.3f", x)
 	}
