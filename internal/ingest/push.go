@@ -104,7 +104,7 @@ func newPush(w messageWriter, limits decode.Limits) *push {
 }
 
 // pushBuffers is the memory of all pushes whose bodies are not short.
-var pushBuffers = machine.NewBudget(machine.Pushes.Bytes(), pipeline.LeaseTerm)
+var pushBuffers = machine.NewBudget(machine.Pushes.Bytes(), machine.LeaseTerm)
 
 func (p *push) read(ctx context.Context, body io.Reader) error {
 	defer func() { p.lease.End() }()

@@ -11,6 +11,9 @@ import (
 // Trifle is the bytes up to which work needs no lease: the number of connections or tables bounds it well enough.
 const Trifle = 64 << 10
 
+// LeaseTerm is the longest that a table which is stuck holds up others that wait for the same memory.
+const LeaseTerm = 5 * time.Second
+
 // A Budget is memory that work waits for, in the order of asking.
 type Budget struct {
 	size    int64

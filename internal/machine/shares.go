@@ -11,7 +11,7 @@ const (
 	Queries    Share = 400 // unless a flag says otherwise
 	Views      Share = 250 // likewise
 	Expression Share = 100 // what one expression of a view computes for one batch
-	Consuming  Share = 100 // the rows of all consuming segments; half as much again may wait to be sealed
+	Consuming  Share = 100 // the rows of all consuming segments; as much again may wait to be sealed
 	Merge      Share = 50  // what one merge writes
 	Block      Share = 10  // one block before it is encoded, and one table's frame of its log
 	Decoding   Share = 50  // the messages of all tables that are being decoded and applied, with their columns

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/machine"
 	"github.com/gamay-db/gamay/internal/turn"
 	"github.com/gamay-db/gamay/internal/upsert"
 	"github.com/gamay-db/gamay/internal/vector"
@@ -21,10 +22,11 @@ var errTooManyBlocks = fmt.Errorf("it has reached the limit of %d blocks", upser
 // Apply adds a batch to the table. It blocks while the disk is behind, but does not wait for the batch's own sync:
 // AwaitVisible does. A batch that is refused leaves no trace.
 func (t *Table) Apply(ctx context.Context, b *Batch) (Ticket, error) {
-	if err := t.lockWhenCaughtUp(ctx); err != nil {
+	overdraft, err := t.lockWhenCaughtUp(ctx, (&vector.Batch{Columns: b.Columns}).Size())
+	if err != nil {
 		return 0, err
 	}
-	defer t.mu.Unlock()
+	defer t.unlockAfterAdding(overdraft)
 	rows, err := t.conform(b)
 	if err != nil {
 		return 0, fmt.Errorf("table %s cannot take the batch: %w", t.Definition().Name, err)
@@ -70,18 +72,27 @@ func (t *Table) atomically(work func() error) (Ticket, error) {
 	return t.applied, nil
 }
 
-// lockWhenCaughtUp takes the lock once the committer and the checkpoints are not too far behind.
-func (t *Table) lockWhenCaughtUp(ctx context.Context) error {
-	for {
+// lockWhenCaughtUp takes the lock for adding rows of so many bytes, once the committer and the checkpoints are not too
+// far behind. The caller hands the overdraft, which is nil unless the heap is full, to unlockAfterAdding.
+func (t *Table) lockWhenCaughtUp(ctx context.Context, bytes int) (overdraft *machine.Lease, err error) {
+	for hasTurn := false; ; {
 		progress := t.progress.next()
 		if err := t.lockWritable(ctx); err != nil {
-			return err
+			overdraft.End()
+			return nil, err
 		}
-		if count, bytes := t.state.backlog(); len(t.pending.data) <= t.limits.pendingBytes &&
-			count <= t.limits.unsealedCount && bytes <= t.limits.unsealedBytes && t.hasHeapRoom() {
-			return nil
+		count, unsealed := t.state.backlog()
+		caughtUp := len(t.pending.data) <= t.limits.pendingBytes &&
+			count <= t.limits.unsealedCount && unsealed <= t.limits.unsealedBytes && t.hasHeapRoom()
+		if caughtUp && (hasTurn || !t.limits.heap.isFull()) {
+			return overdraft, nil
 		}
 		t.mu.Unlock()
+		overdraft.End()
+		if overdraft, hasTurn = nil, caughtUp; caughtUp {
+			overdraft = t.awaitOverdraft(ctx, bytes)
+			continue
+		}
 		turn.Nudge(t.hurry)
 		select {
 		case <-progress:

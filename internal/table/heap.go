@@ -1,6 +1,7 @@
 package table
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 
@@ -12,17 +13,22 @@ import (
 //
 // Once their consuming segments are over it, each that is at least of the average size is sealed early. Once it is over
 // by half, with what waits to be logged and sealed, a table takes no more rows until its own part of that is written.
-// No table ever waits for another.
+// Then it takes one batch on the overdraft, for which tables wait their turn: a batch each would grow with their number.
 type heap struct {
 	limit              int64
 	consuming, writing atomic.Int64 // bytes
 	holders            atomic.Int64 // tables that have a consuming segment
+	overdraft          *machine.Budget
 
 	tables sync.Map // of *Table
 }
 
 // processHeap is that of all tables but some in tests.
-var processHeap = &heap{limit: machine.Consuming.Bytes()}
+var processHeap = newHeap(machine.Consuming.Bytes())
+
+func newHeap(limit int64) *heap {
+	return &heap{limit: limit, overdraft: machine.NewBudget(limit/2, machine.LeaseTerm)}
+}
 
 // A holding is what a table has told its heap. It is under the table's lock.
 type holding struct{ consuming, writing int64 }
@@ -46,7 +52,10 @@ func (t *Table) leaveHeap() { t.limits.heap.change(t, holding{}) }
 
 func (h *heap) change(t *Table, now holding) {
 	before := t.holding
-	t.holding = now
+	if t.holding = now; now.writing == 0 {
+		t.overdrawn.End()
+		t.overdrawn = nil
+	}
 	h.writing.Add(now.writing - before.writing)
 	switch {
 	case before.consuming == 0 && now.consuming > 0:
@@ -84,7 +93,34 @@ func (t *Table) hasHeapRoom() bool {
 		turn.Nudge(t.wake)
 		return false
 	}
-	return t.holding.writing == 0 || h.consuming.Load()+h.writing.Load() <= h.limit+h.limit/2
+	return t.holding.writing == 0 || !h.isFull()
+}
+
+func (h *heap) isFull() bool { return h.consuming.Load()+h.writing.Load() > h.limit+h.limit/2 }
+
+// awaitOverdraft waits, without the table's lock, for a full heap to spare the memory for rows of so many bytes.
+// It gives up when the context ends or the table closes, which the caller finds out when it takes the lock.
+func (t *Table) awaitOverdraft(ctx context.Context, bytes int) *machine.Lease {
+	const copies = 4 // in the open block, in the log's frame, while they are encoded, and encoded
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(t.life, cancel)()
+	lease, _ := t.limits.heap.overdraft.Take(ctx, copies*bytes)
+	return lease
+}
+
+// unlockAfterAdding tells the heap of the rows that were added, and keeps their overdraft until they are written.
+func (t *Table) unlockAfterAdding(overdraft *machine.Lease) {
+	defer t.mu.Unlock()
+	if t.Err() != nil { // the state may hold half a batch
+		overdraft.End()
+		return
+	}
+	if overdraft != nil {
+		t.overdrawn.End()
+		t.overdrawn = overdraft
+	}
+	t.tellHeap()
 }
 
 // keepsBuffers reports whether the heap can spare a table so many bytes that only save it allocating them again.

@@ -134,10 +134,11 @@ func (w *rewrite) slice(ctx context.Context, b *block, data *segment.Block, rows
 	if err := w.Full(); err != nil {
 		return err
 	}
-	if err := w.lockWhenCaughtUp(ctx); err != nil {
+	overdraft, err := w.lockWhenCaughtUp(ctx, after.Size())
+	if err != nil {
 		return err
 	}
-	defer w.mu.Unlock()
+	defer w.unlockAfterAdding(overdraft)
 	if hidden := b.hidden.freeze(); hidden != nil {
 		differing = slices.DeleteFunc(differing, func(i uint32) bool { return hidden.Contains(rows[i]) })
 	}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gamay-db/gamay/internal/bug"
+	"github.com/gamay-db/gamay/internal/machine"
 	"github.com/gamay-db/gamay/internal/schema"
 	"github.com/gamay-db/gamay/internal/segment"
 	"github.com/gamay-db/gamay/internal/turn"
@@ -56,14 +57,15 @@ type Table struct {
 
 	checkpointsAsked, checkpointsDone atomic.Int64
 
-	mu      sync.Mutex
-	closing bool
-	layout  *segment.Layout // of the definition
-	state   *state
-	pending frame // records what state has done since the committer's last cut
-	applied Ticket
-	holding holding
-	hidden  []*vector.Vector // scratch for a batch's versions
+	mu        sync.Mutex
+	closing   bool
+	layout    *segment.Layout // of the definition
+	state     *state
+	pending   frame // records what state has done since the committer's last cut
+	applied   Ticket
+	holding   holding
+	overdrawn *machine.Lease   // of the heap's overdraft, until all that the table holds for writing is written
+	hidden    []*vector.Vector // scratch for a batch's versions
 }
 
 // Open recovers the table in dir, or creates it. The caller must keep other processes out of dir.

@@ -11,7 +11,7 @@ import (
 )
 
 // responses is the memory of all fetchers' responses, and of the batches that they are unpacking.
-var responses = machine.NewBudget(machine.Fetches.Bytes(), pipeline.LeaseTerm)
+var responses = machine.NewBudget(machine.Fetches.Bytes(), machine.LeaseTerm)
 
 // An allowance keeps one fetcher within that. One that is behind waits for memory before it asks. One that has caught
 // up spends its time in long polls, which must hold none, so it asks for little and waits when something has come.

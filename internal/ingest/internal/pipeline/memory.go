@@ -2,13 +2,9 @@ package pipeline
 
 import (
 	"sync"
-	"time"
 
 	"github.com/gamay-db/gamay/internal/machine"
 )
-
-// LeaseTerm is the longest that a table which is stuck holds up others that wait for the same memory.
-const LeaseTerm = 5 * time.Second
 
 // A job ends at any of these limits. They are small enough for its bytes to be in a cache still when they are decoded,
 // and large enough to hide what a batch costs the table.
@@ -23,7 +19,7 @@ const (
 )
 
 // decoding is the memory of all tables' jobs, from their submission until they are applied.
-var decoding = machine.NewBudget(machine.Decoding.Bytes(), LeaseTerm)
+var decoding = machine.NewBudget(machine.Decoding.Bytes(), machine.LeaseTerm)
 
 // buffers has those of all tables, which would otherwise each keep several.
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
