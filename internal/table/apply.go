@@ -83,7 +83,7 @@ func (t *Table) lockWhenCaughtUp(ctx context.Context, bytes int) (overdraft *mac
 		}
 		count, unsealed := t.state.backlog()
 		caughtUp := len(t.pending.data) <= t.limits.pendingBytes &&
-			count <= t.limits.unsealedCount && unsealed <= t.limits.unsealedBytes && t.hasHeapRoom()
+			count <= t.limits.unsealedCount && unsealed <= t.limits.unsealedBytes && (hasTurn || t.hasHeapRoom())
 		if caughtUp && (hasTurn || !t.limits.heap.isFull()) {
 			return overdraft, nil
 		}

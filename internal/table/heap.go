@@ -109,11 +109,13 @@ func (t *Table) awaitOverdraft(ctx context.Context, bytes int) *machine.Lease {
 	return lease
 }
 
-// unlockAfterAdding tells the heap of the rows that were added, and keeps their overdraft until they are written.
+// unlockAfterAdding tells the heap of the rows that were added, and keeps their overdraft until the committer has
+// taken them and has sealed what it closed for them.
 func (t *Table) unlockAfterAdding(overdraft *machine.Lease) {
 	defer t.mu.Unlock()
 	if t.Err() != nil { // the state may hold half a batch
 		overdraft.End()
+		t.leaveHeap()
 		return
 	}
 	if overdraft != nil {

@@ -124,6 +124,33 @@ func TestTheWaitForATurnEndsWithItsContextOrItsTable(t *testing.T) {
 	}
 }
 
+func TestATurnIsNotLostToATrickleOfRows(t *testing.T) {
+	l, def, unstuck := defaultLimits, pairs(schema.Flush{}), make(chan struct{})
+	l.heap = newHeap(1 << 20)
+	l.heap.writing.Add(2 * l.heap.limit)
+	others := must(l.heap.overdraft.Take(t.Context(), int(l.heap.limit)))
+	defer close(unstuck)
+	table, applied := stuckTable(t, def, l, unstuck), make(chan error, 1)
+	go func() {
+		_, err := table.Apply(t.Context(), largeSpan(def))
+		applied <- err
+	}()
+	for !l.heap.overdraft.IsWanted() {
+		time.Sleep(time.Millisecond)
+	}
+	// The disk keeps the first of these, so the second is still pending when the turn comes.
+	for range 2 {
+		must(table.Apply(t.Context(), span(def, 0, 1, "too small to need a turn")))
+	}
+	others.End()
+	select {
+	case err := <-applied:
+		check(err)
+	case <-time.After(time.Minute):
+		t.Error("the batch did not use its turn")
+	}
+}
+
 func TestStuckTablesThatFillTheHeapDoNotStopOthers(t *testing.T) {
 	l, def, unstuck := defaultLimits, pairs(schema.Flush{}), make(chan struct{})
 	l.heap, l.merge.tick = newHeap(64<<10), 0

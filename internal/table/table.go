@@ -64,7 +64,7 @@ type Table struct {
 	pending   frame // records what state has done since the committer's last cut
 	applied   Ticket
 	holding   holding
-	overdrawn *machine.Lease   // of the heap's overdraft, until all that the table holds for writing is written
+	overdrawn *machine.Lease   // of the heap's overdraft, until the holding has nothing for writing
 	hidden    []*vector.Vector // scratch for a batch's versions
 }
 
