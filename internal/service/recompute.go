@@ -14,5 +14,8 @@ func Recompute(ctx context.Context, store *table.Table) (rewritten int64, err er
 	if err != nil || change == nil {
 		return 0, err
 	}
+	if err := ingest.AwaitOlderBatches(ctx, store); err != nil {
+		return 0, err
+	}
 	return store.Rewrite(ctx, def, change)
 }

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-	"weak"
 
 	"github.com/gamay-db/gamay/internal/bug"
 	"github.com/gamay-db/gamay/internal/infer"
@@ -62,18 +61,6 @@ func New(t *table.Table, o Options, log *slog.Logger) (*Pipeline, error) {
 		return nil, err
 	}
 	return p, nil
-}
-
-// turns has a turn for each open table, since a push can outlast its pipeline and run beside the next.
-var turns sync.Map
-
-func turnOf(t *table.Table) chan struct{} {
-	name := weak.Make(t)
-	turn, known := turns.LoadOrStore(name, make(chan struct{}, 1))
-	if !known {
-		runtime.AddCleanup(t, func(name weak.Pointer[table.Table]) { turns.Delete(name) }, name)
-	}
-	return turn.(chan struct{})
 }
 
 func (p *Pipeline) program() (*program, error) {

@@ -66,9 +66,10 @@ func (s *sequencer) apply(ctx context.Context, j *job) (err error) {
 	if err := s.awaitRoom(ctx, j); err != nil {
 		return err
 	}
-	if err := s.widen(ctx, j); err != nil {
+	if err := s.takeTurn(ctx, j); err != nil {
 		return err
 	}
+	defer func() { <-s.turn }()
 	for _, id := range j.resumed {
 		s.partitions[id].dropping = false
 	}
@@ -78,12 +79,6 @@ func (s *sequencer) apply(ctx context.Context, j *job) (err error) {
 	var needs []need
 	if j.decoder.Eventful {
 		needs = s.findNeeds(j)
-	}
-	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 	for from, done := 0, false; !done; {
 		to, count := len(j.messages), 0
