@@ -234,3 +234,19 @@ func TestAColumnThatIsAddedAgainStartsEmpty(t *testing.T) {
 		}
 	}
 }
+
+func TestARewriteWaitsForTheVersionsThatReplacedItsRows(t *testing.T) {
+	def, fs, unstuck := pairs(schema.Flush{}), vfs.NewMem(), make(chan struct{})
+	table := openTable(t, fs, def, defaultLimits)
+	check(commit(table, span(def, 0, 1, "old")))
+	fs.SetHook(func(vfs.Op, string) error { <-unstuck; return nil })
+	defer close(unstuck)
+	must(table.Apply(t.Context(), span(def, 0, 1, "new")))
+
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_, err := table.Rewrite(ctx, def, func(rows *vector.Batch) (*vector.Batch, error) { return rows, nil })
+	if !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("it returned %v while queries saw %v", err, look(table, sortedRows))
+	}
+}

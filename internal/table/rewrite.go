@@ -25,13 +25,12 @@ type rewrite struct {
 	reader column.Reader
 
 	rewritten int64
-	ticket    Ticket
 }
 
 // Rewrite hands the rows that are live when it begins to change, a slice at a time and with all of def's columns.
 // change returns as many rows, and leaves its argument as it is. Those to which it gives other values are stored
 // again as the same versions, unless they were replaced meanwhile. Ingest goes on, and Rewrite returns once queries
-// see all that it did. After an error or a crash the earlier slices stand.
+// see none of the old values. After an error or a crash the earlier slices stand.
 //
 // On a full disk it lets go of the table, so that merges can make room, and then begins again. So change must leave
 // alone the rows that it has made.
@@ -45,7 +44,11 @@ func (t *Table) Rewrite(ctx context.Context, def *schema.Definition, change func
 	if err != nil {
 		return w.rewritten, err
 	}
-	return w.rewritten, t.AwaitVisible(ctx, w.ticket)
+	// Not only its own rows: one that it passed over as replaced shows, unchanged, until its successor does.
+	t.mu.Lock()
+	applied := t.applied
+	t.mu.Unlock()
+	return w.rewritten, t.AwaitVisible(ctx, applied)
 }
 
 // pass goes through the rows that are live now.
@@ -150,7 +153,7 @@ func (w *rewrite) slice(ctx context.Context, b *block, data *segment.Block, rows
 	if err != nil {
 		return err
 	}
-	if w.ticket, err = w.atomically(func() error { return w.move(b.number, rows, copies) }); err == nil {
+	if _, err = w.atomically(func() error { return w.move(b.number, rows, copies) }); err == nil {
 		w.rewritten += int64(len(rows))
 	}
 	return err
