@@ -15,6 +15,7 @@
 //	lookup.go     where rounds end, and what they read from the table
 //	keychange.go  how unchanged values follow a row to its new key
 //	hold.go       how one partition waits for another
+//	turn.go       one job at a time in a table, under its present definition
 //	push.go       pushes that come through a topic
 //	shard.go      what keeps a key in one shard; keyshape.go tells how record keys are encoded
 //	batch.go      what is applied
